@@ -1,0 +1,1 @@
+"""Runs things: sandboxes, referees, tournaments, the store and the command line."""

@@ -1,0 +1,1 @@
+"""Plain results in, pictures out. No database and no processes."""

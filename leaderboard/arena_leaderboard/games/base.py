@@ -1,0 +1,41 @@
+"""How a game is shown to people.
+
+A drawing gets only views, events and actions, so it cannot show a seat what that seat never knew.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from rich.console import RenderableType
+
+
+@dataclass(frozen=True)
+class Audience:
+    names: Sequence[str]
+    """By seat, distinct, and already passed through `printable`. They are never markup."""
+    lens: str
+
+
+class Drawing(Protocol):
+    @property
+    def lenses(self) -> Sequence[str]:
+        """The ways to look at this game. The first is the default."""
+
+    def narrate(self, event: Any, audience: Audience) -> list[str]:
+        """An event as plain sentences, one for each line. Empty if it is not worth a line."""
+
+    def describe(self, action: Any, view: Any, audience: Audience) -> str:
+        """A legal action as a plain menu entry, for the seat whose view this is."""
+
+    def table(self, view: Any, audience: Audience) -> RenderableType:
+        """The whole position, for 80 columns."""
+
+    def scene(self, event: Any, audience: Audience) -> RenderableType | None:
+        """A picture to show in place of `narrate` for a big event, such as a settlement."""
+
+    def chapter(self, view: Any) -> str:
+        """The stretch of play that a view is in, such as "Round 2". Replays jump by these."""
+
+    def report(self, view: Any, audience: Audience) -> RenderableType:
+        """The final standings at the table, from the last view of a match."""

@@ -1,0 +1,150 @@
+"""The bot's side of the conversation."""
+
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from random import Random
+from typing import Any, Generic, TypeVar
+
+import msgpack
+
+from arena_protocol.options import Limits, Options
+from arena_protocol.seeding import seed_globals
+from arena_protocol.wire import MAX_NOTE_CHARS, PROTOCOL_VERSION
+
+ViewT = TypeVar("ViewT")
+EventT = TypeVar("EventT")
+ActionT = TypeVar("ActionT")
+
+
+class Start:
+    """What a bot learns before its first move."""
+
+    def __init__(self, message: dict[str, Any]) -> None:
+        self.game: str = message["game"]
+        self.seat: int = message["seat"]
+        self.players: int = message["players"]
+        self.options: Options = message["options"]
+        self.limits: Limits = message["limits"]
+        self.params: dict[str, Any] = message["params"]
+        self.seed: int = message["seed"]
+        self.random = Random(self.seed)
+        """This seat's own generator, seeded for the match."""
+        self.memory: dict[str, Any] = {}
+        """Yours to fill. It lasts for one match."""
+
+
+class Turn(Start, Generic[ViewT, EventT, ActionT]):
+    """One decision. It also has every attribute of `Start`."""
+
+    def __init__(self, start: Start, message: dict[str, Any], history: list[EventT]) -> None:
+        self.__dict__.update(start.__dict__)
+        self.view: ViewT = message["view"]
+        self.events: list[EventT] = message["events"]
+        """What this seat saw since its last decision."""
+        self.history = history
+        """All that this seat has seen in the match, `events` included."""
+        self.legal: list[ActionT] = message["legal"]
+        self.bank_ms: int = message["bank_ms"]
+        self._note: str | None = None
+
+    def note(self, text: object) -> None:
+        """Attach a short text to this move, for the replay."""
+        self._note = str(text)[:MAX_NOTE_CHARS].encode(errors="replace").decode()
+
+
+@dataclass(frozen=True)
+class End:
+    """How the match ended. `ranks` is by seat, and 1 is best."""
+
+    seat: int
+    events: list[Any]
+    ranks: list[int]
+
+
+Act = Callable[[Turn[Any, Any, Any]], object]
+
+
+class Conversation:
+    """Turns the arena's messages into calls of a bot's functions, and those into replies."""
+
+    def __init__(
+        self,
+        act: Act,
+        on_start: Callable[[Start], object] | None = None,
+        on_end: Callable[[End], object] | None = None,
+    ) -> None:
+        self._act, self._on_start, self._on_end = act, on_start, on_end
+        self._history: list[Any] = []
+        self._start: Start
+
+    def reply(self, message: dict[str, Any]) -> dict[str, Any] | None:
+        kind = message.get("type")
+        if kind == "act":
+            self._history += message["events"]
+            turn: Turn[Any, Any, Any] = Turn(self._start, message, self._history)
+            answer = {"type": "action", "id": message["id"], "action": self._act(turn)}
+            if turn._note:
+                answer["note"] = turn._note
+            return answer
+        if kind == "start":
+            self._start = Start(message)
+            if self._on_start:
+                self._on_start(self._start)
+            return {"type": "ready", "protocol": PROTOCOL_VERSION}
+        if kind == "end" and self._on_end:
+            self._on_end(End(self._start.seat, message["events"], message["ranks"]))
+        return None
+
+
+def to_plain(value: Any) -> object:
+    """A stand-in for what msgpack cannot pack: numpy's values, or else a description."""
+    if type(value).__module__ == "numpy":
+        return value.tolist()
+    return repr(value)[:200]  # The referee then calls it illegal, and shows it.
+
+
+def run(
+    act: Act,
+    *,
+    on_start: Callable[[Start], object] | None = None,
+    on_end: Callable[[End], object] | None = None,
+) -> None:
+    """Play one match over stdin and stdout, calling `act` for each decision."""
+    if os.isatty(0):
+        sys.exit(f"This is a bot: the arena talks to it. Try: arena check {sys.argv[0]}")
+    inbox, outbox = _claim_pipes()
+    conversation = Conversation(act, on_start, on_end)
+    # The default read size would set a megabyte aside in every bot.
+    unpacker = msgpack.Unpacker(read_size=16_384)
+    pack = msgpack.Packer(default=to_plain).pack
+    while data := os.read(inbox, 65_536):
+        unpacker.feed(data)
+        for message in unpacker:
+            if message.get("type") == "start":
+                seed_globals(message["seed"])
+            reply = conversation.reply(message)
+            if reply is not None:
+                sys.stdout.flush()
+                sys.stderr.flush()
+                packed = pack(reply)
+                while packed:
+                    packed = packed[os.write(outbox, packed) :]
+
+
+def _claim_pipes() -> tuple[int, int]:
+    """Take stdin and stdout for the protocol, so that no `print` or `input` can disturb it."""
+    inbox, outbox = os.dup(0), os.dup(1)
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.setmode(inbox, os.O_BINARY)
+        msvcrt.setmode(outbox, os.O_BINARY)
+    os.dup2(2, 1)
+    nothing = os.open(os.devnull, os.O_RDONLY)
+    os.dup2(nothing, 0)
+    os.close(nothing)
+    sys.stdout.flush()
+    sys.stdout = sys.stderr
+    return inbox, outbox

@@ -1,0 +1,47 @@
+"""Startups, the card game by Jun Sasaki (Oink Games, 2017)."""
+
+from arena_protocol import bot
+from arena_protocol.games.base import Game
+from arena_protocol.games.startups import series
+from arena_protocol.games.startups.round import Round
+from arena_protocol.games.startups.sampling import sample, sample_round, unseen
+from arena_protocol.games.startups.series import Series
+from arena_protocol.games.startups.types import CARDS, COMPANIES, Action, Company, Event, View
+from arena_protocol.options import Option
+
+Turn = bot.Turn[View, Event, Action]
+
+GAME = Game(
+    name="startups",
+    title="Startups",
+    rules_version=1,
+    seats=range(3, 8),
+    options=(
+        Option("rounds", 4, choices=(1, 4)),
+        Option("payment", "chips", choices=("chips", "points")),
+        Option("stall_turns", "auto", choices=("auto",), between=(0, 1000)),
+    ),
+    deal=series.deal,
+    restore=series.restore,
+    sample=sample,
+    house_rules={
+        "auto_stall_turns_per_player": series.AUTO_STALL_TURNS_PER_PLAYER,
+        "opening_seat": 0,
+    },
+)
+
+__all__ = [
+    "CARDS",
+    "COMPANIES",
+    "GAME",
+    "Action",
+    "Company",
+    "Event",
+    "Round",
+    "Series",
+    "Turn",
+    "View",
+    "sample",
+    "sample_round",
+    "unseen",
+]

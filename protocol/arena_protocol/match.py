@@ -1,0 +1,148 @@
+"""One match without any I/O: its messages, clocks, faults and record.
+
+The referee, the in-process API and replays all drive this class, so they cannot disagree.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Self, cast
+
+from arena_protocol.chance import Stream, bot_seed, derive
+from arena_protocol.games.base import Data, Game, State, competition_ranks
+from arena_protocol.options import Limits, Options
+from arena_protocol.record import (
+    RECORD_FORMAT,
+    START_UP,
+    FaultKind,
+    Move,
+    Player,
+    Record,
+    RoundRecord,
+    SeatRecord,
+)
+from arena_protocol.wire import PROTOCOL_VERSION
+
+
+def match_id(key: bytes) -> str:
+    return derive(key, "id")[:6].hex()
+
+
+class Match:
+    def __init__(
+        self,
+        game: Game,
+        options: Options,
+        limits: Limits,
+        state: State,
+        seats: list[SeatRecord],
+        key: bytes = b"",
+    ) -> None:
+        self.game, self.options, self.limits = game, options, limits
+        self.state = state
+        self.seats = seats
+        self.banks = [float(limits["bank_ms"])] * len(seats)
+        self._key = key
+        self._requests = [0] * len(seats)
+        self._moves: list[list[Move]] = [[]]
+        self._stand_ins: dict[int, Stream] = {}
+
+    @classmethod
+    def deal(
+        cls, game: Game, options: Options, limits: Limits, players: Sequence[Player], key: bytes
+    ) -> Self:
+        seats: list[SeatRecord] = [
+            {**player, "seed": bot_seed(key, seat), "rank": 0, "fault": None, "stderr": []}
+            for seat, player in enumerate(players)
+        ]
+        state = game.deal(len(seats), options, derive(key, "deal"))
+        return cls(game, options, limits, state, seats, key)
+
+    @property
+    def position(self) -> tuple[int, int]:
+        """The round and move indexes of the decision now due."""
+        return len(self._moves) - 1, len(self._moves[-1])
+
+    def start_message(self, seat: int) -> dict[str, Any]:
+        return {
+            "type": "start",
+            "protocol": PROTOCOL_VERSION,
+            "game": self.game.name,
+            "seat": seat,
+            "players": len(self.seats),
+            "options": self.options,
+            "limits": self.limits,
+            "params": self.seats[seat]["params"],
+            "seed": self.seats[seat]["seed"],
+        }
+
+    def act_message(self, seat: int) -> dict[str, Any]:
+        self._requests[seat] += 1
+        return {
+            "type": "act",
+            "id": self._requests[seat],
+            "view": self.state.view(seat),
+            "events": self.state.news(seat),
+            "legal": self.state.legal(),
+            "bank_ms": int(self.banks[seat]),
+        }
+
+    def end_message(self, seat: int) -> dict[str, Any]:
+        return {"type": "end", "events": self.state.news(seat), "ranks": self.ranks()}
+
+    def play(self, seat: int, action: object, ms: float, note: str | None = None) -> None:
+        """Play an untrusted action. Raises IllegalAction, and then changes nothing."""
+        move: Move = {"seat": seat, "action": self.state.check(action), "ms": ms}
+        if note:
+            move["note"] = note
+        if ms > self.limits["move_ms"]:
+            self.banks[seat] = max(0.0, self.banks[seat] - (ms - self.limits["move_ms"]))
+        self._apply(move)
+
+    def stand_in_action(self, seat: int) -> Data:
+        """Draw the next move of a faulted seat's stand-in."""
+        if seat not in self._stand_ins:
+            self._stand_ins[seat] = Stream(self._key, "stand-in", seat)
+        skips = self.game.stand_in_skips
+        choices = [action for action in self.state.legal() if action["kind"] not in skips]
+        return choices[self._stand_ins[seat].below(len(choices))]
+
+    def play_stand_in(self, seat: int) -> None:
+        action = self.stand_in_action(seat)
+        self._apply({"seat": seat, "action": action, "ms": 0.0, "stand_in": True})
+
+    def _apply(self, move: Move) -> None:
+        self._moves[-1].append(move)
+        self.state.apply(move["action"])
+        if self.state.round == len(self._moves):
+            self._moves.append([])
+
+    def fault(self, seat: int, kind: FaultKind, message: str, *, at_start: bool = False) -> None:
+        round_index, move = (0, START_UP) if at_start else self.position
+        self.seats[seat]["fault"] = {
+            "kind": kind,
+            "message": message,
+            "round": round_index,
+            "move": move,
+        }
+
+    def ranks(self) -> list[int]:
+        """Final places. Faulted seats tie, below all others."""
+        last = len(self.seats) + 1
+        places = zip(self.seats, self.state.ranks(), strict=True)
+        return competition_ranks([last if seat["fault"] else place for seat, place in places])
+
+    def record(self, sandbox: str) -> Record:
+        for seat, rank in zip(self.seats, self.ranks(), strict=True):
+            seat["rank"] = rank
+        rounds = zip(self.state.outcome(), self._moves, strict=True)
+        return {
+            "format": RECORD_FORMAT,
+            "id": match_id(self._key),
+            "game": self.game.name,
+            "rules_version": self.game.rules_version,
+            "house_rules": self.game.house_rules,
+            "options": self.options,
+            "limits": self.limits,
+            "sandbox": sandbox,
+            "seats": self.seats,
+            "rounds": [cast(RoundRecord, {**ending, "moves": moves}) for ending, moves in rounds],
+        }
