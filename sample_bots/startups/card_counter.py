@@ -10,13 +10,7 @@ from arena_protocol import run
 from arena_protocol.games.startups import COMPANIES, Action, Company, Turn, View, unseen
 
 REMOVED_CARDS = 5
-COIN = 1.0
-"""What a coin is worth beside a point that is only expected."""
-PAYING = 1.5
-"""A share that loses costs one point, and also enriches a rival."""
-SURE = 0.35
-DOUBT = 0.15
-RIVAL = 0.1
+PAYING = 1.5  # A share that loses costs a point, and also enriches a rival.
 
 
 def act(turn: Turn) -> Action:
@@ -30,10 +24,10 @@ def act(turn: Turn) -> Action:
         if action["kind"] == "draw":
             # A card that hurts can go straight to the market, so only good draws count.
             luck = sum(count * max(gain[company], 0) for company, count in hidden.items())
-            return luck / sum(hidden.values()) - COIN * (len(turn.legal) - 1)
+            return luck / sum(hidden.values()) - (len(turn.legal) - 1)
         if action["kind"] == "take":
             card = view["market"][action["slot"]]
-            return gain[card["company"]] + COIN * card["coins"]
+            return gain[card["company"]] + card["coins"]
         if action["kind"] == "discard":
             return gain[action["company"]]
         # Investing changes no holding. Show the best company, and keep the others to discard.
@@ -54,9 +48,10 @@ def change(company: Company, step: int, hidden: dict[Company, int], view: View) 
     mine = view["portfolios"][view["seat"]][company] + view["hand"].count(company)
     # Some unseen cards left the round at the start. The others may yet reach a rival.
     to_come = hidden[company] * (1 - REMOVED_CARDS / sum(hidden.values()))
-    best_rival = max(rivals) + to_come * (RIVAL + 0.5 / len(rivals))
+    # The weights below are rough guesses, which makes them a good place to start improving.
+    best_rival = max(rivals) + to_come * (0.3 + 0.5 / len(rivals))
     prize = 3 * (sum(rivals) + to_come * 0.7)
-    doubt = SURE + DOUBT * to_come
+    doubt = 0.3 + 0.12 * to_come
 
     def worth(shares: int) -> float:
         leading = 1 / (1 + exp((best_rival + 0.5 - shares) / doubt)) if shares else 0
