@@ -1,0 +1,59 @@
+"""The trueskill package's update without its factor graph objects, for very long histories."""
+
+from collections.abc import Sequence
+from functools import cache
+from math import erfc, exp, pi, sqrt
+
+from arena_leaderboard.ratings.model import DRAW_MARGIN, LUCK_VARIANCE, MODEL, Rating
+
+_ROOT_HALF = sqrt(0.5)
+_ROOT_TWO_OVER_PI = sqrt(2 / pi)
+_SWEEPS = 2
+
+
+@cache
+def _visits(seats: int) -> tuple[int, ...]:
+    """Down the finishing order and back, as the package goes. Gap `g` lies below place `g`."""
+    there_and_back = (*range(1, seats - 1), *range(seats - 3, -1, -1))
+    return (0, *there_and_back * _SWEEPS)
+
+
+def rate_quickly(ratings: Sequence[Rating], ranks: Sequence[int]) -> list[Rating]:
+    seats = len(ratings)
+    order = sorted(range(seats), key=ranks.__getitem__)
+    # Gaussians are held as a precision and a pull, which is the precision times the mean.
+    precision = [1 / (ratings[seat][1] ** 2 + LUCK_VARIANCE) for seat in order]
+    pull = [ratings[seat][0] * precision[place] for place, seat in enumerate(order)]
+    above_precision, above_pull = [0.0] * seats, [0.0] * seats
+    below_precision, below_pull = [0.0] * seats, [0.0] * seats
+
+    for upper in _visits(seats):
+        lower = upper + 1
+        upper_variance = 1 / (precision[upper] + above_precision[upper])
+        lower_variance = 1 / (precision[lower] + below_precision[lower])
+        upper_mean = (pull[upper] + above_pull[upper]) * upper_variance
+        lower_mean = (pull[lower] + below_pull[lower]) * lower_variance
+        variance = upper_variance + lower_variance
+        spread = sqrt(variance)
+        if ranks[order[upper]] == ranks[order[lower]]:
+            scaled = (upper_mean - lower_mean) / spread, DRAW_MARGIN / spread
+            v, w = MODEL.v_draw(*scaled), MODEL.w_draw(*scaled)
+        else:
+            lead = (upper_mean - lower_mean - DRAW_MARGIN) / spread
+            v = _ROOT_TWO_OVER_PI * exp(-0.5 * lead * lead) / erfc(-lead * _ROOT_HALF)
+            w = v * (v + lead)
+        push = v * spread
+        scale = variance - w * upper_variance
+        below_precision[upper], below_pull[upper] = w / scale, (w * upper_mean + push) / scale
+        scale = variance - w * lower_variance
+        above_precision[lower], above_pull[lower] = w / scale, (w * lower_mean - push) / scale
+
+    rated = list(ratings)
+    for place, seat in enumerate(order):
+        mu, sigma = ratings[seat]
+        learnt = above_precision[place] + below_precision[place]
+        blur = 1 + learnt * LUCK_VARIANCE
+        variance = 1 / (1 / (sigma * sigma) + learnt / blur)
+        step = (above_pull[place] + below_pull[place] - learnt * mu) / blur
+        rated[seat] = mu + step * variance, sqrt(variance)
+    return rated

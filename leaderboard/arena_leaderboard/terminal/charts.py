@@ -1,0 +1,187 @@
+"""Bars, scales and tables that fit the terminal's width and its character set."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from rich import box
+from rich.cells import cell_len, chop_cells
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.measure import Measurement
+from rich.table import Table
+from rich.text import Text
+
+from arena_leaderboard.text import printable
+
+_NAME_FLOOR = 12
+_CHART_FLOOR = 9
+_CHART_WISH = 16
+_CHART_CEILING = 48
+_RULED = box.Box("    \n    \n ── \n    \n    \n    \n    \n    \n")
+_ASCII_RULED = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
+
+
+@dataclass(frozen=True)
+class Pen:
+    """What the output can show."""
+
+    width: int
+    encoding: str
+    ascii_only: bool
+
+    def pick(self, fine: str, plain: str) -> str:
+        return plain if self.ascii_only else fine
+
+    def text(self, untrusted: str, style: str = "") -> Text:
+        encoded = printable(untrusted).encode(self.encoding, "backslashreplace")
+        return Text(encoded.decode(self.encoding), style)
+
+    def error(self, sigma: float) -> str:
+        return f"{self.pick('±', '+-')}{sigma:.2f}"
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """A picture that is drawn only when the console is known."""
+
+    draw: Callable[[Pen], RenderableType]
+    width: int
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        width = min(self.width, options.max_width)
+        picture = self.draw(Pen(width, options.encoding, options.ascii_only))
+        yield from console.render(picture, options.update_width(width))
+
+    def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
+        return Measurement(self.width, self.width)
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    width: int
+
+    @classmethod
+    def spanning(cls, values: Sequence[float], width: int) -> Self:
+        """Between whole numbers."""
+        low = math.floor(min(values, default=0))
+        return cls(low, max(math.ceil(max(values, default=0)), low + 1), width)
+
+    def cell(self, value: float) -> int:
+        return self._half_cell(value) // 2
+
+    def _half_cell(self, value: float) -> int:
+        half = int((value - self.low) / (self.high - self.low) * 2 * self.width)
+        return min(max(half, 0), 2 * self.width - 1)
+
+    def ends(self) -> Text:
+        low, high = f"{self.low:g}", f"{self.high:g}"
+        return Text(low + high.rjust(self.width - len(low)), "dim not bold")
+
+    def bar(self, low: float, middle: float, high: float, colour: str, pen: Pen) -> Text:
+        """An interval with a dot at `middle`, and an arrow where it leaves the scale."""
+        first, last = self._half_cell(low), self._half_cell(high)
+        cells = [" "] * self.width
+        for cell in range(first // 2, last // 2 + 1):
+            cells[cell] = pen.pick("━", "-")
+        if first % 2:
+            cells[first // 2] = pen.pick("╺", "-")
+        if not last % 2:
+            cells[last // 2] = pen.pick("╸", "-")
+        if low < self.low:
+            cells[0] = "<"
+        if high > self.high:
+            cells[-1] = ">"
+        cells[self.cell(middle)] = pen.pick("●", "o")
+        return Text("".join(cells), colour)
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    cells: Sequence[Text] = ()
+    justify: Literal["left", "right"] = "right"
+    folds: bool = False
+    """A name, which continues on the next line if it must."""
+    cuts: bool = False
+    """A name, which loses its middle if it must."""
+    chart: Callable[[int], tuple[Text, list[Text]]] | None = None
+    """Draws the heading and cells to a width."""
+    spare: int = 0
+    """On a narrow terminal the highest goes first. 0 never goes."""
+
+    @property
+    def wanted(self) -> int:
+        if self.chart:
+            return _CHART_FLOOR
+        lines = [line for cell in self.cells for line in cell.plain.split("\n")]
+        return max(map(cell_len, [self.heading, *lines]))
+
+    @property
+    def needed(self) -> int:
+        return min(self.wanted, _NAME_FLOOR) if self.folds or self.cuts else self.wanted
+
+
+def fitted(columns: Sequence[Column], pen: Pen) -> Table:
+    """A table with at most one name and one chart, which share the room that the figures leave."""
+    kept = list(columns)
+
+    def room(gap: int) -> int:
+        return pen.width - sum(column.needed + gap for column in kept) + gap
+
+    while room(1) < 0 and any(column.spare for column in kept):
+        kept.remove(max(kept, key=lambda column: column.spare))
+    name_wish = sum(column.wanted - column.needed for column in kept)
+    has_chart = any(column.chart for column in kept)
+    gap = 2 if room(2) >= name_wish + has_chart * (_CHART_WISH - _CHART_FLOOR) else 1
+    free = max(room(gap), 0)
+    name_extra = min(name_wish, free)
+
+    ruled = _ASCII_RULED if pen.ascii_only else _RULED
+    table = Table(box=ruled, show_edge=False, pad_edge=False, padding=(0, gap - 1, 0, 0))
+    table.border_style = "dim"
+    contents = []
+    for column in kept:
+        heading, cells, width = Text(column.heading), column.cells, column.needed
+        if column.chart:
+            width = min(width + free - name_extra, _CHART_CEILING)
+            heading, cells = column.chart(width)
+        elif column.folds or column.cuts:
+            width += name_extra
+            cells = [
+                _fold(cell, width) if column.folds else _cut(cell, width, pen) for cell in cells
+            ]
+        justify = "left" if column.chart else column.justify
+        table.add_column(heading, justify=justify, width=width, no_wrap=True, overflow="crop")
+        contents.append(cells)
+    for row in zip(*contents, strict=True):
+        table.add_row(*row)
+    return table
+
+
+def _fold(name: Text, width: int) -> Text:
+    pieces: list[Text] = []
+    for line in name.split("\n"):
+        start = 0
+        for piece in chop_cells(line.plain, width):
+            pieces.append(line[start : start + len(piece)])
+            pieces[-1].style = name.style
+            start += len(piece)
+    return Text("\n").join(pieces)
+
+
+def _cut(name: Text, width: int, pen: Pen) -> Text:
+    """Keeps the end, where versions and the names of a family differ."""
+    if name.cell_len <= width:
+        return name
+    dots = pen.pick("…", "..")
+    half = (width - len(dots)) // 2
+    start = chop_cells(name.plain, width - len(dots) - half)[0]
+    end = chop_cells(name.plain[::-1], half)[0][::-1]
+    return Text(start + dots + end, name.style)
+
+
+def count_of_faults(faults: int) -> Text:
+    return Text(f"{faults:,}", "bold red" if faults else "dim")
