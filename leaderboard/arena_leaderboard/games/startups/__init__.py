@@ -1,0 +1,34 @@
+"""Startups, drawn for people."""
+
+from rich.console import RenderableType
+
+from arena_leaderboard.games.base import Audience, Drawing
+from arena_leaderboard.games.startups import words
+from arena_leaderboard.games.startups.position import Position
+from arena_leaderboard.games.startups.standings import FinalStandings, Settlement
+from arena_protocol.games.startups import Action, Event, View
+
+
+class StartupsDrawing:
+    lenses = ("standard",)
+
+    def narrate(self, event: Event, audience: Audience) -> list[str]:
+        return words.narrate(event, audience.names)
+
+    def describe(self, action: Action, view: View, audience: Audience) -> str:
+        return words.describe(action, view)
+
+    def table(self, view: View, audience: Audience) -> RenderableType:
+        return Position(view, audience.names)
+
+    def scene(self, event: Event, audience: Audience) -> RenderableType | None:
+        return Settlement(event, audience.names) if event["kind"] == "round_end" else None
+
+    def chapter(self, view: View) -> str:
+        return f"Round {view['round'] + 1}"
+
+    def report(self, view: View, audience: Audience) -> RenderableType:
+        return FinalStandings(view, audience.names)
+
+
+DRAWING: Drawing = StartupsDrawing()
