@@ -1,0 +1,100 @@
+"""Where a stepped replay stands, and what each key does to it. No I/O."""
+
+from bisect import bisect_left, bisect_right
+
+from arena_leaderboard.terminal.audience import audience_for
+from arena_leaderboard.terminal.story import Step, Story
+from arena_protocol.games.base import OBSERVER
+from arena_protocol.record import Record
+
+_PAUSES_S = (2.0, 1.0, 0.5, 0.25, 0.1)
+_SCENE_PAUSES = 4  # A settlement takes longer to read than a move.
+
+
+class Playhead:
+    def __init__(self, record: Record, seat: int, lens: str | None) -> None:
+        self.story = Story(record, seat, audience_for(record, lens))
+        self.index = 0
+        self.scroll = 0
+        self.playing = False
+        self._speed = 2
+
+    @property
+    def step(self) -> Step:
+        return self.story.steps[self.index]
+
+    @property
+    def pause_s(self) -> float:
+        """How long autoplay stays on this step."""
+        return _PAUSES_S[self._speed] * (1 if self.step.scene is None else _SCENE_PAUSES)
+
+    def advance(self) -> None:
+        """One step of autoplay, which stops at a fault and at the end."""
+        self._go(self.index + 1)
+        self.playing = self.index < len(self.story.steps) - 1 and not self.step.has_fault
+
+    def press(self, key: str) -> None:
+        target = self._target(key)
+        if target is not None:
+            self._go(target)
+            self.playing = False
+        elif key in ("down", "j"):
+            self.scroll += 1
+        elif key in ("up", "k"):
+            self.scroll = max(0, self.scroll - 1)
+        elif key == " ":
+            self.playing = not self.playing
+        elif key in ("+", "="):
+            self._speed = min(self._speed + 1, len(_PAUSES_S) - 1)
+        elif key == "-":
+            self._speed = max(self._speed - 1, 0)
+        else:
+            self._switch(key)
+
+    def _target(self, key: str) -> int | None:
+        steps, here = self.story.steps, self.index
+        if key in ("right", "n", "\n"):
+            return here + 1
+        if key in ("left", "b"):
+            return here - 1
+        if key in ("home", "g"):
+            return 0
+        if key in ("end", "G"):
+            return len(steps) - 1
+        if key in ("]", "page down"):
+            return next((start for start in self.chapter_starts() if start > here), here)
+        if key in ("[", "page up"):
+            return max((start for start in self.chapter_starts() if start < here), default=0)
+        if key == "f" and (faults := self.faults()):
+            return next((index for index in faults if index > here), faults[0])
+        return None
+
+    def chapter_starts(self) -> list[int]:
+        chapters = [step.chapter for step in self.story.steps]
+        return [i for i, chapter in enumerate(chapters) if i == 0 or chapter != chapters[i - 1]]
+
+    def faults(self) -> list[int]:
+        return [index for index, step in enumerate(self.story.steps) if step.has_fault]
+
+    def _go(self, index: int) -> None:
+        self.index = max(0, min(index, len(self.story.steps) - 1))
+        self.scroll = 0
+
+    def _switch(self, key: str) -> None:
+        story = self.story
+        seat, lens, players = story.seat, story.audience.lens, len(story.audience.names)
+        if key == "s":
+            seat = seat + 1 if seat + 1 < players else OBSERVER
+        elif key in map(str, range(players)):
+            seat = int(key)
+        elif key == "l":
+            lenses = story.drawing.lenses
+            lens = lenses[(lenses.index(lens) + 1) % len(lenses)]
+        else:
+            return
+        number = self.step.number
+        part = sum(step.number == number for step in story.steps[: self.index])
+        self.story = Story(story.record, seat, audience_for(story.record, lens))
+        # Seats see different steps, so stay on this move, or else on the last one before it.
+        numbers = [step.number for step in self.story.steps]
+        self.index = min(bisect_left(numbers, number) + part, bisect_right(numbers, number) - 1)

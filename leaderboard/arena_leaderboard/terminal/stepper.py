@@ -1,0 +1,164 @@
+"""A replay on the full screen, one move at a time."""
+
+import time
+
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.rule import Rule
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+
+from arena_leaderboard.terminal.encodable import Encodable
+from arena_leaderboard.terminal.keyboard import END_OF_INPUT, keyboard
+from arena_leaderboard.terminal.playhead import Playhead
+from arena_leaderboard.terminal.replay import print_replay
+from arena_protocol.games.base import OBSERVER
+from arena_protocol.record import Record
+
+Line = list[Segment]
+
+_QUIT = ("q", "Q", "\x03", "\x04", END_OF_INPUT)
+_POLL_S = 0.1  # How soon a resize shows, and the grain of autoplay.
+_MAX_WIDTH = 100
+
+
+def step_through(
+    console: Console, record: Record, *, seat: int = OBSERVER, lens: str | None = None
+) -> None:
+    """Show the match until the person quits. With no screen to draw on, print it whole."""
+    if not console.is_terminal or console.is_dumb_terminal:
+        print_replay(console, record, seat=seat, lens=lens)
+        return
+    playhead = Playhead(record, seat, lens)
+    with keyboard() as keys, console.screen() as screen:
+        drawn_size = None
+        moved_at = time.monotonic()
+        while True:
+            if drawn_size != console.size and not keys.has_more():
+                drawn_size = console.size
+                screen.update(Page(playhead))
+            key = keys.read(_POLL_S)
+            if key in _QUIT:
+                return
+            if key is not None:
+                playhead.press(key)
+            elif playhead.playing and time.monotonic() - moved_at >= playhead.pause_s:
+                playhead.advance()
+            else:
+                continue
+            drawn_size, moved_at = None, time.monotonic()
+
+
+class Page:
+    """One screen: a title, a timeline, the table, the latest moves and the keys."""
+
+    def __init__(self, playhead: Playhead) -> None:
+        self._playhead = playhead
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        playhead, ascii_only = self._playhead, options.ascii_only
+        width, height = min(options.max_width, _MAX_WIDTH), options.height or console.height
+        inner = options.update(width=width, height=None)
+
+        def lines(*pictures: RenderableType) -> list[Line]:
+            return [
+                line
+                for picture in pictures
+                for line in console.render_lines(Encodable(picture), inner, pad=False)
+            ]
+
+        top = lines(self._title(width), self._timeline(width, ascii_only))
+        legend = lines(*self._legend(width, ascii_only))
+        room = max(height - len(top) - len(legend) - 1, 1)
+        picture = lines(playhead.story.picture(playhead.step))
+        caption = lines(*playhead.step.caption(width))
+
+        # The move always shows. Scrolling uncovers the rest of the table, then of the move.
+        caption_room = max(room - len(picture), min(len(caption), max(room // 3, 1)))
+        hidden = max(len(picture) + len(caption) - room, 0)
+        scroll = playhead.scroll = min(playhead.scroll, hidden)
+        upper = picture[scroll : scroll + room - caption_room]
+        lower = caption[max(scroll - len(picture), 0) :][: room - len(upper)]
+        earlier = lines(*self._earlier(room - len(upper) - len(lower), width))
+        body = [
+            *upper,
+            *lines(_divider(scroll, hidden - scroll, ascii_only)),
+            *(list(Segment.apply_style(line, post_style=Style(dim=True))) for line in earlier),
+            *lower,
+        ]
+        for line in [*top, *body, *[[]] * (room + 1 - len(body)), *legend]:
+            yield from line
+            yield Segment.line()
+
+    def _title(self, width: int) -> Text:
+        story, step = self._playhead.story, self._playhead.step
+        parts = [step.chapter, f"move {min(step.number, story.moves)} of {story.moves}"]
+        if self._playhead.playing:
+            parts.append("playing (+/- speed)")
+        if len(story.drawing.lenses) > 1:
+            parts.append(f"{story.audience.lens} lens")
+        if story.seat == OBSERVER:
+            parts.append("seeing all")
+        else:
+            parts.append(f"as seat {story.seat}, {story.audience.names[story.seat]}")
+        title = Text(" " + " | ".join(parts), "bold reverse", no_wrap=True, overflow="crop")
+        spare = width - title.cell_len
+        title.append(f"{story.title} ".rjust(spare) if spare > len(story.title) + 2 else "")
+        title.truncate(width, overflow="crop", pad=True)
+        return title
+
+    def _timeline(self, width: int, ascii_only: bool) -> Text:
+        playhead = self._playhead
+        past, future, chapter, here = "=-|O" if ascii_only else "━─┼●"
+
+        def column(index: int) -> int:
+            return index * (width - 1) // (len(playhead.story.steps) - 1)
+
+        now = column(playhead.index)
+        cells = [(past, "cyan")] * now + [(future, "dim")] * (width - now)
+        for start in playhead.chapter_starts():
+            cells[column(start)] = (chapter, cells[column(start)][1])
+        for fault in playhead.faults():
+            cells[column(fault)] = ("!", "bold red")
+        cells[now] = (here, "bold cyan")
+        return Text.assemble(*cells)
+
+    def _earlier(self, room: int, width: int) -> list[Text]:
+        """As many whole moves before this one as there is room for."""
+        lines: list[Text] = []
+        for step in reversed(self._playhead.story.steps[: self._playhead.index]):
+            caption = step.caption(width)
+            if len(lines) + len(caption) > room:
+                break
+            lines[:0] = caption
+        return lines
+
+    def _legend(self, width: int, ascii_only: bool) -> list[Text]:
+        playhead = self._playhead
+        keys = {
+            "b/n" if ascii_only else "←→": "move",
+            "[]": "chapter",
+            "g/G": "ends",
+            "space": "pause" if playhead.playing else "play",
+            "s": "seat",
+            "l": "lens" if len(playhead.story.drawing.lenses) > 1 else "",
+            "f": "fault" if playhead.faults() else "",
+            "q": "quit",
+        }
+        rows: list[Text] = []
+        for key, meaning in keys.items():
+            if meaning:
+                entry = Text.assemble((key, "bold cyan"), f" {meaning}")
+                if rows and rows[-1].cell_len + 2 + entry.cell_len <= width:
+                    rows[-1] += Text("  ") + entry
+                else:
+                    rows.append(entry)
+        return rows
+
+
+def _divider(above: int, below: int, ascii_only: bool) -> Rule:
+    up, down = ("k", "j") if ascii_only else ("↑", "↓")
+    hints = [f"{up} {above} more"] * bool(above) + [f"{down} {below} more"] * bool(below)
+    return Rule(
+        Text("  ".join(hints), "not dim bold cyan") if hints else "", align="right", style="dim"
+    )
