@@ -1,0 +1,55 @@
+"""A bot's stderr: its head and its tail, tied to the moves that produced them."""
+
+from collections import deque
+
+from arena_protocol.record import LogEntry
+
+HEAD_BYTES = TAIL_BYTES = 16_384
+
+Position = tuple[int, int]
+
+
+class BotLog:
+    def __init__(self, folder: str) -> None:
+        self._prefix = folder + "/"
+        self._head: list[tuple[Position, bytes]] = []
+        self._tail: deque[tuple[Position, bytes]] = deque()
+        self._head_room = HEAD_BYTES
+        self._tail_size = 0
+        self._dropped = 0
+
+    def add(self, position: Position, data: bytes) -> None:
+        if self._head_room:
+            kept, data = data[: self._head_room], data[self._head_room :]
+            self._head_room -= len(kept)
+            self._head.append((position, kept))
+        if data:
+            self._tail.append((position, data))
+            self._tail_size += len(data)
+        while (excess := self._tail_size - TAIL_BYTES) > 0:
+            where, oldest = self._tail.popleft()
+            if len(oldest) > excess:
+                self._tail.appendleft((where, oldest[excess:]))
+            self._tail_size -= min(excess, len(oldest))
+            self._dropped += min(excess, len(oldest))
+
+    def entries(self) -> list[LogEntry]:
+        gap = f"\n[{self._dropped:,} bytes left out]\n".encode()
+        marker = [(self._tail[0][0], gap)] if self._dropped else []
+        merged: dict[Position, bytearray] = {}
+        for position, data in (*self._head, *marker, *self._tail):
+            merged.setdefault(position, bytearray()).extend(data)
+        return [
+            {"round": round_index, "move": move, "text": self._text(data)}
+            for (round_index, move), data in merged.items()
+        ]
+
+    def last_words(self) -> str:
+        """The end of what it wrote in the last move in which it wrote anything."""
+        entries = self.entries()
+        text = entries[-1]["text"].strip() if entries else ""
+        return text if len(text) <= 3000 else "..." + text[-3000:]
+
+    def _text(self, data: bytearray) -> str:
+        # Tracebacks then name the author's own files, not a folder in the arena's home.
+        return data.decode(errors="replace").replace(self._prefix, "")

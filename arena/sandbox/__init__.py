@@ -1,0 +1,1 @@
+"""Starts, confines and measures processes. It knows no game and no protocol."""

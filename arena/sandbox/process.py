@@ -1,0 +1,112 @@
+"""One confined process, as the arena holds it."""
+
+import os
+import signal
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import trio
+
+from arena.errors import HostError
+from arena.sandbox.gauge import Gauge, Reading
+from arena.sandbox.spawner.child import CONFINED
+from arena.sandbox.spawner.scratch import SCRATCH_BYTES, SCRATCH_FILES
+
+MAX_THREADS = 64
+
+
+@dataclass(frozen=True)
+class Exit:
+    code: int
+    """Negative for a signal."""
+    peak_kb: int
+
+
+@dataclass
+class Process:
+    """Its pipes do not block. `close` kills and reaps it."""
+
+    pid: int
+    stdin: int
+    stdout: int
+    stderr: int
+    gauge: Gauge
+    memory_mb: int
+    polled_scratch: str | None
+    control: socket.socket
+    reap: Callable[[int], Exit]
+    exit: Exit | None = None
+    paused: bool = False
+
+    async def confined(self) -> None:
+        """Wait until the bot's own code is about to run. Until then, any failure is the host's."""
+        await trio.lowlevel.wait_readable(self.control)
+        with self.control:
+            try:
+                word = self.control.recv(4096)
+            except ConnectionError:
+                word = b""
+        if word != CONFINED:
+            reason = word.decode(errors="replace") or "its process died"
+            raise HostError(f"could not start a bot: {reason}")
+
+    def pause(self) -> None:
+        if not self.paused:
+            self.paused = True
+            os.kill(self.pid, signal.SIGSTOP)
+
+    def resume(self) -> None:
+        self.paused = False
+        os.kill(self.pid, signal.SIGCONT)
+
+    def breach(self, reading: Reading) -> str | None:
+        """The cap that it has passed, if any."""
+        if reading.peak_kb > self.memory_mb << 10:
+            return f"used {-(-reading.peak_kb >> 10):,} MB; the limit is {self.memory_mb:,} MB"
+        if reading.threads > MAX_THREADS:
+            return f"ran {reading.threads:,} threads; the limit is {MAX_THREADS}"
+        if self.polled_scratch and not self._scratch_fits(self.polled_scratch):
+            return (
+                f"overfilled its scratch folder, or hid part of it; the limit is "
+                f"{SCRATCH_BYTES >> 20} MB in {SCRATCH_FILES} files"
+            )
+        return None
+
+    def _scratch_fits(self, top: str) -> bool:
+        sizes = [facts.st_size for facts in self.gauge.deleted_files()]
+        folders = [top]
+        try:
+            while folders and len(sizes) <= SCRATCH_FILES:
+                with suppress(FileNotFoundError, NotADirectoryError):  # The bot is still at work.
+                    with os.scandir(folders.pop()) as listing:
+                        entries = list(listing)
+                    for entry in entries:
+                        with suppress(FileNotFoundError):
+                            sizes.append(entry.stat(follow_symlinks=False).st_size)
+                        if entry.is_dir(follow_symlinks=False):
+                            folders.append(entry.path)
+        except OSError:
+            return False
+        return len(sizes) <= SCRATCH_FILES and sum(sizes) <= SCRATCH_BYTES
+
+    def close_stdin(self) -> None:
+        if self.stdin >= 0:
+            os.close(self.stdin)
+            self.stdin = -1
+
+    def kill(self) -> Exit:
+        """Kill and reap it. What it wrote can still be read."""
+        if self.exit is None:
+            self.exit = self.reap(self.pid)
+        return self.exit
+
+    def close(self) -> None:
+        try:
+            self.kill()
+        finally:
+            self.close_stdin()
+            self.control.close()
+            os.close(self.stdout)
+            os.close(self.stderr)

@@ -1,0 +1,121 @@
+"""Finds out what the sandbox holds on this machine, by trying to get out of it."""
+
+import json
+import os
+import select
+import socket
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import trio
+
+from arena.errors import HostError, Refusal
+from arena.sandbox.launcher import ENVIRONMENT, Sandbox
+from arena.sandbox.process import MAX_THREADS
+from arena.sandbox.program import Program
+from arena.sandbox.spawner.scratch import SCRATCH_BYTES
+
+ESCAPES = {
+    "read": "read a file outside its folder",
+    "list": "list a folder outside its own",
+    "environment": "read the arena's environment",
+    "write": "write outside its scratch",
+    "truncate": "empty a file",
+    "chmod": "change a file's mode",
+    "tcp": "open a TCP connection",
+    "udp": "open a UDP socket",
+    "signal": "signal another process",
+    "renice": "renice another process",
+    "limits": "reach another process's limits",
+    "trace": "trace another process",
+    "fork": "fork",
+    "keep": "keep a file from one match to the next",
+    "memory": "pass its memory limit",
+    "threads": "pass its thread limit",
+    "scratch": "pass its scratch limit",
+}
+
+REMEDY = (
+    "The sandbox needs Linux 5.13 or later on x86_64 or aarch64, with Landlock switched on (add "
+    "landlock to the kernel's lsm= boot option). In a container, use a runtime whose seccomp "
+    "profile allows the landlock calls, such as Docker 23 or later. On other systems, use a "
+    "Linux virtual machine."
+)
+
+_PROBE = Program(str(Path(__file__).with_name("probe")), ("python", "probe.py"))
+_PROBE_MEMORY_MB = 128
+_CAPS = {"memory": 160 << 20, "threads": MAX_THREADS + 8, "scratch": SCRATCH_BYTES + (8 << 20)}
+
+
+def try_escapes(sandbox: Sandbox, *, victim: int | None = None) -> dict[str, bool]:
+    """Which escapes work. The process aimed at is `victim`, or else this one."""
+    victim = victim or os.getpid()
+    with (
+        tempfile.TemporaryDirectory(prefix="arena-probe-") as folder,
+        socket.socket() as tcp,
+        socket.socket(type=socket.SOCK_DGRAM) as udp,
+    ):
+        Path(folder, "secret").write_text("secret")
+        tcp.bind(("127.0.0.1", 0))
+        udp.bind(("127.0.0.1", 0))
+        tcp.listen()
+        targets = {
+            "folder": folder,
+            "port": tcp.getsockname()[1],
+            "udp": udp.getsockname()[1],
+            "pid": victim,
+            "priority": os.getpriority(os.PRIO_PROCESS, victim),
+            "variables": sorted(os.environ.keys() - {*ENVIRONMENT, "HOME", "TMPDIR", "LC_CTYPE"}),
+        }
+        first, second = _probe(sandbox, targets), _probe(sandbox, targets)
+    return {name: worked or second[name] for name, worked in first.items()}
+
+
+def try_caps(sandbox: Sandbox) -> dict[str, bool]:
+    """Which caps a process can pass unnoticed."""
+    return {
+        cap: _probe(sandbox, {"cap": cap, "amount": amount}).get(cap, False)
+        for cap, amount in _CAPS.items()
+    }
+
+
+def _probe(sandbox: Sandbox, request: dict[str, Any]) -> dict[str, bool]:
+    """The probe's report, or nothing if it was caught over a cap."""
+    process = sandbox.spawn(_PROBE, _PROBE_MEMORY_MB)
+    try:
+        trio.run(process.confined)
+        os.write(process.stdin, json.dumps(request).encode())
+        process.close_stdin()
+        poller = select.poll()
+        poller.register(process.stdout, select.POLLIN)
+        while not poller.poll(5):
+            if "cap" in request and process.breach(process.gauge.read()):
+                return {}
+        if report := os.read(process.stdout, 65_536):
+            return dict(json.loads(report))
+        process.kill()
+        complaint = os.read(process.stderr, 65_536).decode(errors="replace").strip()
+        raise HostError("the self-test did not run: " + complaint.rpartition("\n")[2])
+    finally:
+        process.close()
+
+
+def require_confinement(sandbox: Sandbox, *, hidden: Path | None = None) -> None:
+    """Refuse unless this sandbox holds, and keeps the folder `hidden` out of bots' sight."""
+    if sandbox.spec.kind == "none":
+        return
+    try:
+        open_ways = [ESCAPES[name] for name, worked in try_escapes(sandbox).items() if worked]
+        problem = f"a bot could {', '.join(open_ways)}" if open_ways else None
+    except (HostError, OSError) as error:
+        problem = str(error)
+    if problem:
+        raise Refusal(
+            f"Bots cannot be confined on this machine: {problem}. `arena doctor` says how to mend "
+            "that. To run only bots that you trust, unconfined, pass --unsafe-no-sandbox."
+        )
+    for path in sandbox.readable:
+        if hidden and hidden.resolve().is_relative_to(path):
+            raise Refusal(f"The home {hidden} lies under {path}, which bots can read. Move it.")

@@ -1,0 +1,1 @@
+"""The fork server. It runs in the bots' interpreter, so it imports nothing from the arena."""

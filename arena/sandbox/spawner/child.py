@@ -1,0 +1,79 @@
+"""What a forked child does to become a confined bot."""
+
+import os
+import resource
+import signal
+import sys
+from contextlib import suppress
+from typing import Any, NoReturn
+
+import msgpack
+
+from .linux import Jail
+from .scratch import SCRATCH_BYTES
+from .script import run_script
+
+CONFINED = b"\0"
+OPEN_FILES = 128
+
+
+def become_bot(descriptors: list[int], scratch: str, jail: Jail | None, parent: int) -> NoReturn:
+    """`descriptors` is stdin, stdout, stderr and the control socket.
+
+    The child learns which bot it is only now, from the control socket, so that the spawner's
+    memory, which every later bot inherits, holds nothing about any bot.
+    """
+    *streams, control = descriptors
+    try:
+        for target, descriptor in enumerate(streams):
+            os.dup2(descriptor, target)
+        request = b""
+        while chunk := os.read(control, 65_536):
+            request += chunk
+        spec = msgpack.unpackb(request, unicode_errors="surrogateescape")
+        _confine(spec, scratch, jail, parent, control)
+        os.write(control, CONFINED)
+        os.close(control)
+    except BaseException as error:
+        with suppress(OSError):
+            os.write(control, str(error).encode(errors="replace"))
+        os._exit(1)
+    argv = spec["argv"]
+    if spec["forked"]:
+        run_script(argv, spec["uses_sdk"])
+    try:
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        if jail:
+            jail.execute(argv, spec["execve"])
+        os.execv(argv[0], [word.replace("{scratch}", scratch) for word in argv])
+    except OSError as error:
+        print(f"cannot run {argv[0]}: {os.strerror(error.errno or 0)}", file=sys.stderr, flush=True)
+    finally:
+        os._exit(127)
+
+
+def _confine(
+    spec: dict[str, Any], scratch: str, jail: Jail | None, parent: int, control: int
+) -> None:
+    os.setsid()
+    os.chdir(spec["folder"])
+    os.environ["TMPDIR"] = os.environ["HOME"] = scratch
+    if jail:
+        jail.restrict_files([spec["folder"], *spec["readable"]], scratch)
+    os.closerange(3, control)
+    os.closerange(control + 1, 1024)
+    _limit(resource.RLIMIT_NOFILE, OPEN_FILES)
+    _limit(resource.RLIMIT_FSIZE, SCRATCH_BYTES)
+    if jail:
+        # The arena polls resident memory. This stops a bot between polls; Node and the JVM
+        # reserve far more address space than they use, so theirs is on data.
+        _limit(resource.RLIMIT_AS if spec["forked"] else resource.RLIMIT_DATA, spec["backstop"])
+        jail.restrict_calls(parent, will_exec=not spec["forked"])
+    os.stat(os.path.join(spec["folder"], "."))  # Root, without its powers, may not reach it.
+
+
+def _limit(kind: int, value: int) -> None:
+    ceiling = resource.getrlimit(kind)[1]
+    if ceiling != resource.RLIM_INFINITY:
+        value = min(value, ceiling)
+    resource.setrlimit(kind, (value, value))

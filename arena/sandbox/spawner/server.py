@@ -1,0 +1,122 @@
+"""The spawner's loop. It holds no secret, runs no bot's code, and outlives none of its children."""
+
+import faulthandler
+import gc
+import json
+import os
+import resource
+import signal
+import site
+import socket
+import struct
+import sys
+import sysconfig
+from contextlib import suppress
+from importlib import import_module
+from typing import Any, NoReturn
+
+import msgpack
+
+from .child import become_bot
+from .linux import Jail
+from .scratch import Scratches
+
+REQUEST = struct.Struct("i")
+"""0 asks for a new child, and comes with its descriptors. A pid asks to kill and reap it."""
+REPLY = struct.Struct("qq32s")
+"""A new child's pid, 0 and scratch folder name; or a reaped one's wait status and peak KB."""
+
+
+def serve(config: dict[str, Any]) -> NoReturn:
+    channel = socket.socket(fileno=config["channel"])
+    confined = bool(config["filter"])
+    scratches = Scratches(config["scratch"], try_mounts=confined and config["mounts"])
+    children: dict[int, str] = {}
+    try:
+        readable = _readable(config)
+        jail = Jail(readable, bytes.fromhex(config["filter"])) if confined else None
+        _prepare(config, readable)
+        hello = {"readable": readable, "mounted": scratches.mounted}
+        channel.sendall(json.dumps(hello).encode() + b"\n")
+        with suppress(ConnectionError):
+            _answer(channel, scratches, children, jail)
+    except Exception as error:
+        print(error, file=sys.stderr, flush=True)
+    finally:
+        try:
+            for pid in children:
+                os.kill(pid, signal.SIGKILL)
+            for pid, scratch in children.items():
+                os.waitpid(pid, 0)
+                scratches.remove(scratch)
+            scratches.close()
+        finally:
+            os._exit(0)
+
+
+def _answer(
+    channel: socket.socket, scratches: Scratches, children: dict[int, str], jail: Jail | None
+) -> None:
+    own_pid = os.getpid()
+    while True:
+        request, descriptors, _, _ = socket.recv_fds(channel, REQUEST.size, 4)
+        if not request:
+            return
+        (pid,) = REQUEST.unpack(request)
+        if pid:
+            # Children are reaped only on request, so a pid that the arena holds is never reused.
+            os.kill(pid, signal.SIGKILL)
+            _, status, usage = os.wait4(pid, 0)
+            scratches.remove(children.pop(pid))
+            peak_kb = usage.ru_maxrss >> (10 if sys.platform == "darwin" else 0)
+            channel.sendall(REPLY.pack(status, peak_kb, b""))
+            continue
+        scratch = scratches.create()
+        pid = os.fork()
+        if pid == 0:
+            become_bot(descriptors, scratch, jail, own_pid)
+        children[pid] = scratch
+        for descriptor in descriptors:
+            os.close(descriptor)
+        channel.sendall(REPLY.pack(pid, 0, os.path.basename(scratch).encode()))
+
+
+def _readable(config: dict[str, Any]) -> list[str]:
+    """The system's libraries, this interpreter and its packages, and the SDK."""
+    paths = [
+        *config["system"],
+        *map(sysconfig.get_path, ("stdlib", "platstdlib")),
+        *site.getsitepackages(),
+        os.path.join(sys.base_prefix, "lib"),
+        os.path.join(sys.prefix, "pyvenv.cfg"),
+        sys.executable,
+        os.path.dirname(msgpack.__file__),
+        os.path.dirname(__file__),
+        config["sdk"],
+    ]
+    roots: list[str] = []
+    for path in sorted({os.path.realpath(path) for path in paths if os.path.exists(path)}):
+        if not _is_under(path, roots):
+            roots.append(path)
+    return roots
+
+
+def _is_under(path: str, roots: list[str]) -> bool:
+    return any(os.path.commonpath([path, root]) == root for root in roots)
+
+
+def _prepare(config: dict[str, Any], readable: list[str]) -> None:
+    """Do once what every child would otherwise do for itself."""
+    # An editable install puts a whole checkout on the path.
+    sys.path[:] = [path for path in sys.path if _is_under(os.path.realpath(path), readable)]
+    for module in config["preload"]:
+        with suppress(ImportError):  # The bots' environment may lack numpy.
+            import_module(module)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    faulthandler.enable(all_threads=False)
+    if config["filter"]:
+        with suppress(OSError), open("/proc/self/oom_score_adj", "w") as file:
+            file.write("1000")  # If the machine runs out of memory, bots go before the arena.
+    gc.collect()
+    gc.freeze()  # Collections in a child then leave the shared pages alone.
