@@ -1,0 +1,36 @@
+"""Every table of a roster, while that is few enough."""
+
+from itertools import combinations, product
+
+from arena.schedule.field import Field, Table
+from arena.schedule.mix import is_even, thinnest
+
+MATCH_BUDGET = 2000
+"""The most matches in a pass that plays every table."""
+
+
+def every_table(field: Field) -> list[Table] | None:
+    """None if over the budget. A size with few tables plays them more than once."""
+    distinct = {size: _count(field, size) for size in field.playable_sizes}
+    counts = dict(distinct)
+    while sum(size * count for size, count in counts.items()) <= MATCH_BUDGET:
+        if is_even(counts):
+            return [
+                (*field.fixed, *bots)
+                for size, count in counts.items()
+                for _ in range(count // distinct[size])
+                for groups in combinations(field.groups, size - len(field.fixed))
+                for bots in product(*groups)
+            ]
+        size = thinnest(counts)
+        counts[size] += distinct[size]
+    return None
+
+
+def _count(field: Field, size: int) -> int:
+    seats = size - len(field.fixed)
+    ways = [1] + [0] * seats
+    for group in field.groups:
+        for taken in range(seats, 0, -1):
+            ways[taken] += ways[taken - 1] * len(group)
+    return ways[seats]
