@@ -10,6 +10,7 @@ from arena_protocol import run
 from arena_protocol.games.startups import COMPANIES, Action, Company, Turn, View, unseen
 
 REMOVED_CARDS = 5
+FEE = 2  # A coin paid to draw is lost, and then a rival picks it up.
 PAYING = 1.5  # A share that loses costs a point, and also enriches a rival.
 
 
@@ -24,7 +25,7 @@ def act(turn: Turn) -> Action:
         if action["kind"] == "draw":
             # A card that hurts can go straight to the market, so only good draws count.
             luck = sum(count * max(gain[company], 0) for company, count in hidden.items())
-            return luck / sum(hidden.values()) - (len(turn.legal) - 1)
+            return luck / sum(hidden.values()) - FEE * (len(turn.legal) - 1)
         if action["kind"] == "take":
             card = view["market"][action["slot"]]
             return gain[card["company"]] + card["coins"]
@@ -34,7 +35,8 @@ def act(turn: Turn) -> Action:
         return -0.01 * gain[action["company"]]
 
     best = max(turn.legal, key=points)
-    turn.note(f"worth {points(best):+.1f} points")
+    if best["kind"] == "discard":
+        turn.note(f"worth {points(best):+.1f} points")  # Replays show this beside the move.
     return best
 
 
@@ -49,8 +51,8 @@ def change(company: Company, step: int, hidden: dict[Company, int], view: View) 
     # Some unseen cards left the round at the start. The others may yet reach a rival.
     to_come = hidden[company] * (1 - REMOVED_CARDS / sum(hidden.values()))
     # The weights below are rough guesses, which makes them a good place to start improving.
-    best_rival = max(rivals) + to_come * (0.3 + 0.5 / len(rivals))
-    prize = 3 * (sum(rivals) + to_come * 0.7)
+    best_rival = max(rivals) + to_come * (0.45 + 0.5 / len(rivals))
+    prize = 3 * (sum(rivals) + to_come * 0.5)
     doubt = 0.3 + 0.12 * to_come
 
     def worth(shares: int) -> float:
