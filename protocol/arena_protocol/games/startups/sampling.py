@@ -1,5 +1,6 @@
 """Guesses at what a seat cannot see. A view holds all that the seat has learned of the cards."""
 
+from collections import Counter
 from random import Random
 
 from arena_protocol.games.startups.round import (
@@ -30,8 +31,17 @@ def unseen(view: View) -> dict[Company, int]:
 
 def sample_round(view: View, rng: Random) -> Round:
     """The round in play, with the unseen cards dealt at random."""
+    return _deal_from(_shuffled_unseen(view, rng), view)
+
+
+def _shuffled_unseen(view: View, rng: Random) -> list[int]:
     pool = [INDEX[company] for company, count in unseen(view).items() for _ in range(count)]
     rng.shuffle(pool)
+    return pool
+
+
+def _deal_from(pool: list[int], view: View) -> Round:
+    """Hands come from the end of the pool, and its first cards are the removed ones."""
     mover = view["to_act"]
     if mover is None:
         raise ValueError("the match is over, so there is nothing to sample")
@@ -57,9 +67,12 @@ def sample_round(view: View, rng: Random) -> Round:
 def sample(view: View, rng: Random) -> Series:
     """The whole match: the round in play as in `sample_round`, and random deals to come."""
     deals = [rng.sample(ALL_CARDS, len(ALL_CARDS)) for _ in range(view["rounds"])]
+    pool = _shuffled_unseen(view, rng)
+    removed = pool[:REMOVED_CARDS]  # The only part of this round's deal that a view shows.
+    deals[view["round"]] = [*removed, *(Counter(ALL_CARDS) - Counter(removed)).elements()]
     players = len(view["coins"])
     series = Series(players, deals, view["stall_limit"], view["payment"])
-    series.table = sample_round(view, rng)
+    series.table = _deal_from(pool, view)
     series.round, series.first, series.to_act = view["round"], view["first"], view["to_act"]
     series.orders, series.totals = [order[:] for order in view["orders"]], view["totals"][:]
     series.known = [[INDEX[company] for company in known] for known in view["known"]]
