@@ -1,0 +1,125 @@
+"""Fund, the venture-fund board game."""
+
+from arena_protocol import bot
+from arena_protocol.games.base import Game
+from arena_protocol.games.fund import given, house, state
+from arena_protocol.games.fund.formulas import (
+    all_shares,
+    exit_price,
+    growth_odds,
+    growth_result,
+    interest,
+    lasting_modifier,
+    next_stage,
+    public_modifier,
+    sale_value,
+    secret_chances,
+    shop_profit,
+)
+from arena_protocol.games.fund.given import (
+    CLIMATES,
+    COMMITMENT,
+    FOUNDER_SHARES,
+    MAX_UPGRADES,
+    PRESETS,
+    PRICES,
+    STAGES,
+    UPGRADE_COST,
+    VET_COST,
+    WEATHER_DIE,
+)
+from arena_protocol.games.fund.house import BOARD, FLAG_GROWTH, HOUSE_RULES, OPEN_SHARES, SHOPS
+from arena_protocol.games.fund.sampling import sample
+from arena_protocol.games.fund.state import State
+from arena_protocol.games.fund.trades import bundle, offer
+from arena_protocol.games.fund.types import (
+    Action,
+    Bundle,
+    Card,
+    Event,
+    Flag,
+    Fund,
+    Lot,
+    Offer,
+    Phase,
+    Preset,
+    Result,
+    Shop,
+    Stage,
+    Startup,
+    View,
+    Weather,
+)
+from arena_protocol.options import Option
+
+Turn = bot.Turn[View, Event, Action]
+
+GAME = Game(
+    name="fund",
+    title="Fund",
+    rules_version=1,
+    seats=house.SEATS,
+    options=(
+        Option("years", house.DEFAULT_YEARS, choices=given.YEARS),
+        Option("preset", house.DEFAULT_PRESET, choices=tuple(PRESETS)),
+        Option(
+            "turns_per_year", house.DEFAULT_TURNS_PER_YEAR, between=(1, house.MAX_TURNS_PER_YEAR)
+        ),
+    ),
+    deal=state.deal,
+    restore=state.restore,
+    sample=sample,
+    house_rules=HOUSE_RULES,
+    stand_in_skips=frozenset({"offer", "accept"}),
+)
+
+__all__ = [
+    "BOARD",
+    "CLIMATES",
+    "COMMITMENT",
+    "FLAG_GROWTH",
+    "FOUNDER_SHARES",
+    "GAME",
+    "HOUSE_RULES",
+    "MAX_UPGRADES",
+    "OPEN_SHARES",
+    "PRESETS",
+    "PRICES",
+    "SHOPS",
+    "STAGES",
+    "UPGRADE_COST",
+    "VET_COST",
+    "WEATHER_DIE",
+    "Action",
+    "Bundle",
+    "Card",
+    "Event",
+    "Flag",
+    "Fund",
+    "Lot",
+    "Offer",
+    "Phase",
+    "Preset",
+    "Result",
+    "Shop",
+    "Stage",
+    "Startup",
+    "State",
+    "Turn",
+    "View",
+    "Weather",
+    "all_shares",
+    "bundle",
+    "exit_price",
+    "growth_odds",
+    "growth_result",
+    "interest",
+    "lasting_modifier",
+    "next_stage",
+    "offer",
+    "public_modifier",
+    "sale_value",
+    "sample",
+    "secret_chances",
+    "shop_profit",
+]

@@ -1,0 +1,137 @@
+"""A match of Fund as the arena drives it, with what each seat sees of it."""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import Any, Self, cast
+
+from arena_protocol.games.base import OBSERVER, ChanceError, Data, competition_ranks, find_action
+from arena_protocol.games.fund import flow, trades
+from arena_protocol.games.fund.choices import choices
+from arena_protocol.games.fund.house import OPENING_SEAT
+from arena_protocol.games.fund.luck import Luck, Size, dealt_luck, recorded_luck
+from arena_protocol.games.fund.moves import perform
+from arena_protocol.games.fund.table import Table, copy_books, copy_startup
+from arena_protocol.games.fund.types import Action, Event, Fund, Preset, Startup, View
+from arena_protocol.options import Options
+
+
+class State:
+    """The full state of a match. It always rests at a real decision, or at the end."""
+
+    round = 0
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._legal: list[Action] = []
+        self._play_what_is_forced()
+
+    def copy(self) -> Self:
+        twin = copy(self)
+        twin._table = self._table.copy()
+        return twin
+
+    @property
+    def to_act(self) -> int | None:
+        return self._table.to_act
+
+    def legal(self) -> list[Action]:
+        return self._legal
+
+    def check(self, action: object) -> Action:
+        if isinstance(action, dict) and action.get("kind") == "offer":
+            return trades.check_offer(self._table, action)
+        return find_action(action, self._legal)
+
+    def apply(self, action: Action) -> None:
+        perform(self._table, action)
+        # A Vet leaves the purchase still to be decided, and an offer awaits its answer.
+        if action["kind"] not in ("vet", "offer"):
+            flow.move_on(self._table)
+        self._play_what_is_forced()
+
+    def _play_what_is_forced(self) -> None:
+        table = self._table
+        while len(legal := choices(table)) < 2 and table.phase != "over":
+            if legal and legal[0]["kind"] != "pass":
+                perform(table, legal[0])
+            flow.move_on(table)
+        self._legal = legal
+
+    def news(self, seat: int) -> list[Event]:
+        inboxes = self._table.inboxes
+        events, inboxes[seat] = inboxes[seat], []
+        return events
+
+    def view(self, seat: int) -> View:
+        table = self._table
+        funds = cast(list[Fund], [copy_books(books) for books in table.funds])
+        for fund, value in zip(funds, table.values(), strict=True):
+            fund["value"] = value
+        return {
+            "seat": seat,
+            "preset": table.preset,
+            "year": table.year,
+            "years": table.years,
+            "turn": table.turn,
+            "turns_per_year": table.turns_per_year,
+            "first": table.first,
+            "mover": None if table.phase in ("follow_on", "over") else table.seat,
+            "to_act": table.to_act,
+            "phase": table.phase,
+            "weather": table.weather,
+            "funds": funds,
+            "startups": [self._seen(startup, seat) for startup in table.startups.values()],
+            "shops": [shop.copy() for shop in table.shops.values()],
+            "news_left": table.news_left.copy(),
+            "vetted_now": table.vetted_now[:],
+            "grown": table.grown[:],
+            "offer": table.offer and trades.copy_offer(table.offer),
+        }
+
+    def _seen(self, public: Startup, seat: int) -> Startup:
+        startup = copy_startup(public)
+        if seat == OBSERVER or seat in public["scouted_by"]:
+            startup["secret"] = self._table.secrets[public["space"]]
+        if seat == OBSERVER or seat in public["vetted_by"]:
+            startup["flag"] = self._table.flags[public["space"]]
+        return startup
+
+    def values(self) -> list[float]:
+        """Fund Values by seat, if the match ended now."""
+        return self._table.values()
+
+    def ranks(self) -> list[int]:
+        return competition_ranks([-value for value in self.values()])
+
+    def outcome(self) -> list[dict[str, Any]]:
+        table = self._table
+        return [
+            {
+                "first": OPENING_SEAT,
+                "scores": self.values(),
+                "order": sorted(range(table.players), key=self.ranks().__getitem__),
+                "chance": table.luck.as_json(table.cards_drawn),
+            }
+        ]
+
+
+def _size(players: int, options: Options) -> Size:
+    return Size(players, int(options["years"]), int(options["turns_per_year"]))
+
+
+def _start(size: Size, options: Options, luck: Luck) -> State:
+    table = Table(size, cast(Preset, options["preset"]), luck)
+    flow.begin_year(table)
+    return State(table)
+
+
+def deal(players: int, options: Options, key: bytes) -> State:
+    size = _size(players, options)
+    return _start(size, options, dealt_luck(size, key))
+
+
+def restore(players: int, options: Options, rounds: Sequence[Data]) -> State:
+    if len(rounds) != 1:
+        raise ChanceError(f"it has {len(rounds)} rounds, not 1")
+    size = _size(players, options)
+    return _start(size, options, recorded_luck(size, rounds[0].get("chance")))
