@@ -1,10 +1,12 @@
 """Reads an entry, which is a script, a folder or a zip. Writes nothing and runs nothing."""
 
 import os
+import posixpath
 import re
 import stat
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 from arena.errors import Refusal
@@ -35,10 +37,13 @@ class Entry:
 def read_entry(path: Path, *, skip: Sequence[Path] = (), within: Path | None = None) -> Entry:
     """The bot at `path`, without the `skip` paths. A path to a bot.toml stands for its folder.
 
-    `path` itself may be a link, but if `within` is given, only to something in that folder.
+    `within` is the folder of uploads that holds `path`, if a stranger put it there: it may then
+    neither be a link out of that folder, nor stand for the whole of it.
     """
     if within is not None and not real_path(path).is_relative_to(real_path(within)):
         raise outward_link(path.name)
+    if within is not None and path.name.lower() == MANIFEST:
+        raise Refusal(f"{MANIFEST} alone is not a bot. Send its whole folder, or a zip of it.")
     try:
         return _read(path, frozenset(map(real_path, skip)))
     except OSError as error:
@@ -125,6 +130,5 @@ def _assemble(files: dict[str, bytes], skipped: list[str]) -> Entry:
 
 def _top_outside(path: str, prefix: str) -> str:
     """The highest folder of `path` that is not on the way to `prefix`, else `path` itself."""
-    parts = path.split("/")
-    shared = len(os.path.commonprefix([parts, prefix.split("/")]))
-    return "/".join(parts[: shared + 1])
+    folders = accumulate(path.split("/"), posixpath.join)
+    return next(folder for folder in folders if not prefix.startswith(folder + "/"))

@@ -20,6 +20,7 @@ MAX_ROSTER_BYTES = 4 * MEGABYTE
 
 _DELIMITERS = ",;\t|"
 _MAX_TITLE_ROWS = 50
+_MAX_HEADER = 50_000
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx, .ods and .numbers; .xls.
 _EXTENSION = re.compile(r"(\.(py|pyw|txt|zip|ipynb|rar|7z|tar|gz|tgz)){1,3}$")
 # Best first: in a sheet with both "Owner" and "Email", the owner is "Owner".
@@ -46,14 +47,15 @@ class RosterRow:
 def read_roster(path: Path) -> list[RosterRow]:
     """The rows in order. An owner is spelt throughout as on their first row."""
     name = printable(path.name)
-    text = _read_text(path)
-    delimiter, header_line, header = _find_header(text, name)
+    lines = _read_text(path).split("\n")
+    delimiter, header_line, header = _find_header(lines, name)
+    body = "\n".join(lines[header_line:])
     columns = _columns(header)
     rows = []
     owners: dict[str, str] = {}
     first_lines: dict[tuple[str, str], int] = {}
-    for line, cells in _records(text, delimiter, name, strict=True):
-        if line <= header_line or cells == header:
+    for line, cells in _records(body, delimiter, name, header_line + 1):
+        if cells == header:
             continue
         where = f"{name}, line {line}"
         if any(cells[len(header) :]):
@@ -97,13 +99,15 @@ def _read_text(path: Path) -> str:
     return decode_text(data).rstrip("\x1a\0")
 
 
-def _find_header(text: str, name: str) -> tuple[str, int, list[str]]:
+def _find_header(lines: list[str], name: str) -> tuple[str, int, list[str]]:
     """The delimiter, line and cells of the first row that names both required columns."""
-    start = "\n".join(text.split("\n", _MAX_TITLE_ROWS)[:_MAX_TITLE_ROWS])
+    # Line by line, so that a stray quote in a title swallows nothing.
     rows = [
-        (delimiter, line, cells)
+        (delimiter, line, [_clean(cell) for cell in cells])
+        for line, text in enumerate(lines[:_MAX_TITLE_ROWS], start=1)
+        if text.strip()
         for delimiter in _DELIMITERS
-        for line, cells in _records(start, delimiter, name, strict=False)
+        for cells in csv.reader([text[:_MAX_HEADER]], delimiter=delimiter, skipinitialspace=True)
     ]
     if not rows:
         raise Refusal(f"{name} is empty.")
@@ -135,18 +139,16 @@ def _columns(cells: list[str]) -> dict[str, int]:
 
 
 def _records(
-    text: str, delimiter: str, name: str, *, strict: bool
+    text: str, delimiter: str, name: str, first_line: int
 ) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not blank, each with the line on which it starts."""
-    reader = csv.reader(
-        io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict
-    )
-    line = 1
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = first_line
     try:
         for raw in reader:
             if any(cells := [_clean(cell) for cell in raw]):
                 yield line, cells
-            line = reader.line_num + 1
+            line = first_line + reader.line_num
     except csv.Error as error:
         raise Refusal(
             f"{name}, line {line}: this row cannot be read ({printable(str(error))}). "

@@ -1,19 +1,22 @@
 """Every table of a roster, while that is few enough."""
 
 from itertools import combinations, product
+from math import inf
 
 from arena.schedule.field import Field, Table
 from arena.schedule.mix import is_even, thinnest
 
 MATCH_BUDGET = 2000
-"""The most matches in a pass that plays every table."""
+"""The most matches in a pass that plays every table, at three seats or more."""
 
 
 def every_table(field: Field) -> list[Table] | None:
     """None if over the budget. A size with few tables plays them more than once."""
     distinct = {size: _count(field, size) for size in field.playable_sizes}
     counts = dict(distinct)
-    while sum(size * count for size, count in counts.items()) <= MATCH_BUDGET:
+    # At two seats, every pair meets only if every table is played.
+    budget = inf if field.playable_sizes == (2,) else MATCH_BUDGET
+    while sum(size * count for size, count in counts.items()) <= budget:
         if is_even(counts):
             return [
                 (*field.fixed, *bots)

@@ -8,6 +8,7 @@ import numpy as np
 
 from arena.schedule.dealing import BARRED, deal
 from arena.schedule.field import Counts, Field, Table
+from arena.schedule.mending import mend
 from arena.schedule.mix import is_even, thinnest
 from arena.schedule.noise import NOISE, Noise
 
@@ -19,7 +20,12 @@ def covering_tables(field: Field, key: bytes) -> list[Table]:
     """Adds layers, each of which seats every bot equally often, until all pairs have met."""
     covering = _Covering(field, key)
     counts = dict.fromkeys(field.playable_sizes, 0)
+    meetings_needed = covering.unmet.sum()
+    shorter = []
     while covering.unmet.any() or not is_even(counts):
+        meetings = sum(size * (size - 1) * count for size, count in counts.items())
+        if is_even(counts) and meetings >= meetings_needed:
+            shorter.append(len(covering.tables))
         size = thinnest(counts)
         before = len(covering.tables)
         unmet = covering.unmet.sum()
@@ -27,7 +33,19 @@ def covering_tables(field: Field, key: bytes) -> list[Table]:
         if unmet and covering.unmet.sum() == unmet:
             covering.introduce_the_rest(size)
         counts[size] += len(covering.tables) - before
-    return covering.tables
+    return _shorten(field, key, covering.tables, shorter)
+
+
+def _shorten(field: Field, key: bytes, tables: list[Table], lengths: list[int]) -> list[Table]:
+    """The last layers are there for few pairs. Bisect for the fewest that swaps can make do."""
+    best = tables
+    while lengths:
+        middle = len(lengths) // 2
+        if mended := mend(field, key, tables[: lengths[middle]]):
+            best, lengths = mended, lengths[:middle]
+        else:
+            lengths = lengths[middle + 1 :]
+    return best
 
 
 class _Covering:

@@ -24,7 +24,7 @@ class Balance:
     """Over the same pairs: the most blocks in which one follows the other, less the fewest."""
 
     def remarks(self, names: Sequence[str]) -> list[str]:
-        """Plain sentences on the imbalance that owners forced. The names are not escaped."""
+        """Plain sentences on any imbalance that owners forced on whole passes."""
         field = self.field
         remarks = []
         if dropped := sorted(set(field.sizes) - set(field.playable_sizes)):
@@ -38,13 +38,8 @@ class Balance:
                 f"{_join(left_out)} cannot play, having the same owner as {names[field.fixed[0]]}."
             )
         most = max(self.matches[bot] for bot in field.pool)
-        short = [
-            bot
-            for group in field.groups
-            for bot in group
-            if len(group) > 1 and self.matches[bot] < most - max(field.playable_sizes)
-        ]
-        if short:
+        short = [bot for bot in field.pool if self.matches[bot] < most - max(field.playable_sizes)]
+        if short and len(field.groups) < len(field.pool):
             counts = [self.matches[bot] for bot in short]
             span = "" if min(counts) == max(counts) else f"{min(counts):,} to "
             remarks.append(

@@ -70,7 +70,7 @@ def _capped_shares(
 ) -> dict[int, Fraction]:
     totals = {group: sum(pulls[bot] for bot in group) for group in groups}
     pull_left, seats_left = sum(totals.values()), Fraction(seats)
-    shares = {}
+    shares: dict[int, Fraction] = {}
     for group in sorted(groups, key=totals.__getitem__, reverse=True):
         taken = min(Fraction(1), seats_left * totals[group] / pull_left)
         shares |= {bot: taken * pulls[bot] / totals[group] for bot in group}
