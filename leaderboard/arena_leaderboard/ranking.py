@@ -14,8 +14,11 @@ from arena_leaderboard.standings import (
     conservative_score,
 )
 
-APART_ERRORS = 1.96
-"""Two bots are told apart when their mus differ by this many standard errors."""
+APART_ERRORS = 2.1
+"""Two bots are told apart when their mus differ by this many standard errors.
+
+The errors are estimates too, and at 1.96 identical bots were told apart in 6 to 7% of pairs.
+"""
 SETTLED_ERRORS = 3.0
 """Stricter, since a run that looks after every batch would otherwise stop on a lucky streak."""
 LEVEL_MARGIN = 0.5
@@ -87,10 +90,12 @@ def doubt(results: Results, ids: Sequence[int]) -> list[float]:
     undecided = (distance <= SETTLED_ERRORS * error) & (
         distance + APART_ERRORS * error > LEVEL_MARGIN
     )
-    # One more match cuts the variance of a gap in proportion to the player's own variance squared,
-    # so in each open pair the less known player gets the weight.
+    # Each open pair counts by how easily its order could be wrong, and falls mostly on the one
+    # of the two that is less well known.
+    np.fill_diagonal(error, np.inf)
+    closeness = np.exp(-((distance / error) ** 2) / 2)
     variance = np.array([fitted.rating(player)[1] ** 2 for player in known])
     share = variance[:, None] / (variance[:, None] + variance)
-    need = (undecided * share).max(axis=1, initial=0)
-    weights = dict(zip(known, need.tolist(), strict=True))
+    need = (undecided * closeness * share).sum(axis=1)
+    weights = dict(zip(known, (need / (1 + need)).tolist(), strict=True))
     return [weights.get(player, 1.0) for player in ids]

@@ -2,7 +2,7 @@
 
 Plain expectation propagation moves one player at a time, so a group that has mostly played within
 itself takes thousands of passes to drift to its place. Here each pass solves for all the means
-together, which has the same fixed point and needs a few dozen passes at most.
+together, which has the same fixed point and usually needs about ten passes.
 """
 
 from collections.abc import Iterable, Sequence
@@ -82,7 +82,7 @@ def converge(results: Results) -> Fit:
         change = np.abs([step, swing]).max(initial=0)
         passes += 1
 
-    covariance = np.linalg.inv(curvature)
+    covariance = np.asarray(np.linalg.inv(curvature), np.float64)
     scatter = _precision_matrix(((batch, _scatter(batch, mu)) for batch in played), count)
     return Fit(
         players=ids,
@@ -112,4 +112,4 @@ def _precision_matrix(linked: Iterable[tuple[Batch, _Links]], count: int) -> Flo
             np.add.at(links, cells, strength * batch.repeats)
     square = links.reshape(count, count)
     square = square + square.T
-    return np.diag(square.sum(axis=1) + _PRIOR_PRECISION) - square
+    return np.asarray(np.diag(square.sum(axis=1) + _PRIOR_PRECISION) - square)

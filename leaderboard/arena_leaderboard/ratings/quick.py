@@ -8,14 +8,14 @@ from arena_leaderboard.ratings.model import DRAW_MARGIN, LUCK_VARIANCE, MODEL, R
 
 _ROOT_HALF = sqrt(0.5)
 _ROOT_TWO_OVER_PI = sqrt(2 / pi)
-_SWEEPS = 2
+_SWEEPS, _SWEEPS_WITH_TIES = 2, 5
 
 
 @cache
-def _visits(seats: int) -> tuple[int, ...]:
+def _visits(seats: int, tied: bool) -> tuple[int, ...]:
     """Down the finishing order and back, as the package goes. Gap `g` lies below place `g`."""
     there_and_back = (*range(1, seats - 1), *range(seats - 3, -1, -1))
-    return (0, *there_and_back * _SWEEPS)
+    return (0, *there_and_back * (_SWEEPS_WITH_TIES if tied else _SWEEPS))
 
 
 def rate_quickly(ratings: Sequence[Rating], ranks: Sequence[int]) -> list[Rating]:
@@ -27,7 +27,7 @@ def rate_quickly(ratings: Sequence[Rating], ranks: Sequence[int]) -> list[Rating
     above_precision, above_pull = [0.0] * seats, [0.0] * seats
     below_precision, below_pull = [0.0] * seats, [0.0] * seats
 
-    for upper in _visits(seats):
+    for upper in _visits(seats, len(set(ranks)) < seats):
         lower = upper + 1
         upper_variance = 1 / (precision[upper] + above_precision[upper])
         lower_variance = 1 / (precision[lower] + below_precision[lower])

@@ -14,9 +14,9 @@ from rich.text import Text
 
 from arena_leaderboard.text import printable
 
-_NAME_FLOOR = 12
+_NAME_FLOOR = 16
 _CHART_FLOOR = 9
-_CHART_WISH = 16
+_CHART_WISH = 13
 _CHART_CEILING = 48
 _RULED = box.Box("    \n    \n ── \n    \n    \n    \n    \n    \n")
 _ASCII_RULED = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
@@ -111,6 +111,8 @@ class Column:
     """Draws the heading and cells to a width."""
     spare: int = 0
     """On a narrow terminal the highest goes first. 0 never goes."""
+    airy: bool = False
+    """Gets a second space before it when there is not room for every column to have one."""
 
     @property
     def wanted(self) -> int:
@@ -135,8 +137,10 @@ def fitted(columns: Sequence[Column], pen: Pen) -> Table:
         kept.remove(max(kept, key=lambda column: column.spare))
     name_wish = sum(column.wanted - column.needed for column in kept)
     has_chart = any(column.chart for column in kept)
-    gap = 2 if room(2) >= name_wish + has_chart * (_CHART_WISH - _CHART_FLOOR) else 1
-    free = max(room(gap), 0)
+    wishes = name_wish + has_chart * (_CHART_WISH - _CHART_FLOOR)
+    gap = 2 if room(2) >= wishes else 1
+    airy = [column for column in kept if column.airy and gap == 1][: max(room(1) - wishes, 0)]
+    free = max(room(gap) - len(airy), 0)
     name_extra = min(name_wish, free)
 
     ruled = _ASCII_RULED if pen.ascii_only else _RULED
@@ -153,6 +157,8 @@ def fitted(columns: Sequence[Column], pen: Pen) -> Table:
             cells = [
                 _fold(cell, width) if column.folds else _cut(cell, width, pen) for cell in cells
             ]
+        if column in airy:
+            heading, cells, width = Text(" ") + heading, [Text(" ") + c for c in cells], width + 1
         justify = "left" if column.chart else column.justify
         table.add_column(heading, justify=justify, width=width, no_wrap=True, overflow="crop")
         contents.append(cells)

@@ -31,7 +31,7 @@ def leaderboard_table(standings: Sequence[Standing], *, title: str, width: int) 
             return Group(heading, Text("No rated matches yet."))
         columns = [
             Column("#", [Text(str(row.rank), _MEDALS.get(row.rank, "")) for row in standings]),
-            Column("95%", [_rank_interval(row, pen) for row in standings], justify="left"),
+            Column("95%", [_rank_interval(row, pen) for row in standings], "left", airy=True),
             Column("bot", [_name(row, pen) for row in standings], justify="left", folds=True),
             *_rating_columns(standings, pen),
             Column("place", [Text(f"{row.mean_place:.2f}") for row in standings], spare=2),
@@ -88,10 +88,10 @@ def _rating_columns(rows: Sequence[Standing] | Sequence[RunningRow], pen: Pen) -
 
     return [
         Column("score", scores),
-        Column(pen.pick("mu±sigma", "mu+-sigma"), ratings, spare=3),
+        Column(pen.pick("mu±sigma", "mu+-sigma"), ratings, spare=3, airy=True),
         Column("", chart=bars, spare=6),
         Column("matches", [Text(f"{row.matches:,}") for row in rows], spare=4),
-        Column("won", wins, spare=5),
+        Column("won", wins, spare=5, airy=True),
     ]
 
 
@@ -118,9 +118,9 @@ def _name(row: Standing, pen: Pen) -> Text:
 
 
 def _legend(standings: Sequence[Standing], pen: Pen) -> list[Text]:
-    notes = [("score", "bold", "mu - 3 sigma"), ("95%", "bold", "likely ranks")]
-    notes += [("bar", "bold", f"mu {pen.pick('±', '+-')} {_BAR_SIGMAS} sigma")]
-    notes += [("place", "bold", "mean place")]
+    notes = [("95%:", "", "likely ranks"), ("score:", "", "mu - 3 sigma")]
+    notes += [("bar:", "", f"mu {pen.pick('±', '+-')} {_BAR_SIGMAS} sigma")]
+    notes += [("place:", "", "mean")]
     lines = [notes]
     if any(row.like_next for row in standings):
         lines.append([(_like_mark(pen), "magenta", "cannot be told apart from the next row")])

@@ -1,0 +1,87 @@
+"""The figures on ratings in docs/ratings.md, from simulated matches."""
+
+import time
+
+import numpy as np
+
+from arena_leaderboard.profile import profile
+from arena_leaderboard.ranking import standings
+from arena_leaderboard.ratings import RunningRatings, fit
+from tests.leaderboard import simulation as sim
+
+
+def timed(work, *arguments):
+    start = time.process_time()
+    return work(*arguments), time.process_time() - start
+
+
+def speed(rng):
+    print("Fit of 100,000 matches")
+    shapes = sim.hard_shapes(rng, 100_000)
+    for name, results in shapes.items():
+        fitted, seconds = timed(fit, results)
+        print(f"  {name:28} {seconds:5.2f} s CPU, {fitted.passes} passes")
+    ladder, roster = shapes["60 bots"], sim.entrants(60)
+    print(f"  standings of 60 bots         {timed(standings, ladder, roster)[1]:5.2f} s CPU")
+    print(f"  one bot's profile            {timed(profile, ladder, roster, 'bot0')[1]:5.2f} s CPU")
+
+
+def error_against_one_pass(rng):
+    print("Root mean square error of mu, 60 bots, less the common shift")
+    for matches, ladders in ((300, 20), (3000, 8)):
+        squares = np.zeros(2)
+        for _ in range(ladders):
+            skills = rng.normal(25, 3, 60)
+            results = sim.round_robin(rng, skills, matches)
+            running = RunningRatings()
+            for match in sim.matches_of(results):
+                running.update([seat[0] for seat in match], [seat[1] for seat in match])
+            squares += [
+                np.var([rater.rating(bot)[0] for bot in range(60)] - skills)
+                for rater in (fit(results), running)
+            ]
+        converged, once = np.sqrt(squares / ladders)
+        print(
+            f"  {matches:5} matches: converged {converged:.3f}, one pass {once:.3f}, "
+            f"{1 - converged / once:.0%} less"
+        )
+
+
+def coverage(rng):
+    print("Rank intervals: coverage of the true rank, and mean width in ranks")
+    for bots, spread, ladders in ((6, 3, 500), (6, 0.3, 500), (20, 3, 150), (60, 3, 50)):
+        figures = [
+            "{:6.1%} {:4.1f}".format(*sim.rank_coverage(rng, bots, spread, each, ladders))
+            for each in (10, 100, 1000)
+        ]
+        print(f"  {bots} bots, skill s.d. {spread}, 10/100/1000 matches each:", *figures)
+
+
+def twins(rng):
+    print("Identical bots told apart, of 2,000 pairs")
+    for name, luck in (("model's luck", 1), ("erratic, 3 x luck", 3), ("steady, luck / 3", 1 / 3)):
+        shares = [f"{sim.twins_told_apart(rng, each, 2000, luck):.1%}" for each in (10, 100, 1000)]
+        print(f"  {name:18} 10/100/1000 matches each:", *shares)
+
+
+def settling(rng):
+    print("Matches until settled, skill s.d. 3")
+    for bots, ladders in ((8, 20), (20, 8)):
+        fields = rng.normal(25, 3, (ladders, bots))
+        uniform, guided = (
+            np.mean([len(sim.settle(rng, skills, guided=guided).sizes) for skills in fields])
+            for guided in (False, True)
+        )
+        print(
+            f"  {bots} bots: uniform {uniform:,.0f}, by doubt {guided:,.0f}, "
+            f"{1 - guided / uniform:.0%} fewer"
+        )
+    runs = [sim.settle(rng, [25] * 4, guided=True) for _ in range(200)]
+    apart = np.mean([sim.share_told_apart(standings(run, sim.entrants(4))) for run in runs])
+    matches = np.mean([len(run.sizes) for run in runs])
+    print(f"  4 identical bots, 200 runs: {matches:,.0f} matches, {apart:.1%} of pairs told apart")
+
+
+if __name__ == "__main__":
+    for measure in (speed, error_against_one_pass, coverage, twins, settling):
+        measure(np.random.default_rng(1))

@@ -1,0 +1,129 @@
+"""Simulated matches and comparisons, for the tests and the benchmarks."""
+
+import numpy as np
+
+from arena_leaderboard.entrant import Entrant
+from arena_leaderboard.ranking import doubt, standings
+from arena_leaderboard.results import Results
+from arena_leaderboard.sequential import Comparison
+
+LUCK = 25 / 6
+
+
+def entrants(count):
+    return [Entrant(player, f"bot{player}", 1) for player in range(count)]
+
+
+def draw_tables(rng, bots, matches, seats=4, weights=None):
+    """Tables of distinct bots, each drawn in proportion to its weight."""
+    clocks = rng.exponential(size=(matches, bots)) / (1 if weights is None else weights)
+    return rng.permuted(np.argsort(clocks, axis=1)[:, :seats], axis=1)
+
+
+def play(rng, skills, tables, luck=LUCK, fault_rates=0.0):
+    """`luck` and `fault_rates` are one number, or one for each bot. Faulted seats tie for last."""
+    skills = np.asarray(skills, float)
+    luck, fault_rates = (np.broadcast_to(each, skills.shape) for each in (luck, fault_rates))
+    faults = rng.random(tables.shape) < fault_rates[tables]
+    performance = np.where(faults, -np.inf, rng.normal(skills[tables], luck[tables]))
+    ranks = 1 + (performance[:, None, :] > performance[:, :, None]).sum(axis=2)
+    rated = ~faults.all(axis=1)
+    sizes = np.full(rated.sum(), tables.shape[1])
+    return Results(sizes, tables[rated].ravel(), ranks[rated].ravel(), faults[rated].ravel())
+
+
+def round_robin(rng, skills, matches, seats=4, **conditions):
+    return play(rng, skills, draw_tables(rng, len(skills), matches, seats), **conditions)
+
+
+def joined(*parts):
+    fields = ("sizes", "players", "ranks", "faults")
+    return Results(*(np.concatenate([getattr(part, name) for part in parts]) for name in fields))
+
+
+def matches_of(results):
+    """The inverse of `Results.of`."""
+    columns = results.players.tolist(), results.ranks.tolist(), results.faults.tolist()
+    seats = iter(zip(*columns, strict=True))
+    return [[next(seats) for _ in range(size)] for size in results.sizes]
+
+
+def hard_shapes(rng, matches):
+    """Ladders on which plain expectation propagation crawls or overflows."""
+    skills = rng.normal(25, 3, 60)
+    halves = [draw_tables(rng, 30, matches // 2) + offset for offset in (0, 30)]
+    gauntlet = np.hstack([np.zeros((matches, 1), int), draw_tables(rng, 59, matches, 3) + 1])
+    chain = draw_tables(rng, 5, matches) + rng.integers(0, 56, (matches, 1))
+    two_broken = np.r_[1, 1, np.full(8, 0.01)]
+    return {
+        "60 bots": round_robin(rng, skills, matches),
+        "5 bots": round_robin(rng, skills[:5], matches),
+        "2 to 7 seats": joined(
+            *(round_robin(rng, skills, matches // 6, seats) for seats in range(2, 8))
+        ),
+        "two groups that never meet": play(rng, skills, np.vstack(halves)),
+        "two groups that meet once": play(rng, skills, np.vstack([*halves, [[0, 1, 30, 31]]])),
+        "gauntlet": play(rng, skills, gauntlet),
+        "a chain of neighbours": play(rng, np.sort(skills), chain),
+        "one always wins": round_robin(rng, np.r_[1000, skills[1:]], matches),
+        "two always fault": round_robin(rng, skills[:10], matches, fault_rates=two_broken),
+        "no luck at all": round_robin(rng, skills[:8], matches, luck=0),
+    }
+
+
+def block_samples(rng, gain, blocks, alike=0.0):
+    """Four-seat blocks in which NEW's mean place is better by `gain`.
+
+    In a share `alike` of deals both bots take the same place. In the rest their places are
+    independent and nearly uniform, which is as noisy as unpaired play.
+    """
+    tilt = gain / (1 - alike) / 10 * np.array([1.5, 0.5, -0.5, -1.5])
+    new, old = (rng.choice(4, (blocks, 4), p=0.25 + sign * tilt) for sign in (1, -1))
+    return ((old - new) * (rng.random((blocks, 4)) >= alike)).mean(axis=1)
+
+
+def compare(samples, **settings):
+    comparison = Comparison(4, **settings)
+    for sample in samples.tolist():
+        comparison.add(sample)
+        if comparison.verdict:
+            break
+    return comparison
+
+
+def rank_coverage(rng, bots, spread, matches_each, ladders):
+    """How often a rank interval holds the true rank, and how many ranks it holds on average."""
+    covered, widths = [], []
+    for _ in range(ladders):
+        skills = np.sort(rng.normal(25, spread, bots))[::-1]
+        for row in standings(round_robin(rng, skills, matches_each * bots // 4), entrants(bots)):
+            covered.append(row.rank_low <= row.id + 1 <= row.rank_high)
+            widths.append(row.rank_high - row.rank_low + 1)
+    return np.mean(covered), np.mean(widths)
+
+
+def twins_told_apart(rng, matches_each, pairs, luck=1):
+    """Two identical bots, with `luck` times the usual luck, among four others."""
+    apart = 0
+    for _ in range(pairs):
+        lucks = LUCK * np.array([luck, luck, 1, 1, 1, 1])
+        results = round_robin(rng, [25, 25, 21, 24, 26, 29], matches_each * 6 // 4, luck=lucks)
+        apart += share_told_apart(standings(results, entrants(2)))
+    return apart / pairs
+
+
+def share_told_apart(table):
+    """Of all pairs. Each pair told apart takes one rank off the top of the weaker's interval."""
+    return sum(row.rank_low - 1 for row in table) / (len(table) * (len(table) - 1) / 2)
+
+
+def settle(rng, skills, *, guided):
+    """Play batches until no doubt is left, with tables drawn by doubt or uniformly."""
+    bots = len(skills)
+    results = Results.of([])
+    while any(weights := doubt(results, range(bots))):
+        # A table still needs four bots when fewer are in doubt.
+        chances = np.array(weights) + 1e-6 if guided else None
+        batch = draw_tables(rng, bots, max(10 * bots, len(results.sizes) // 25), weights=chances)
+        results = joined(results, play(rng, skills, batch))
+    return results

@@ -1,0 +1,106 @@
+import io
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from rich.cells import cell_len
+from rich.console import Console
+
+from arena_leaderboard.entrant import Entrant
+from arena_leaderboard.profile import profile
+from arena_leaderboard.ranking import standings
+from arena_leaderboard.results import Results
+from arena_leaderboard.sequential import Comparison
+from arena_leaderboard.terminal.comparison import comparison_view
+from arena_leaderboard.terminal.leaderboard import RunningRow, leaderboard_table, running_table
+from arena_leaderboard.terminal.profile import profile_view
+from tests.leaderboard import simulation as sim
+
+NAMES = ["a" * 38 + "_z", "株式会社" * 10, "[red]x[/]:smile:\x1b[2J", "plain"]
+ROSTER = [
+    *(Entrant(player, name, 1, current=name != "plain") for player, name in enumerate(NAMES)),
+    Entrant(4, "plain", 2),
+]
+RESULTS = sim.joined(
+    sim.round_robin(np.random.default_rng(0), [30, 25, 25, 20], 60, fault_rates=0.05),
+    Results.of([[(4, 1, False), (0, 2, False)]]),
+)
+TABLE = standings(RESULTS, ROSTER, all_versions=True)
+RUNNING = [RunningRow(f"{NAMES[n % 4]}@{n}", n, 8.3, n, 0, 0) for n in range(60)]
+
+
+def shown(picture, encoding="utf-8", **settings):
+    stream = io.TextIOWrapper(io.BytesIO(), encoding)
+    Console(file=stream, width=300, **settings).print(picture)
+    return stream.buffer.getvalue().decode(encoding)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "ascii", "cp1252"])
+@pytest.mark.parametrize("width", [20, 50, 80, 200])
+def test_every_view_fits_and_keeps_names_as_text(width, encoding):
+    for picture in (
+        leaderboard_table(TABLE, title=NAMES[2], width=width),
+        running_table(RUNNING, width=width, height=12),
+        profile_view(profile(RESULTS, ROSTER, NAMES[2]), width=width),
+        profile_view(profile(RESULTS, ROSTER, "plain"), width=width, version=1),
+        comparison_view(Comparison(4), new=NAMES[2], old=NAMES[1], width=width),
+    ):
+        text = shown(picture, encoding)
+        assert max(map(cell_len, text.splitlines())) <= width
+        assert "\x1b" not in text
+        assert width < 200 or "[red]x[/]:smile:\\x1b[2J" in text
+
+
+def test_eighty_columns_lose_no_figure_and_no_letter():
+    big = {"matches": 654_321, "wins": 218_107, "faults": 12_345, "rank_low": 41, "rank_high": 60}
+    rows = [replace(TABLE[0], rank=rank, mean_place=2.5, **big) for rank in range(1, 61)]
+    text = shown(leaderboard_table(rows, title="", width=80))
+    assert len(re.findall(r"41-60.*±.*●.*654,321 +33% +2\.50 +12,345", text)) == 60
+    assert sum(map(len, re.findall("a{2,}", text))) == 60 * 38
+
+
+def test_marks_are_explained_only_when_used():
+    text = shown(leaderboard_table(TABLE, title="Startups", width=80))
+    before = next(row for row in TABLE if row.label == "plain@1")
+    for part in ("plain@2?", f"@1: {before.mu:.2f}", "plain@1*", "≈ cannot be told apart"):
+        assert part in text
+    alone = [replace(TABLE[0], like_next=False)]
+    assert not set("≈?*") & set(shown(leaderboard_table(alone, title="Startups", width=80)))
+
+
+def test_colour_adds_nothing_but_colour():
+    picture = leaderboard_table(TABLE, title="Startups", width=80)
+    coloured = shown(picture, force_terminal=True, color_system="standard", no_color=False)
+    assert "\x1b[36m" in coloured
+    assert re.sub("\x1b\\[[0-9;]*m", "", coloured) == shown(picture)
+
+
+def test_nothing_to_show():
+    assert "No rated matches" in shown(leaderboard_table([], title="Startups", width=80))
+    assert "@1, @2" in shown(profile_view(profile(Results.of([]), ROSTER, "plain"), width=80))
+    assert "score" in shown(running_table([], width=80, height=10))
+
+
+def test_the_running_table_keeps_to_its_height():
+    lines = shown(running_table(RUNNING, width=80, height=10)).splitlines()
+    assert len(lines) == 10
+    assert "plain@59" in lines[2]
+    assert "_z@56" in lines[5]
+    assert lines[-1] == "and 53 more bots"
+
+
+def test_a_profile_details_the_current_version_or_the_chosen_one():
+    page = profile(RESULTS, ROSTER, "plain")
+    assert "@2 by opponent" in shown(profile_view(page, width=80))
+    assert "@1 by opponent" in shown(profile_view(page, width=80, version=1))
+
+
+@pytest.mark.parametrize(
+    ("sample", "word", "side"), [(1, "better", 1), (-1, "worse", -1), (0, "same", 0)]
+)
+def test_a_verdict_is_drawn_on_its_side_of_zero(sample, word, side):
+    comparison = sim.compare(np.full(200, sample))
+    lines = shown(comparison_view(comparison, new="new", old="old", width=80)).splitlines()
+    assert lines[0].startswith(f"{word}: new")
+    assert np.sign(lines[3].index("●") - lines[4].index("┼")) == side

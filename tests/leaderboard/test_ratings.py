@@ -1,0 +1,132 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import trueskill
+
+from arena_leaderboard.ratings import RunningRatings, fit
+from arena_leaderboard.ratings.converged import MAX_PASSES
+from arena_leaderboard.results import Results
+from tests.leaderboard import simulation as sim
+
+PACKAGE = trueskill.TrueSkill(tau=0)
+SHAPES = sim.hard_shapes(np.random.default_rng(0), 3000)
+
+
+def match(*ranks):
+    return [(player, rank, False) for player, rank in enumerate(ranks)]
+
+
+def by_package(ranks):
+    rated = PACKAGE.rate([(PACKAGE.create_rating(),) for _ in ranks], ranks=ranks)
+    return np.array([(rating.mu, rating.sigma) for (rating,) in rated])
+
+
+def ratings(rater, count):
+    return np.array([rater.rating(player) for player in range(count)])
+
+
+@pytest.mark.parametrize("seats", range(2, 8))
+def test_one_match_is_rated_as_the_package_rates_it(seats):
+    ranks = (np.random.default_rng(seats).permutation(seats) + 1).tolist()
+    running = RunningRatings()
+    running.update(range(seats), ranks)
+    assert ratings(running, seats) == pytest.approx(by_package(ranks), abs=1e-12)
+    fitted = fit(Results.of([match(*ranks)]))
+    assert ratings(fitted, seats) == pytest.approx(by_package(ranks), abs=1e-5)
+
+
+def test_the_fit_is_where_plain_propagation_with_the_package_settles():
+    matches = sim.matches_of(sim.round_robin(np.random.default_rng(0), [20, 23, 25, 27, 30], 6))
+    # Gaussians as precision and precision times mean.
+    skills = np.tile([PACKAGE.sigma**-2, PACKAGE.mu * PACKAGE.sigma**-2], (5, 1))
+    messages = np.zeros((len(matches), 4, 2))
+    for _ in range(80):
+        for seats, message in zip(matches, messages, strict=True):
+            players, ranks, _ = map(list, zip(*seats, strict=True))
+            cavity = skills[players] - message
+            teams = [(PACKAGE.create_rating(tau / pi, pi**-0.5),) for pi, tau in cavity]
+            skills[players] = [(new.pi, new.tau) for (new,) in PACKAGE.rate(teams, ranks=ranks)]
+            message[:] = skills[players] - cavity
+    fitted = fit(Results.of(matches))
+    assert fitted.mu == pytest.approx(skills[:, 1] / skills[:, 0], abs=1e-4)
+    assert fitted.sigma == pytest.approx(skills[:, 0] ** -0.5, abs=1e-4)
+
+
+def test_one_win_each_is_level():
+    fitted = fit(Results.of([match(1, 2), match(2, 1)]))
+    assert fitted.rating(0) == fitted.rating(1)
+
+
+@pytest.mark.parametrize("ranks", [(1, 2, 2, 2, 5), (4, 1, 1, 1), (1, 2, 2, 2)])
+def test_tied_seats_are_treated_alike_and_much_as_the_package_treats_them(ranks):
+    fitted = fit(Results.of([match(*ranks)]))
+    assert fitted.rating(1) == fitted.rating(2) == fitted.rating(3)
+    assert ratings(fitted, len(ranks)) == pytest.approx(by_package(ranks), abs=0.05)
+
+
+@pytest.mark.parametrize("shape", ["2 to 7 seats", "two always fault"])
+def test_shuffling_matches_and_seats_changes_no_bit(shape):
+    rng = np.random.default_rng(0)
+    matches = sim.matches_of(SHAPES[shape])
+    for listed in (matches, *matches):
+        rng.shuffle(listed)
+    first, second = fit(SHAPES[shape]), fit(Results.of(matches))
+    for field in ("mu", "sigma", "covariance", "observed_covariance"):
+        assert np.array_equal(getattr(first, field), getattr(second, field))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_hard_ladders_converge_with_no_drift(shape):
+    fitted = fit(SHAPES[shape])
+    assert fitted.passes < 50
+    assert fitted.mu.mean() == pytest.approx(25, abs=1e-6)
+    assert ((fitted.sigma > 0) & (fitted.sigma < PACKAGE.sigma)).all()
+
+
+@pytest.mark.parametrize("seats", [2, 4, 7])
+def test_always_winning_or_losing_is_finite(seats):
+    fitted = fit(Results.of([match(*range(1, seats + 1))] * 20_000))
+    assert fitted.passes < MAX_PASSES
+    assert (np.diff(fitted.mu) < 0).all()
+    assert np.isfinite([fitted.mu, fitted.sigma]).all()
+
+
+def test_nothing_but_ties_leaves_everyone_level():
+    assert fit(Results.of([match(1, 1, 1)] * 50)).mu.tolist() == [25, 25, 25]
+
+
+def test_the_unplayed_have_the_prior():
+    for rater in (RunningRatings(), fit(Results.of([])), fit(Results.of([match(1, 2)]))):
+        assert rater.rating(9) == pytest.approx((25, 25 / 3))
+
+
+@pytest.mark.parametrize("quick", [False, True])
+@pytest.mark.parametrize("ranks", [(1, 2), (2, 1), (1, 1)])
+def test_running_ratings_survive_a_gulf(ranks, quick):
+    running = RunningRatings({0: (2000, 1), 1: (0, 1)})
+    running.update([0, 1], ranks, quick=quick)
+    assert ratings(running, 2).tolist() == [[2000, 1], [0, 1]]
+
+
+def test_the_quick_update_follows_the_package():
+    rng = np.random.default_rng(0)
+    skills = rng.normal(25, 4, 8)
+    parts = [sim.round_robin(rng, skills, 60, seats, fault_rates=0.2) for seats in range(7, 1, -1)]
+    package, quick = RunningRatings(), RunningRatings()
+    for seats in sim.matches_of(sim.joined(*parts)):
+        players, ranks, _ = zip(*seats, strict=True)
+        package.update(players, ranks)
+        quick.update(players, ranks, quick=True)
+        assert ratings(quick, 8) == pytest.approx(ratings(package, 8), abs=1e-3)
+
+
+def test_running_ratings_and_a_cached_leaderboard_load_no_numpy():
+    script = (
+        "import sys, arena_leaderboard.terminal.leaderboard, arena_leaderboard.export\n"
+        "assert 'trueskill' not in sys.modules\n"
+        "import arena_leaderboard.ratings\n"
+        "assert 'numpy' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
