@@ -1,0 +1,39 @@
+"""How Fund is shown to people, through three lenses."""
+
+from collections.abc import Sequence
+
+from rich.console import RenderableType
+
+from arena_leaderboard.games.base import Audience, Drawing
+from arena_leaderboard.games.fund import board, shows, words
+from arena_leaderboard.games.fund.figures import LENSES
+from arena_protocol.games.fund import Action, Event, View
+
+
+class FundDrawing:
+    lenses: Sequence[str] = tuple(LENSES)
+
+    def narrate(self, event: Event, audience: Audience) -> list[str]:
+        return words.narrate(event, audience.names, LENSES[audience.lens])
+
+    def describe(self, action: Action, view: View, audience: Audience) -> str:
+        return words.describe(action, view, audience.names, LENSES[audience.lens])
+
+    def table(self, view: View, audience: Audience) -> RenderableType:
+        return board.position(view, audience.names, LENSES[audience.lens])
+
+    def scene(self, event: Event, audience: Audience) -> RenderableType | None:
+        if event["kind"] == "growth":
+            return shows.growth(event, audience.names, LENSES[audience.lens])
+        if event["kind"] == "accounts":
+            return shows.accounts(event, audience.names, LENSES[audience.lens])
+        return None
+
+    def chapter(self, view: View) -> str:
+        return f"Year {view['year']}"
+
+    def report(self, view: View, audience: Audience) -> RenderableType:
+        return shows.report(view, audience.names, LENSES[audience.lens])
+
+
+DRAWING: Drawing = FundDrawing()
