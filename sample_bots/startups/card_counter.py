@@ -10,8 +10,11 @@ from arena_protocol import run
 from arena_protocol.games.startups import COMPANIES, Action, Company, Turn, View, unseen
 
 REMOVED_CARDS = 5
-FEE = 2  # A coin paid to draw is lost, and then a rival picks it up.
-PAYING = 1.5  # A share that loses costs a point, and also enriches a rival.
+# These weights, and those in `change`, are rough: a good place to start improving.
+FEE = 1.8  # A coin paid to draw is lost, and then a rival picks it up.
+COIN = 1.2  # A coin in hand also pays for a draw.
+DRAWING = 1.6  # A drawn card stays secret, and leaves every discard open.
+PAYING = 1.7  # A share that loses costs a point, and also enriches a rival.
 
 
 def act(turn: Turn) -> Action:
@@ -25,10 +28,10 @@ def act(turn: Turn) -> Action:
         if action["kind"] == "draw":
             # A card that hurts can go straight to the market, so only good draws count.
             luck = sum(count * max(gain[company], 0) for company, count in hidden.items())
-            return luck / sum(hidden.values()) - FEE * (len(turn.legal) - 1)
+            return DRAWING * luck / sum(hidden.values()) - FEE * (len(turn.legal) - 1)
         if action["kind"] == "take":
             card = view["market"][action["slot"]]
-            return gain[card["company"]] + card["coins"]
+            return gain[card["company"]] + COIN * card["coins"]
         if action["kind"] == "discard":
             return gain[action["company"]]
         # Investing changes no holding. Show the best company, and keep the others to discard.
@@ -50,13 +53,12 @@ def change(company: Company, step: int, hidden: dict[Company, int], view: View) 
     mine = view["portfolios"][view["seat"]][company] + view["hand"].count(company)
     # Some unseen cards left the round at the start. The others may yet reach a rival.
     to_come = hidden[company] * (1 - REMOVED_CARDS / sum(hidden.values()))
-    # The weights below are rough guesses, which makes them a good place to start improving.
-    best_rival = max(rivals) + to_come * (0.45 + 0.5 / len(rivals))
-    prize = 3 * (sum(rivals) + to_come * 0.5)
-    doubt = 0.3 + 0.12 * to_come
+    best_rival = max(rivals) + to_come * (0.3 + 0.5 / len(rivals))
+    prize = 3 * (sum(rivals) + to_come * 0.75)
+    doubt = 0.4 + 0.13 * to_come
 
     def worth(shares: int) -> float:
-        leading = 1 / (1 + exp((best_rival + 0.5 - shares) / doubt)) if shares else 0
+        leading = 1 / (1 + exp((best_rival + 0.2 - shares) / doubt)) if shares else 0
         return leading * prize - (1 - leading) * PAYING * shares
 
     return worth(mine + step) - worth(mine)
