@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
@@ -18,6 +18,7 @@ from arena_leaderboard.terminal.story import ranks_table
 from arena_leaderboard.text import printable
 from arena_protocol.games.base import Data, IllegalAction, find_action
 
+_RECAP_LINES = 4  # Repeated by the menu when a tall table has pushed the news off the screen.
 _HELP = (
     "Type a move's number, or enough of its words or their first letters to pick it out. "
     "An action in JSON works too. ? lists the moves again, and q leaves the match."
@@ -45,8 +46,12 @@ class HumanSeat:
         """
         view, legal = message["view"], message["legal"]
         entries = [self._drawing.describe(action, view, self._audience) for action in legal]
-        self._narrate(message["events"])
-        self._show(Text(), self._drawing.table(view, self._audience), Text(), _menu(entries))
+        news = self._narrate(message["events"])
+        table = self._drawing.table(view, self._audience)
+        self._show(Text(), table, Text())
+        if news and self._fills_the_screen(Group(table, _menu(entries))):
+            self._show(*(Text(line, "dim") for line in news[-_RECAP_LINES:]), Text())
+        self._show(_menu(entries))
         if not self._helped:
             self._helped = True
             self._show(Text(_HELP, "dim"))
@@ -78,14 +83,25 @@ class HumanSeat:
             ranks_table(ranks, self._audience, [""] * len(ranks)),
         )
 
-    def _narrate(self, events: Sequence[Data]) -> None:
-        self._show(Rule(style="dim"))
+    def _fills_the_screen(self, picture: RenderableType) -> bool:
+        console = self._console
+        room = console.height - _RECAP_LINES
+        return console.is_terminal and len(console.render_lines(picture)) > room
+
+    def _narrate(self, events: Sequence[Data]) -> list[str]:
+        """Show the events, and return the sentences among them."""
+        stroke = "-" if self._console.options.ascii_only else "─"
+        self._show(Text(), Rule(characters=stroke, style="dim"))
+        sentences = []
         for event in events:
             scene = self._drawing.scene(event, self._audience)
             if scene is None:
-                self._show(*map(Text, self._drawing.narrate(event, self._audience)))
+                lines = self._drawing.narrate(event, self._audience)
+                self._show(*map(Text, lines))
+                sentences += lines
             else:
                 self._show(Text(), scene, Text())
+        return sentences
 
     def _show(self, *pictures: RenderableType) -> None:
         for picture in pictures:

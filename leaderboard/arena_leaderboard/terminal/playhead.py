@@ -18,6 +18,7 @@ class Playhead:
         self.scroll = 0
         self.playing = False
         self._speed = 2
+        self._table_scroll = 0
 
     @property
     def step(self) -> Step:
@@ -77,8 +78,11 @@ class Playhead:
         return [index for index, step in enumerate(self.story.steps) if step.has_fault]
 
     def _go(self, index: int) -> None:
+        # A tall table keeps its place from move to move, so that one can watch its lower half.
+        if self.step.scene is None:
+            self._table_scroll = self.scroll
         self.index = max(0, min(index, len(self.story.steps) - 1))
-        self.scroll = 0
+        self.scroll = self._table_scroll if self.step.scene is None else 0
 
     def _switch(self, key: str) -> None:
         story = self.story

@@ -159,6 +159,5 @@ class Page:
 def _divider(above: int, below: int, ascii_only: bool) -> Rule:
     up, down = ("k", "j") if ascii_only else ("↑", "↓")
     hints = [f"{up} {above} more"] * bool(above) + [f"{down} {below} more"] * bool(below)
-    return Rule(
-        Text("  ".join(hints), "not dim bold cyan") if hints else "", align="right", style="dim"
-    )
+    title = Text("  ".join(hints), "not dim bold cyan")
+    return Rule(title, characters="-" if ascii_only else "─", align="right", style="dim")
