@@ -5,12 +5,10 @@ import os
 import platform
 import socket
 import subprocess
-import sys
 import tempfile
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import msgpack
 

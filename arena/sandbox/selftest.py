@@ -4,7 +4,6 @@ import json
 import os
 import select
 import socket
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -116,6 +115,11 @@ def require_confinement(sandbox: Sandbox, *, hidden: Path | None = None) -> None
             f"Bots cannot be confined on this machine: {problem}. `arena doctor` says how to mend "
             "that. To run only bots that you trust, unconfined, pass --unsafe-no-sandbox."
         )
+    if hidden:
+        require_hidden(sandbox, hidden)
+
+
+def require_hidden(sandbox: Sandbox, home: Path) -> None:
     for path in sandbox.readable:
-        if hidden and hidden.resolve().is_relative_to(path):
-            raise Refusal(f"The home {hidden} lies under {path}, which bots can read. Move it.")
+        if home.resolve().is_relative_to(path):
+            raise Refusal(f"The home {home} lies under {path}, which bots can read. Move it.")

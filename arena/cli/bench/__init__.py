@@ -1,0 +1,5 @@
+"""The author's bench."""
+
+from collections.abc import Callable
+
+COMMANDS: dict[str, Callable[..., None]] = {}

@@ -1,0 +1,216 @@
+"""arena.toml, and the small parsers that it shares with the flags."""
+
+import json
+import math
+import re
+import shutil
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from arena.blocks import Rules
+from arena.errors import Refusal
+from arena.intake.decoding import read_toml
+from arena_protocol.games import DEFAULT_GAME, load_game
+from arena_protocol.options import LIMITS, Option, OptionError, resolve, resolve_limits, suggestion
+
+SETTINGS_NAME = "arena.toml"
+MAX_SETTINGS_BYTES = 1 << 20
+MAX_PARAMS_BYTES = 4096
+MAX_REPEATS = 1_000_000
+MAX_MATCHES = 100_000_000
+
+_UNITS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How much to play. None leaves the choice to the arena."""
+
+    seats: tuple[int, ...] | None = None
+    repeats: int | None = None
+    time: float | None = None
+    matches: int | None = None
+    until_settled: bool = False
+
+
+@dataclass(frozen=True)
+class Settings:
+    path: Path | None = None
+    game: str = DEFAULT_GAME
+    python: str | None = None
+    samples: bool = True
+    options: Mapping[str, object] = field(default_factory=dict)
+    limits: Mapping[str, object] = field(default_factory=dict)
+    schedule: Schedule = field(default_factory=Schedule)
+    reference: tuple[str, ...] = ()
+    reference_blocks: int = 25
+
+    def rules(
+        self, game: str | None = None, rounds: int | None = None, sets: Iterable[str] = ()
+    ) -> Rules:
+        """The file's rules with the flags on top. Its options are for its own game alone."""
+        chosen = load_game(game or self.game)
+        given = {**(self.options if chosen.name == self.game else {}), **self.limits}
+        known = (*chosen.options, *LIMITS)
+        # Any game can be asked for one round, whether or not it could have more.
+        if rounds is not None and (rounds != 1 or any(one.name == "rounds" for one in known)):
+            given["rounds"] = rounds
+        values = resolve(known, given | split_pairs(sets, "--set"))
+        limits = resolve_limits({limit.name: values.pop(limit.name) for limit in LIMITS})
+        return Rules(chosen.name, values, limits)
+
+    def interpreter(self) -> str | None:
+        """The bots' Python, if the file names one: a program, or an environment's folder."""
+        if self.python is None or self.path is None:
+            return None
+        path = self.path.parent / Path(self.python).expanduser()
+        found = shutil.which(path / "bin" / "python" if path.is_dir() else path)
+        found = found or shutil.which(self.python)
+        if found is None:
+            raise Refusal(f"{self.path}: python = {self.python!r} is no Python or environment.")
+        return str(Path(found).absolute())
+
+
+def split_pairs(pairs: Iterable[str], flag: str) -> dict[str, str]:
+    values = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals or not key.strip():
+            raise OptionError(f"{flag} takes KEY=VALUE, not {pair!r}.")
+        values[key.strip()] = value
+    return values
+
+
+def parse_params(pairs: Iterable[str]) -> dict[str, Any]:
+    """Values are numbers, true, false or null where they read as such, and otherwise text."""
+    params: dict[str, Any] = {}
+    for key, text in sorted(split_pairs(pairs, "--param").items()):
+        try:
+            value = json.loads(text) if text.strip()[:1] not in "[{" else text
+        except ValueError:
+            value = float(text) if re.fullmatch(r"[-+]?(\d+\.|\.\d+)", text) else text
+        fits = not isinstance(value, int | float) or abs(value) < 2**63  # False for NaN, too.
+        params[key] = value if fits else text
+    try:
+        size = len(json.dumps(params, ensure_ascii=False).encode())
+    except UnicodeError:
+        raise OptionError("--param takes UTF-8 text only.") from None
+    if size > MAX_PARAMS_BYTES:
+        raise OptionError(f"The params take {size:,} bytes; the limit is {MAX_PARAMS_BYTES:,}.")
+    return params
+
+
+def parse_seats(given: object) -> tuple[int, ...]:
+    """4, "3-7", "3,5" or a list of numbers."""
+    text = ",".join(map(str, given)) if isinstance(given, list) else str(given)
+    sizes: set[int] = set()
+    for part in text.replace("\u2013", "-").split(","):
+        found = re.fullmatch(r"\s*([0-9]{1,2})\s*(?:-\s*([0-9]{1,2})\s*)?", part)
+        if not found or int(found[2] or found[1]) < int(found[1]):
+            raise OptionError(f"seats cannot be {given!r}. Give a number or a range, such as 3-7.")
+        sizes.update(range(int(found[1]), int(found[2] or found[1]) + 1))
+    return tuple(sorted(sizes))
+
+
+def parse_time(given: object) -> float:
+    """Seconds, from text such as 90s, 45m, 8h or 1h30m."""
+    text = re.sub(r"\s", "", str(given).lower())
+    part = r"([0-9]+(?:\.[0-9]+)?)(d(?:ays?)?|h(?:ours?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)"
+    if re.fullmatch(f"(?:{part})+", text):
+        seconds = sum(float(number) * _UNITS[unit[0]] for number, unit in re.findall(part, text))
+        if 0 < seconds < math.inf:
+            return seconds
+    raise OptionError(f"time cannot be {given!r}. Give a length with its unit: 90s, 45m or 8h.")
+
+
+def find_settings(given: Path | None, home: Path) -> Settings:
+    """The file given, else the nearest here or above, else the home's, else the defaults."""
+    if given is not None:
+        return read_settings(given)
+    here = Path.cwd()
+    for folder in (here, *here.parents, home, home.parent):
+        if (folder / SETTINGS_NAME).is_file():
+            return read_settings(folder / SETTINGS_NAME)
+    return Settings()
+
+
+def read_settings(path: Path) -> Settings:
+    with path.open("rb") as file:
+        data = file.read(MAX_SETTINGS_BYTES + 1)
+    if len(data) > MAX_SETTINGS_BYTES:
+        raise Refusal(f"{path} is larger than the limit of {MAX_SETTINGS_BYTES >> 20} MB.")
+    try:
+        return _interpret(read_toml(data, str(path)), path.absolute())
+    except OptionError as error:
+        raise Refusal(f"{path}: {error}") from None
+
+
+def _whole(name: str, most: int) -> Callable[[object], object]:
+    return Option(name, 1, between=(1, most)).parse
+
+
+def _typed(name: str, wanted: type, example: str) -> Callable[[object], object]:
+    def check(value: object) -> object:
+        if not isinstance(value, wanted) or (
+            isinstance(value, list) and not all(isinstance(item, str) for item in value)
+        ):
+            raise OptionError(f"{name} cannot be {value!r}. Write it as {example}.")
+        return value
+
+    return check
+
+
+_SECTIONS = ("options", "limits", "schedule", "reference")
+_KEYS: dict[str, dict[str, Callable[[Any], Any]]] = {
+    "": {
+        "game": lambda name: load_game(str(name).casefold()).name,
+        "python": _typed("python", str, '"env/bin/python"'),
+        "samples": _typed("samples", bool, "true or false"),
+        **{name: _typed(name, dict, f"a section, [{name}]") for name in _SECTIONS},
+    },
+    "limits": {limit.name: limit.parse for limit in LIMITS},
+    "schedule": {
+        "seats": parse_seats,
+        "repeats": _whole("repeats", MAX_REPEATS),
+        "time": parse_time,
+        "matches": _whole("matches", MAX_MATCHES),
+        "until_settled": _typed("until_settled", bool, "true or false"),
+    },
+    "reference": {
+        "bots": _typed("bots", list, '["miser", "card_counter"]'),
+        "blocks": _whole("blocks", MAX_REPEATS),
+    },
+}
+
+
+def _interpret(document: dict[str, Any], path: Path) -> Settings:
+    game = load_game(_KEYS[""]["game"](document.get("game", DEFAULT_GAME)))
+    keys = _KEYS | {"options": {option.name: option.parse for option in game.options}}
+
+    def section(name: str, values: dict[str, Any]) -> dict[str, Any]:
+        for key in values.keys() - keys[name].keys():
+            elsewhere = [other for other in keys if key in keys[other]]
+            if elsewhere:
+                place = f"under [{elsewhere[0]}]" if elsewhere[0] else "above every section"
+                raise OptionError(f"{key} belongs {place}.")
+            raise OptionError(
+                f"Unknown key {key!r}{f' in [{name}]' if name else ''}. "
+                f"Allowed: {', '.join(keys[name])}.{suggestion(key, keys[name])}"
+            )
+        return {key: keys[name][key](value) for key, value in values.items()}
+
+    top = section("", document)
+    parts = {name: section(name, top.pop(name, {})) for name in _SECTIONS}
+    for size in parts["schedule"].get("seats", ()):
+        game.check_players(size)
+    return Settings(
+        path=path,
+        options=parts["options"],
+        limits=parts["limits"],
+        schedule=Schedule(**parts["schedule"]),
+        reference=tuple(parts["reference"].get("bots", ())),
+        reference_blocks=parts["reference"].get("blocks", Settings.reference_blocks),
+        **top,
+    )

@@ -1,0 +1,259 @@
+"""Matches: their results, and their records."""
+
+import sqlite3
+import time
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+from typing import TYPE_CHECKING
+
+from arena.blocks import Block, Pairing, Played, Rules
+from arena.errors import Refusal
+from arena.model import MatchSummary, SeatSummary, Tournament
+from arena.packing import unpack_record
+from arena.store.database import Database
+from arena.store.schema import position_of, tournament_positions
+from arena.store.tournaments import ensure_ladder
+from arena_protocol.record import Record, RecordError, check_record
+
+if TYPE_CHECKING:
+    from arena_leaderboard.results import Results
+
+_PAGE = 2000
+_LAST = 2**63 - 1
+
+
+@dataclass(frozen=True)
+class MatchFilter:
+    versions: Collection[int] | None = None
+    """Only matches that seat one of these."""
+    faults: bool = False
+    """Only matches with a fault; with `versions`, a fault of one of those."""
+    game: str | None = None
+    ladder_id: int | None = None
+    tournament_id: int | None = None
+
+    def sql(self) -> tuple[str, list[object]]:
+        """A condition on the table `match`, with its parameters."""
+        conditions, parameters = ["1"], list[object]()
+        seat = []
+        if self.versions is not None:
+            seat.append(f"version_id IN ({','.join(str(int(id)) for id in self.versions)})")
+        if self.faults:
+            seat.append("fault IS NOT NULL")
+        if seat:
+            conditions.append(
+                "EXISTS (SELECT 1 FROM result "
+                f"WHERE result.position = match.position AND {' AND '.join(seat)})"
+            )
+        for condition, value in (
+            ("ladder_id IN (SELECT id FROM ladder WHERE game = ?)", self.game),
+            ("ladder_id = ?", self.ladder_id),
+            ("tournament_id = ?", self.tournament_id),
+        ):
+            if value is not None:
+                conditions.append(condition)
+                parameters.append(value)
+        return " AND ".join(conditions), parameters
+
+
+@dataclass(frozen=True)
+class StoredRecord:
+    packed: bytes | None
+    seal: bytes
+    seed: str | None
+
+
+class Matches:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def store_block(
+        self,
+        tournament: Tournament,
+        block: Block,
+        results: Sequence[Played],
+        *,
+        rated: bool,
+        seconds: float,
+    ) -> None:
+        """Store all of a block or none of it. `seconds` is the tournament's playing time so far."""
+        with self._database.bulk_write() as sqlite:
+            for rotation, (pairing, played) in enumerate(zip(block.pairings, results, strict=True)):
+                position = position_of(tournament.id, block.number, rotation)
+                counts = rated and not played.all_faulted
+                facts = tournament.ladder.id, tournament.id, counts, played.seal, None, None
+                _insert(sqlite, position, pairing, played, facts)
+            sqlite.execute(
+                "UPDATE block SET done = 1 WHERE tournament_id = ? AND number = ?",
+                (tournament.id, block.number),
+            )
+            sqlite.execute(
+                "UPDATE tournament SET played = ?, seconds = ? WHERE id = ?",
+                (time.time(), seconds, tournament.id),
+            )
+
+    def store_casual(self, rules: Rules, seed: str, pairing: Pairing, played: Played) -> None:
+        """Store an unrated match from outside any tournament. Its key is `seed_key(seed)`."""
+        with self._database.session(write=True) as session:
+            ladder_id = ensure_ladder(session, rules).id
+        with self._database.bulk_write() as sqlite:
+            latest, last = sqlite.execute(
+                "SELECT (SELECT max(id) FROM tournament), (SELECT max(position) FROM match)"
+            ).fetchone()
+            position = max(tournament_positions(latest or 0)[1], last or 0) + 1
+            facts = ladder_id, None, False, played.seal, seed, time.time()
+            _insert(sqlite, position, pairing, played, facts)
+
+    def summaries(self, which: MatchFilter, *, last: int | None = None) -> Iterator[MatchSummary]:
+        """In schedule order, read a page at a time. `last` keeps only so many from the end."""
+        condition, parameters = which.sql()
+        start = 0
+        if last is not None:
+            skipped = self._database.rows(
+                f"SELECT position FROM match WHERE {condition} "
+                "ORDER BY position DESC LIMIT 1 OFFSET ?",
+                *(*parameters, last),
+            )
+            start = skipped[0][0] + 1 if skipped else 0
+        while rows := self._database.rows(
+            "SELECT m.*, coalesce(bot.name, guest), coalesce(number, 0), version_id, rank, fault "
+            "FROM (SELECT position, id, ladder_id, tournament_id, rated FROM match "
+            f"WHERE position >= ? AND {condition} ORDER BY position LIMIT ?) AS m "
+            "LEFT JOIN result USING (position) LEFT JOIN version ON version.id = version_id "
+            "LEFT JOIN bot ON bot.id = bot_id ORDER BY position, seat",
+            *(start, *parameters, _PAGE),
+        ):
+            for head, seats in groupby(rows, itemgetter(slice(5))):
+                position, match_id, ladder_id, tournament_id, rated = head
+                summary = [SeatSummary(*seat[5:]) for seat in seats]
+                yield MatchSummary(
+                    position, match_id, ladder_id, tournament_id, bool(rated), summary
+                )
+            start = rows[-1][0] + 1
+
+    def count(self, which: MatchFilter) -> int:
+        condition, parameters = which.sql()
+        return int(
+            self._database.rows(f"SELECT count(*) FROM match WHERE {condition}", *parameters)[0][0]
+        )
+
+    def find(self, prefix: str) -> int:
+        """The position of the match whose id starts so."""
+        text = prefix.strip().lower().encode(errors="replace").decode()
+        found = self._database.rows(
+            "SELECT position FROM match WHERE id >= ? AND id < ? LIMIT 2", text, text + "~"
+        )
+        if not found:
+            raise Refusal(f"There is no match or file {prefix!r}. `arena matches` lists matches.")
+        if len(found) > 1:
+            raise Refusal(f"Several matches have an id that starts with {prefix!r}.")
+        return int(found[0][0])
+
+    def latest(self, which: MatchFilter) -> int | None:
+        """The position of the last match of whatever was played most recently."""
+        condition, parameters = which.sql()
+        found = self._database.rows(
+            "SELECT position FROM (SELECT max(position) AS position, tournament_id, "
+            f"max(created) AS created FROM match WHERE {condition} GROUP BY tournament_id) AS m "
+            "LEFT JOIN tournament ON tournament.id = tournament_id "
+            "ORDER BY coalesce(m.created, played) DESC LIMIT 1",
+            *parameters,
+        )
+        return found[0][0] if found else None
+
+    def stored(self, position: int) -> StoredRecord:
+        (row,) = self._database.rows(
+            "SELECT packed, seal, seed FROM match LEFT JOIN record USING (position) "
+            "WHERE position = ?",
+            position,
+        )
+        return StoredRecord(*row)
+
+    def record(self, position: int) -> Record:
+        """Raises RecordError if it is damaged."""
+        packed = self.stored(position).packed
+        if packed is None:
+            raise RecordError("its record is missing")
+        return check_record(unpack_record(packed))
+
+    def rated_count(self, ladder_id: int, tournament_id: int | None = None) -> int:
+        first, last = tournament_positions(tournament_id) if tournament_id else (0, _LAST)
+        ((count,),) = self._database.rows(
+            "SELECT count(*) FROM match WHERE position BETWEEN ? AND ? AND ladder_id = ? AND rated",
+            *(first, last, ladder_id),
+        )
+        return int(count)
+
+    def results(
+        self, ladder_id: int, tournament_id: int | None = None, *, with_earlier: bool = False
+    ) -> "Results":
+        """A ladder's rated results, or one tournament's, without disqualified bots' tables."""
+        import numpy as np
+
+        from arena_leaderboard.results import Results
+
+        first, last = tournament_positions(tournament_id) if tournament_id else (0, _LAST)
+        if with_earlier:
+            first = 0
+        # One number for each seat: Python objects for every column would take far more memory.
+        pages = [np.zeros(0, np.int64)]
+        while True:
+            ((end,),) = self._database.rows(
+                "SELECT max(position) FROM (SELECT position FROM match "
+                "WHERE position BETWEEN ? AND ? ORDER BY position LIMIT ?)",
+                *(first, last, _PAGE),
+            )
+            if end is None:
+                break
+            rows = self._database.rows(
+                "SELECT version_id * 256 + rank * 16 + (seat = 0) * 2 + (fault IS NOT NULL) "
+                "FROM match JOIN result USING (position) WHERE position BETWEEN ? AND ? "
+                "AND ladder_id = ? AND rated ORDER BY match.position, seat",
+                *(first, end, ladder_id),
+            )
+            pages.append(np.array([seat for (seat,) in rows], np.int64))
+            first = end + 1
+        seats = np.concatenate(pages)
+        match = np.cumsum(seats >> 1 & 1) - 1
+        barred = self._database.rows(
+            "SELECT version.id FROM version JOIN bot ON bot.id = bot_id "
+            "WHERE disqualified IS NOT NULL"
+        )
+        kept = ~np.isin(match, match[np.isin(seats >> 8, [id for (id,) in barred])])
+        seats, sizes = seats[kept], np.unique(match[kept], return_counts=True)[1]
+        return Results(
+            sizes.astype(np.int64), seats >> 8, seats >> 4 & 15, (seats & 1).astype(bool)
+        )
+
+
+def _insert(
+    sqlite: sqlite3.Connection,
+    position: int,
+    pairing: Pairing,
+    played: Played,
+    facts: tuple[object, ...],
+) -> None:
+    sqlite.execute(
+        "INSERT INTO match (position, id, ladder_id, tournament_id, rated, seal, seed, created) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (position, pairing.id, *facts),
+    )
+    sqlite.execute("INSERT INTO record (position, packed) VALUES (?, ?)", (position, played.packed))
+    guests = [None if who.version_id else who.player["bot"] for who in pairing.seats]
+    sqlite.executemany(
+        "INSERT INTO result (position, seat, version_id, guest, rank, fault) "
+        "VALUES (?, ?, ?, ?, ?, ?)",
+        [
+            (
+                position,
+                seat,
+                pairing.seats[seat].version_id,
+                guests[seat],
+                result.rank,
+                result.fault,
+            )
+            for seat, result in enumerate(played.seats)
+        ],
+    )

@@ -1,0 +1,170 @@
+"""The tables. Any change here needs a new SCHEMA_VERSION and a tested migration."""
+
+from sqlalchemy import UniqueConstraint
+from sqlmodel import Field, SQLModel
+
+SCHEMA_VERSION = 1
+
+# A match's position is its place in schedule order: tournament, then block, then rotation. A
+# match outside any tournament goes after the blocks of the latest one.
+_BLOCK_SHIFT, _TOURNAMENT_SHIFT = 3, 36
+_CASUAL = 1 << (_TOURNAMENT_SHIFT - 1)
+
+
+def position_of(tournament_id: int, block: int, rotation: int) -> int:
+    return tournament_id << _TOURNAMENT_SHIFT | block << _BLOCK_SHIFT | rotation
+
+
+def block_and_rotation(position: int) -> tuple[int, int]:
+    return divmod(position % _CASUAL, 1 << _BLOCK_SHIFT)
+
+
+def tournament_positions(tournament_id: int) -> tuple[int, int]:
+    """The first and last position that a tournament's matches can have."""
+    first = position_of(tournament_id, 0, 0)
+    return first, first + _CASUAL - 1
+
+
+class BotRow(SQLModel, table=True):
+    __tablename__ = "bot"
+
+    id: int = Field(default=None, primary_key=True)
+    name: str
+    key: str = Field(unique=True)
+    """The name, whatever its case or Unicode form."""
+    owner: str | None = None
+    alias: str | None = None
+    sample: bool = False
+    disqualified: str | None = None
+    """The reason, if it is."""
+
+
+class VersionRow(SQLModel, table=True):
+    __tablename__ = "version"
+    __table_args__ = (UniqueConstraint("bot_id", "number"),)
+
+    id: int = Field(default=None, primary_key=True)
+    bot_id: int = Field(foreign_key="bot.id")
+    number: int
+    hash: str
+    params: str
+    message: str
+    created: float
+
+
+class EnrolmentRow(SQLModel, table=True):
+    """A bot's current version in one game."""
+
+    __tablename__ = "enrolment"
+
+    bot_id: int = Field(foreign_key="bot.id", primary_key=True)
+    game: str = Field(primary_key=True)
+    version_id: int = Field(foreign_key="version.id")
+    retired: bool = False
+    move_ms: float | None = None
+    """From its try-out, as is `start_ms`."""
+    start_ms: float | None = None
+
+
+class UploadRow(SQLModel, table=True):
+    """What became of an entry at its last import, so that a report can give everyone a row."""
+
+    __tablename__ = "upload"
+
+    key: str = Field(primary_key=True)
+    game: str = Field(primary_key=True)
+    name: str
+    owner: str | None
+    alias: str | None
+    status: str
+    reason: str
+    hash: str | None
+
+
+class LadderRow(SQLModel, table=True):
+    __tablename__ = "ladder"
+    __table_args__ = (UniqueConstraint("game", "rules_version", "options", "limits"),)
+
+    id: int = Field(default=None, primary_key=True)
+    game: str
+    rules_version: int
+    options: str
+    limits: str
+
+
+class TournamentRow(SQLModel, table=True):
+    __tablename__ = "tournament"
+
+    id: int = Field(default=None, primary_key=True)
+    ladder_id: int = Field(foreign_key="ladder.id")
+    seed: str
+    seed_chosen: bool
+    seed_hash: str
+    plan: str
+    created: float
+    played: float
+    """When it last stored a block."""
+    seconds: float = 0.0
+    digest: str | None = None
+    """A hash of all its results, set when it is over."""
+
+
+class BlockRow(SQLModel, table=True):
+    __tablename__ = "block"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    tournament_id: int = Field(foreign_key="tournament.id", primary_key=True)
+    number: int = Field(primary_key=True)
+    batch: int
+    versions: str
+    size: int
+    rated: bool
+    done: bool = False
+
+
+class IncidentRow(SQLModel, table=True):
+    """A failure of the host."""
+
+    __tablename__ = "incident"
+
+    id: int = Field(default=None, primary_key=True)
+    tournament_id: int = Field(foreign_key="tournament.id")
+    block: int
+    message: str
+    created: float
+
+
+class MatchRow(SQLModel, table=True):
+    __tablename__ = "match"
+
+    position: int = Field(primary_key=True)
+    id: str = Field(index=True)
+    ladder_id: int = Field(foreign_key="ladder.id")
+    tournament_id: int | None = Field(foreign_key="tournament.id")
+    rated: bool
+    seal: bytes
+    seed: str | None = None
+    """Only for a match outside any tournament, as is `created`."""
+    created: float | None = None
+
+
+class ResultRow(SQLModel, table=True):
+    __tablename__ = "result"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    position: int = Field(foreign_key="match.position", primary_key=True)
+    seat: int = Field(primary_key=True)
+    version_id: int | None = Field(foreign_key="version.id")
+    guest: str | None
+    """The name of a person, or of a bot that is not on the roster."""
+    rank: int
+    fault: str | None
+
+
+class RecordRow(SQLModel, table=True):
+    """Apart from `match`, so that a scan of the matches reads no records."""
+
+    __tablename__ = "record"
+
+    position: int = Field(foreign_key="match.position", primary_key=True)
+    packed: bytes

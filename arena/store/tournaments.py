@@ -1,0 +1,180 @@
+"""Ladders, tournaments and their schedules."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from typing import Any
+
+from sqlmodel import Session, col, select
+
+from arena.blocks import Rules
+from arena.errors import Refusal
+from arena.model import Ladder, Slot, Tournament
+from arena.store.database import Database, canonical
+from arena.store.schema import IncidentRow, LadderRow, TournamentRow, tournament_positions
+from arena_protocol.games import load_game
+from arena_protocol.options import resolve, resolve_limits
+
+_PAGE = 500
+
+
+def _ladder(row: LadderRow) -> Ladder:
+    # Resolving puts the keys back in the order in which bots first got them.
+    options = resolve(load_game(row.game).options, json.loads(row.options))
+    rules = Rules(row.game, options, resolve_limits(json.loads(row.limits)))
+    return Ladder(row.id, rules, row.rules_version)
+
+
+def _tournament(row: TournamentRow, ladder: LadderRow) -> Tournament:
+    facts = row.model_dump(exclude={"ladder_id", "plan", "played"})
+    return Tournament(ladder=_ladder(ladder), plan=json.loads(row.plan), **facts)
+
+
+def ensure_ladder(session: Session, rules: Rules) -> LadderRow:
+    identity: dict[str, Any] = {
+        "game": rules.game_name,
+        "rules_version": rules.game.rules_version,
+        "options": canonical(rules.options),
+        "limits": canonical(rules.limits),
+    }
+    row = session.exec(select(LadderRow).filter_by(**identity)).first() or LadderRow(**identity)
+    session.add(row)
+    session.flush()
+    return row
+
+
+def _insert_slots(sqlite: sqlite3.Connection, tournament_id: int, slots: Iterable[Slot]) -> None:
+    sqlite.executemany(
+        "INSERT INTO block (tournament_id, number, batch, versions, size, rated, done) "
+        "VALUES (?, ?, ?, ?, ?, ?, 0)",
+        (
+            (tournament_id, s.number, s.batch, canonical(s.versions), len(s.versions), s.rated)
+            for s in slots
+        ),
+    )
+
+
+class Tournaments:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def all(self) -> list[Tournament]:
+        """In the order in which they last played, the latest last."""
+        query = select(TournamentRow, LadderRow).join(LadderRow).order_by(col(TournamentRow.played))
+        with self._database.session() as session:
+            return [_tournament(*pair) for pair in session.exec(query)]
+
+    def get(self, tournament_id: int) -> Tournament:
+        for tournament in self.all():
+            if tournament.id == tournament_id:
+                return tournament
+        raise Refusal(f"There is no tournament {tournament_id}. `arena tournaments` lists them.")
+
+    def ladders(self) -> dict[int, Ladder]:
+        """Every ladder, also one that only an unrated match has used."""
+        with self._database.session() as session:
+            return {row.id: _ladder(row) for row in session.exec(select(LadderRow))}
+
+    def create(
+        self,
+        rules: Rules,
+        seed: str,
+        *,
+        seed_chosen: bool,
+        seed_hash: str,
+        plan: dict[str, Any],
+        slots: Iterable[Slot],
+    ) -> Tournament:
+        """Store a tournament and its schedule, together or not at all."""
+        with self._database.session(write=True) as session:
+            ladder = ensure_ladder(session, rules)
+            same = select(TournamentRow.id).filter_by(ladder_id=ladder.id, seed=seed)
+            if (earlier := session.exec(same).first()) is not None:
+                raise Refusal(
+                    f"Tournament {earlier} has already used the seed {seed!r} on this ladder, and "
+                    "the same deals would count twice. Choose another, or leave --seed out."
+                )
+            row = TournamentRow(
+                ladder_id=ladder.id,
+                seed=seed,
+                seed_chosen=seed_chosen,
+                seed_hash=seed_hash,
+                plan=canonical(plan),
+                created=time.time(),
+                played=time.time(),
+            )
+            session.add(row)
+            session.flush()
+            sqlite = session.connection().connection.driver_connection
+            assert sqlite is not None
+            _insert_slots(sqlite, row.id, slots)
+            return _tournament(row, ladder)
+
+    def extend(self, tournament_id: int, slots: Iterable[Slot]) -> None:
+        with self._database.bulk_write() as sqlite:
+            _insert_slots(sqlite, tournament_id, slots)
+
+    def slots(self, tournament_id: int, *, pending: bool = False, start: int = 0) -> Iterator[Slot]:
+        """The schedule in order, read a page at a time."""
+        while page := self._database.rows(
+            "SELECT number, batch, versions, rated, done FROM block "
+            "WHERE tournament_id = ? AND number >= ? AND done <= ? ORDER BY number LIMIT ?",
+            *(tournament_id, start, not pending, _PAGE),
+        ):
+            for number, batch, versions, rated, done in page:
+                yield Slot(number, batch, tuple(json.loads(versions)), bool(rated), bool(done))
+            start = page[-1][0] + 1
+
+    def next_slot(self, tournament_id: int) -> tuple[int, int]:
+        """The block and batch numbers that come after the stored schedule."""
+        last = self._database.rows(
+            "SELECT number + 1, batch + 1 FROM block WHERE tournament_id = ? "
+            "ORDER BY number DESC LIMIT 1",
+            tournament_id,
+        )
+        return (last[0][0], last[0][1]) if last else (0, 0)
+
+    def progress(self, tournament_id: int) -> tuple[int, int]:
+        """Matches played, and matches scheduled."""
+        ((played, scheduled),) = self._database.rows(
+            "SELECT total(size * done), total(size) FROM block WHERE tournament_id = ?",
+            tournament_id,
+        )
+        return int(played), int(scheduled)
+
+    def digest(self, tournament_id: int) -> str:
+        """A hash of every match's seal, in schedule order."""
+        digest = sha256()
+        first, last = tournament_positions(tournament_id)
+        while page := self._database.rows(
+            "SELECT position, seal FROM match WHERE position BETWEEN ? AND ? "
+            "ORDER BY position LIMIT ?",
+            *(first, last, _PAGE),
+        ):
+            digest.update(b"".join(seal for _, seal in page))
+            first = page[-1][0] + 1
+        return digest.hexdigest()
+
+    def finish(self, tournament_id: int) -> None:
+        """End it for good, dropping whatever was not played."""
+        digest = self.digest(tournament_id)
+        with self._database.session(write=True) as session:
+            session.connection().exec_driver_sql(
+                "DELETE FROM block WHERE tournament_id = ? AND NOT done", (tournament_id,)
+            )
+            session.get_one(TournamentRow, tournament_id).digest = digest
+
+    def log_incident(self, tournament_id: int, block: int, message: str) -> None:
+        row = IncidentRow(
+            tournament_id=tournament_id, block=block, message=message, created=time.time()
+        )
+        with self._database.session(write=True) as session:
+            session.add(row)
+
+    def incidents(self, tournament_id: int) -> list[tuple[int, str]]:
+        """The block and message of each host failure."""
+        query = select(IncidentRow).filter_by(tournament_id=tournament_id)
+        with self._database.session() as session:
+            return [(row.block, row.message) for row in session.exec(query)]

@@ -1,0 +1,192 @@
+"""Plays what a stored tournament has left to play. Starting and resuming are the same thing."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from enum import Enum
+from time import monotonic
+from typing import Protocol
+
+from arena.blocks import Block, Pairing, Played, rotations
+from arena.errors import HostError, Refusal
+from arena.home import Home
+from arena.model import Slot, Tournament
+from arena.pool import ATTEMPTS, Runner, play_blocks
+from arena.schedule import Planner, focused_tables
+from arena.tournament.plan import REFERENCE_BATCH, Plan
+from arena.tournament.seeds import match_key, schedule_key, tournament_match_id
+from arena_protocol.chance import derive
+
+_FOCUSED_TABLES = 25
+_OVERTIME = 1.05  # A pass that was expected to fit may run this far over.
+_HOPELESS_AFTER = 10  # Blocks set aside in a row.
+
+
+class Ending(Enum):
+    COMPLETE = "complete"
+    SETTLED = "settled"
+    OUT_OF_TIME = "out of time"
+    OUT_OF_MATCHES = "out of matches"
+
+
+class Watcher(Protocol):
+    def played(self, block: Block, results: Sequence[Played], *, rated: bool) -> None: ...
+
+    def warn(self, text: str) -> None: ...
+
+
+class Run:
+    def __init__(self, home: Home, tournament: Tournament, planner: Planner | None = None) -> None:
+        self.tournament = tournament
+        self.plan = Plan.load(tournament.plan)
+        self.matches_played, self.matches_scheduled = home.store.tournaments.progress(tournament.id)
+        self.set_aside: dict[int, str] = {}
+        self._store = home.store
+        self._planner = planner
+        seated = {*self.plan.entrants, *self.plan.reference}
+        self.contenders = {
+            version.id: home.contender(version)
+            for version in home.store.roster.versions()
+            if version.id in seated
+        }
+        self._in_play: dict[int, Slot] = {}
+        self._began = monotonic()
+        self._ending = Ending.COMPLETE
+
+    @property
+    def seconds(self) -> float:
+        """Playing time, earlier runs included."""
+        return self.tournament.seconds + monotonic() - self._began
+
+    def play(self, runner: Runner, watcher: Watcher) -> Ending:
+        """Unless blocks were set aside, the tournament is over when this returns."""
+        self._began = monotonic()
+        start = 0
+        while True:
+            self._play(runner, watcher, start)
+            if not self.plan.until_settled or self._ending is not Ending.COMPLETE:
+                break
+            start = self._store.tournaments.next_slot(self.tournament.id)[0]
+            self._choose_batch()
+        if not self.set_aside:
+            self._store.tournaments.finish(self.tournament.id)
+        return self._ending
+
+    def _play(self, runner: Runner, watcher: Watcher, start: int) -> None:
+        def note_failure(block: Block, error: HostError, fate: str = "will be replayed") -> None:
+            self._store.tournaments.log_incident(self.tournament.id, block.number, str(error))
+            watcher.warn(f"Block {block.number} {fate}: {error}.")
+
+        failures_in_a_row = 0
+        blocks = map(self._block, self._due(start))
+        for block, result in play_blocks(runner, blocks, note_failure):
+            slot = self._in_play.pop(block.number)
+            if isinstance(result, HostError):
+                note_failure(block, result, f"failed {ATTEMPTS} times, and is set aside")
+                self.set_aside[block.number] = str(result)
+                failures_in_a_row += 1
+                if failures_in_a_row == _HOPELESS_AFTER:
+                    raise Refusal(
+                        f"Every block is failing on this machine: {result}. Mend that, then "
+                        "continue with `arena tournament --resume`."
+                    )
+                continue
+            failures_in_a_row = 0
+            self._store.matches.store_block(
+                self.tournament, block, result, rated=slot.rated, seconds=self.seconds
+            )
+            self.matches_played += len(result)
+            watcher.played(block, result, rated=slot.rated)
+
+    def _block(self, slot: Slot) -> Block:
+        self._in_play[slot.number] = slot
+        table = tuple(self.contenders[version] for version in slot.versions)
+        pairings = []
+        for rotation, seats in enumerate(rotations(table)):
+            key = match_key(self.tournament.seed, slot.number, rotation)
+            pairings.append(Pairing(tournament_match_id(self.tournament, key), key, seats))
+        return Block(slot.number, self.tournament.ladder.rules, tuple(pairings))
+
+    def _due(self, start: int) -> Iterator[Slot]:
+        if self.plan.seconds is None:
+            yield from self._store.tournaments.slots(self.tournament.id, pending=True, start=start)
+            return
+        # Stop between passes if the next would not fit, and inside one only when well over time.
+        budget, batch, batch_matches = self.plan.seconds, REFERENCE_BATCH, 0
+        seated = Counter[int]()
+        for slot in self._endless_slots(start):
+            if slot.batch != batch:
+                first_pass = batch == REFERENCE_BATCH
+                if not (first_pass or slot.done) and self._finish_time(batch_matches) > budget:
+                    self._ending = Ending.OUT_OF_TIME
+                    return
+                batch, batch_matches, seated = slot.batch, 0, Counter()
+            if not slot.done:
+                late = seated and slot.rated and self.seconds > budget * _OVERTIME
+                if late and self._is_even(seated, batch):
+                    self._ending = Ending.OUT_OF_TIME
+                    return
+                yield slot
+            batch_matches += len(slot.versions)
+            seated.update(slot.versions)
+
+    def _finish_time(self, more_matches: int) -> float:
+        """When so many more matches would be over, after those now in play."""
+        waiting = sum(len(slot.versions) for slot in self._in_play.values())
+        if not self.matches_played:
+            return self.seconds
+        return self.seconds * (1 + (waiting + more_matches) / self.matches_played)
+
+    def _is_even(self, seated: Counter[int], batch: int) -> bool:
+        """Whether everyone has had a block of this batch, and nobody is over a block ahead."""
+        plan = self.plan
+        if plan.until_settled and batch > (plan.passes or 0):
+            return True  # A chosen batch is uneven on purpose.
+        blocks = [seated[id] for index, id in enumerate(plan.entrants) if index != plan.gauntlet]
+        return max(blocks) - min(blocks) <= 1 and (batch > 1 or min(blocks) > 0)
+
+    def _endless_slots(self, start: int) -> Iterator[Slot]:
+        """The stored schedule; then, if only time limits it, one more pass after another."""
+        tournaments, tournament = self._store.tournaments, self.tournament
+        yield from tournaments.slots(tournament.id, start=start)
+        while self.plan.passes is None:
+            self._planner = self._planner or Planner(self.plan.field, schedule_key(tournament.seed))
+            number, batch = tournaments.next_slot(tournament.id)
+            slots = list(self.plan.slots(self._planner.tables(batch - 1), number, batch))
+            self._extend(slots)
+            yield from slots
+
+    def _extend(self, slots: list[Slot]) -> None:
+        self._store.tournaments.extend(self.tournament.id, slots)
+        self.matches_scheduled += sum(len(slot.versions) for slot in slots)
+
+    def _choose_batch(self) -> None:
+        """Store more blocks where the ranks are in doubt, or else set the ending."""
+        from arena_leaderboard.ranking import doubt
+        from arena_leaderboard.ratings import fit
+
+        plan, tournament = self.plan, self.tournament
+        # Leaving later tournaments out makes a resumed run choose as an unbroken one would.
+        results = self._store.matches.results(
+            tournament.ladder.id, tournament.id, with_earlier=True
+        )
+        weights = doubt(results, plan.entrants)
+        if not any(weights if plan.gauntlet is None else [weights[plan.gauntlet]]):
+            self._ending = Ending.SETTLED
+            return
+        if plan.seconds is not None and self.seconds >= plan.seconds:
+            self._ending = Ending.OUT_OF_TIME
+            return
+        wanted = max(_FOCUSED_TABLES, len(plan.entrants))
+        if plan.matches is not None:
+            unrated = sum(map(len, plan.reference_tables(tournament.seed)))
+            left = plan.matches - (self.matches_scheduled - unrated)
+            wanted = min(wanted, left // max(plan.sizes))
+        if wanted <= 0:
+            self._ending = Ending.OUT_OF_MATCHES
+            return
+        fitted = fit(results)
+        order = sorted(range(len(weights)), key=lambda at: -fitted.rating(plan.entrants[at])[0])
+        number, batch = self._store.tournaments.next_slot(tournament.id)
+        key = derive(schedule_key(tournament.seed), "batch", batch)
+        tables = focused_tables(plan.field, weights, wanted, key, order)
+        self._extend(list(plan.slots(tables, number, batch)))
