@@ -1,0 +1,90 @@
+// The Year-End Show and the final report, as shows.py describes them.
+"use strict";
+
+(() => {
+  const { html, player, place, signed, sheet } = Arena;
+  const { sign, weather, die, portrait, title, stakes, key, returns, shopCard, fact } = Fund;
+
+  const heading = (year, act, aside) =>
+    html("div.line.apart.banner", html("div", html("h2", "Year-End Show"), `Year ${year}: ${act}`), aside);
+
+  const startupCard = (kind, startup, lens, ...parts) =>
+    html(
+      `section.panel.startup-card.${kind}`,
+      html("div.line", portrait(startup, lens), html("span", title(startup), html("small", startup.stage))),
+      parts,
+      fact("Post-money", startup.post_money),
+      stakes({ stakes: startup.stakes }),
+    );
+
+  const rolled = (roll, lens) =>
+    startupCard(
+      roll.result,
+      roll,
+      lens,
+      html("b.line.outcome", sign(roll.result), roll.outcome),
+      fact("A share", roll.per_share),
+      html(
+        "div.line.sum",
+        roll.dice ? roll.dice.map(die) : html("span.soft", "Dice"),
+        signed(roll.bonus),
+        roll.secret === null ? html("span.soft", "?") : signed(roll.secret),
+        roll.total !== null && html("b", `= ${roll.total}`),
+      ),
+    );
+
+  function growth({ year, weather: sky, rolls, payouts, lens }) {
+    const paid = (payout, seat) => payout && html("span.line", player(seat), "collects", html("b.good", payout));
+    return [
+      heading(year, "the startups", weather(sky)),
+      html("div.cards", rolls.map((roll) => rolled(roll, lens))),
+      payouts.some(Boolean) && html("div.panel.payouts", payouts.map(paid)),
+      key(lens, "A roll is two dice, the bonus and the secret."),
+    ];
+  }
+
+  function bar(seat, value, values, [start]) {
+    const most = Math.max(start, ...values);
+    return html(`div.worth.seat-${seat}`, { "--part": Math.max(value, 0) / most, "--start": start / most });
+  }
+
+  const startNote = ([, amount]) => html("p.note", `The upright line marks the ${amount} that everyone started with.`);
+
+  function accounts({ year, shops, fee, headings, rows, values, start }) {
+    const card = (shop) =>
+      shopCard(
+        shop.name,
+        player(shop.owner),
+        fact("Profit", shop.profit),
+        fact("Interest", shop.interest),
+        shop.seized && html("b.bad", "Taken by the bank"),
+      );
+    const row = (cells, seat) => [[player(seat), bar(seat, values[seat], values, start)], ...cells];
+    return [
+      heading(year, "the books", fee && html("span", `Everyone pays a fee of ${fee}`)),
+      shops.length > 0 && html("div.cards", shops.map(card)),
+      html("div.books", sheet(["Fund", ...headings], rows.map(row))),
+      startNote(start),
+    ];
+  }
+
+  function report({ years, headings, funds, start, returns: figures, held, lens }) {
+    const values = funds.map((fund) => fund.value);
+    const line = (fund) =>
+      html(
+        "div.result",
+        html("div.line", place(fund.place), player(fund.seat), html("b.total", fund.worth), html("span.soft", fund.multiple)),
+        bar(fund.seat, fund.value, values, start),
+        html("div.parts", fund.parts.map((part, at) => html("span", html("span.soft", headings[at]), " ", part))),
+      );
+    return [
+      html("div.banner", html("h2", "Final report"), `After ${years} years. Shares count at half price.`),
+      html("section.panel.results", funds.map(line), startNote(start)),
+      returns(figures),
+      held.length > 0 && [html("div.cards", held.map((startup) => startupCard("held", startup, lens))), key(lens)],
+    ];
+  }
+
+  const scene = (picture) => ({ growth, accounts })[picture.act](picture);
+  Arena.game = { table: Fund.table, scene, report };
+})();

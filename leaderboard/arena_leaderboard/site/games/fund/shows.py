@@ -1,0 +1,98 @@
+"""The Year-End Show, in its two acts, and the final report."""
+
+from arena_leaderboard.games.fund import figures
+from arena_leaderboard.games.fund.figures import Lens, multiple
+from arena_leaderboard.site.games.fund import board
+from arena_protocol.games.base import Data
+from arena_protocol.games.fund import COMMITMENT, PRICES, SHOPS, STAGES, View
+from arena_protocol.games.fund.types import Grew, GrowthRoll, Settled
+
+
+def growth(event: Grew, lens: Lens) -> Data:
+    return {
+        "act": "growth",
+        "lens": lens.name,
+        "year": event["year"],
+        "weather": (event["weather"], lens.weathers[event["weather"]]),
+        "rolls": [_roll(roll, lens) for roll in event["rolls"]],
+        "payouts": [lens.money(payout) if payout else None for payout in event["payouts"]],
+    }
+
+
+def _roll(roll: GrowthRoll, lens: Lens) -> Data:
+    dice, secret, total = roll["dice"], roll["secret"], roll["all_shares"]
+    price = PRICES[roll["new_stage"]] if roll["new_stage"] else roll["per_share"]
+    return {
+        "name": roll["name"],
+        "long_shot": roll["long_shot"],
+        "level": STAGES.index(roll["new_stage"] or roll["stage"]),
+        "stage": lens.stages[roll["stage"]],
+        "dice": dice,
+        "bonus": roll["modifier"],
+        "secret": secret,
+        "total": None if dice is None or secret is None else sum(dice) + roll["modifier"] + secret,
+        "result": roll["result"],
+        "outcome": lens.result(roll["result"], roll["new_stage"]),
+        "per_share": lens.money(roll["per_share"]) if roll["per_share"] else None,
+        "pie": figures.pie(roll["shares"], total),
+        "stakes": board.stakes(roll["shares"], total, lens),
+        "post_money": lens.figure(price * total) if lens.name == "pro" and price else None,
+    }
+
+
+def accounts(event: Settled, lens: Lens) -> Data:
+    pro = lens.name == "pro"
+    return {
+        "act": "accounts",
+        "year": event["year"],
+        "shops": [
+            {
+                "space": shop["space"],
+                "name": SHOPS[shop["space"]].name,
+                "owner": shop["seat"],
+                "profit": lens.money(shop["profit"]),
+                "interest": lens.money(shop["interest"]) if shop["interest"] else None,
+                "seized": shop["seized"],
+            }
+            for shop in event["shops"]
+        ],
+        "fee": lens.money(event["fee"]) if event["fee"] else None,
+        "headings": [lens.cash, *["TVPI", "Carry"] * pro, lens.value],
+        "rows": [
+            [
+                lens.figure(cash),
+                *[multiple(figures.tvpi(value)), lens.figure(figures.carry(value))] * pro,
+                lens.figure(value),
+            ]
+            for cash, value in zip(event["cash"], event["values"], strict=True)
+        ],
+        "values": event["values"],
+        "start": (COMMITMENT, lens.money(COMMITMENT)),
+    }
+
+
+def report(view: View, lens: Lens) -> Data:
+    funds = sorted(figures.fund_figures(view), key=lambda fund: fund.place)
+    return {
+        "lens": lens.name,
+        "years": view["years"],
+        "headings": [lens.cash, lens.uncalled, "Shares", "Shops"],
+        "funds": [
+            {
+                "seat": fund.seat,
+                "place": fund.place,
+                "value": fund.value,
+                "worth": lens.money(fund.value),
+                "multiple": multiple(fund.tvpi),
+                "parts": list(map(lens.figure, (fund.cash, fund.uncalled, fund.marks, fund.shops))),
+            }
+            for fund in funds
+        ],
+        "start": (COMMITMENT, lens.money(COMMITMENT)),
+        "returns": board.returns(funds, lens) if lens.name == "pro" else None,
+        "held": [
+            board.startup_card(startup, view["weather"], lens)
+            for startup in view["startups"]
+            if any(startup["shares"])
+        ],
+    }

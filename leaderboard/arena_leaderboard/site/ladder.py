@@ -1,0 +1,72 @@
+"""The figures behind the pages, worked out once for all bots."""
+
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from arena_leaderboard.profile import head_to_head, histories
+from arena_leaderboard.ranking import standings
+from arena_leaderboard.site.content import SiteContent
+from arena_leaderboard.site.plots import Duel, HistoryPlot
+from arena_leaderboard.standings import Standing
+
+MAX_OPPONENTS = 60
+"""On one bot's page: the nearest in rank. Without a bound, a site grows with the bots squared."""
+
+
+def file_stem(text: str) -> str:
+    """Safe on every file system and in every address, and the same each time a site is written."""
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Finishes:
+    """How often a bot took each place at one table size."""
+
+    seats: int
+    counts: list[int]
+
+
+class Ladder:
+    def __init__(self, content: SiteContent) -> None:
+        self.rows = content.standings
+        self._results = results = content.results
+        self._sizes = np.repeat(results.sizes, results.sizes)
+        self._met = head_to_head(results)
+        self._histories = histories(results)
+        self.pages = {
+            (row.bot, row.version): f"bots/{file_stem(row.label)}.html" for row in self.rows
+        }
+        rated = {row.id: row for row in self.rows}
+        if self._histories.keys() - rated.keys():
+            everyone = standings(results, content.entrants, all_versions=True)
+            rated = {row.id: row for row in everyone} | rated
+        self._versions: dict[str, list[Standing]] = defaultdict(list)
+        for row in sorted(rated.values(), key=lambda row: -row.version):
+            self._versions[row.bot].append(row)
+
+    def duel(self, row: Standing, other: Standing) -> Duel | None:
+        met = self._met.get((row.id, other.id))
+        return Duel.of(met) if met else None
+
+    def opponents(self, row: Standing) -> list[Standing]:
+        met = [other for other in self.rows if (row.id, other.id) in self._met]
+        nearest = sorted(met, key=lambda other: abs(other.rank - row.rank))[:MAX_OPPONENTS]
+        return sorted(nearest, key=lambda other: other.rank)
+
+    def history(self, row: Standing) -> HistoryPlot:
+        return HistoryPlot.of(self._histories[row.id])
+
+    def versions(self, row: Standing) -> list[Standing]:
+        """The rated versions of this bot, newest first."""
+        return self._versions[row.bot]
+
+    def finishes(self, row: Standing) -> list[Finishes]:
+        own = self._results.players == row.id
+        sizes, ranks = self._sizes[own], self._results.ranks[own]
+        return [
+            Finishes(size, np.bincount(ranks[sizes == size] - 1, minlength=size).tolist())
+            for size in np.unique(sizes).tolist()
+        ]
