@@ -8,14 +8,15 @@ from arena_leaderboard.ratings.model import DRAW_MARGIN, LUCK_VARIANCE, MODEL, R
 
 _ROOT_HALF = sqrt(0.5)
 _ROOT_TWO_OVER_PI = sqrt(2 / pi)
-_SWEEPS, _SWEEPS_WITH_TIES = 2, 5
+_SWEEPS, _SWEEPS_FOR_TIES_OR_CROWDS = 2, 5
 
 
 @cache
 def _visits(seats: int, tied: bool) -> tuple[int, ...]:
     """Down the finishing order and back, as the package goes. Gap `g` lies below place `g`."""
     there_and_back = (*range(1, seats - 1), *range(seats - 3, -1, -1))
-    return (0, *there_and_back * (_SWEEPS_WITH_TIES if tied else _SWEEPS))
+    sweeps = _SWEEPS_FOR_TIES_OR_CROWDS if tied or seats > 5 else _SWEEPS
+    return (0, *there_and_back * sweeps)
 
 
 def rate_quickly(ratings: Sequence[Rating], ranks: Sequence[int]) -> list[Rating]:
