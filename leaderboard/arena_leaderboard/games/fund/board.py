@@ -24,7 +24,8 @@ from arena_protocol.games.fund.names import space_name
 
 _SIDE = len(BOARD) // 4
 _CELL = 11
-_SHORT_NAMES = {
+_LABELS = {
+    "Startup": "(empty)",
     "Sunny Bakery": "Bakery",
     "Bubbles Car Wash": "Car Wash",
     "Spoke & Pedal Bikes": "Bikes",
@@ -44,7 +45,7 @@ def position(view: View, names: Sequence[str], lens: Lens) -> RenderableType:
 def _cell(view: View, space: int) -> Text:
     """Two lines: the space's name, then its number and who stands there."""
     name = space_name(space)
-    label = Text(_SHORT_NAMES.get(name, name), "bold" if space in SHOPS else "dim")
+    label = Text(_LABELS.get(name, name), "bold" if space in SHOPS else "dim")
     for startup in view["startups"]:
         if startup["space"] == space:
             label = Text(startup["name"])

@@ -51,6 +51,7 @@ def growth(event: Grew, names: Sequence[str], lens: Lens) -> RenderableType:
     key = f"{LONG_SHOT} long-shot" + "  Roll: dice, bonus, secret" * dice_shown
     return _panel(
         f"Year-End Show: year {event['year']}, {lens.weathers[event['weather']]} weather",
+        Text(words.outside_sales(event)),
         table,
         Text(f"{key}  {PIE_KEY}" if lens.name == "standard" else key, "dim"),
         pieces.players_key(names),

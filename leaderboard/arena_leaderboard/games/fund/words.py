@@ -163,6 +163,11 @@ def outcome(roll: GrowthRoll, lens: Lens) -> str:
     return lens.result(roll["result"], roll["new_stage"]) + price
 
 
+def outside_sales(event: Grew) -> str:
+    sold = sum(roll["sold_outside"] for roll in event["rolls"])
+    return f"Outside investors take {plural(sold, 'open share')}."
+
+
 def payouts(event: Grew, names: Sequence[str], lens: Lens) -> list[str]:
     source = "its shares" if lens.name == "kid" else "exits"
     return [
@@ -173,7 +178,7 @@ def payouts(event: Grew, names: Sequence[str], lens: Lens) -> list[str]:
 
 
 def _growth(event: Grew, names: Sequence[str], lens: Lens) -> list[str]:
-    lines = [f"Year-End {event['year']}: outside investors take the open shares."]
+    lines = [f"Year {event['year']} ends. {outside_sales(event)}"]
     for roll in event["rolls"]:
         closed = roll["new_stage"] is None and roll["secret"] is not None
         secret = f" Its secret was {signed(roll['secret'] or 0)}." if closed else ""
