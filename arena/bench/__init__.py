@@ -1,0 +1,1 @@
+"""The logic of the author's bench: starters, rehearsals, reruns, diffs and a person's seat."""

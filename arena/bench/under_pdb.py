@@ -1,0 +1,69 @@
+"""Run by path, in the bots' own Python: plays logged messages to a bot, and stops in pdb."""
+
+import os
+import pdb
+import sys
+import traceback
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+
+def main() -> None:
+    _, descriptor, *packages = sys.argv
+    sys.path += packages  # The bots' Python need not have the SDK installed.
+    import msgpack
+
+    import arena_protocol.bot
+    from arena_protocol.seeding import seed_globals
+
+    with open(int(descriptor), "rb") as file:
+        plan = msgpack.unpack(file)
+    debugger = pdb.Pdb()
+
+    def run(act: Callable[[Any], object], *, on_start: Any = None, on_end: Any = None) -> None:
+        def watched(turn: Any) -> object:
+            if number != plan["stop"]:
+                return act(turn)
+            action = debugger.runcall(act, turn)
+            if action is not None:  # As it is after `quit`.
+                print(f"Move {number}: the bot answered {action!r}")
+            sys.exit()
+
+        conversation = arena_protocol.bot.Conversation(watched, on_start, on_end)
+        for number, message in plan["messages"]:
+            if number == 0:
+                seed_globals(message["seed"])
+            conversation.reply(message)
+        print("The bot took every message without an exception.")
+
+    # The real `run` would take stdin and stdout away from pdb.
+    arena_protocol.run = arena_protocol.bot.run = run
+    sys.argv = plan["argv"]
+    path = os.path.abspath(sys.argv[0])
+    sys.path.insert(0, os.path.dirname(path))
+    module = sys.modules["__main__"] = ModuleType("__main__")
+    module.__file__ = path
+    try:
+        with open(path, "rb") as source:
+            code = compile(source.read(), path, "exec", dont_inherit=True)
+        if plan["stop"] == 0:
+            debugger.run(code, module.__dict__)
+        else:
+            exec(code, module.__dict__)
+    except (Exception, KeyboardInterrupt) as error:
+        _post_mortem(debugger, error)
+
+
+def _post_mortem(debugger: pdb.Pdb, error: BaseException) -> None:
+    in_the_bot = error.__traceback__ and error.__traceback__.tb_next
+    report = traceback.TracebackException(type(error), error, in_the_bot)
+    report.stack[:] = [frame for frame in report.stack if frame.filename != __file__]
+    print("".join(report.format()), end="", flush=True)
+    if in_the_bot:  # A syntax error has no frame to examine.
+        debugger.reset()
+        debugger.interaction(None, in_the_bot)
+
+
+if __name__ == "__main__":
+    main()
