@@ -73,12 +73,16 @@ class Upload:
     """What became of an entry at its last import."""
 
     name: str
-    game: str
+    """Empty for someone on the roster who has no entry."""
+    folder: str
+    """The folder that was imported."""
     owner: str | None
     alias: str | None
     status: Literal["enrolled", "refused", "missing"]
     reason: str
     hash: str | None
+    version_id: int | None
+    """What was current under its name after that import, unless the name is someone else's."""
 
 
 @dataclass(frozen=True)

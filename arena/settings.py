@@ -2,21 +2,21 @@
 
 import json
 import math
+import os
 import re
 import shutil
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from arena.blocks import Rules
 from arena.errors import Refusal
-from arena.intake.decoding import read_toml
+from arena.intake.decoding import MAX_TOML_BYTES, read_toml
 from arena_protocol.games import DEFAULT_GAME, load_game
 from arena_protocol.options import LIMITS, Option, OptionError, resolve, resolve_limits, suggestion
 
 SETTINGS_NAME = "arena.toml"
-MAX_SETTINGS_BYTES = 1 << 20
 MAX_PARAMS_BYTES = 4096
 MAX_REPEATS = 1_000_000
 MAX_MATCHES = 100_000_000
@@ -65,9 +65,10 @@ class Settings:
         """The bots' Python, if the file names one: a program, or an environment's folder."""
         if self.python is None or self.path is None:
             return None
-        path = self.path.parent / Path(self.python).expanduser()
+        path = self.path.parent / os.path.expanduser(self.python)
         found = shutil.which(path / "bin" / "python" if path.is_dir() else path)
-        found = found or shutil.which(self.python)
+        if not path.exists() and "/" not in self.python:  # A command, such as python3.12.
+            found = shutil.which(self.python)
         if found is None:
             raise Refusal(f"{self.path}: python = {self.python!r} is no Python or environment.")
         return str(Path(found).absolute())
@@ -138,9 +139,7 @@ def find_settings(given: Path | None, home: Path) -> Settings:
 
 def read_settings(path: Path) -> Settings:
     with path.open("rb") as file:
-        data = file.read(MAX_SETTINGS_BYTES + 1)
-    if len(data) > MAX_SETTINGS_BYTES:
-        raise Refusal(f"{path} is larger than the limit of {MAX_SETTINGS_BYTES >> 20} MB.")
+        data = file.read(MAX_TOML_BYTES + 1)
     try:
         return _interpret(read_toml(data, str(path)), path.absolute())
     except OptionError as error:
@@ -185,26 +184,33 @@ _KEYS: dict[str, dict[str, Callable[[Any], Any]]] = {
 }
 
 
+def _misplaced(key: str, section: str, keys: Mapping[str, Collection[str]]) -> str:
+    homes = {known: name for name in keys for known in keys[name]}
+    if key in homes:
+        return f"{key} belongs {f'under [{homes[key]}]' if homes[key] else 'above every section'}."
+    return (
+        f"Unknown key {key!r}{f' in [{section}]' if section else ''}. "
+        f"Allowed: {', '.join(keys[section])}."
+        + (suggestion(key, keys[section]) or suggestion(key, homes))
+    )
+
+
 def _interpret(document: dict[str, Any], path: Path) -> Settings:
     game = load_game(_KEYS[""]["game"](document.get("game", DEFAULT_GAME)))
     keys = _KEYS | {"options": {option.name: option.parse for option in game.options}}
 
     def section(name: str, values: dict[str, Any]) -> dict[str, Any]:
-        for key in values.keys() - keys[name].keys():
-            elsewhere = [other for other in keys if key in keys[other]]
-            if elsewhere:
-                place = f"under [{elsewhere[0]}]" if elsewhere[0] else "above every section"
-                raise OptionError(f"{key} belongs {place}.")
-            raise OptionError(
-                f"Unknown key {key!r}{f' in [{name}]' if name else ''}. "
-                f"Allowed: {', '.join(keys[name])}.{suggestion(key, keys[name])}"
-            )
+        for key in values:
+            if key not in keys[name]:
+                raise OptionError(_misplaced(key, name, keys))
         return {key: keys[name][key](value) for key, value in values.items()}
 
     top = section("", document)
     parts = {name: section(name, top.pop(name, {})) for name in _SECTIONS}
     for size in parts["schedule"].get("seats", ()):
         game.check_players(size)
+    if parts["reference"] and "bots" not in parts["reference"]:
+        raise OptionError('[reference] names no bots. Add a line such as bots = ["miser"].')
     return Settings(
         path=path,
         options=parts["options"],

@@ -2,10 +2,10 @@
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, delete, select
 
 from arena.errors import Refusal
 from arena.intake.names import name_key
@@ -57,6 +57,14 @@ def _check_claim(bot: BotRow | None, submission: Submission) -> None:
         raise Refusal(f"{bot.name} is the name of a sample bot. {advice}")
     if bot.owner and name_key(bot.owner) != name_key(submission.owner or ""):
         raise Refusal(f"{bot.name} belongs to {bot.owner}. If that is you, pass --owner. {advice}")
+
+
+def _check_public_name(session: Session, submission: Submission) -> None:
+    """For a new bot: no two may go by one name in public."""
+    wanted = submission.alias or submission.name
+    for bot in session.exec(select(BotRow).where(col(BotRow.alias).is_not(None))):
+        if name_key(bot.alias or "") == name_key(wanted):
+            raise Refusal(f"{wanted} is another bot's public alias. Choose a name with --name.")
 
 
 class Roster:
@@ -117,6 +125,8 @@ class Roster:
             bot = _find_bot(session, submission.name)
             if not replace:
                 _check_claim(bot, submission)
+            if bot is None:
+                _check_public_name(session, submission)
             bot = bot or BotRow(name=submission.name, key=name_key(submission.name))
             same_owner = name_key(bot.owner or "") == name_key(submission.owner or "")
             bot.alias = submission.alias or (bot.alias if same_owner else None)
@@ -170,12 +180,21 @@ class Roster:
         with self._database.session(write=True) as session:
             _require_bot(session, name).disqualified = reason
 
-    def uploads(self, game: str) -> list[Upload]:
-        query = select(UploadRow).where(UploadRow.game == game).order_by(col(UploadRow.key))
-        with self._database.session() as session:
-            return [Upload(**row.model_dump(exclude={"key"})) for row in session.exec(query)]
-
-    def note_uploads(self, uploads: Iterable[Upload]) -> None:
+    def relabel(self, labels: Mapping[str, tuple[str | None, str | None]]) -> None:
+        """Give bots an owner and an alias, all at once, so that two may swap."""
         with self._database.session(write=True) as session:
-            for upload in uploads:
-                session.merge(UploadRow(key=name_key(upload.name), **asdict(upload)))
+            for name, (owner, alias) in labels.items():
+                bot = _require_bot(session, name)
+                bot.owner, bot.alias = owner, alias
+
+    def uploads(self, game: str) -> list[Upload]:
+        query = select(UploadRow).where(UploadRow.game == game).order_by(col(UploadRow.number))
+        with self._database.session() as session:
+            rows = session.exec(query)
+            return [Upload(**row.model_dump(exclude={"game", "number"})) for row in rows]
+
+    def set_uploads(self, game: str, uploads: Iterable[Upload]) -> None:
+        with self._database.session(write=True) as session:
+            session.connection().execute(delete(UploadRow).filter_by(game=game))
+            for number, upload in enumerate(uploads):
+                session.add(UploadRow(game=game, number=number, **asdict(upload)))

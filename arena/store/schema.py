@@ -71,14 +71,16 @@ class UploadRow(SQLModel, table=True):
 
     __tablename__ = "upload"
 
-    key: str = Field(primary_key=True)
     game: str = Field(primary_key=True)
+    number: int = Field(primary_key=True)
     name: str
+    folder: str
     owner: str | None
     alias: str | None
     status: str
     reason: str
     hash: str | None
+    version_id: int | None = Field(foreign_key="version.id")
 
 
 class LadderRow(SQLModel, table=True):
