@@ -1,7 +1,5 @@
 """Small ladders, really played by the sample bots."""
 
-import json
-import re
 from importlib import import_module
 from random import Random
 
@@ -92,7 +90,3 @@ def rough(game, seats, options):
 def files_of(folder):
     files = [file for file in folder.rglob("*") if file.is_file()]
     return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
-
-
-def reel_of(page):
-    return json.loads(re.search(r'id="reel">(.*?)</script>', page.read_text("utf-8"))[1])

@@ -4,29 +4,34 @@ Each value of a run is an edit of the one before. Equal edits are stored once, s
 different seats and lenses share all that they have in common.
 """
 
-import json
 from collections.abc import Iterable
 from typing import Any
 
+_OLD, _NEW_LIST, _NEW_OBJECT = range(3)
+
 
 class EditPool:
-    """A reference n < 0 means "becomes `values[~n]`". Any other is an index into `edits`.
+    """A reference n < 0 stands for the scalar `values[~n]`. Any other is an index into `edits`.
 
-    An edit changes some entries of a list or object. It has two numbers for each: the index of
-    its key in `values`, and the reference for its new content.
+    An edit says what it starts from: the old value, an empty list or an empty object. Then it has
+    two references for each entry that it sets: the key, and the content.
     """
 
     def __init__(self) -> None:
-        self.values: list[Any] = []
-        self._value_index: dict[str, int] = {}
-        self._edit_index: dict[tuple[int, ...], int] = {}
+        self._values: dict[tuple[type, Any], int] = {}
+        self._edits: dict[tuple[int, ...], int] = {}
+        self._built: dict[str, int] = {}
+
+    @property
+    def values(self) -> list[Any]:
+        return [value for _, value in self._values]
 
     @property
     def edits(self) -> list[tuple[int, ...]]:
-        return list(self._edit_index)
+        return list(self._edits)
 
     def add(self, run: Iterable[Any]) -> list[int]:
-        """The reference that makes each value from the one before. The values must not change."""
+        """The reference that makes each value from the one before."""
         references = []
         before = None
         for value in run:
@@ -41,16 +46,20 @@ class EditPool:
         elif type(old) is type(new) is list and len(old) == len(new):
             keys = range(len(new))
         else:
-            return ~self._value(new)
-        edit: list[int] = []
+            return self._build(new)
+        edit = [_OLD]
         for key in keys:
             if old[key] != new[key]:
-                edit += self._value(key), self._change(old[key], new[key])
-        return self._edit_index.setdefault(tuple(edit), len(self._edit_index))
+                edit += self._build(key), self._change(old[key], new[key])
+        return self._edits.setdefault(tuple(edit), len(self._edits))
 
-    def _value(self, value: Any) -> int:
-        spelling = json.dumps(value) if isinstance(value, dict | list) else repr(value)
-        index = self._value_index.setdefault(spelling, len(self.values))
-        if index == len(self.values):
-            self.values.append(value)
-        return index
+    def _build(self, value: Any) -> int:
+        if not isinstance(value, dict | list | tuple):
+            return ~self._values.setdefault((type(value), value), len(self._values))
+        spelling = repr(value)
+        if spelling not in self._built:
+            edit = [_NEW_OBJECT if isinstance(value, dict) else _NEW_LIST]
+            for key, entry in value.items() if isinstance(value, dict) else enumerate(value):
+                edit += self._build(key), self._build(entry)
+            self._built[spelling] = self._edits.setdefault(tuple(edit), len(self._edits))
+        return self._built[spelling]

@@ -41,7 +41,7 @@ const Arena = (() => {
       html(`span.token.seat-${seat}`, seat),
       html("bdi", { title: Arena.names[seat] }, Arena.names[seat]),
     );
-  const place = (rank) => html(`span.place.place-${rank}`, rank);
+  const place = (rank) => html("span.ordinal", rank, ["st", "nd", "rd"][rank - 1] ?? "th");
   const signed = (number) =>
     number > 0
       ? html("span.good", `+${number}`)
@@ -54,7 +54,11 @@ const Arena = (() => {
     const [first, ...rest] = headings;
     const top = [html("th.who", first), rest.map((heading) => html("th", heading))];
     const line = ([name, ...cells]) =>
-      html("tr", html("th.who", { scope: "row" }, name), cells.map((cell) => html("td", cell)));
+      html(
+        "tr",
+        html("th.who", { scope: "row" }, name),
+        cells.map((cell) => html("td", cell)),
+      );
     return html(
       "div.panel.flush.sheet",
       html("table", html("thead", html("tr", top)), html("tbody", rows.map(line))),

@@ -5,10 +5,11 @@ Arena.unpack = function (reel, track) {
   function changed(old, reference) {
     if (reference < 0) return reel.values[~reference];
     const edit = reel.edits[reference];
-    const next = Array.isArray(old) ? [...old] : { ...old };
-    for (let at = 0; at < edit.length; at += 2) {
-      const key = reel.values[edit[at]];
-      next[key] = changed(old[key], edit[at + 1]);
+    const start = [old, [], {}][edit[0]];
+    const next = Array.isArray(start) ? [...start] : { ...start };
+    for (let at = 1; at < edit.length; at += 2) {
+      const key = reel.values[~edit[at]];
+      next[key] = changed(start[key], edit[at + 1]);
     }
     return next;
   }

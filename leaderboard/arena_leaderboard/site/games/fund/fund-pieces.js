@@ -65,7 +65,8 @@ const Fund = (() => {
   const portrait = (startup, lens) =>
     lens === "kid" ? html("span.plant", icon(PLANTS[startup.level])) : pie(startup.pie);
 
-  const longShot = (startup) => startup.long_shot && html("span.long-shot", described("long-shot"), "◆");
+  const longShot = (startup) =>
+    startup.long_shot && html("span.long-shot", described("long-shot"), "◆");
   const title = (startup) => html("b.title", startup.name, longShot(startup));
 
   const stakes = ({ stakes: shares, pro_rata }) =>
@@ -73,7 +74,8 @@ const Fund = (() => {
       "span.stakes",
       shares.map(
         (stake, seat) =>
-          stake && html("span", token(seat), stake, pro_rata && html("span.soft", `(${pro_rata[seat]})`)),
+          stake &&
+          html("span", token(seat), stake, pro_rata && html("span.soft", `(${pro_rata[seat]})`)),
       ),
     );
 
@@ -90,10 +92,19 @@ const Fund = (() => {
     );
 
   const returns = (table) =>
-    table && sheet(["Returns", ...table.headings], table.rows.map(([seat, ...cells]) => [player(seat), ...cells]));
+    table &&
+    html(
+      "div.returns",
+      sheet(
+        ["Fund", ...table.headings],
+        table.rows.map(([seat, ...cells]) => [player(seat), ...cells]),
+      ),
+    );
 
-  const shopCard = (name, ...parts) => html("section.panel.shop-card", html("b.line", sign("shop"), name), parts);
-  const fact = (label, value) => value && html("div.line.apart", html("span.soft", label), html("span", value));
+  const shopCard = (name, ...parts) =>
+    html("section.panel.shop-card", html("b.line", sign("shop"), name), parts);
+  const fact = (label, value) =>
+    value && html("div.line.apart", html("span.soft", label), html("span", value));
 
   return { sign, weather, die, portrait, title, stakes, key, returns, shopCard, fact };
 })();

@@ -9,7 +9,12 @@ Fund.table = (() => {
   function square(space, spaces) {
     const side = spaces / 4;
     const along = space % side;
-    const sides = [[0, along], [along, side], [side, side - along], [side - along, 0]];
+    const sides = [
+      [0, along],
+      [along, side],
+      [side, side - along],
+      [side - along, 0],
+    ];
     const [row, column] = sides[Math.floor(space / side)];
     return { "--row": row + 1, "--column": column + 1 };
   }
@@ -17,7 +22,11 @@ Fund.table = (() => {
   function face(kind, name, lot, lens) {
     if (kind === "startup" && lot) {
       const terms = html("span.terms", html("span", lot.stage), html("span.soft", lot.price));
-      return [title(lot), html("span.line", portrait(lot, lens), terms), stakes({ stakes: lot.stakes })];
+      return [
+        title(lot),
+        html("span.line", portrait(lot, lens), terms),
+        stakes({ stakes: lot.stakes }),
+      ];
     }
     if (kind === "shop") {
       const owner =
@@ -31,7 +40,8 @@ Fund.table = (() => {
 
   function space(picture, [kind, name], at) {
     const { lots, positions, mover, lens, track } = picture;
-    const pawn = (position, seat) => position === at && html("span.pawn" + when(seat === mover, "moving"), token(seat));
+    const pawn = (position, seat) =>
+      position === at && html("span.pawn" + when(seat === mover, "moving"), token(seat));
     return html(
       `div.space.${kind}` + when(!lots[at], "plain") + when(positions[mover] === at, "visited"),
       square(at, track.length),
@@ -42,13 +52,24 @@ Fund.table = (() => {
   }
 
   function centre(picture) {
-    const row = (cells, seat) => [html("span.line" + when(seat === picture.mover, "acting"), player(seat)), ...cells];
+    const row = (cells, seat) => [
+      html("span.line" + when(seat === picture.mover, "acting"), player(seat)),
+      ...cells,
+    ];
     const [roller, dice] = picture.roll ?? [];
     return html(
       "div.centre",
-      html("div.line.apart", html("div", html("h2", picture.year), html("small", picture.turn)), weather(picture.weather)),
+      html(
+        "div.line.apart",
+        html("div", html("h2", picture.year), html("small", picture.turn)),
+        weather(picture.weather),
+      ),
       sheet(["Fund", ...picture.headings], picture.funds.map(row)),
-      html("div.line.waiting", dice && html("span.line.dice", token(roller), dice.map(die)), html("span", picture.status)),
+      html(
+        "div.line.waiting",
+        dice && html("span.line.dice", token(roller), dice.map(die)),
+        html("span", picture.status),
+      ),
     );
   }
 
@@ -59,19 +80,26 @@ Fund.table = (() => {
   }
 
   function startups({ track, lots, lens }) {
-    const pro = lens === "pro";
     const row = (startup) => [
-      html("span.line", portrait(startup, lens), html("span", title(startup), html("small", `${startup.stage}, ${startup.price}`))),
+      html(
+        "span.line",
+        portrait(startup, lens),
+        html("span", title(startup), html("small", `${startup.stage}, ${startup.price}`)),
+      ),
       startup.open,
       signed(startup.bonus),
       startup.secret === null ? html("span.soft", "?") : signed(startup.secret),
       flag(startup),
-      ...(pro ? [startup.post_money] : []),
-      stakes(startup),
+      [lens === "pro" && html("span.post-money", startup.post_money), stakes(startup)],
     ];
-    const owners = { kid: ["Shares"], standard: ["Owners"], pro: ["Post-money", "Stake (pro-rata)"] }[lens];
+    const owners = { kid: "Shares", standard: "Owners", pro: "Post-money, stakes (pro-rata)" }[
+      lens
+    ];
     const live = lots.filter((lot, at) => lot && track[at][0] === "startup");
-    return html("div.startups", sheet(["Startup", "Open", "Bonus", "Secret", "Flag", ...owners], live.map(row)));
+    return html(
+      "div.startups",
+      sheet(["Startup", "Open", "Bonus", "Secret", "Flag", owners], live.map(row)),
+    );
   }
 
   const shop = (name, lot) =>
@@ -85,10 +113,21 @@ Fund.table = (() => {
     );
 
   return (picture) => [
-    html("section.board", picture.track.map((each, at) => space(picture, each, at)), centre(picture)),
+    html(
+      "section.board",
+      picture.track.map((each, at) => space(picture, each, at)),
+      centre(picture),
+    ),
     returns(picture.returns),
     startups(picture),
-    key(picture.lens, "Bonus: all that adds to the next growth roll, except the secret.", "! marks a public flag."),
-    html("div.cards", picture.track.map(([kind, name], at) => kind === "shop" && shop(name, picture.lots[at]))),
+    key(
+      picture.lens,
+      "Bonus: all that adds to the next growth roll, except the secret.",
+      "! marks a public flag.",
+    ),
+    html(
+      "div.cards",
+      picture.track.map(([kind, name], at) => kind === "shop" && shop(name, picture.lots[at])),
+    ),
   ];
 })();

@@ -6,16 +6,26 @@
   const { sign, weather, die, portrait, title, stakes, key, returns, shopCard, fact } = Fund;
 
   const heading = (year, act, aside) =>
-    html("div.line.apart.banner", html("div", html("h2", "Year-End Show"), `Year ${year}: ${act}`), aside);
+    html(
+      "div.line.apart.banner",
+      html("div", html("h2", "Year-End Show"), `Year ${year}: ${act}`),
+      aside,
+    );
 
   const startupCard = (kind, startup, lens, ...parts) =>
     html(
       `section.panel.startup-card.${kind}`,
-      html("div.line", portrait(startup, lens), html("span", title(startup), html("small", startup.stage))),
+      html(
+        "div.line",
+        portrait(startup, lens),
+        html("span", title(startup), html("small", startup.stage)),
+      ),
       parts,
-      fact("Post-money", startup.post_money),
+      fact(startup.per_share ? "Exit value" : "Post-money", startup.post_money),
       stakes({ stakes: startup.stakes }),
     );
+
+  const term = (number) => (number ? signed(number) : html("span.soft", `+${number ?? "?"}`));
 
   const rolled = (roll, lens) =>
     startupCard(
@@ -27,17 +37,21 @@
       html(
         "div.line.sum",
         roll.dice ? roll.dice.map(die) : html("span.soft", "Dice"),
-        signed(roll.bonus),
-        roll.secret === null ? html("span.soft", "?") : signed(roll.secret),
+        term(roll.bonus),
+        term(roll.secret),
         roll.total !== null && html("b", `= ${roll.total}`),
       ),
     );
 
   function growth({ year, weather: sky, rolls, payouts, lens }) {
-    const paid = (payout, seat) => payout && html("span.line", player(seat), "collects", html("b.good", payout));
+    const paid = (payout, seat) =>
+      payout && html("span.line", player(seat), "collects", html("b.good", payout));
     return [
       heading(year, "the startups", weather(sky)),
-      html("div.cards", rolls.map((roll) => rolled(roll, lens))),
+      html(
+        "div.cards",
+        rolls.map((roll) => rolled(roll, lens)),
+      ),
       payouts.some(Boolean) && html("div.panel.payouts", payouts.map(paid)),
       key(lens, "A roll is two dice, the bonus and the secret."),
     ];
@@ -45,10 +59,14 @@
 
   function bar(seat, value, values, [start]) {
     const most = Math.max(start, ...values);
-    return html(`div.worth.seat-${seat}`, { "--part": Math.max(value, 0) / most, "--start": start / most });
+    return html(`div.worth.seat-${seat}`, {
+      "--part": Math.max(value, 0) / most,
+      "--start": start / most,
+    });
   }
 
-  const startNote = ([, amount]) => html("p.note", `The upright line marks the ${amount} that everyone started with.`);
+  const startNote = ([, amount]) =>
+    html("p.note", `The upright line marks the ${amount} that everyone started with.`);
 
   function accounts({ year, shops, fee, headings, rows, values, start }) {
     const card = (shop) =>
@@ -73,15 +91,34 @@
     const line = (fund) =>
       html(
         "div.result",
-        html("div.line", place(fund.place), player(fund.seat), html("b.total", fund.worth), html("span.soft", fund.multiple)),
+        html(
+          "div.line",
+          place(fund.place),
+          player(fund.seat),
+          html("b.total", fund.worth),
+          html("span.soft", fund.multiple),
+        ),
         bar(fund.seat, fund.value, values, start),
-        html("div.parts", fund.parts.map((part, at) => html("span", html("span.soft", headings[at]), " ", part))),
+        html(
+          "div.parts",
+          fund.parts.map((part, at) => html("span", html("span.soft", headings[at]), " ", part)),
+        ),
       );
     return [
-      html("div.banner", html("h2", "Final report"), `After ${years} years. Shares count at half price.`),
+      html(
+        "div.banner",
+        html("h2", "Final report"),
+        `After ${years} years. Shares count at half price.`,
+      ),
       html("section.panel.results", funds.map(line), startNote(start)),
       returns(figures),
-      held.length > 0 && [html("div.cards", held.map((startup) => startupCard("held", startup, lens))), key(lens)],
+      held.length > 0 && [
+        html(
+          "div.cards",
+          held.map((startup) => startupCard("held", startup, lens)),
+        ),
+        key(lens),
+      ],
     ];
   }
 

@@ -1,0 +1,46 @@
+from collections import Counter
+from random import Random
+
+import pytest
+
+from arena_leaderboard.site import MAX_REPLAYS, choose_replays
+
+
+def tables(bots, seats, matches):
+    chance = Random(1)
+    return {1000 + index: chance.sample(range(bots), seats) for index in range(matches)}
+
+
+def test_a_short_schedule_is_shown_whole():
+    schedule = tables(5, 4, MAX_REPLAYS)
+    chosen, note = choose_replays(iter(schedule.items()), range(5))
+    assert (chosen, note) == (list(schedule), "Every rated match is here.")
+
+
+@pytest.mark.parametrize(("bots", "seats"), [(6, 4), (60, 2), (60, 4), (130, 4)])
+def test_every_bot_is_seen_about_as_often(bots, seats):
+    schedule = tables(bots, seats, 5000)
+    chosen, note = choose_replays(iter(schedule.items()), range(bots))
+    assert chosen == sorted(set(chosen)) and len(chosen) == MAX_REPLAYS
+    seen = Counter(bot for handle in chosen for bot in schedule[handle])
+    assert len(seen) == bots
+    assert max(seen.values()) - min(seen.values()) <= 2
+    assert "40 of 5,000 matches" in note and "Every bot" in note
+
+
+def test_a_bot_that_played_only_long_ago_is_still_seen():
+    schedule = {0: [9, 1, 2]} | tables(6, 3, 1000)
+    assert 0 in choose_replays(schedule.items(), [*range(6), 9])[0]
+
+
+def test_when_not_all_fit_the_best_are_seen_and_the_note_says_so():
+    schedule = {pair: [2 * pair, 2 * pair + 1] for pair in range(100)}
+    chosen, note = choose_replays(schedule.items(), range(200))
+    assert chosen == list(range(MAX_REPLAYS))
+    assert "80 of the 200 bots" in note
+
+
+def test_matches_of_replaced_versions_alone_are_left_out():
+    chosen, note = choose_replays([(1, [7, 8]), (2, [0, 7]), (3, [8, 7])], [0])
+    assert chosen == [2] and note.startswith("1 of 3 matches")
+    assert choose_replays([], [0])[0] == []
