@@ -16,7 +16,8 @@ def appeal(action: Action, view: View) -> float:
     if action["kind"] == "draw":
         return -1
     if action["kind"] == "take":
-        return -crowd(view["market"][action["slot"]]["company"], view)
+        card = view["market"][action["slot"]]
+        return card["coins"] - crowd(card["company"], view)
     if action["kind"] == "invest":
         return 1 - crowd(action["company"], view)
     return crowd(action["company"], view) - 1
