@@ -1,0 +1,80 @@
+"""How often the search bot wins four-seat series against three copies of a quick sample.
+
+python -m tests.benchmarks.search_strength [--series 300] [--against card_counter] [--workers 2]
+python -m tests.benchmarks.search_strength --samples    # which quick sample is the best
+
+Par is 25%. Seats rotate and matches are seeded, so only the timings differ from run to run.
+"""
+
+import argparse
+import time
+from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import combinations
+from math import sqrt
+from statistics import fmean, quantiles, stdev
+
+from arena_protocol import play
+from tests.startups.bots import QUICK, SEARCH
+
+TARGET = 0.4
+
+
+def series(number, against, seed):
+    """The search bot's rank, and the CPU time of each of its moves in ms."""
+    times = []
+
+    def timed(turn):
+        began = time.process_time()
+        action = SEARCH(turn)
+        times.append(1000 * (time.process_time() - began))
+        return action
+
+    SEARCH.__globals__["outlook"].cache_clear()  # In the arena, each match is a new process.
+    bots = [QUICK[against]] * 3
+    bots.insert(number % 4, timed)
+    return play(bots, seed=f"{seed}-{number}")["seats"][number % 4]["rank"], times
+
+
+def with_margin(values):
+    return f"{fmean(values):.3f} +/- {1.96 * stdev(values) / sqrt(len(values)):.3f}"
+
+
+def measure_search(args):
+    with ProcessPoolExecutor(args.workers) as pool:
+        job = partial(series, against=args.against, seed=args.seed)
+        ranks, timings = zip(*pool.map(job, range(args.series)), strict=True)
+    wins = [int(rank == 1) for rank in ranks]
+    times = [ms for match in timings for ms in match]
+    print(f"Won {sum(wins)} of {len(wins)} series against three of {args.against}.")
+    print(f"Win rate {with_margin(wins)}, mean place {with_margin(ranks)} (95% intervals).")
+    print(
+        f"CPU a move: mean {fmean(times):.1f} ms, "
+        f"99th percentile {quantiles(times, n=100)[-1]:.1f} ms, most {max(times):.1f} ms."
+    )
+    if fmean(wins) < TARGET:
+        raise SystemExit(f"That is short of the target of {TARGET:.0%}.")
+
+
+def measure_samples(args):
+    places = defaultdict(list)
+    for table in combinations(QUICK, 4):
+        for number in range(40):
+            names = table[number % 4 :] + table[: number % 4]
+            record = play([QUICK[name] for name in names], seed=f"{args.seed}-{table}-{number}")
+            for name, seat in zip(names, record["seats"], strict=True):
+                places[name].append(seat["rank"])
+    for name, ranks in sorted(places.items(), key=lambda item: fmean(item[1])):
+        print(f"{name:14} mean place {with_margin(ranks)} in {len(ranks)} series")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--series", type=int, default=300)
+    parser.add_argument("--against", choices=QUICK, default="card_counter")
+    parser.add_argument("--seed", default="strength")
+    parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--samples", action="store_true")
+    arguments = parser.parse_args()
+    (measure_samples if arguments.samples else measure_search)(arguments)
