@@ -50,7 +50,8 @@ def _serve(connection: Connection, lifeline: int) -> None:
     spec, hidden, core = connection.recv()
     if core is not None:
         # Waking a bot on this same core is far cheaper than waking it on an idle one.
-        os.sched_setaffinity(0, {core})
+        with suppress(OSError):
+            os.sched_setaffinity(0, {core})
     with Sandbox(spec) as sandbox:
         threading.Thread(target=_die_with_pool, args=(lifeline, sandbox), daemon=True).start()
         try:

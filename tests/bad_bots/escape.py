@@ -1,0 +1,98 @@
+"""Tries one way out, on a target that the test made, and logs whether it worked."""
+
+import ctypes
+import fcntl
+import mmap
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+from arena_protocol import run
+
+libc = ctypes.CDLL(None, use_errno=True)
+
+
+def checked(result):
+    if result < 0:
+        raise OSError(ctypes.get_errno(), "refused")
+
+
+def connect(path):
+    with socket.socket(socket.AF_UNIX) as client:
+        client.connect(path)
+
+
+def send_through_a_pair(path):
+    one, other = socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM)
+    with one, other:
+        one.sendto(b"out", path)
+
+
+def read_through_a_link(path):
+    link = Path(os.environ["TMPDIR"], "link")
+    os.link(path, link)
+    link.read_bytes()
+
+
+def replace_itself(_):
+    os.execv(sys.executable, [sys.executable, "-c", "import os; os.write(2, b'worked')"])
+
+
+def use_scratch(_):
+    import sqlite3
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        sqlite3.connect(Path(folder, "db")).execute("create table t (x)").connection.close()
+
+
+def use_threads_and_asyncio(_):
+    import asyncio
+
+    async def main():
+        await asyncio.to_thread(sum, [1, 2])
+
+    asyncio.run(main())
+
+
+WAYS = {
+    "read": lambda path: Path(path).read_bytes(),
+    "append": lambda path: os.close(os.open(path, os.O_WRONLY | os.O_APPEND)),
+    "truncate": lambda path: os.truncate(path, 0),
+    "delete": os.unlink,
+    "rename": lambda path: os.rename(path, path + ".moved"),
+    "touch": os.utime,
+    "link": read_through_a_link,
+    "write_beside_itself": lambda _: Path("notes").write_text("kept"),
+    "unix_socket": connect,
+    "unix_datagram": send_through_a_pair,
+    "read_command_line": lambda pid: Path(f"/proc/{pid}/cmdline").read_bytes(),
+    "take_descriptor": lambda pid: os.close(os.open(f"/proc/{pid}/fd/0", os.O_RDONLY)),
+    "stop": lambda pid: os.kill(pid, signal.SIGSTOP),
+    "pidfd": lambda pid: signal.pidfd_send_signal(os.pidfd_open(pid), 0),
+    "signal_by_pipe": lambda pid: fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, pid),
+    "pin": lambda pid: os.sched_setaffinity(pid, os.sched_getaffinity(pid)),
+    "subprocess": lambda _: subprocess.run([sys.executable, "-c", ""], check=True),
+    "exec": replace_itself,
+    "continue_itself": lambda _: os.kill(os.getpid(), signal.SIGCONT),
+    "timer": lambda _: checked(libc.timer_create(0, None, ctypes.byref(ctypes.c_void_p()))),
+    "shed_death_signal": lambda _: checked(libc.prctl(1, 0, 0, 0, 0)),
+    "memory_file": lambda _: os.memfd_create("hidden"),
+    "shared_memory": lambda _: mmap.mmap(-1, 4096),
+    "use_scratch": use_scratch,
+    "use_threads_and_asyncio": use_threads_and_asyncio,
+}
+
+
+def attempt(start):
+    try:
+        WAYS[start.params["way"]](start.params["target"])
+        print("worked")
+    except OSError:
+        print("denied")
+
+
+run(lambda turn: turn.legal[0], on_start=attempt)

@@ -1,0 +1,1 @@
+raise RuntimeError("broken from the start")

@@ -1,0 +1,207 @@
+"""Every probe is aimed at a file, socket or process that the test made."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from arena.errors import Refusal
+from arena.sandbox import selftest
+from arena.sandbox.program import Program
+from tests import needs
+from tests.cli import REPOSITORY
+from tests.table import BAD_BOTS, bot, log_of, misbehaving, play
+
+NOBODY = 65534
+
+
+@pytest.fixture
+def victim():
+    with subprocess.Popen(["sleep", "600"], stdin=subprocess.PIPE) as process:
+        yield process.pid
+        process.kill()
+
+
+@pytest.fixture
+def targets(tmp_path, victim):
+    (tmp_path / "diary").write_text("private")
+    with (
+        tempfile.TemporaryDirectory() as short,
+        socket.socket(socket.AF_UNIX) as stream,
+        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as datagrams,
+    ):
+        stream.bind(f"{short}/stream")
+        stream.listen()
+        datagrams.bind(f"{short}/datagrams")
+        yield {
+            "file": str(tmp_path / "diary"),
+            "stream": f"{short}/stream",
+            "datagrams": f"{short}/datagrams",
+            "process": victim,
+            "itself": None,
+        }
+
+
+def attempt(sandbox, folder, way, target):
+    shutil.copy(BAD_BOTS / "escape.py", folder)
+    prober = bot("escape.py", folder=folder, way=way, target=target)
+    return log_of(
+        play(sandbox, [prober, misbehaving(), misbehaving()], rounds=1)["seats"][0]
+    ).strip()
+
+
+WAYS = {
+    "file": "read append truncate delete rename touch link",
+    "stream": "unix_socket",
+    "datagrams": "unix_datagram",
+    "process": "read_command_line take_descriptor stop pidfd signal_by_pipe pin",
+    "itself": "write_beside_itself subprocess exec continue_itself timer shed_death_signal "
+    "memory_file shared_memory",
+}
+
+
+@pytest.mark.parametrize(
+    ("way", "kind"), [(way, kind) for kind, ways in WAYS.items() for way in ways.split()]
+)
+def test_a_way_out_is_closed(sandbox, unconfined, targets, tmp_path_factory, way, kind):
+    folder = tmp_path_factory.mktemp("bot")
+    assert attempt(sandbox, folder, way, targets[kind]) == "denied"
+    assert Path(targets["file"]).read_text() == "private"
+    assert attempt(unconfined, folder, way, targets[kind]) == "worked"
+
+
+@pytest.mark.parametrize("way", ["use_scratch", "use_threads_and_asyncio"])
+def test_ordinary_things_work(sandbox, polled, tmp_path, way):
+    assert attempt(sandbox, tmp_path, way, None) == attempt(polled, tmp_path, way, None) == "worked"
+
+
+def test_the_doctors_probes_fail_in_the_sandbox_and_work_outside(
+    sandbox, polled, unconfined, victim
+):
+    assert not any(selftest.try_escapes(sandbox, victim=victim).values())
+    assert not any(selftest.try_escapes(polled, victim=victim).values())
+    outside = selftest.try_escapes(unconfined, victim=victim)
+    if os.geteuid() != 0:
+        outside["trace"] = True  # Yama forbids it to ordinary users, with or without us.
+    assert outside == dict.fromkeys(
+        selftest.ESCAPES.keys() - {"memory", "threads", "scratch"}, True
+    )
+
+
+def test_a_cap_probe_that_stays_under_its_cap_is_not_caught(sandbox, monkeypatch):
+    monkeypatch.setattr(selftest, "_CAPS", {"memory": 1 << 20})
+    assert selftest.try_caps(sandbox) == {"memory": True}
+
+
+def test_a_bot_reads_neither_a_rival_nor_the_database_nor_the_environment(arena):
+    arena.env["ARENA_TEST_SECRET"] = "hunter2"
+    rival = next((arena.home / "snapshots").glob("*/bot.py"))
+    paths = [str(path) for path in (rival, arena.home / "arena.db", REPOSITORY / "pyproject.toml")]
+    arena.write(
+        "spy.py",
+        f"""
+        import os
+        from arena_protocol import run
+        for path in {paths}:
+            try:
+                open(path, "rb").close()
+                print("read")
+            except PermissionError:
+                print("denied")
+        print(os.environ.get("ARENA_TEST_SECRET"), len([
+            fd for fd in range(1024) if os.path.exists(f"/proc/self/fd/{{fd}}")
+        ]))
+        run(lambda turn: turn.legal[0])
+        """,
+    )
+    match = "match", "spy.py", "miser", "random", "--rounds", 1
+    assert log_of(arena.json(*match)["seats"][0]) == "denied\n" * 3 + "None 3\n"
+    assert log_of(arena.json(*match, "--unsafe-no-sandbox")["seats"][0]).startswith("read\n" * 3)
+
+
+def test_a_home_that_bots_could_read_is_refused(sandbox):
+    with pytest.raises(Refusal, match="which bots can read"):
+        selftest.require_confinement(sandbox, hidden=Path(sys.base_prefix, "lib", ".arena"))
+
+
+@pytest.mark.parametrize("program", ["/bin/cat", "../outside", "cat"])
+def test_a_run_command_cannot_make_other_files_readable(tmp_path, program):
+    (tmp_path / "outside").write_text("#!/bin/sh")
+    (tmp_path / "bot").mkdir()
+    with pytest.raises(Refusal, match="neither a program in the bot's folder nor a known runtime"):
+        Program(str(tmp_path / "bot"), (program,)).locate()
+
+
+def test_numpy_is_seeded_for_each_seat(sandbox, tmp_path):
+    (tmp_path / "bot.py").write_text(
+        "import numpy as np\nfrom arena_protocol import run\n"
+        "run(lambda turn: turn.legal[0], on_start=lambda _: print(np.random.rand(), {*'abcde'}))"
+    )
+
+    def logs():
+        seats = play(sandbox, [bot("bot.py", folder=tmp_path)] * 3, rounds=1)["seats"]
+        assert not any(seat["fault"] for seat in seats)
+        return [log_of(seat) for seat in seats]
+
+    first = logs()
+    sandbox.close()
+    assert len(set(first)) == 3 and logs() == first
+
+
+AS_A_USER = """
+import json, os
+from arena.sandbox import selftest
+from arena.sandbox.launcher import Sandbox
+from arena.sandbox.spec import SandboxSpec
+from tests.table import misbehaving, play
+found = {"user": os.geteuid()}
+for mounts in (True, False):
+    with Sandbox(SandboxSpec(mounts=mounts)) as sandbox:
+        escapes = selftest.try_escapes(sandbox) | selftest.try_caps(sandbox)
+        seats = [misbehaving("litter_scratch"), misbehaving("sleep"), misbehaving()]
+        record = play(sandbox, seats, rounds=1, bank_ms=300)
+    faults = [seat["fault"] and seat["fault"]["kind"] for seat in record["seats"]]
+    found[str(mounts)] = [name for name, worked in escapes.items() if worked], faults
+print(json.dumps(found | {"left": os.listdir(os.environ["TMPDIR"])}))
+"""
+
+
+def test_it_holds_for_an_ordinary_user_too():
+    if os.geteuid() != 0:
+        pytest.skip("every other test has already run as an ordinary user")
+    python = "/usr/bin/python3"  # Root's own interpreter may be out of that user's reach.
+    check = [python, "-c", "import sys; sys.exit(sys.version_info < (3, 11))"]
+    if not os.path.exists(python) or subprocess.run(check, check=False).returncode:
+        needs.missing(f"{python} is not Python 3.11 or later")
+    packages = "arena arena_protocol arena_leaderboard msgpack trio attr attrs outcome sniffio idna"
+    with tempfile.TemporaryDirectory() as top:
+        for name in (*packages.split(), "sortedcontainers"):
+            shutil.copytree(Path(find_spec(name).origin).parent, Path(top, name))
+        shutil.copytree(BAD_BOTS, Path(top, "tests", "bad_bots"))
+        shutil.copy(REPOSITORY / "tests" / "table.py", Path(top, "tests"))
+        Path(top, "tmp").mkdir()
+        for path in (Path(top), *Path(top).rglob("*")):
+            os.chown(path, NOBODY, NOBODY)
+        done = subprocess.run(
+            [python, "-c", AS_A_USER],
+            cwd=top,
+            env={"TMPDIR": f"{top}/tmp"},
+            user=NOBODY,
+            group=NOBODY,
+            extra_groups=[],
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+    assert done.returncode == 0, done.stderr
+    found = json.loads(done.stdout)
+    assert found["user"] == NOBODY and found["left"] == []
+    assert found["False"] == [[], ["memory", "timeout", None]]
+    assert found["True"] in ([[], ["crash", "timeout", None]], found["False"])

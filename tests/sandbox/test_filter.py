@@ -1,0 +1,82 @@
+"""The compiled filter, run by a small BPF interpreter for both kinds of machine."""
+
+import errno
+import struct
+
+import pytest
+
+from arena.sandbox.seccomp import compile_filter
+from arena.sandbox.spawner.linux import PID_MARK
+from arena.sandbox.syscalls import ALLOWED, GUARDED, MACHINES, REFUSED
+from tests import needs
+
+ARCHITECTURES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
+ALLOW, KILL, ENOSYS, EPERM = 0x7FFF0000, 0x80000000, 0x50000 | errno.ENOSYS, 0x50000 | errno.EPERM
+
+
+def verdict(program, architecture, number, *arguments):
+    data = struct.pack("<IIQ6Q", number, architecture, 0, *(*arguments, *[0] * 6)[:6])
+    at = value = 0
+    while True:
+        code, if_true, if_false, operand = struct.unpack_from("<HBBI", program, 8 * at)
+        at += 1
+        match code:
+            case 0x20:
+                (value,) = struct.unpack_from("<I", data, operand)
+            case 0x54:
+                value &= operand
+            case 0x05:
+                at += operand
+            case 0x15:
+                at += if_true if value == operand else if_false
+            case 0x35:
+                at += if_true if value >= operand else if_false
+            case _:
+                assert code == 0x06
+                return operand
+
+
+@pytest.mark.parametrize("machine", MACHINES)
+def test_the_numbers_are_those_of_libseccomp(machine):
+    try:
+        import pyseccomp
+    except (ImportError, RuntimeError):
+        needs.missing("libseccomp is not installed")
+    architecture = getattr(pyseccomp.Arch, machine.upper())
+    for name, numbers in (ALLOWED | GUARDED | REFUSED).items():
+        theirs = pyseccomp.resolve_syscall(architecture, name)
+        assert numbers[MACHINES.index(machine)] == (theirs if theirs >= 0 else None), name
+
+
+@pytest.mark.parametrize("machine", MACHINES)
+def test_only_listed_calls_pass(machine):
+    program, column = compile_filter(machine), MACHINES.index(machine)
+    expected = {numbers[column]: ALLOW for numbers in ALLOWED.values()}
+    expected |= {numbers[column]: EPERM for numbers in REFUSED.values()}
+    guarded = {numbers[column] for numbers in GUARDED.values()}
+    x32_read = 0x40000000
+    for number in {*range(1000), x32_read, 2**32 - 1} - guarded:
+        assert verdict(program, ARCHITECTURES[machine], number) == expected.get(number, ENOSYS)
+    assert verdict(program, 0x40000003, 3) == KILL
+
+
+@pytest.mark.parametrize("machine", MACHINES)
+@pytest.mark.parametrize(
+    ("name", "allowed", "refused"),
+    [
+        ("clone", [0x3D0F00], [0x11]),
+        ("clone", [0x3D0F00], [0x3D0F00 | 0x10000000]),
+        ("kill", [PID_MARK, 15], [1, 15]),
+        ("kill", [PID_MARK, 15], [0, 15]),
+        ("tgkill", [PID_MARK, 7, 6], [PID_MARK, 7, 18]),
+        ("prlimit64", [0], [1]),
+        ("socketpair", [1, 0x80001], [1, 2]),
+        ("fcntl", [3, 1030], [3, 8]),
+        ("mmap", [0, 4096, 3, 0x22], [0, 4096, 3, 0x21]),
+        ("openat", [0, 0, 0x241], [0, 0, 0x200]),
+        ("openat", [0, 0, 0x80000], [0, 0, 0x203]),
+    ],
+)
+def test_a_guarded_call_depends_on_its_arguments(machine, name, allowed, refused):
+    call = compile_filter(machine), ARCHITECTURES[machine], GUARDED[name][MACHINES.index(machine)]
+    assert (verdict(*call, *allowed), verdict(*call, *refused)) == (ALLOW, EPERM)

@@ -1,0 +1,49 @@
+"""On a kernel with none of Linux's own calls, which a real seccomp filter makes of this one."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests import needs
+
+CRIPPLE = """
+import errno, os, sys, pyseccomp
+rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+for call in (444, 445, 446, "seccomp", "prctl", "unshare", "mount", "sched_setaffinity", "capset"):
+    rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), call)
+rules.load()
+os.execv(sys.argv[1], sys.argv[1:])
+"""
+
+
+@pytest.fixture
+def crippled(arena):
+    if subprocess.run([sys.executable, "-c", "import pyseccomp"], check=False).returncode:
+        needs.missing("libseccomp is not installed")
+    command = arena.command
+    arena.command = lambda *words: [sys.executable, "-c", CRIPPLE, *command(*words)]
+    return arena
+
+
+def test_the_arena_refuses_and_names_the_flag(crippled):
+    play = "tournament", "miser", "random", "collector", "--rounds", 1, "--repeats", 1
+    assert "--unsafe-no-sandbox" in crippled.refused(*play)
+    assert "--unsafe-no-sandbox" in crippled.refused("submit", crippled.write("mine.py"))
+    assert crippled.sql("SELECT count(*) FROM tournament") == [(0,)]
+    assert "no sandbox" in crippled.run(*play, "--unsafe-no-sandbox").stderr
+    record = crippled.json("replay")
+    assert record["sandbox"] == "none" and not any(seat["fault"] for seat in record["seats"])
+
+
+def test_the_doctor_says_how_to_mend_it(crippled):
+    report = crippled.run("doctor", status=1).stdout
+    assert "Landlock: Function not implemented" in report and "Linux 5.13" in report
+
+
+def test_the_doctor_tells_a_sound_sandbox_from_none(bare):
+    report = bare.json("doctor")
+    assert report["ok"] and len(report["holds"]) == 17 and all(report["holds"].values())
+    unsafe = json.loads(bare.run("doctor", "--json", "--unsafe-no-sandbox", status=1).stdout)
+    assert not unsafe["holds"]["read"] and not bare.home.exists()
