@@ -13,6 +13,7 @@ from arena_leaderboard.text import plural
 if TYPE_CHECKING:
     from arena.blocks import Contender
     from arena.cli.planning import Proposal
+    from arena.cluster.runner import Cluster
     from arena.home import Home
     from arena.pool import Runner
     from arena.tournament.run import Run
@@ -47,6 +48,10 @@ def tournament(
     seed: flags.Seed = None,
     sets: flags.Sets = None,
     workers: flags.Workers = None,
+    address: Annotated[
+        str | None,
+        typer.Option("--cluster", metavar="ADDRESS", help="Play on this Dask scheduler's workers."),
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would be played, and for how long.")
     ] = False,
@@ -58,11 +63,14 @@ def tournament(
 ) -> None:
     """Play a rated round-robin, and show the leaderboard."""
     from arena.cli.workspace import Workspace, choose_seed
+    from arena.pool import Pool
     from arena.settings import Schedule, parse_seats, parse_time
 
     frozen = [bots, game, seats, rounds, repeats, time, matches, gauntlet, seed, sets]
     if resume and (until_settled or dry_run or any(value is not None for value in frozen)):
         raise typer.BadParameter("--resume continues a tournament as it began: drop its settings.")
+    if dry_run and address is not None:
+        raise typer.BadParameter("--dry-run times this machine alone: drop --cluster.")
     given = Schedule(
         seats=None if seats is None else parse_seats(seats),
         repeats=repeats,
@@ -75,7 +83,14 @@ def tournament(
         for size in given.seats or ():
             rules.game.check_players(size)
         chosen_seed = choose_seed(seed)
-        pool = space.pool(workers)
+        cluster = None
+        if address is not None:
+            from arena.cluster.runner import Cluster
+
+            cluster = space.enter_context(
+                Cluster(address, space.settings, space.home_path, tell, workers, unsafe=unsafe)
+            )
+        pool = cluster or space.pool(workers)
         from arena.cli import planning
 
         def propose() -> "Proposal":
@@ -83,6 +98,7 @@ def tournament(
             return planning.propose(space, rules, bots or (), schedule, chosen_seed, gauntlet)
 
         if dry_run:
+            assert isinstance(pool, Pool)
             space.borrow_home()
             planning.dry_run(space, propose(), pool, as_json=as_json)
             return
@@ -91,18 +107,21 @@ def tournament(
         pool.require_confinement()
         if space.settings.path and not resume:
             tell(f"Settings are from {space.settings.path}.")
-        run = _resume(opened) if resume else _start(opened, propose(), chosen=seed is not None)
+        if resume:
+            run = _resume(opened, cluster)
+        else:
+            run = _start(opened, propose(), cluster, chosen=seed is not None)
         _play(opened, run, pool, as_json=as_json)
 
 
-def _start(home: "Home", proposal: "Proposal", *, chosen: bool) -> "Run":
+def _start(home: "Home", proposal: "Proposal", cluster: "Cluster | None", *, chosen: bool) -> "Run":
     from arena.cli.planning import describe
     from arena.tournament.run import Run
     from arena.tournament.seeds import seed_hash
 
     store, draft, seed = home.store, proposal.draft, proposal.seed
     for version in (*proposal.versions, *proposal.reference):
-        _require_runtime(version.label, home.contender(version))
+        _require_runtime(version.label, home.contender(version), cluster)
     for earlier in store.tournaments.all():
         if not earlier.finished:
             played, scheduled = store.tournaments.progress(earlier.id)
@@ -127,14 +146,19 @@ def _start(home: "Home", proposal: "Proposal", *, chosen: bool) -> "Run":
     return Run(home, created, draft.planner)
 
 
-def _require_runtime(label: str, contender: "Contender") -> None:
+def _require_runtime(label: str, contender: "Contender", cluster: "Cluster | None") -> None:
+    from arena.sandbox.program import RUNTIMES
+
+    if cluster and (runtime := contender.program.command[0]) in RUNTIMES:
+        cluster.require_runtime(runtime, label)
+        return
     try:
         contender.program.locate()
     except Refusal as refusal:
         raise Refusal(f"{label} cannot play. {refusal}") from None
 
 
-def _resume(home: "Home") -> "Run":
+def _resume(home: "Home", cluster: "Cluster | None") -> "Run":
     from arena.tournament.run import Run
 
     unfinished = [each for each in home.store.tournaments.all() if not each.finished]
@@ -142,7 +166,7 @@ def _resume(home: "Home") -> "Run":
         raise Refusal("There is no unfinished tournament to resume.")
     run = Run(home, unfinished[-1])
     for contender in run.contenders.values():
-        _require_runtime(contender.player["bot"], contender)
+        _require_runtime(contender.player["bot"], contender, cluster)
     tell(
         f"Resuming tournament {run.tournament.id} at {run.matches_played:,} of "
         f"{run.matches_scheduled:,} matches."
