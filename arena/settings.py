@@ -67,7 +67,8 @@ class Settings:
             return None
         path = self.path.parent / os.path.expanduser(self.python)
         found = shutil.which(path / "bin" / "python" if path.is_dir() else path)
-        if not path.exists() and "/" not in self.python:  # A command, such as python3.12.
+        # Only such names are sought on PATH: a missing folder `env` must not become /usr/bin/env.
+        if not path.exists() and re.fullmatch(r"(python|pypy)[\w.]*", self.python):
             found = shutil.which(self.python)
         if found is None:
             raise Refusal(f"{self.path}: python = {self.python!r} is no Python or environment.")

@@ -21,6 +21,8 @@ from arena_leaderboard.text import printable
 Fate = Change | Literal["refused", "retired", "missing", "kept"]
 """`kept` is a bot that stays enrolled, though the folder has no upload for it."""
 
+_GONE = "It is not in the folder, but stays enrolled. `arena retire` takes it out."
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -178,7 +180,10 @@ class Import:
         self._home.shelf.keep(shelf.fetch(digest, candidate.name), durably=True)
         submission = Submission(candidate.name, self._game, digest, {}, timing=tryout.timing)
         submission = replace(submission, owner=candidate.owner, alias=candidate.alias)
-        version, change = self._roster.enrol(submission)
+        try:
+            version, change = self._roster.enrol(submission)
+        except Refusal as refusal:  # Someone may have submitted under this name meanwhile.
+            return Outcome(candidate, "refused", current, str(refusal), digest)
         self._likeness.note_try_out(version, result)
         return Outcome(candidate, change, version, hash=digest)
 
@@ -229,6 +234,3 @@ class Import:
         if earlier and candidate.path is None and outcome.fate != "missing":
             return replace(upload, folder=earlier.folder, hash=earlier.hash)
         return upload
-
-
-_GONE = "It is not in the folder, but stays enrolled. `arena retire` takes it out."

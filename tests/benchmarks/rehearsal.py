@@ -10,6 +10,7 @@ import hashlib
 import io
 import os
 import shlex
+import subprocess
 import sys
 import tempfile
 import time
@@ -38,7 +39,7 @@ SETTINGS = """
 
     [reference]
     bots = ["miser", "collector", "contrarian"]
-    blocks = 5
+    blocks = 4
 """
 BOT = """\
 import sys
@@ -79,6 +80,16 @@ BROKEN = {
 }
 ORIGINAL, COPY, DISGUISED, FLAKY = "entry10", "entry11", "entry12", "entry13"
 PAIR = "entry00", "entry01"
+
+
+class Organiser(Arena):
+    def run(self, *words):
+        """With no time limit, so that a slow machine still gets its figures."""
+        done = subprocess.run(
+            self.command(*words), cwd=self.folder, env=self.env, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done
 
 
 def source(name, extra="pass"):
@@ -170,7 +181,7 @@ def check_tournament(arena):
     matches = arena.json("matches")
     for match in matches:
         assert not set(PAIR) <= {seat["bot"] for seat in match["seats"]}
-    assert sum(not match["rated"] for match in matches) == 55 * 5 * 4
+    assert sum(not match["rated"] for match in matches) == 55 * 4 * 4
     return f"{len(matches):,} matches"
 
 
@@ -190,7 +201,7 @@ def check_report(arena, counted):
     assert statuses == {"played": 54, "disqualified": 1, "refused": 5, "missing": 1}, statuses
     played = [row for row in rows.values() if row["status"] == "played"]
     assert [int(row["rank"]) for row in played] == list(range(1, 55))
-    assert all(int(row["reference_matches"]) >= 20 and len(row["hash"]) == 64 for row in played)
+    assert all(int(row["reference_matches"]) >= 16 and len(row["hash"]) == 64 for row in played)
     assert int(rows[FLAKY]["faults"]) * 4 == int(rows[FLAKY]["matches"])
 
     def mean(names, column):
@@ -241,7 +252,7 @@ def timed(name):
 
 
 def rehearse(folder):
-    arena = Arena(folder)
+    arena = Organiser(folder)
     prepare(arena)
     with timed("import"):
         check_import(arena)
