@@ -100,10 +100,14 @@ class Link:
             raise Refusal(f"Lost the Dask scheduler at {self.address}.") from None
 
     async def _list_workers(self) -> set[Worker]:
-        if self._client.status != "running":
-            raise ConnectionError
         # Some versions of `scheduler_info` list only the first five workers.
-        listed = (await self._client.scheduler.identity())["workers"]
+        asking = asyncio.ensure_future(self._client.scheduler.identity())
+        while self._client.status == "running" and not asking.done():
+            await asyncio.wait([asking], timeout=0.1)
+        if not asking.done():
+            asking.cancel()
+            raise ConnectionError
+        listed = asking.result()["workers"]
         return {
             Worker(address, str(facts["name"]), facts["nthreads"], facts["local_directory"])
             for address, facts in listed.items()
