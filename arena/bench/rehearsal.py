@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import fsum
 
 from arena.blocks import Block, Contender, Pairing, Played, Rules
 from arena.pool import Runner, play_all
@@ -58,7 +59,7 @@ class Table:
             moves=len(times),
             mean_ms=round(sum(times) / max(1, len(times)), 2),
             worst_ms=max(times, default=0.0),
-            bank_used_ms=round(sum(max(0.0, ms - allowed) for ms in times), 2),
+            bank_used_ms=round(fsum(max(0, ms - allowed) for ms in times), 2),
             start_ms=result.start_ms,
             peak_mb=round(result.peak_kb / 1024, 1),
         )

@@ -4,6 +4,7 @@ import os
 import pdb
 import sys
 import traceback
+from bdb import BdbQuit
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
@@ -51,6 +52,8 @@ def main() -> None:
             debugger.run(code, module.__dict__)
         else:
             exec(code, module.__dict__)
+    except BdbQuit:  # From the bot's own breakpoint().
+        pass
     except (Exception, KeyboardInterrupt) as error:
         _post_mortem(debugger, error)
 

@@ -25,7 +25,7 @@ def debug(
     reference: Annotated[str, typer.Argument(metavar="ID|FILE", help="A logged match.")],
     seat: Annotated[int, typer.Option(metavar="N", min=0, help="Whose messages to send.")],
     bot: Annotated[
-        str | None, typer.Argument(metavar="[BOT]", help="Else the version that played.")
+        str | None, typer.Argument(metavar="BOT", help="Else the version that played.")
     ] = None,
     use_pdb: Annotated[
         bool,
@@ -93,14 +93,16 @@ def debug(
                 say("So --pdb has nowhere to stop. --move K stops at a move of your choice.")
             return
     if script is None:
-        if contender.program.is_python and contender.program.uses_sdk:
+        program = contender.program
+        if program.is_python and program.uses_sdk and findings.verdict != "fixed":
             _suggest_pdb(reference, seat, bot, contender, home)
         return
     where = "the exception" if move is None else f"move {move}" if move else "its first line"
     say()
     say_wrapped(
         f"Running {bot} outside the sandbox, with all of your rights and no limits. pdb stops at "
-        f"{where}: `p turn.view` prints, `n` steps, `q` quits."
+        f"{where}: `p NAME` prints, {'`u` goes up a call' if move is None else '`n` steps'}, "
+        "`q` quits."
     )
     become_debugger(python, script, exchanges, move)
 
@@ -133,7 +135,7 @@ def _own_script(
     if bot is None or contender.version_id:
         label = seat_label(contender.player)
         raise Refusal(
-            f"pdb runs a bot outside the sandbox, and {label} may be a stranger's code.\n"
+            f"pdb has no sandbox, and {label} may be a stranger's code.\n"
             "Add the path of your own file, or of a copy that you have read and trust:\n"
             f"  {command_line(home, 'checkout', label, 'DIR')}"
         )

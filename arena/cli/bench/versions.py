@@ -31,12 +31,12 @@ class _Side:
 
 
 def diff(
-    first: Annotated[
-        str, typer.Argument(metavar="[OLD]", help="Else the version that came before NEW.")
+    bots: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="[OLD] NEW", help="Names, name@version or paths. OLD is else the one before."
+        ),
     ],
-    second: Annotated[
-        str | None, typer.Argument(metavar="NEW", help="A name, name@version or path.")
-    ] = None,
     home: flags.Home = None,
 ) -> None:
     """Show what changed between two versions."""
@@ -45,9 +45,11 @@ def diff(
     from arena.bench.changes import changes
     from arena.cli.workspace import Workspace
 
+    if len(bots) > 2:
+        raise typer.BadParameter("diff takes one bot or two.")
     with Workspace(home) as space:
-        new = _side(space, first if second is None else second)
-        old = _previous(space, new) if second is None else _side(space, first)
+        new = _side(space, bots[-1])
+        old = _side(space, bots[0]) if bots[1:] else _previous(space, new)
     width = max(len(old.label), len(new.label))
     for side in (old, new):
         version = side.version
