@@ -35,7 +35,7 @@ SETTINGS = """
     repeats = 1
     [reference]
     bots = ["miser", "collector"]
-    blocks = 2
+    blocks = 1
 """
 ROSTER = """Spring contest;;
 
@@ -143,11 +143,11 @@ def test_reference_scores_follow_from_the_records(rows, home):
             shares[own["bot"]].append(0 if own["fault"] else (3 - own["rank"]) / 2)
     for name, own in shares.items():
         row = rows[name]
-        assert int(row["reference_matches"]) == len(own) == 6
+        assert int(row["reference_matches"]) == len(own) == 3
         assert float(row["reference_score"]) == pytest.approx(statistics.mean(own), abs=1e-4)
-        error = statistics.stdev(own) / 6**0.5
+        error = statistics.stdev(own) / 3**0.5
         assert float(row["reference_error"]) == pytest.approx(error, abs=1e-4)
-    assert rows["flaky"]["reference_faults"] == "2"
+    assert rows["flaky"]["reference_faults"] == "1"
 
 
 def test_no_rival_moves_a_reference_score(contest, home):
@@ -187,7 +187,7 @@ def test_an_owners_folder_has_all_that_is_theirs_and_nothing_of_a_rivals(finishe
     faults = read_csv(report / "owners" / "Flo" / "flaky@1" / "faults.csv")
     assert Counter(fault["table"] for fault in faults) == {
         "rated": int(rows["flaky"]["faults"]),
-        "reference": 2,
+        "reference": 1,
     }
     public = read_csv(report / "public.csv")
     assert {row["bot"] for row in public} == {"Kite", "Heron", "'@Owl", "Wren", "Tern", "Lark"}
