@@ -1,0 +1,51 @@
+import subprocess
+import sys
+
+import pytest
+
+MISTAKES = [
+    ("submit nowhere.py", 1, "nowhere.py"),
+    ("submit mine.py --name ==cmd", 1, "name"),
+    ("submit mine.py --param k", 2, "KEY=VALUE"),
+    ("tournament --set paymnt=points", 2, "Did you mean payment?"),
+    ("tournament --game fund --set years=7", 2, "Allowed: 6, 8, 10, 12, 20"),
+    ("tournament --game chess", 2, "Allowed: startups, fund"),
+    ("tournament --seats 8", 2, "3 to 7 seats"),
+    ("tournament --time soon", 2, "90s, 45m or 8h"),
+    ("tournament --workers 0", 2, "--workers"),
+    ("tournament --resume --seed 1", 2, "--resume"),
+    ("tournament --matches 10", 1, "One balanced pass is 60 matches"),
+    ("tournament miser random", 1, "at least 3 seats, and there are 2 bots"),
+    ("tournament miser miser random", 1, "named twice"),
+    ("tournament misr random collector", 1, "Did you mean miser?"),
+    ("match miser@4 random random", 1, "its latest is 1"),
+    ("match venture random random", 1, "venture plays fund"),
+    ("replay 000000000000", 1, "There is no match"),
+    ("replay mine.py", 1, "not a match record"),
+    ("replay --seat 9", 2, "seat"),
+    ("replay --lens kid", 2, "Allowed: standard"),
+    ("leaderboard --ladder 9", 1, "arena ladders"),
+    ("leaderboard --home nowhere", 1, "There is no arena home"),
+    ("compare miser", 2, "NEW and OLD"),
+    ("tournamnet", 2, "tournamnet"),
+]
+
+
+@pytest.mark.parametrize(("words", "status", "cause"), MISTAKES, ids=[row[0] for row in MISTAKES])
+def test_a_mistake_gets_one_clear_line(played, words, status, cause):
+    played.write("mine.py")
+    done = played.run(*words.split(), status=status)
+    (line,) = done.stderr.splitlines()
+    assert line.startswith("Error: ") and cause in line and not done.stdout
+    assert played.stored_matches() == 60
+
+
+def test_a_closed_pipe_is_no_error_to_read_about(played):
+    with played.start("replay") as process:
+        process.stdout.close()
+        assert process.stderr.read() == ""
+
+
+def test_help_loads_none_of_the_slow_libraries():
+    check = "import sys, arena.cli; print({'sqlmodel', 'numpy', 'trio', 'rich'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
