@@ -2,8 +2,10 @@
 
 from collections import deque
 
+import arena_protocol
 from arena_protocol.record import LogEntry
 
+_SDK_FOLDER = arena_protocol.__path__[0] + "/"
 HEAD_BYTES = TAIL_BYTES = 16_384
 
 Position = tuple[int, int]
@@ -51,5 +53,6 @@ class BotLog:
         return text if len(text) <= 3000 else "..." + text[-3000:]
 
     def _text(self, data: bytearray) -> str:
-        # Tracebacks then name the author's own files, not a folder in the arena's home.
-        return data.decode(errors="replace").replace(self._prefix, "")
+        # Tracebacks then name the author's files and the SDK's, not folders of this machine.
+        text = data.decode(errors="replace").replace(self._prefix, "")
+        return text.replace(_SDK_FOLDER, "arena_protocol/")

@@ -1,5 +1,6 @@
 """Commands that play, find and show single matches."""
 
+import re
 import shlex
 from collections.abc import Collection
 from pathlib import Path
@@ -26,7 +27,7 @@ Bot = Annotated[
 
 def match(
     bots: Annotated[
-        list[str], typer.Argument(metavar="BOT...", help="Names or paths, in seat order.")
+        list[str], typer.Argument(metavar="BOT", help="Names or paths, in seat order.")
     ],
     game: flags.Game = None,
     rounds: flags.Rounds = None,
@@ -168,15 +169,16 @@ def _print_faults(
     for number, seat in enumerate(summary.seats):
         fault = describe_fault(record, number)
         if fault and (versions is None or seat.version_id in versions):
-            lines = fault.splitlines()
-            say(f"    {seat.bot}: {lines[0]}" + (f" ({lines[-1].strip()})" if lines[1:] else ""))
-            needs_code = [] if seat.version_id else ["BOT"]
+            cause, *words = (line.strip() for line in fault.splitlines())
+            errors = [line for line in words if re.match(r"[\w.]*(Error|Exception)\b", line)]
+            say(f"    {seat.bot}: {cause}" + (f" ({(errors or words)[-1]})" if words else ""))
+            needs_code = [] if seat.version_id else ["PATH_TO_THE_BOT"]
             say("    " + command_line(home, "debug", summary.id, "--seat", number, *needs_code))
 
 
 def replay(
     reference: Annotated[
-        str | None, typer.Argument(metavar="[ID|FILE]", help="Else the latest match.")
+        str | None, typer.Argument(metavar="ID|FILE", help="Else the latest match.")
     ] = None,
     bot: Bot = None,
     game: flags.Game = None,

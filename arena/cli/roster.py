@@ -26,7 +26,7 @@ _CHANGES = {
 
 def submit(
     paths: Annotated[
-        list[str], typer.Argument(metavar="PATH...", help="A script, folder, zip or sample:NAME.")
+        list[str], typer.Argument(metavar="PATH", help="A script, folder, zip or sample:NAME.")
     ],
     name: Annotated[str | None, typer.Option(help="Else the file's or folder's name.")] = None,
     game: flags.Game = None,
@@ -47,6 +47,7 @@ def submit(
     from arena.cli.workspace import Workspace
     from arena.intake.names import check_name, name_key
     from arena.model import Submission
+    from arena.samples import PREFIX
     from arena.settings import parse_params
     from arena.tryout import baseline, guest, try_out
 
@@ -63,7 +64,10 @@ def submit(
             chosen = check_name(default if name is None else name)
             if taken.setdefault(name_key(chosen), path) != path:
                 raise Refusal(f"{path} and {taken[name_key(chosen)]} would both be named {chosen}.")
-            submission = Submission(chosen, rules.game_name, entry.snapshot.hash, *details)
+            sample = path == f"{PREFIX}{chosen}"
+            submission = Submission(
+                chosen, rules.game_name, entry.snapshot.hash, *details, sample=sample
+            )
             contender = guest(space.guests, chosen, entry.snapshot, submission.params)
             roster = space.ensure_home().store.roster
             if not take_over:
@@ -217,7 +221,7 @@ def _show_bot(
 
 
 def retire(
-    names: Annotated[list[str], typer.Argument(metavar="BOT...")],
+    names: Annotated[list[str], typer.Argument(metavar="BOT")],
     game: Annotated[str | None, typer.Option(help="From this game only.")] = None,
     home: flags.Home = None,
 ) -> None:

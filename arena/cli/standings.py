@@ -61,8 +61,9 @@ def print_leaderboard(
 
         title = f"{scope.title} ({scope.ladder.rules.describe()})"
         show(leaderboard_table(standings, title=title, width=console().width))
-        rated = {standing.id for standing in standings}
-        if waiting := [e.label for e in ranking.entrants if e.current and e.id not in rated]:
+        samples = {version.id for version in home.store.roster.versions() if version.sample}
+        accounted = samples | {standing.id for standing in standings}
+        if waiting := [e.label for e in ranking.entrants if e.current and e.id not in accounted]:
             say(f"Not rated here yet: {', '.join(waiting)}.")
 
 

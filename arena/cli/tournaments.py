@@ -1,12 +1,13 @@
-"""Commands that run and list tournaments."""
+"""`arena tournament`."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from arena.cli import flags
-from arena.cli.output import duration, moment, print_json, say, show_table, tell
-from arena.cli.standings import NOTHING_PLAYED, print_leaderboard
+from arena.cli.output import duration, tell
+from arena.cli.standings import print_leaderboard
 from arena.errors import Refusal
 from arena_leaderboard.text import plural
 
@@ -23,7 +24,7 @@ _RESUME = "`arena tournament --resume` continues it"
 
 def tournament(
     bots: Annotated[
-        list[str] | None, typer.Argument(metavar="[BOT]...", help="Else the whole roster.")
+        list[str] | None, typer.Argument(metavar="BOT", help="Else the whole roster.")
     ] = None,
     game: flags.Game = None,
     seats: Annotated[
@@ -45,6 +46,9 @@ def tournament(
     gauntlet: Annotated[
         str | None, typer.Option(metavar="BOT", help="Only tables with this bot.")
     ] = None,
+    no_reference: Annotated[
+        bool, typer.Option("--no-reference", help="Skip the settings' reference tables.")
+    ] = False,
     seed: flags.Seed = None,
     sets: flags.Sets = None,
     workers: flags.Workers = None,
@@ -67,7 +71,9 @@ def tournament(
     from arena.settings import Schedule, parse_seats, parse_time
 
     frozen = [bots, game, seats, rounds, repeats, time, matches, gauntlet, seed, sets]
-    if resume and (until_settled or dry_run or any(value is not None for value in frozen)):
+    if resume and (
+        until_settled or no_reference or dry_run or any(value is not None for value in frozen)
+    ):
         raise typer.BadParameter("--resume continues a tournament as it began: drop its settings.")
     if dry_run and address is not None:
         raise typer.BadParameter("--dry-run times this machine alone: drop --cluster.")
@@ -83,6 +89,8 @@ def tournament(
         for size in given.seats or ():
             rules.game.check_players(size)
         chosen_seed = choose_seed(seed)
+        if no_reference:
+            space.settings = replace(space.settings, reference=())
         cluster = None
         if address is not None:
             from arena.cluster.runner import Cluster
@@ -205,84 +213,7 @@ def _play(home: "Home", run: "Run", runner: "Runner", *, as_json: bool) -> None:
     print_leaderboard(home, scope, "json" if as_json else "table", featured=run.plan.entrants)
     if run.set_aside:
         raise Refusal(
-            f"This machine failed on {plural(len(run.set_aside), 'block')} "
+            f"The host failed on {plural(len(run.set_aside), 'block')} "
             f"({', '.join(map(str, sorted(run.set_aside)))}), so tournament {number} is "
             f"unfinished; {_RESUME}."
         )
-
-
-def tournaments(as_json: flags.Json = False, home: flags.Home = None) -> None:
-    """List the tournaments."""
-    from arena.cli.workspace import Workspace
-
-    with Workspace(home) as space:
-        store = space.home.store.tournaments
-        listed = [
-            (each, *store.progress(each.id), store.incidents(each.id))
-            for each in sorted(store.all(), key=lambda each: each.id)
-        ]
-    if as_json:
-        print_json(
-            [
-                {
-                    "id": each.id,
-                    "game": each.ladder.rules.game_name,
-                    "ladder": each.ladder.id,
-                    "created": each.created,
-                    "bots": len(each.plan["entrants"]),
-                    "matches": played,
-                    "scheduled": scheduled,
-                    "finished": each.finished,
-                    "seed_chosen": each.seed_chosen,
-                    "seed_hash": each.seed_hash,
-                    "digest": each.digest,
-                    "host_failures": [{"block": at, "message": text} for at, text in incidents],
-                }
-                for each, played, scheduled, incidents in listed
-            ]
-        )
-        return
-    rows = []
-    for each, played, scheduled, incidents in listed:
-        notes = [
-            *([] if each.finished else [f"unfinished ({scheduled:,} scheduled)"]),
-            *(["guessable seed"] if each.seed_chosen else []),
-            *([plural(len(incidents), "host failure")] if incidents else []),
-        ]
-        facts = each.ladder.rules.game_name, each.ladder.id, len(each.plan["entrants"])
-        rows.append((each.id, moment(each.created), *facts, f"{played:,}", ", ".join(notes)))
-    if rows:
-        show_table((">id", "started", "game", ">ladder", ">bots", ">matches", "notes"), rows)
-    else:
-        say(NOTHING_PLAYED)
-
-
-def reveal(
-    number: Annotated[int | None, typer.Argument(metavar="[ID]", help="Else the latest.")] = None,
-    abandon: Annotated[
-        bool, typer.Option("--abandon", help="End an unfinished tournament for good first.")
-    ] = False,
-    as_json: flags.Json = False,
-    home: flags.Home = None,
-) -> None:
-    """Print a finished tournament's secret seed."""
-    from arena.cli.workspace import Workspace
-
-    with Workspace(home) as space:
-        store = space.home.store.tournaments
-        if number is None and not store.all():
-            raise Refusal(NOTHING_PLAYED)
-        chosen = store.all()[-1] if number is None else store.get(number)
-        if not chosen.finished:
-            if not abandon:
-                raise Refusal(
-                    f"Tournament {chosen.id} is unfinished, and its seed would give away the deals "
-                    "to come. Resume it, or end it with --abandon."
-                )
-            with space.home.tournament_lock():
-                store.finish(chosen.id)
-    if as_json:
-        print_json({"tournament": chosen.id, "seed": chosen.seed, "seed_hash": chosen.seed_hash})
-    else:
-        say(f"Seed of tournament {chosen.id}: {chosen.seed}")
-        say(f"Its SHA-256: {chosen.seed_hash}")

@@ -22,7 +22,7 @@ from arena.settings import Settings, find_settings
 from arena.shelf import Shelf
 from arena.tournament.seeds import secret_seed
 from arena.tryout import DEFAULT_SEATS, guest
-from arena_protocol.games import GAME_NAMES
+from arena_protocol.games import GAME_MODULES
 from arena_protocol.options import OptionError
 from arena_protocol.record import MAX_RECORD_BYTES, Record, RecordError, parse_record
 
@@ -85,7 +85,7 @@ class Workspace(ExitStack):
         return SandboxSpec(
             kind="none" if self._unsafe else NATIVE_KIND,
             python=self.settings.interpreter() or sys.executable,
-            preload=tuple(f"arena_protocol.games.{name}" for name in GAME_NAMES),
+            preload=GAME_MODULES,
         )
 
     def pool(self, workers: int | None = None) -> Pool:

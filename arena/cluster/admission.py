@@ -16,7 +16,7 @@ from arena.sandbox.program import RUNTIMES
 from arena.sandbox.selftest import require_hidden
 from arena.sandbox.spec import NATIVE_KIND, SandboxSpec
 from arena.settings import SETTINGS_NAME, Settings
-from arena_protocol.games import GAME_NAMES
+from arena_protocol.games import GAME_MODULES
 
 _LIST_SOFTWARE = """
 import importlib.metadata, json, platform
@@ -34,7 +34,7 @@ def admit(terms: Terms, folder: Path, tables: int) -> tuple[list[Pool], Report]:
     spec = SandboxSpec(
         kind="none" if terms["unsafe"] else NATIVE_KIND,
         python=_find_python(terms),
-        preload=tuple(f"arena_protocol.games.{name}" for name in GAME_NAMES),
+        preload=GAME_MODULES,
     )
     software = _list_software(spec.python)
     pools = [Pool(spec, 1, folder) for _ in range(tables)]

@@ -34,6 +34,8 @@ def read_toml(data: bytes, name: str) -> dict[str, Any]:
     except ValueError as error:
         curly = any(quote in text for quote in "\u201c\u201d\u2018\u2019")
         advice = ' It holds curly quotes; TOML needs straight ones (").' if curly else ""
+        if "\u00a0" in text:
+            advice += " It holds a no-break space; TOML needs plain ones."
         raise Refusal(f"{name} is not valid TOML: {error}.{advice}") from None
 
 

@@ -86,7 +86,7 @@ class Run:
                 failures_in_a_row += 1
                 if failures_in_a_row == _HOPELESS_AFTER:
                     raise Refusal(
-                        f"Every block is failing on this machine: {result}. Mend that, then "
+                        f"Every block is failing: {result}. Mend that, then "
                         "continue with `arena tournament --resume`."
                     )
                 continue

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def play(
     bots: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[BOT...]", help="Names or paths. Else some of the roster."),
+        typer.Argument(metavar="BOT", help="Names or paths. Else some of the roster."),
     ] = None,
     game: flags.Game = None,
     seat: Annotated[int, typer.Option(metavar="N", min=0, help="Your seat.")] = 0,

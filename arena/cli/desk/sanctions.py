@@ -166,4 +166,6 @@ def _top_up_words(space: "Workspace", counted: "Counted", plan: "TopUp") -> list
     for key, value in (*rules.options.items(), *rules.limits.items()):
         if {**usual.options, **usual.limits}[key] != value:
             words += "--set", f"{key}={value}"
+    if settings.reference:
+        words.append("--no-reference")  # More of those would move scores that no rival may move.
     return [*words, "--repeats", plan.repeats]

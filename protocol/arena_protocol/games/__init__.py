@@ -7,6 +7,7 @@ from arena_protocol.options import OptionError, suggestion
 
 GAME_NAMES = ("startups", "fund")
 DEFAULT_GAME = GAME_NAMES[0]
+GAME_MODULES = tuple(f"{__name__}.{name}" for name in GAME_NAMES)
 
 
 def load_game(name: str) -> Game:
