@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import select
 import socket
 import subprocess
 import tempfile
@@ -35,6 +36,8 @@ _LINUX_SYSTEM = (
     # Node exits if OpenSSL's configuration exists but is denied.
     *("/etc/ssl/openssl.cnf", "/etc/pki/tls/openssl.cnf", "/etc/crypto-policies"),
 )
+_BYTECODE_BYTES = 64 << 20
+_COMPILE_MEMORY_MB, _COMPILE_MS = 128, 3000
 ENVIRONMENT = {
     "PATH": "/usr/local/bin:/usr/bin:/bin",
     "LANG": "C.UTF-8",
@@ -125,6 +128,7 @@ class Sandbox:
     def __init__(self, spec: SandboxSpec) -> None:
         self.spec = spec
         self._aborted = False
+        self._compiled: dict[Program, bytes | None] = {}
         self._spawners: dict[bool, _Spawner] = {}
         self._located: dict[Program, tuple[list[str], list[str]]] = {}
 
@@ -163,9 +167,41 @@ class Sandbox:
         return self._spawner().mounted
 
     def spawn(self, program: Program, memory_mb: int) -> Process:
+        return self._spawn(program, memory_mb, self._bytecode(program))
+
+    def _bytecode(self, program: Program) -> bytes:
+        """Nothing the first time, since a program that runs only once would gain nothing."""
+        if not program.is_python or self.spec.kind == "seatbelt":
+            return b""
+        if program not in self._compiled:
+            self._compiled[program] = None
+        elif self._compiled[program] is None:
+            held = sum(len(code or b"") for code in self._compiled.values())
+            self._compiled[program] = self._compile(program) if held < _BYTECODE_BYTES else b""
+        return self._compiled[program] or b""
+
+    def _compile(self, program: Program) -> bytes:
+        """A stranger's source can crash or stall a compiler, so that too happens in the sandbox."""
+        process = self._spawn(program, _COMPILE_MEMORY_MB, b"", only_compile=True)
+        try:
+            poller, output = select.poll(), b""
+            poller.register(process.stdout, select.POLLIN)
+            while poller.poll(_COMPILE_MS) and len(output) < _BYTECODE_BYTES >> 3:
+                if not (chunk := os.read(process.stdout, 1 << 20)):
+                    return output if process.kill().code == 0 else b""
+                output += chunk
+            return b""
+        finally:
+            process.close()
+
+    def _spawn(
+        self, program: Program, memory_mb: int, bytecode: bytes, *, only_compile: bool = False
+    ) -> Process:
         landlock = self.spec.kind == "landlock"
         spawner = self._spawner(numpy=landlock and program.uses_numpy)
-        request = self._describe(program, memory_mb)
+        description = self._describe(program, memory_mb)
+        description |= {"bytecode": bytecode, "only_compile": only_compile}
+        request = msgpack.packb(description, unicode_errors="surrogateescape")
         with ExitStack() as theirs, ExitStack() as ours:
             pipes = []
             for bot_end in (0, 1, 1):
@@ -186,7 +222,7 @@ class Sandbox:
         polled = None if spawner.mounted else scratch
         return Process(pid, stdin, stdout, stderr, gauge, memory_mb, polled, control, spawner.reap)
 
-    def _describe(self, program: Program, memory_mb: int) -> bytes:
+    def _describe(self, program: Program, memory_mb: int) -> dict[str, object]:
         if program not in self._located:
             self._located[program] = program.locate()
         argv, readable = self._located[program]
@@ -196,7 +232,7 @@ class Sandbox:
                 config = json.dumps({**_PACKAGES, "script": argv, "uses_sdk": program.uses_sdk})
                 argv, forked = [self.spec.python, "-s", "-P", _ENTRY, config], False
             argv = seatbelt.wrap(argv, [*self.readable, program.folder, *readable])
-        description = {
+        return {
             "folder": program.folder,
             "argv": argv,
             "forked": forked,
@@ -205,4 +241,3 @@ class Sandbox:
             "backstop": (2 * memory_mb + 1024) << 20,
             "execve": GUARDED["execve"][platform.machine() == "aarch64"],
         }
-        return bytes(msgpack.packb(description, unicode_errors="surrogateescape"))

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 import msgpack
 
+from .bytecode import compile_folder
 from .linux import Jail
 from .scratch import SCRATCH_BYTES
 from .script import run_script
@@ -39,8 +40,10 @@ def become_bot(descriptors: list[int], scratch: str, jail: Jail | None, parent: 
             os.write(control, str(error).encode(errors="replace"))
         os._exit(1)
     argv = spec["argv"]
+    if spec["only_compile"]:
+        compile_folder()
     if spec["forked"]:
-        run_script(argv, spec["uses_sdk"])
+        run_script(argv, spec["uses_sdk"], spec["bytecode"])
     try:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         if jail:
@@ -55,7 +58,9 @@ def become_bot(descriptors: list[int], scratch: str, jail: Jail | None, parent: 
 def _confine(
     spec: dict[str, Any], scratch: str, jail: Jail | None, parent: int, control: int
 ) -> None:
-    os.setsid()
+    # The spawner's session has no terminal. A session for each bot would also get, from the
+    # scheduler, as large a share of the machine as the whole arena.
+    os.setpgid(0, 0)
     os.chdir(spec["folder"])
     os.environ["TMPDIR"] = os.environ["HOME"] = scratch
     if jail:

@@ -8,6 +8,8 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any, NoReturn
 
+from .bytecode import use_compiled
+
 
 class _PrintToLog:
     """Stdout for an SDK bot, so that a `print` before `run` is as safe as one after it."""
@@ -26,10 +28,10 @@ class _PrintToLog:
         return getattr(sys.stderr, name)
 
 
-def run_script(argv: list[str], uses_sdk: bool) -> NoReturn:
+def run_script(argv: list[str], uses_sdk: bool, bytecode: bytes = b"") -> NoReturn:
     status = 1
     try:
-        status = _execute(argv, uses_sdk)
+        status = _execute(argv, uses_sdk, bytecode)
         # A full interpreter shutdown takes longer than a quick bot's whole match. These are
         # the parts of it that a bot can rely on.
         if threading := sys.modules.get("threading"):
@@ -42,7 +44,7 @@ def run_script(argv: list[str], uses_sdk: bool) -> NoReturn:
         os._exit(status)
 
 
-def _execute(argv: list[str], uses_sdk: bool) -> int:
+def _execute(argv: list[str], uses_sdk: bool, bytecode: bytes) -> int:
     path = os.path.abspath(argv[0])
     sys.argv, sys.dont_write_bytecode = argv, True
     sys.path.insert(0, os.path.dirname(path))
@@ -51,17 +53,17 @@ def _execute(argv: list[str], uses_sdk: bool) -> int:
     main = sys.modules["__main__"] = ModuleType("__main__")
     main.__file__ = path
     try:
-        with open(path, "rb", buffering=0) as source:
-            code = compile(source.read(), path, "exec", dont_inherit=True)
-        exec(code, main.__dict__)
+        exec(use_compiled(path, bytecode), main.__dict__)
     except SystemExit as request:
         if request.code is None or isinstance(request.code, int):
             return (request.code or 0) & 255
         print(request.code, file=sys.stderr)
         return 1
     except BaseException as error:
-        below_this_frame = error.__traceback__ and error.__traceback__.tb_next
-        traceback.print_exception(type(error), error, below_this_frame)
+        frames, ours = error.__traceback__, os.path.dirname(__file__)
+        while frames and os.path.dirname(frames.tb_frame.f_code.co_filename) == ours:
+            frames = frames.tb_next
+        traceback.print_exception(type(error), error, frames)
         sys.stderr.flush()
         os._exit(1)  # Its threads must not keep a crashed bot alive until it times out.
     return 0

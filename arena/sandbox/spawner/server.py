@@ -45,7 +45,7 @@ def serve(config: dict[str, Any]) -> NoReturn:
     finally:
         try:
             for pid in children:
-                os.kill(pid, signal.SIGKILL)
+                _kill(pid)
             for pid, scratch in children.items():
                 os.waitpid(pid, 0)
                 scratches.remove(scratch)
@@ -65,7 +65,7 @@ def _answer(
         (pid,) = REQUEST.unpack(request)
         if pid:
             # Children are reaped only on request, so a pid that the arena holds is never reused.
-            os.kill(pid, signal.SIGKILL)
+            _kill(pid)
             _, status, usage = os.wait4(pid, 0)
             scratches.remove(children.pop(pid))
             peak_kb = usage.ru_maxrss >> (10 if sys.platform == "darwin" else 0)
@@ -79,6 +79,12 @@ def _answer(
         for descriptor in descriptors:
             os.close(descriptor)
         channel.sendall(REPLY.pack(pid, 0, os.path.basename(scratch).encode()))
+
+
+def _kill(pid: int) -> None:
+    os.kill(pid, signal.SIGKILL)
+    with suppress(OSError):  # Only an unconfined bot can have started others.
+        os.killpg(pid, signal.SIGKILL)
 
 
 def _readable(config: dict[str, Any]) -> list[str]:
