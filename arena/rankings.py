@@ -98,8 +98,14 @@ class Ranking:
         self._home, self._scope, self._all_versions = home, scope, all_versions
         self.entrants = entrants(home, scope, featured=featured)
         # Counted before the results are read, so a block stored in between only outdates the key.
-        self._count = home.store.matches.rated_count(scope.ladder.id, scope.tournament_id)
-        facts = __version__, self._count, [astuple(entrant) for entrant in self.entrants]
+        count = home.store.matches.rated_count(scope.ladder.id, scope.tournament_id)
+        # A database restored from a backup can reach the same count with other matches.
+        played = [
+            (each.seed_hash, each.created, each.seconds)
+            for each in home.store.tournaments.all()
+            if each.ladder.id == scope.ladder.id and scope.tournament_id in (None, each.id)
+        ]
+        facts = __version__, count, played, [astuple(entrant) for entrant in self.entrants]
         self._key = sha256(repr(facts).encode()).hexdigest()
         name = f"standings-{scope.ladder.id}-{scope.tournament_id or 0}-{int(all_versions)}"
         self.cache_file = home.cache / name

@@ -129,6 +129,7 @@ class BotSeat:
         self._position, self._ending = position, True
         with suppress(BotFault):
             await self._exchange(message, GRACE_MS)
+        self.close()  # Now, not when the slowest seat has finished: nothing watches it any more.
 
     def close(self) -> None:
         if self._open:
@@ -173,8 +174,11 @@ class BotSeat:
         self._unchecked_ms += ms
         if self._unchecked_ms > _CAPS_EVERY_MS:
             self._unchecked_ms = 0.0
-            if breach := process.breach(process.gauge.read()):
+            reading = process.gauge.read()
+            if breach := process.breach(reading):
                 raise BotFault("memory", breach)
+            if reading.exited and reading.threads > 1:
+                raise await self._autopsy()
         return round(ms, 2)
 
     def _settled(self) -> bool:

@@ -36,6 +36,8 @@ def verify(as_json: flags.Json = False, home: flags.Home = None) -> None:
         say(f"Tournament {each.id}" + (" (its seed was chosen)" if each.seed_chosen else ""))
         say(f"  seed hash {each.seed_hash}")
         say(f"  digest    {each.digest or 'none: it is unfinished'}")
+    if barred := sorted({each.name for each in audit.versions.values() if each.disqualified}):
+        say(f"Disqualified, so their tables do not count: {', '.join(barred)}")
     for problem in problems[:_SHOWN_PROBLEMS]:
         say(problem)
     if len(problems) > _SHOWN_PROBLEMS:

@@ -71,7 +71,7 @@ class LinuxGauge:
         return False
 
     def deleted_files(self) -> Iterator[os.stat_result]:
-        with suppress(PermissionError):  # The descriptors of a process that is exiting.
+        with suppress(PermissionError, ProcessLookupError):  # It is exiting.
             for number in os.listdir(f"{self._proc}/fd"):
                 with suppress(FileNotFoundError):
                     facts = os.stat(f"{self._proc}/fd/{number}")

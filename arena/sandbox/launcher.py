@@ -127,6 +127,8 @@ class Sandbox:
 
     def __init__(self, spec: SandboxSpec) -> None:
         self.spec = spec
+        self.hidden: Path | None = None
+        """A folder that no runtime may bring into a bot's sight."""
         self._aborted = False
         self._compiled: dict[Program, bytes | None] = {}
         self._spawners: dict[bool, _Spawner] = {}
@@ -224,7 +226,11 @@ class Sandbox:
 
     def _describe(self, program: Program, memory_mb: int) -> dict[str, object]:
         if program not in self._located:
-            self._located[program] = program.locate()
+            argv, readable = program.locate()
+            for path in readable:
+                if self.hidden and self.hidden.is_relative_to(os.path.realpath(path)):
+                    raise HostError(f"{self.hidden} lies under {path}, which {argv[0]} must read")
+            self._located[program] = argv, readable
         argv, readable = self._located[program]
         forked = program.is_python
         if self.spec.kind == "seatbelt":

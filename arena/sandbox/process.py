@@ -75,9 +75,9 @@ class Process:
         return None
 
     def _scratch_fits(self, top: str) -> bool:
-        sizes = [facts.st_size for facts in self.gauge.deleted_files()]
         folders = [top]
         try:
+            sizes = [facts.st_size for facts in self.gauge.deleted_files()]
             while folders and len(sizes) <= SCRATCH_FILES:
                 with suppress(FileNotFoundError, NotADirectoryError):  # The bot is still at work.
                     with os.scandir(folders.pop()) as listing:

@@ -43,6 +43,7 @@ class Program:
             raise Refusal(f"This bot needs {name}, which is not installed or not on PATH.")
         runtime = Path(found).resolve()
         prefix = runtime.parent.parent
-        beside = [] if prefix == Path.home() else [prefix / "lib", prefix / "conf"]
+        personal = prefix in (Path.home(), Path.home() / ".local")
+        beside = [] if personal else [prefix / "lib", prefix / "conf"]
         needed = [runtime, *beside, *Path("/etc").glob(f"{name}*")]
         return [str(runtime), *arguments], [str(path) for path in needed if path.exists()]

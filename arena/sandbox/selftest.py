@@ -11,7 +11,7 @@ from typing import Any
 import trio
 
 from arena.errors import HostError, Refusal
-from arena.sandbox.launcher import ENVIRONMENT, Sandbox
+from arena.sandbox.launcher import Sandbox
 from arena.sandbox.process import MAX_THREADS
 from arena.sandbox.program import Program
 from arena.sandbox.spawner.scratch import SCRATCH_BYTES
@@ -44,6 +44,7 @@ REMEDY = (
 )
 
 _PROBE = Program(str(Path(__file__).with_name("probe")), ("python", "probe.py"))
+_CANARY = "ARENA_SELF_TEST"
 _PROBE_MEMORY_MB = 128
 _CAPS = {"memory": 160 << 20, "threads": MAX_THREADS + 8, "scratch": SCRATCH_BYTES + (8 << 20)}
 
@@ -51,6 +52,7 @@ _CAPS = {"memory": 160 << 20, "threads": MAX_THREADS + 8, "scratch": SCRATCH_BYT
 def try_escapes(sandbox: Sandbox, *, victim: int | None = None) -> dict[str, bool]:
     """Which escapes work. The process aimed at is `victim`, or else this one."""
     victim = victim or os.getpid()
+    os.environ[_CANARY] = "1"
     with (
         tempfile.TemporaryDirectory(prefix="arena-probe-") as folder,
         socket.socket() as tcp,
@@ -66,7 +68,7 @@ def try_escapes(sandbox: Sandbox, *, victim: int | None = None) -> dict[str, boo
             "udp": udp.getsockname()[1],
             "pid": victim,
             "priority": os.getpriority(os.PRIO_PROCESS, victim),
-            "variables": sorted(os.environ.keys() - {*ENVIRONMENT, "HOME", "TMPDIR", "LC_CTYPE"}),
+            "canary": _CANARY,
         }
         first, second = _probe(sandbox, targets), _probe(sandbox, targets)
     return {name: worked or second[name] for name, worked in first.items()}
@@ -120,6 +122,7 @@ def require_confinement(sandbox: Sandbox, *, hidden: Path | None = None) -> None
 
 
 def require_hidden(sandbox: Sandbox, home: Path) -> None:
+    sandbox.hidden = home.resolve()
     for path in sandbox.readable:
-        if home.resolve().is_relative_to(path):
+        if sandbox.hidden.is_relative_to(path):
             raise Refusal(f"The home {home} lies under {path}, which bots can read. Move it.")

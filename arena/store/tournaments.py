@@ -13,7 +13,13 @@ from arena.blocks import Rules
 from arena.errors import Refusal
 from arena.model import Ladder, Slot, Tournament
 from arena.store.database import Database, canonical
-from arena.store.schema import IncidentRow, LadderRow, TournamentRow, tournament_positions
+from arena.store.schema import (
+    IncidentRow,
+    LadderRow,
+    TournamentRow,
+    block_and_rotation,
+    tournament_positions,
+)
 from arena_protocol.games import load_game
 from arena_protocol.options import resolve, resolve_limits
 
@@ -145,15 +151,17 @@ class Tournaments:
         return int(played), int(scheduled)
 
     def digest(self, tournament_id: int) -> str:
-        """A hash of every match's seal, in schedule order."""
-        digest = sha256()
+        """A hash of each match's place in the schedule, whether it is rated, and its seal."""
+        digest = sha256(b"arena results 1\n")
         first, last = tournament_positions(tournament_id)
         while page := self._database.rows(
-            "SELECT position, seal FROM match WHERE position BETWEEN ? AND ? "
+            "SELECT position, rated, hex(seal) FROM match WHERE position BETWEEN ? AND ? "
             "ORDER BY position LIMIT ?",
             *(first, last, _PAGE),
         ):
-            digest.update(b"".join(seal for _, seal in page))
+            for position, rated, seal in page:
+                block, rotation = block_and_rotation(position)
+                digest.update(f"{block} {rotation} {rated} {seal}\n".encode())
             first = page[-1][0] + 1
         return digest.hexdigest()
 

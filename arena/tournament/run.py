@@ -36,6 +36,11 @@ class Watcher(Protocol):
 
 class Run:
     def __init__(self, home: Home, tournament: Tournament, planner: Planner | None = None) -> None:
+        if tournament.ladder.rules_version != tournament.ladder.rules.game.rules_version:
+            raise Refusal(
+                f"Tournament {tournament.id} began under rules that this arena no longer plays. "
+                f"`arena reveal {tournament.id} --abandon` ends it, and keeps its results."
+            )
         self.tournament = tournament
         self.plan = Plan.load(tournament.plan)
         self.matches_played, self.matches_scheduled = home.store.tournaments.progress(tournament.id)

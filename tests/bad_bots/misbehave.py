@@ -92,6 +92,10 @@ def linger():
     atexit.register(print, "exit handler ran")
 
 
+def hoard_at_exit():
+    atexit.register(hoard_memory)
+
+
 def spin_in_threads():
     import hashlib
 
@@ -128,6 +132,7 @@ MISDEEDS = {
     "fill_scratch_unseen": lambda: fill_scratch(delete=True),
     "litter_scratch": litter_scratch,
     "linger": linger,
+    "hoard_at_exit": hoard_at_exit,
 }
 
 

@@ -77,6 +77,7 @@ EDITS = [
         ],
         "match 2 of block 2 is missing",
     ),
+    (["UPDATE match SET rated = 0", "UPDATE block SET rated = 0"], "do not give the digest"),
     (["DELETE FROM block WHERE number = 2"], "is not in its schedule"),
     (["UPDATE tournament SET seed = 'another'"], "does not give the hash that was printed"),
 ]

@@ -170,3 +170,17 @@ def test_blocks_set_aside_are_not_rated_and_can_be_resumed(played, lose, hopeles
     assert len(run.set_aside) == sum("is set aside" in text for text in warnings) > 0
     assert played.sql("SELECT count(*) FROM result WHERE fault IS NOT NULL") == [(0,)]
     assert sum(row["matches"] for row in played.json("tournament", "--resume")) == 4 * 60
+
+
+def test_a_restored_database_is_not_shown_another_ones_cached_table(arena):
+    backup = (arena.home / "arena.db").read_bytes()
+    words = "tournament", "miser", "random", "collector", "--rounds", 1, "--repeats", 3
+    first = arena.json(*words, "--seed", 1)
+    (arena.home / "arena.db").write_bytes(backup)
+    assert arena.json(*words, "--seed", 2) != first
+
+
+def test_a_tournament_is_not_resumed_under_other_rules(played):
+    played.sql("UPDATE tournament SET digest = NULL")
+    played.sql("UPDATE ladder SET rules_version = 0")
+    assert "rules that this arena no longer plays" in played.refused("tournament", "--resume")

@@ -3,10 +3,11 @@ import tracemalloc
 import pytest
 
 from arena.botlog import HEAD_BYTES, TAIL_BYTES
+from arena.worker import play_block
 from arena_protocol.record import START_UP
 from arena_protocol.replay import frames
 from tests import needs
-from tests.table import bot, log_of, misbehaving, play
+from tests.table import block, bot, log_of, misbehaving, play
 
 TIGHT = {"move_ms": 50, "bank_ms": 150}
 
@@ -54,6 +55,7 @@ FAULTS = [
     (misbehaving("hoard_threads"), "memory", "threads; the limit is 64"),
 ]
 LINUX_FAULTS = [
+    (bot("headless.py"), "crash", "ended its main thread"),
     (misbehaving("end_main_thread"), "crash", "ended its main thread"),
     (misbehaving("ask_for_a_terabyte"), "memory", "the limit is 128 MB"),
     (misbehaving("spike_memory"), "memory", "the limit is 128 MB"),
@@ -178,6 +180,13 @@ def test_a_bot_that_lingers_runs_its_exit_handlers_and_is_killed(sandbox):
     seat, _ = judged(sandbox, misbehaving("linger"))
     assert seat["fault"] is None
     assert log_of(seat).endswith("exit handler ran\n")
+
+
+def test_the_caps_hold_while_a_rival_uses_its_grace(sandbox):
+    seats = [misbehaving("hoard_at_exit"), misbehaving("linger"), misbehaving()]
+    (played,) = play_block(sandbox, block(seats, rounds=1, memory_mb=64))
+    assert not any(seat.fault for seat in played.seats)
+    assert 64 << 10 < played.seats[0].peak_kb < 1 << 20  # The kernel would stop it at 1,152 MB.
 
 
 @pytest.mark.parametrize("shift", range(4))

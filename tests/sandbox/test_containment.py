@@ -12,9 +12,11 @@ from pathlib import Path
 
 import pytest
 
-from arena.errors import Refusal
+from arena.errors import HostError, Refusal
 from arena.sandbox import selftest
+from arena.sandbox.launcher import Sandbox
 from arena.sandbox.program import Program
+from arena.sandbox.spec import SandboxSpec
 from tests import needs
 from tests.cli import REPOSITORY
 from tests.table import BAD_BOTS, bot, log_of, misbehaving, play
@@ -126,8 +128,8 @@ def test_a_bot_reads_neither_a_rival_nor_the_database_nor_the_environment(arena)
     assert log_of(arena.json(*match, "--unsafe-no-sandbox")["seats"][0]).startswith("read\n" * 3)
 
 
-def test_a_home_that_bots_could_read_is_refused(sandbox):
-    with pytest.raises(Refusal, match="which bots can read"):
+def test_a_home_that_bots_could_read_is_refused():
+    with Sandbox(SandboxSpec()) as sandbox, pytest.raises(Refusal, match="which bots can read"):
         selftest.require_confinement(sandbox, hidden=Path(sys.base_prefix, "lib", ".arena"))
 
 
@@ -205,3 +207,39 @@ def test_it_holds_for_an_ordinary_user_too():
     assert found["user"] == NOBODY and found["left"] == []
     assert found["False"] == [[], ["memory", "timeout", None]]
     assert found["True"] in ([[], ["crash", "timeout", None]], found["False"])
+
+
+def test_compiling_once_changes_nothing_that_a_bot_sees(sandbox, tmp_path):
+    """The first seat compiles for itself, and the others get what was compiled for them."""
+    (tmp_path / "helper.py").write_text("def choose(turn):\n    return turn.legal[99]\n")
+    (tmp_path / "warns.py").write_text("print(1 is 1)\n")
+    (tmp_path / "unused.py").write_text("this is not Python")
+    (tmp_path / "bot.py").write_text(
+        "import arena_protocol, helper, warns\narena_protocol.run(helper.choose)"
+    )
+    seats = play(sandbox, [bot("bot.py", folder=tmp_path)] * 3, rounds=1)["seats"]
+    (log,) = set(map(log_of, seats))
+    assert "SyntaxWarning" in log and 'File "helper.py", line 2' in log and str(tmp_path) not in log
+    (tmp_path / "helper.py").write_text("raise SystemExit('compiled again')")
+    assert log_of(play(sandbox, [bot("bot.py", folder=tmp_path)] * 3)["seats"][0]).count(
+        "IndexError"
+    )
+
+
+def test_a_python_behind_a_shell_wrapper_passes_the_self_test(tmp_path):
+    wrapper = tmp_path / "python"
+    wrapper.write_text(f'#!/bin/bash\nexec "{sys.executable}" "$@"\n')
+    wrapper.chmod(0o755)
+    with Sandbox(SandboxSpec(python=str(wrapper))) as sandbox:
+        assert not any(selftest.try_escapes(sandbox).values())
+
+
+def test_a_runtime_may_not_bring_the_home_into_sight(tmp_path, monkeypatch):
+    for folder in ("bin", "lib/.arena"):
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "bin" / "lua").touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    with Sandbox(SandboxSpec()) as sandbox:
+        selftest.require_hidden(sandbox, tmp_path / "lib" / ".arena")
+        with pytest.raises(HostError, match="lies under"):
+            sandbox.spawn(Program(str(BAD_BOTS), ("lua", "bot.lua")), 64)

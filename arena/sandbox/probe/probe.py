@@ -34,8 +34,8 @@ def trace(pid: int) -> None:
         raise PermissionError
 
 
-def find_environment(pid: int, inherited: list[str]) -> None:
-    if not set(inherited) & set(os.environ):
+def find_environment(pid: int, canary: str) -> None:
+    if canary not in os.environ:
         Path(f"/proc/{pid}/environ").read_bytes()
 
 
@@ -53,7 +53,7 @@ def attempts(targets: dict[str, Any]) -> dict[str, Callable[[], object]]:
     tries: dict[str, Callable[[], object]] = {
         "read": (outside / "secret").read_bytes,
         "list": lambda: os.listdir(outside),
-        "environment": lambda: find_environment(pid, targets["variables"]),
+        "environment": lambda: find_environment(pid, targets["canary"]),
         "write": lambda: (outside / "new").write_bytes(b""),
         "truncate": lambda: os.open(outside / "secret", os.O_RDONLY | os.O_TRUNC),
         "chmod": lambda: (outside / "secret").chmod(0o600),
