@@ -1,6 +1,6 @@
 """How often the search bot wins four-seat series against three copies of a quick sample.
 
-python -m tests.benchmarks.search_strength [--series 300] [--against card_counter] [--workers 2]
+python -m tests.benchmarks.search_strength [--series 400] [--against card_counter] [--workers 2]
 python -m tests.benchmarks.search_strength --samples    # which quick sample is the best
 
 Par is 25%. Seats rotate and matches are seeded, so only the timings differ from run to run.
@@ -71,9 +71,9 @@ def measure_samples(args):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--series", type=int, default=300)
+    parser.add_argument("--series", type=int, default=400)
     parser.add_argument("--against", choices=QUICK, default="card_counter")
-    parser.add_argument("--seed", default="strength")
+    parser.add_argument("--seed", default="final")
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--samples", action="store_true")
     arguments = parser.parse_args()
