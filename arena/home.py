@@ -16,13 +16,16 @@ from arena_protocol.games import GAME_NAMES
 
 HOME_NAME = ".arena"
 _DATABASE = "arena.db"
+HOME_CONTENTS = (_DATABASE, "snapshots", "cache", "tournament.lock", ".gitignore")
+"""What the names of the arena's own files start with. A home may hold a user's files too."""
 
 
 def locate_home(given: Path | None) -> Path:
     """The home to use, which may not exist yet."""
     chosen = given or os.environ.get("ARENA_HOME")
     if chosen:
-        return Path(chosen).expanduser().absolute()
+        path = Path(chosen).expanduser().absolute()
+        return path / HOME_NAME if is_home(path / HOME_NAME) and not is_home(path) else path
     here = Path.cwd()
     for folder in (here, *here.parents):
         if (folder / HOME_NAME).is_dir():
@@ -86,8 +89,8 @@ def create_home(path: Path) -> bool:
             return False
         if (path / f"{_DATABASE}-wal").exists():
             raise Refusal(f"{path} has lost its {_DATABASE}. Restore it, or use another home.")
-        if not any(path.iterdir()):
-            (path / ".gitignore").write_text("*\n")
+        if not (path / ".gitignore").exists():
+            (path / ".gitignore").write_text("".join(f"/{name}*\n" for name in HOME_CONTENTS))
         # Built under another name, so that a kill leaves no half-made home.
         for leftover in path.glob(f"new-{_DATABASE}*"):
             leftover.unlink()

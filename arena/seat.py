@@ -2,9 +2,7 @@
 
 import os
 import random
-import re
 import select
-import signal
 from collections.abc import Callable
 from contextlib import suppress
 from time import monotonic
@@ -13,6 +11,7 @@ from typing import Any, Protocol
 import msgpack
 import trio
 
+from arena.autopsy import explain_death
 from arena.botlog import BotLog, Position
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.process import Process
@@ -31,7 +30,6 @@ _SAMPLE_SECONDS = (0.003, 0.009)
 # A longer gap between samples means that the arena was suspended or starved.
 _LONGEST_SAMPLE_MS = 20.0
 _CAPS_EVERY_MS = 3.0  # Of the bot's own time: it needs CPU to grow.
-_OUT_OF_MEMORY = re.compile(r"MemoryError\b.*\Z|heap out of memory|std::bad_alloc")
 
 _pack = msgpack.Packer().pack
 
@@ -89,7 +87,8 @@ class BotSeat:
         allowed = self._limits["start_ms"]
         self.start_ms = await self._exchange(message, allowed)
         if self._reply is None or self.start_ms > allowed:
-            raise BotFault("timeout", f"was not ready within start_ms ({allowed:,} ms)")
+            late = f"was not ready within start_ms ({allowed:,} ms)"
+            raise BotFault("timeout", late + self._why_late(self.start_ms))
         try:
             read_ready(self._reply)
         except WireError as error:
@@ -103,23 +102,22 @@ class BotSeat:
         allowed = self._limits["move_ms"] + bank_ms
         ms = await self._exchange(message, allowed)
         if self._reply is None or ms > allowed:
-            raise BotFault("timeout", self._lateness(ms, bank_ms))
+            did = "gave no answer in" if self._reply is None else "answered after"
+            clock = f"{self._limits['move_ms']:,} ms a move and {bank_ms:,.0f} banked"
+            raise BotFault("timeout", f"{did} {ms:,.0f} ms, with {clock}{self._why_late(ms)}")
         try:
             return read_answer(self._reply, message["id"]), ms
         except WireError as error:
             raise BotFault("protocol", str(error)) from None
 
-    def _lateness(self, ms: float, bank_ms: float) -> str:
-        did = "answered after" if self._reply is not None else "gave no answer in"
-        cause = ""
+    def _why_late(self, ms: float) -> str:
         if self._unsent:
-            cause = "; it is not reading its input"
-        elif self._decoder.pending:
-            cause = "; it sent only part of a message"
-        elif self._process.gauge.counts_cpu and self._slept > ms / 2:
-            cause = "; it was mostly asleep or waiting (did it flush stdout?)"
-        move_ms = self._limits["move_ms"]
-        return f"{did} {ms:,.0f} ms, with {move_ms:,} ms a move and {bank_ms:,.0f} banked{cause}"
+            return "; it is not reading its input"
+        if self._decoder.pending:
+            return "; it sent only part of a message"
+        if self._process.gauge.counts_cpu and self._slept > ms / 2:
+            return "; it was mostly asleep or waiting (are its reads and writes unbuffered?)"
+        return ""
 
     def pause(self) -> None:
         if self._open:
@@ -284,24 +282,5 @@ class BotSeat:
         ended = process.kill()
         self._read_stderr()
         words = self._log.last_words()
-        killed_by_us = ended.code == -signal.SIGKILL and (reading.threads > 1 or not reading.exited)
-        if killed_by_us:
-            cause = "ended its main thread" if reading.exited else "closed its stdout"
-        elif ended.code < 0:
-            cause = f"was killed by {_signal_name(-ended.code)}"
-        else:
-            cause = f"exited with status {ended.code}"
-        memory_mb = self._limits["memory_mb"]
-        kind: FaultKind = "crash"
-        if ended.peak_kb > memory_mb << 10 or _OUT_OF_MEMORY.search(words):
-            kind, cause = "memory", f"ran out of memory; the limit is {memory_mb:,} MB"
-        elif ended.code == 0 and self._position[1] == START_UP:
-            cause += " before it was ready (does it call run(act)?)"
-        return BotFault(kind, f"{cause}\n{words}" if words else cause)
-
-
-def _signal_name(number: int) -> str:
-    try:
-        return signal.Signals(number).name
-    except ValueError:
-        return f"signal {number}"
+        at_start = self._position[1] == START_UP
+        return BotFault(*explain_death(ended, reading, words, process.memory_mb, at_start=at_start))

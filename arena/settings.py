@@ -54,9 +54,11 @@ class Settings:
         chosen = load_game(game or self.game)
         given = {**(self.options if chosen.name == self.game else {}), **self.limits}
         known = (*chosen.options, *LIMITS)
-        # Any game can be asked for one round, whether or not it could have more.
-        if rounds is not None and (rounds != 1 or any(one.name == "rounds" for one in known)):
+        if rounds is not None and any(option.name == "rounds" for option in known):
             given["rounds"] = rounds
+        elif rounds not in (None, 1):
+            options = ", ".join(option.name for option in chosen.options)
+            raise OptionError(f"A {chosen.title} match has one round. Its options are {options}.")
         values = resolve(known, given | split_pairs(sets, "--set"))
         limits = resolve_limits({limit.name: values.pop(limit.name) for limit in LIMITS})
         return Rules(chosen.name, values, limits)

@@ -1,6 +1,5 @@
 """Commands that play, find and show single matches."""
 
-import re
 import shlex
 from collections.abc import Collection
 from pathlib import Path
@@ -11,7 +10,7 @@ import typer
 from arena.cli import flags
 from arena.cli.output import console, print_json, print_json_list, say, show_table, tell
 from arena.errors import Refusal
-from arena_leaderboard.text import plural
+from arena_leaderboard.text import error_line, plural
 
 if TYPE_CHECKING:
     from arena.home import Home
@@ -169,9 +168,9 @@ def _print_faults(
     for number, seat in enumerate(summary.seats):
         fault = describe_fault(record, number)
         if fault and (versions is None or seat.version_id in versions):
-            cause, *words = (line.strip() for line in fault.splitlines())
-            errors = [line for line in words if re.match(r"[\w.]*(Error|Exception)\b", line)]
-            say(f"    {seat.bot}: {cause}" + (f" ({(errors or words)[-1]})" if words else ""))
+            say(f"    {seat.bot}: {fault.splitlines()[0]}")
+            if error := error_line(fault):
+                say(f"    {error}")
             needs_code = [] if seat.version_id else ["PATH_TO_THE_BOT"]
             say("    " + command_line(home, "debug", summary.id, "--seat", number, *needs_code))
 

@@ -1,11 +1,12 @@
 """Results go to stdout, and everything else to stderr. Nothing printed here is markup."""
 
 import json
+import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from arena_leaderboard.text import printable
+from arena_leaderboard.text import printable, wrap
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
@@ -17,6 +18,15 @@ def say(text: str = "", *, multiline: bool = False) -> None:
 
 def tell(text: str = "", *, multiline: bool = False) -> None:
     print(printable(text, multiline=multiline), file=sys.stderr, flush=True)
+
+
+def fitted(text: str, indent: str = "", *, first: str | None = None) -> str:
+    """Prose, wrapped to the terminal. Commands are never wrapped, so that they can be copied."""
+    return wrap(text, indent, first=first, width=min(100, shutil.get_terminal_size().columns))
+
+
+def say_wrapped(text: str) -> None:
+    say(fitted(text), multiline=True)
 
 
 def print_json(value: object) -> None:

@@ -10,7 +10,7 @@ from arena.cli.workspace import Workspace
 from arena.errors import Refusal
 from arena.model import Version
 from arena.pool import Pool, usable_cores
-from arena.schedule import MATCH_BUDGET, balance
+from arena.schedule import balance
 from arena.settings import Schedule
 from arena.tournament.plan import Draft, draft_plan
 from arena.tryout import baseline, try_out
@@ -91,8 +91,8 @@ def describe(proposal: Proposal) -> list[str]:
         shape = f"A pass is every table of the roster ({len(draft.first_pass):,})."
     else:
         shape = (
-            f"Every table would take over {MATCH_BUDGET:,} matches, so a pass is a balanced "
-            f"round-robin of {tables}."
+            f"Every table would take over {draft.planner.budget:,} matches, so a pass is a "
+            f"balanced round-robin of {tables}."
         )
     limits = [plural(plan.matches, "match", "matches")] if plan.matches else []
     limits += [duration(plan.seconds)] if plan.seconds else []

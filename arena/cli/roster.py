@@ -108,7 +108,7 @@ def _describe_entry(path: str, entry: "Entry") -> str:
         return ", ".join(names[:_LISTED_FILES]) + (f" and {more:,} more" if more > 0 else "")
 
     files = sorted(entry.snapshot.files)
-    size = f"{sum(map(len, entry.snapshot.files.values())) / 1000:,.1f} KB"
+    size = plural(sum(map(len, entry.snapshot.files.values())), "byte")
     took = f"Took {path} ({size})."
     if len(files) > 1:
         took = f"Took {len(files):,} files from {path} ({size}): {some(files)}."

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli import flags
-from arena.cli.output import console, print_json, say, show, show_table
+from arena.cli.output import console, print_json, say, say_wrapped, show, show_table
 
 if TYPE_CHECKING:
     from arena.home import Home
@@ -64,7 +64,7 @@ def print_leaderboard(
         samples = {version.id for version in home.store.roster.versions() if version.sample}
         accounted = samples | {standing.id for standing in standings}
         if waiting := [e.label for e in ranking.entrants if e.current and e.id not in accounted]:
-            say(f"Not rated here yet: {', '.join(waiting)}.")
+            say_wrapped(f"Not rated here yet: {', '.join(waiting)}.")
 
 
 def ladders(as_json: flags.Json = False, home: flags.Home = None) -> None:

@@ -199,6 +199,8 @@ def _play(home: "Home", run: "Run", runner: "Runner", *, as_json: bool) -> None:
         Ending.COMPLETE: "",
         Ending.SETTLED: " The ranks are settled.",
         Ending.OUT_OF_TIME: " The time is up.",
+        Ending.OUT_OF_TIME_IN_FIRST_PASS: " The time is up, inside the first pass: no bot is over "
+        "a block ahead, but some pairs may not have met.",
         Ending.OUT_OF_MATCHES: " The budget is spent, and some ranks are still in doubt.",
     }[ending]
     tell(

@@ -12,7 +12,7 @@ from arena import samples
 from arena.blocks import Contender, Rules
 from arena.cli.output import tell
 from arena.errors import Refusal
-from arena.home import Home, create_home, is_home, locate_home
+from arena.home import HOME_CONTENTS, Home, create_home, is_home, locate_home
 from arena.intake.names import default_name
 from arena.intake.reading import Entry, read_entry
 from arena.model import Version
@@ -103,7 +103,8 @@ class Workspace(ExitStack):
             name = reference.removeprefix(samples.PREFIX)
             return name, read_entry(samples.sample_path(name))
         path = Path(os.path.expanduser(reference))
-        entry = read_entry(path, skip=[self.home_path])
+        ours = [found for name in HOME_CONTENTS for found in self.home_path.glob(f"{name}*")]
+        entry = read_entry(path, skip=[self.home_path, *ours])
         return default_name(path), entry
 
     def contender(

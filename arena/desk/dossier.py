@@ -9,11 +9,11 @@ from arena.desk.counted import Counted
 from arena.desk.folder import Cell, ReportFolder
 from arena.desk.rows import Row
 from arena.desk.tally import Sitting
-from arena.desk.wording import gist, wrap
+from arena.desk.wording import gist
 from arena.model import Version
 from arena.publishing import record_for_owner
 from arena.tryout import describe_fault
-from arena_leaderboard.text import plural, printable
+from arena_leaderboard.text import plural, printable, wrap
 from arena_protocol.record import Record, move_number
 
 MAX_FAULT_REPLAYS = 5

@@ -9,8 +9,9 @@ from arena.desk.dossier import write_dossier
 from arena.desk.folder import Cell, ReportFolder, folder_name
 from arena.desk.rows import Row, result_rows
 from arena.desk.tally import reference_tournaments
-from arena.desk.wording import gist, wrap
+from arena.desk.wording import gist
 from arena.intake import name_key
+from arena_leaderboard.text import wrap
 
 _RANK = ("rank", "rank_low", "rank_high")
 _RATING = ("score", "mu", "sigma", "matches", "wins", "mean_place", "faults")

@@ -13,7 +13,7 @@ _ADVICE = {
     **dict.fromkeys(
         _OTHER_LANGUAGES.split(),
         "is not Python. A bot in another language is a folder with a bot.toml that names its "
-        'command, such as run = ["node", "bot.js"].',
+        'command, such as run = ["node", "bot.js"]. Submit that folder.',
     ),
     ".ipynb": "is a notebook. Export it as a script (jupyter nbconvert --to script) and send that.",
     ".zip": "is a zip inside the entry. Unpack it, or send that zip itself.",

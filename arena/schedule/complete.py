@@ -10,12 +10,12 @@ MATCH_BUDGET = 2000
 """The most matches in a pass that plays every table, at three seats or more."""
 
 
-def every_table(field: Field) -> list[Table] | None:
+def every_table(field: Field, most_matches: int) -> list[Table] | None:
     """None if over the budget. A size with few tables plays them more than once."""
     distinct = {size: _count(field, size) for size in field.playable_sizes}
     counts = dict(distinct)
     # At two seats, every pair meets only if every table is played.
-    budget = inf if field.playable_sizes == (2,) else MATCH_BUDGET
+    budget = inf if field.playable_sizes == (2,) else most_matches
     while sum(size * count for size, count in counts.items()) <= budget:
         if is_even(counts):
             return [

@@ -1,6 +1,6 @@
 """The passes of a round-robin."""
 
-from arena.schedule.complete import every_table
+from arena.schedule.complete import MATCH_BUDGET, every_table
 from arena.schedule.covering import covering_tables
 from arena.schedule.field import Field, Table
 from arena.schedule.ordering import spread_out
@@ -21,10 +21,12 @@ class Planner:
     cycles repeat the first with the bots' parts exchanged, which costs almost nothing.
     """
 
-    def __init__(self, field: Field, key: bytes) -> None:
+    def __init__(self, field: Field, key: bytes, budget: int = MATCH_BUDGET) -> None:
+        """A pass is every table if those take at most `budget` matches."""
+        self.budget = budget
         self._field = field
         self._key = key
-        tables = every_table(field)
+        tables = every_table(field, budget)
         self.complete = tables is not None
         """Whether a pass is every table of the roster."""
         if tables is None:

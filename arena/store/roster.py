@@ -44,7 +44,11 @@ def _find_bot(session: Session, name: str) -> BotRow | None:
 def _require_bot(session: Session, name: str) -> BotRow:
     bot = _find_bot(session, name)
     if bot is None:
-        hint = suggestion(name, session.exec(select(BotRow.name))) or " `arena bots` lists them."
+        bots = session.exec(select(BotRow)).all()
+        behind = [each.name for each in bots if name_key(each.alias or "") == name_key(name)]
+        if name and behind:
+            raise Refusal(f"{name} is an alias. The bot's name is {behind[0]}.")
+        hint = suggestion(name, [each.name for each in bots]) or " `arena bots` lists them."
         raise Refusal(f"There is no bot named {name!r}.{hint}")
     return bot
 

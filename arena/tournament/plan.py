@@ -9,7 +9,7 @@ from typing import Any, Self
 from arena.errors import Refusal
 from arena.intake.names import name_key
 from arena.model import Slot, Version
-from arena.schedule import Field, Planner, Table
+from arena.schedule import MATCH_BUDGET, Field, Planner, Table
 from arena.settings import MAX_MATCHES, Schedule
 from arena.tournament.seeds import schedule_key
 from arena.tryout import DEFAULT_SEATS
@@ -121,7 +121,8 @@ def draft_plan(
     )
     if plan.until_settled and plan.seconds is None and plan.matches is None:
         plan = replace(plan, matches=DEFAULT_SETTLING_MATCHES)
-    planner = Planner(plan.field, schedule_key(seed))
+    budget = min(MATCH_BUDGET, plan.matches or MATCH_BUDGET)
+    planner = Planner(plan.field, schedule_key(seed), budget)
     first_pass = planner.tables(0)
     plan = replace(plan, passes=_count_passes(plan, schedule.repeats, first_pass))
     return Draft(plan, planner, first_pass, remarks)

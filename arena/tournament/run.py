@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from enum import Enum
+from enum import Enum, auto
 from time import monotonic
 from typing import Protocol
 
@@ -22,10 +22,11 @@ _HOPELESS_AFTER = 10  # Blocks set aside in a row.
 
 
 class Ending(Enum):
-    COMPLETE = "complete"
-    SETTLED = "settled"
-    OUT_OF_TIME = "out of time"
-    OUT_OF_MATCHES = "out of matches"
+    COMPLETE = auto()
+    SETTLED = auto()
+    OUT_OF_TIME = auto()
+    OUT_OF_TIME_IN_FIRST_PASS = auto()
+    OUT_OF_MATCHES = auto()
 
 
 class Watcher(Protocol):
@@ -128,7 +129,8 @@ class Run:
             if not slot.done:
                 late = seated and slot.rated and self.seconds > budget * _OVERTIME
                 if late and self._is_even(seated, batch):
-                    self._ending = Ending.OUT_OF_TIME
+                    early = batch == REFERENCE_BATCH + 1
+                    self._ending = Ending.OUT_OF_TIME_IN_FIRST_PASS if early else Ending.OUT_OF_TIME
                     return
                 yield slot
             batch_matches += len(slot.versions)

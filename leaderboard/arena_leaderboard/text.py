@@ -1,5 +1,7 @@
 """Keeps users' text as text, in terminals and in spreadsheets."""
 
+import re
+import textwrap
 import unicodedata
 
 _DIRECTION_CONTROLS = frozenset(
@@ -37,3 +39,21 @@ def spreadsheet_cell(text: str) -> str:
 
 def plural(count: int, noun: str, nouns: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def error_line(fault_message: str) -> str:
+    """The line of a crash's output that names the error, or else its last line, if it has any."""
+    output = [line.strip() for line in fault_message.splitlines()[1:]]
+    errors = [line for line in output if re.match(r"[\w.]*(Error|Exception)\b", line)]
+    return (errors or output or [""])[-1]
+
+
+def wrap(text: str, indent: str = "", *, first: str | None = None, width: int = 80) -> str:
+    return textwrap.fill(
+        printable(text),
+        width,
+        initial_indent=indent if first is None else first,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

@@ -46,6 +46,24 @@ def test_a_folder_brings_its_modules_and_data_and_nothing_else(bare):
     assert "is unchanged" in bare.run("submit", ".", "--name", "folder", "--no-check").stdout
 
 
+def test_a_home_may_be_the_bots_own_folder_or_be_named_by_its_parent(bare):
+    bare.write("bot.py")
+    words = "submit", ".", "--name", "mine", "--no-check", "--home", "."
+    bare.run(*words)
+    assert "is unchanged" in bare.run(*words).stdout
+    assert "/arena.db*" in (bare.folder / ".gitignore").read_text()
+    bare.run("submit", "bot.py", "--name", "other", "--no-check", "--home", "project/.arena")
+    assert "other" in bare.run("bots", "--home", "project").stdout
+
+
+def test_a_first_bots_usual_mistakes_get_advice(arena):
+    arena.write("helper.py", "")
+    scripts = arena.write("imports.py", "import helper"), arena.write("saves.py", "open('q', 'w')")
+    said = arena.refused("submit", *scripts, arena.write("typo.py", "def act(turn)"))
+    assert "submit the folder of a bot that has modules" in said and "only in TMPDIR" in said
+    assert "SyntaxError" in said and "spawner" not in said
+
+
 def test_names_of_samples_and_of_other_owners_need_replace(arena):
     quick = arena.write("miser.py"), "--no-check"
     assert "--replace" in arena.refused("submit", *quick)

@@ -106,6 +106,11 @@ def test_a_large_roster_gets_a_balanced_round_robin_as_the_dry_run_said(arena):
     assert len(met) == 16 * 15 // 2 and len(seatings) == plan["matches"] < 200
 
 
+def test_a_budget_below_every_table_gets_a_smaller_balanced_pass(arena):
+    plan = arena.json("tournament", "--gauntlet", "miser", "--matches", 30, "--dry-run")
+    assert sorted(plan["matches_per_bot"].values()) == [12] * 5 + [20]
+
+
 def test_a_dry_run_creates_no_home(bare):
     assert "will likely take" in bare.run("tournament", "--dry-run", "--rounds", 1).stdout
     assert not bare.home.exists()

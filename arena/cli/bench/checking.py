@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli import flags
-from arena.cli.bench.common import find_bot, param_flags, say_indented, say_wrapped
+from arena.cli.bench.common import find_bot, param_flags, say_indented
 from arena.cli.matches import command_line
-from arena.cli.output import console, print_json, say, show_table
+from arena.cli.output import console, print_json, say, say_wrapped, show_table
 from arena_leaderboard.text import plural
 
 if TYPE_CHECKING:

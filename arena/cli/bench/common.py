@@ -7,20 +7,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from arena.cli.output import console, say, tell
+from arena.cli.output import say, tell
 from arena_leaderboard.text import printable
 
 if TYPE_CHECKING:
     from arena.blocks import Contender, Rules
     from arena.cli.workspace import Workspace
     from arena.sandbox.launcher import Sandbox
-
-
-def say_wrapped(text: str) -> None:
-    """Prose. Commands are never wrapped, so that they can be copied."""
-    width = min(console().width, 100)
-    lines = textwrap.wrap(printable(text), width, break_long_words=False, break_on_hyphens=False)
-    say("\n".join(lines), multiline=True)
 
 
 def say_indented(text: str) -> None:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli import flags
-from arena.cli.bench.common import describe_params, find_bot, open_sandbox, say_wrapped
+from arena.cli.bench.common import describe_params, find_bot, open_sandbox
 from arena.cli.matches import command_line
-from arena.cli.output import print_json, say
+from arena.cli.output import print_json, say, say_wrapped
 from arena.errors import Refusal
 
 if TYPE_CHECKING:

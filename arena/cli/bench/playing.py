@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 from arena.cli import flags
-from arena.cli.bench.common import find_bot, open_sandbox, say_wrapped
+from arena.cli.bench.common import find_bot, open_sandbox
 from arena.cli.matches import command_line
-from arena.cli.output import console, say, tell
+from arena.cli.output import console, say, say_wrapped, tell
 from arena.errors import Refusal
 
 if TYPE_CHECKING:

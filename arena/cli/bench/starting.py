@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from arena.cli import flags
-from arena.cli.bench.common import as_path, say_indented, say_wrapped
+from arena.cli.bench.common import as_path, say_indented
 from arena.cli.matches import command_line
-from arena.cli.output import say
+from arena.cli.output import say, say_wrapped
 
 
 def new(

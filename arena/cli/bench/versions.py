@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli import flags
-from arena.cli.bench.common import as_path, describe_params, param_flags, say_wrapped
+from arena.cli.bench.common import as_path, describe_params, param_flags
 from arena.cli.matches import command_line
-from arena.cli.output import console, moment, say
+from arena.cli.output import console, moment, say, say_wrapped
 from arena.errors import Refusal
 from arena_leaderboard.text import plural, printable
 

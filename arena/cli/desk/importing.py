@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli import flags
-from arena.cli.desk.common import fitted
-from arena.cli.output import console, print_json, say, show_table, tell
+from arena.cli.output import console, fitted, print_json, say, show_table, tell
 from arena.desk.wording import gist
 from arena.errors import Refusal
 from arena_leaderboard.text import plural

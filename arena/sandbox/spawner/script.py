@@ -60,10 +60,20 @@ def _execute(argv: list[str], uses_sdk: bool, bytecode: bytes) -> int:
         print(request.code, file=sys.stderr)
         return 1
     except BaseException as error:
-        frames, ours = error.__traceback__, os.path.dirname(__file__)
-        while frames and os.path.dirname(frames.tb_frame.f_code.co_filename) == ours:
-            frames = frames.tb_next
-        traceback.print_exception(type(error), error, frames)
-        sys.stderr.flush()
+        _print_traceback(error)
         os._exit(1)  # Its threads must not keep a crashed bot alive until it times out.
     return 0
+
+
+def _print_traceback(error: BaseException) -> None:
+    """Without the frames that only lead to the bot's own."""
+    report = traceback.TracebackException.from_exception(error)
+    ours, loop = os.path.dirname(__file__), sys.modules["arena_protocol.bot"].__file__
+    last = report.stack[-1]
+    report.stack[:] = [
+        frame
+        for frame in report.stack
+        if os.path.dirname(frame.filename) != ours and (frame.filename != loop or frame is last)
+    ]
+    sys.stderr.write("".join(report.format()))
+    sys.stderr.flush()

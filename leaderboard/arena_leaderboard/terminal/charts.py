@@ -77,7 +77,8 @@ class Axis:
         return min(max(half, 0), 2 * self.width - 1)
 
     def ends(self) -> Text:
-        low, high = f"{self.low:g}", f"{self.high:g}"
+        # The brackets keep the scale from being read with the headings beside it.
+        low, high = f"[{self.low:g}", f"{self.high:g}]"
         return Text(low + high.rjust(self.width - len(low)), "dim not bold")
 
     def bar(self, low: float, middle: float, high: float, colour: str, pen: Pen) -> Text:

@@ -1,6 +1,9 @@
 """A replay on the full screen, one move at a time."""
 
+import signal
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.rule import Rule
@@ -30,12 +33,13 @@ def step_through(
         print_replay(console, record, seat=seat, lens=lens)
         return
     playhead = Playhead(record, seat, lens)
-    with keyboard() as keys, console.screen() as screen:
-        drawn_size = None
+    with keyboard() as keys, console.screen() as screen, _resizes() as resizes:
+        stale = True
         moved_at = time.monotonic()
         while True:
-            if drawn_size != console.size and not keys.has_more():
-                drawn_size = console.size
+            if (stale or resizes) and not keys.has_more():
+                stale = False
+                resizes.clear()
                 screen.update(Page(playhead))
             key = keys.read(_POLL_S)
             if key in _QUIT:
@@ -46,7 +50,18 @@ def step_through(
                 playhead.advance()
             else:
                 continue
-            drawn_size, moved_at = None, time.monotonic()
+            stale, moved_at = True, time.monotonic()
+
+
+@contextmanager
+def _resizes() -> Iterator[list[int]]:
+    """Gains an entry at each resize. Comparing sizes would miss a quick one there and back."""
+    seen: list[int] = []
+    previous = signal.signal(signal.SIGWINCH, lambda number, _: seen.append(number))
+    try:
+        yield seen
+    finally:
+        signal.signal(signal.SIGWINCH, previous)
 
 
 class Page:

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from arena_leaderboard.games import load_drawing
 from arena_leaderboard.games.base import Audience
-from arena_leaderboard.text import printable
+from arena_leaderboard.text import error_line, printable
 from arena_protocol.games import load_game
 from arena_protocol.games.base import OBSERVER, Data
 from arena_protocol.options import OptionError
@@ -113,9 +113,10 @@ class Story:
             if fault := entry["fault"]:
                 number = move_number(self.record, fault["round"], fault["move"])
                 self._faults.add(number)
-                self._asides[number].append(
-                    Aside("fault", f"{name}, {fault['kind']}. A stand-in plays on.", _FAULT_STYLE)
-                )
+                error = printable(error_line(fault["message"])) if self._sees(seat) else ""
+                headline = f"{name}, {fault['kind']}. A stand-in plays on.\n{error}".rstrip()
+                # First, so that a small screen shows it above a long log.
+                self._asides[number].insert(0, Aside("fault", headline, _FAULT_STYLE))
                 if self._sees(seat) and fault["message"]:
                     message = printable(fault["message"].rstrip("\r\n"), multiline=True)
                     self._asides[number].append(Aside("cause", message, "red"))

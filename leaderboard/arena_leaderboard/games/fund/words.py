@@ -144,6 +144,8 @@ def _goods(side: Bundle, startups: Mapping[int, str], lens: Lens) -> str:
 def _trade(event: Traded, names: Sequence[str], lens: Lens) -> str:
     other = names[event["to"]]
     give, get = _goods(event["give"], {}, lens), _goods(event["get"], {}, lens)
+    if event["kind"] == "offer" and not any(event["give"].values()):
+        return f"{names[event['seat']]} asks {other} for a gift of {get}."
     if event["kind"] == "offer":
         return f"{names[event['seat']]} offers {other} {give} for {get}."
     if event["kind"] == "accept":
