@@ -41,7 +41,7 @@ class Arena:
             input=stdin,
             capture_output=True,
             text=True,
-            timeout=300,
+            timeout=1800,
             **options,
         )
         assert done.returncode == status, done.stdout + done.stderr

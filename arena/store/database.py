@@ -36,6 +36,8 @@ class Database:
         try:
             with self._explained():
                 if create:
+                    # Records of 1 to 3 KB would leave a third of the default page empty.
+                    self._sqlite.execute("PRAGMA page_size = 8192")
                     SQLModel.metadata.create_all(self._engine)
                     self._sqlite.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
                     self._sqlite.execute("PRAGMA journal_mode = WAL")

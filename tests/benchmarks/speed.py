@@ -26,7 +26,7 @@ PEER_ENV = {"PATH": os.defpath, "PYTHONPATH": str(REPOSITORY / "protocol")}
 CORES = sorted(os.sched_getaffinity(0))[:2]
 ROUNDS = 4
 TRIALS = 3
-ARENA_SERIES = 2000
+ARENA_SERIES = 1000
 
 
 def install_peers():
@@ -54,7 +54,7 @@ def kaggle(series=5):
     return ROUNDS * series / float(peer(PEERS / "kaggle_startups.py", series).split()[-1])
 
 
-def psyleague(series=200):
+def psyleague(series=150):
     program = PEER_VENV / "bin" / "psyleague"
     referee = shlex.join([str(PEER_PYTHON), str(PEERS / "bare_referee.py")])
     changes = {"n_workers": 2, "n_players": 4, "cmd_bot_setup": '"true"'}
@@ -73,7 +73,7 @@ def psyleague(series=200):
     return ROUNDS * series / seconds
 
 
-def bare_pipes(series=300):
+def bare_pipes(series=150):
     return ROUNDS * series / float(peer(PEERS / "bare_referee.py", series, python=sys.executable))
 
 
@@ -106,7 +106,7 @@ def throughput():
     measures = {
         "arena, two cores": (two, lambda: ROUNDS * tournament(ARENA_SERIES)),
         "arena, one core": (one, lambda: ROUNDS * tournament(ARENA_SERIES)),
-        "arena, Fund (matches/s)": (two, lambda: tournament(500, "fund")),
+        "arena, Fund (matches/s)": (two, lambda: tournament(400, "fund")),
         "bare pipes, two cores": (two, bare_pipes),
         "bare pipes, one core": (one, bare_pipes),
         "SDK playouts, one core": (one, playouts),

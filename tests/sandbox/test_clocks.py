@@ -35,7 +35,7 @@ def play_many(seats, workers, matches):
 
 
 def test_with_four_times_more_workers_than_cores(one_core):
-    seats = [seat for played in play_many([HALF] * 4, 4, 4) for seat in played.seats]
+    seats = [seat for played in play_many([HALF] * 4, 4, 5) for seat in played.seats]
     assert sum(seat.moves for seat in seats) > 1000
     assert not any(seat.fault for seat in seats)
 
