@@ -71,9 +71,12 @@ def test_a_tour_in_a_real_terminal(game, command):
         press("++ ", "playing")
         terminal.wait_for(re.compile(r"move ([2-9]|\d\d) of"))
         press("g", "move 0 of", "space play")
-        for columns, rows in ((20, 5), (120, 50), (80, 24)):
+        for columns, rows in ((30, 8), (120, 50), (80, 24)):
             terminal.resize(columns, rows)
-            terminal.wait_for(lambda text: "move" in text)
+            terminal.screen.erase_in_display(2)
+            terminal.wait_for("move 0")
+        terminal.resize(20, 5)
+        terminal.resize(80, 24)
         terminal.wait_for(lambda _: terminal.lines[-1].endswith("q quit"))
         assert not terminal.is_restored()
         terminal.send("q")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.control import Control
 from rich.rule import Rule
 from rich.segment import Segment
 from rich.style import Style
@@ -40,7 +41,9 @@ def step_through(
             if (stale or resizes) and not keys.has_more():
                 stale = False
                 resizes.clear()
-                screen.update(Page(playhead))
+                with console:  # One write, over the last page: `update` alone would scroll.
+                    console.control(Control.home())
+                    screen.update(Page(playhead))
             key = keys.read(_POLL_S)
             if key in _QUIT:
                 return
