@@ -92,7 +92,10 @@ class _Spawner:
     def _call(self, pid: int, descriptors: list[int]) -> tuple[Any, ...]:
         reply = b""
         with suppress(OSError):
-            socket.send_fds(self._channel, [REQUEST.pack(pid)], descriptors)
+            if descriptors:
+                socket.send_fds(self._channel, [REQUEST.pack(pid)], descriptors)
+            else:
+                self._channel.sendall(REQUEST.pack(pid))
             reply = self._channel.recv(REPLY.size, socket.MSG_WAITALL)
         if len(reply) != REPLY.size:
             raise HostError(f"the spawner died: {self.close() or 'it was killed'}")

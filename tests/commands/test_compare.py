@@ -3,7 +3,7 @@ from tests.cli import FIRST_MOVE_BOT
 
 def test_the_verdict_follows_the_stronger_bot_and_nothing_is_rated(played):
     before = played.json("leaderboard")
-    result = played.json("compare", "card_counter", "random", "--rounds", 1)
+    result = played.json("compare", "card_counter", "random", "--rounds", 1, "--seed", 1)
     strongest = [f"{row['bot']}@1" for row in before if row["bot"] != "card_counter"][:2]
     assert result["verdict"] == "better" and result["opponents"] == ["random@1", *strongest]
     assert 0 < result["interval"][0] < result["difference"] < result["interval"][1]

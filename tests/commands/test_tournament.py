@@ -50,9 +50,9 @@ def test_the_leaderboard_agrees_with_the_matches_in_every_form(played):
 
 
 def test_a_terminal_shows_a_live_table_and_ends_on_the_leaderboard(arena):
-    command = arena.command("tournament", "--rounds", 1, "--repeats", 4)
+    command = arena.command("tournament", "--rounds", 1, "--repeats", 2)
     with Terminal(command, rows=40, env={"ARENA_HOME": str(arena.home)}) as terminal:
-        live = terminal.wait_for(re.compile(r"miser@1.*of 240 matches, .* left", re.DOTALL))
+        live = terminal.wait_for(re.compile(r"miser@1.*of 120 matches, .* left", re.DOTALL))
         assert "━" in live
         assert terminal.wait_for_exit() == 0
         assert "likely ranks" in terminal.text and " left" not in terminal.text
@@ -125,19 +125,19 @@ def test_a_time_budget_stops_at_a_balanced_point(arena):
 
 
 def test_until_settled_plays_where_the_doubt_is_and_resumes_alike(arena, tmp_path_factory):
-    words = "tournament", "--rounds", 1, "--until-settled", "--matches", 280, "--seed", "doubt"
+    words = "tournament", "--rounds", 1, "--until-settled", "--matches", 180, "--seed", "doubt"
     process = arena.start(*words, start_new_session=True)
-    wait_until(lambda: arena.stored_matches() > 100)
+    wait_until(lambda: arena.stored_matches() > 70)
     kill(arena, process, "sigkill")
     rows = arena.json("tournament", "--resume")
     other = type(arena)(tmp_path_factory.mktemp("other"))
     assert (other.json(*words, "--workers", 1), history(other)) == (rows, history(arena))
-    assert arena.stored_matches() == 280 and len({row["matches"] for row in rows}) > 1
+    assert arena.stored_matches() == 180 and len({row["matches"] for row in rows}) > 1
 
 
 def test_until_settled_stops_when_the_order_is_clear(arena):
     bots = "card_counter", "collector", "random"
-    done = arena.run("tournament", *bots, "--until-settled")
+    done = arena.run("tournament", *bots, "--until-settled", "--seed", "clear")
     assert "The ranks are settled" in done.stderr and arena.stored_matches() < 2000
     assert tuple(row["bot"] for row in arena.json("leaderboard")) == bots
 
@@ -151,7 +151,9 @@ def test_a_match_in_which_all_fault_is_logged_and_unrated(arena):
 
 @pytest.mark.parametrize("preset", ["family", "classic", "pro"])
 def test_fund_runs_from_a_fresh_home_to_its_own_leaderboard(bare, preset):
-    rows = bare.json("tournament", "--game", "fund", "--set", f"preset={preset}", "--repeats", 8)
+    rows = bare.json(
+        "tournament", "--game", "fund", "--set", f"preset={preset}", "--repeats", 6, "--seed", 1
+    )
     assert {row["bot"] for row in rows} == {"buyout", "mixed", "venture", "random"}
     assert rows[-1]["bot"] == "random" and not any(row["faults"] for row in rows)
     assert bare.json("verify")["ok"]

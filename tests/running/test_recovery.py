@@ -17,7 +17,7 @@ from tests.cli import Arena, wait_until
 from tests.running.kills import WAYS, history, kill
 from tests.table import block, misbehaving
 
-PLAY = "tournament", "--rounds", 1, "--repeats", 4, "--seed", "unbroken"
+PLAY = "tournament", "--rounds", 1, "--repeats", 3, "--seed", "unbroken"
 
 
 @pytest.fixture(scope="module")

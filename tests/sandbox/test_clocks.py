@@ -66,9 +66,8 @@ def test_a_bot_is_paused_off_its_turn(sandbox, tmp_path):
 
 @pytest.mark.parametrize("bots_too", [False, True])
 def test_when_the_arena_is_suspended_and_resumed(arena, bots_too):
-    for name in "abc":
-        half = BAD_BOTS / "misbehave.py", "--param", "think_ms=3"
-        arena.run("submit", *half, "--name", name, "--no-check")
+    copies = [arena.write(f"{name}.py", (BAD_BOTS / "misbehave.py").read_text()) for name in "abc"]
+    arena.run("submit", *copies, "--param", "think_ms=3", "--no-check")
     clock = [f"--set={key}={value}" for key, value in CLOCK.items()]
     words = "tournament", *"abc", "--repeats", 5, "--rounds", 1, "--workers", 1, "--json", *clock
     with arena.start(*words) as process:

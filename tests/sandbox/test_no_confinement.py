@@ -6,7 +6,13 @@ import sys
 
 import pytest
 
+from arena.errors import Refusal
+from arena.sandbox import seatbelt
+from arena.sandbox.launcher import Sandbox
+from arena.sandbox.selftest import require_confinement
+from arena.sandbox.spec import SandboxSpec
 from tests import needs
+from tests.table import log_of, misbehaving, play
 
 CRIPPLE = """
 import errno, os, sys, pyseccomp
@@ -28,11 +34,11 @@ def crippled(arena):
 
 
 def test_the_arena_refuses_and_names_the_flag(crippled):
-    play = "tournament", "miser", "random", "collector", "--rounds", 1, "--repeats", 1
-    assert "--unsafe-no-sandbox" in crippled.refused(*play)
+    words = "tournament", "miser", "random", "collector", "--rounds", 1, "--repeats", 1
+    assert "--unsafe-no-sandbox" in crippled.refused(*words)
     assert "--unsafe-no-sandbox" in crippled.refused("submit", crippled.write("mine.py"))
     assert crippled.sql("SELECT count(*) FROM tournament") == [(0,)]
-    assert "no sandbox" in crippled.run(*play, "--unsafe-no-sandbox").stderr
+    assert "no sandbox" in crippled.run(*words, "--unsafe-no-sandbox").stderr
     record = crippled.json("replay")
     assert record["sandbox"] == "none" and not any(seat["fault"] for seat in record["seats"])
 
@@ -47,3 +53,15 @@ def test_the_doctor_tells_a_sound_sandbox_from_none(bare):
     assert report["ok"] and len(report["holds"]) == 17 and all(report["holds"].values())
     unsafe = json.loads(bare.run("doctor", "--json", "--unsafe-no-sandbox", status=1).stdout)
     assert not unsafe["holds"]["read"] and not bare.home.exists()
+
+
+def test_python_bots_also_run_through_exec_as_they_do_under_sandbox_exec(monkeypatch):
+    """Only the wrapper itself needs macOS."""
+    monkeypatch.setattr(seatbelt, "wrap", lambda argv, readable: argv)
+    with Sandbox(SandboxSpec(kind="seatbelt")) as sandbox:
+        seats = [misbehaving("print"), misbehaving("raise"), misbehaving()]
+        talker, crasher, _ = play(sandbox, seats, rounds=1)["seats"]
+        with pytest.raises(Refusal, match="a bot could read a file"):
+            require_confinement(sandbox)
+    assert talker["fault"] is None and log_of(talker) == "printed at import\nthinking aloud\n"
+    assert crasher["fault"]["message"].endswith("ValueError: no more ideas")
