@@ -173,6 +173,7 @@ def test_the_tables_show_the_results(page, tmp_path):
     assert page.locator("td.score").all_inner_texts() == [f"{row.score:z.2f}" for row in rows]
 
     page.click("text=Head to head")
+    page.wait_for_url("**/head-to-head.html")  # A click returns before the styles have loaded.
     assert not page.evaluate(OVERFLOWS)
     players, ranks = content.results.players.reshape(-1, 7), content.results.ranks.reshape(-1, 7)
     tables = [dict(zip(*pair, strict=True)) for pair in zip(players, ranks, strict=True)]
