@@ -1,6 +1,8 @@
 import json
+import select
 import shlex
 import shutil
+import socket
 import subprocess
 from dataclasses import replace
 
@@ -10,6 +12,7 @@ import pytest
 from arena.errors import HostError, Refusal
 from arena.home import Home
 from arena.pool import Pool, play_blocks
+from arena.sandbox.launcher import Sandbox
 from arena.sandbox.spec import SandboxSpec
 from arena.tournament.run import Run
 from tests import needs
@@ -184,3 +187,15 @@ def test_a_tournament_is_not_resumed_under_other_rules(played):
     played.sql("UPDATE tournament SET digest = NULL")
     played.sql("UPDATE ladder SET rules_version = 0")
     assert "rules that this arena no longer plays" in played.refused("tournament", "--resume")
+
+
+def test_a_spawner_killed_just_after_a_fork_is_seen_to_be_dead():
+    """Its child, still waiting to hear which bot it is, must not keep the channel open."""
+    ours, theirs = socket.socketpair()
+    with Sandbox(SandboxSpec()) as sandbox, ours, theirs:
+        spawner = sandbox._spawner()
+        spawner.fork([theirs.fileno()] * 4)
+        spawner._process.kill()
+        assert select.select([spawner._channel], [], [], 10)[0]
+        with pytest.raises(HostError, match="the spawner died"):
+            spawner.fork([theirs.fileno()] * 4)

@@ -74,6 +74,7 @@ def _answer(
         scratch = scratches.create()
         pid = os.fork()
         if pid == 0:
+            channel.close()  # At once: while a child holds it, the arena cannot see this one die.
             become_bot(descriptors, scratch, jail, own_pid)
         children[pid] = scratch
         for descriptor in descriptors:
