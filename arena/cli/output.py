@@ -69,6 +69,11 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     show(table)
 
 
+def some(names: Sequence[str], most: int = 12) -> str:
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
+
+
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from arena.cli import flags
-from arena.cli.output import console, moment, print_json, say, show, show_table, tell
+from arena.cli.output import console, moment, print_json, say, show, show_table, some, tell
 from arena.errors import Refusal
 from arena_leaderboard.text import plural
 
@@ -103,16 +103,12 @@ def _storable(text: str) -> str:
 
 
 def _describe_entry(path: str, entry: "Entry") -> str:
-    def some(names: list[str]) -> str:
-        more = len(names) - _LISTED_FILES
-        return ", ".join(names[:_LISTED_FILES]) + (f" and {more:,} more" if more > 0 else "")
-
     files = sorted(entry.snapshot.files)
     size = plural(sum(map(len, entry.snapshot.files.values())), "byte")
     took = f"Took {path} ({size})."
     if len(files) > 1:
-        took = f"Took {len(files):,} files from {path} ({size}): {some(files)}."
-    return took + (f" Skipped {some(entry.skipped)}." if entry.skipped else "")
+        took = f"Took {len(files):,} files from {path} ({size}): {some(files, _LISTED_FILES)}."
+    return took + (f" Skipped {some(entry.skipped, _LISTED_FILES)}." if entry.skipped else "")
 
 
 def _refusal(space: "Workspace", name: str, game: str, failure: str) -> str:

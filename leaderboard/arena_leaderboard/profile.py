@@ -21,6 +21,14 @@ Point = tuple[int, float, float]
 """Matches played so far, mu and sigma."""
 
 
+def wilson_interval(share: float, trials: int) -> tuple[float, float]:
+    """The 95% interval of a share."""
+    weight = 1.96**2 / trials
+    middle = (share + weight / 2) / (1 + weight)
+    reach = (weight * (share * (1 - share) + weight / 4)) ** 0.5 / (1 + weight)
+    return max(middle - reach, 0), min(middle + reach, 1)
+
+
 @dataclass(frozen=True)
 class Meetings:
     meetings: int

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli import flags
-from arena.cli.desk.common import Tournaments, some
-from arena.cli.output import fitted, say, tell
+from arena.cli.desk.common import Tournaments
+from arena.cli.output import fitted, say, some, tell
 from arena.errors import Refusal
 from arena_leaderboard.text import plural
 

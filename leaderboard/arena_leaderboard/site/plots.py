@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from arena_leaderboard.profile import Meetings, Point
+from arena_leaderboard.profile import Meetings, Point, wilson_interval
 from arena_leaderboard.standings import PROVISIONAL_MATCHES, Standing
 
 BAR_SIGMAS = 2
-_Z = 1.96
 
 
 @dataclass(frozen=True)
@@ -87,10 +86,7 @@ class Duel:
     @classmethod
     def of(cls, met: Meetings) -> Self:
         share = (met.above + met.tied / 2) / met.meetings
-        weight = _Z**2 / met.meetings
-        middle = (share + weight / 2) / (1 + weight)
-        reach = math.sqrt(weight * (share * (1 - share) + weight / 4)) / (1 + weight)
-        return cls(met.meetings, share, max(middle - reach, 0), min(middle + reach, 1))
+        return cls(met.meetings, share, *wilson_interval(share, met.meetings))
 
     @property
     def verdict(self) -> str:

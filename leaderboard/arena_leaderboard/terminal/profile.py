@@ -6,7 +6,14 @@ from collections.abc import Iterator, Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from arena_leaderboard.profile import Opponent, Point, Profile, Split, VersionProfile
+from arena_leaderboard.profile import (
+    Opponent,
+    Point,
+    Profile,
+    Split,
+    VersionProfile,
+    wilson_interval,
+)
 from arena_leaderboard.standings import PROVISIONAL_MATCHES
 from arena_leaderboard.terminal.charts import Axis, Column, Drawn, Pen, count_of_faults, fitted
 from arena_leaderboard.text import plural
@@ -14,7 +21,6 @@ from arena_leaderboard.text import plural
 _PLOT_HEIGHT = 8
 _PLOT_WIDTH = 72
 _MARGIN_WIDTH = 7
-_Z = 1.96
 
 
 def profile_view(profile: Profile, *, width: int, version: int | None = None) -> RenderableType:
@@ -122,7 +128,7 @@ def _opponents(opponents: Sequence[Opponent], pen: Pen) -> RenderableType:
         half = axis.width // 2
         cells = []
         for row, share in zip(opponents, shares, strict=True):
-            low, high = _wilson(share, row.meetings)
+            low, high = wilson_interval(share, row.meetings)
             colour = "green" if low > 0.5 else "red" if high < 0.5 else "cyan"
             bar = axis.bar(low, share, high, colour, pen)
             if bar.plain[half] == " ":
@@ -141,10 +147,3 @@ def _opponents(opponents: Sequence[Opponent], pen: Pen) -> RenderableType:
         Column("", chart=bars, spare=1),
     ]
     return fitted(columns, pen)
-
-
-def _wilson(share: float, trials: int) -> tuple[float, float]:
-    weight = _Z**2 / trials
-    middle = (share + weight / 2) / (1 + weight)
-    reach = (weight * (share * (1 - share) + weight / 4)) ** 0.5 / (1 + weight)
-    return max(middle - reach, 0), min(middle + reach, 1)
