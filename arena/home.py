@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from arena.blocks import Contender
-from arena.errors import Refusal
-from arena.intake.reading import read_entry
-from arena.model import Submission, Version
-from arena.samples import quick_samples
-from arena.shelf import Shelf
+from arena.bots.intake.reading import read_entry
+from arena.bots.samples import quick_samples
+from arena.errors import Busy, HostError, InvalidInput, NotFound
+from arena.model.match import Contender
+from arena.model.versions import Submission, Version
+from arena.store.snapshots import SnapshotStore
 from arena_protocol.games import GAME_NAMES
 
 HOME_NAME = ".arena"
@@ -39,16 +39,18 @@ def is_home(path: Path) -> bool:
 
 class Home:
     def __init__(self, path: Path) -> None:
-        from arena.store import Store  # Half a second, which a caller can spend starting workers.
+        from arena.store.store import (
+            Store,  # Half a second, which a caller can spend starting workers.
+        )
 
         if not is_home(path):
-            raise Refusal(
+            raise NotFound(
                 f"There is no arena home at {path}. `arena tournament` or `arena submit` "
                 "creates one; --home or ARENA_HOME points to another."
             )
         self.path = path
         self.store = Store(path / _DATABASE)
-        self.shelf = Shelf(path / "snapshots")
+        self.snapshots = SnapshotStore(path / "snapshots")
         self.cache = path / "cache"
 
     def close(self) -> None:
@@ -56,7 +58,7 @@ class Home:
 
     def contender(self, version: Version) -> Contender:
         """Refuses a version whose snapshot no longer matches its hash."""
-        program = self.shelf.program(self.shelf.fetch(version.hash, version.label))
+        program = self.snapshots.program(self.snapshots.fetch(version.hash, version.label))
         return Contender(version.player, program, version.id)
 
     @contextmanager
@@ -66,7 +68,7 @@ class Home:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                raise Refusal(
+                raise Busy(
                     f"Another tournament is running in {self.path}. Wait for it to end, or use "
                     "another home."
                 ) from None
@@ -75,12 +77,12 @@ class Home:
 
 def create_home(path: Path) -> bool:
     """Create a home with the quick sample bots. False if there already is one."""
-    from arena.store import Store
+    from arena.store.store import Store
 
     if is_home(path):
         return False
     if path.exists() and not path.is_dir():
-        raise Refusal(f"{path} is a file, so it cannot be the arena's home.")
+        raise InvalidInput(f"{path} is a file, so it cannot be the arena's home.")
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder = os.open(path, os.O_RDONLY)
     try:
@@ -88,7 +90,7 @@ def create_home(path: Path) -> bool:
         if is_home(path):
             return False
         if (path / f"{_DATABASE}-wal").exists():
-            raise Refusal(f"{path} has lost its {_DATABASE}. Restore it, or use another home.")
+            raise HostError(f"{path} has lost its {_DATABASE}. Restore it, or use another home.")
         if not (path / ".gitignore").exists():
             (path / ".gitignore").write_text("".join(f"/{name}*\n" for name in HOME_CONTENTS))
         # Built under another name, so that a kill leaves no half-made home.
@@ -96,13 +98,13 @@ def create_home(path: Path) -> bool:
             leftover.unlink()
         fresh = path / f"new-{_DATABASE}"
         fresh.touch(mode=0o600)  # It will hold secret seeds.
-        store, shelf = Store(fresh, create=True), Shelf(path / "snapshots")
+        store, snapshots = Store(fresh, create=True), SnapshotStore(path / "snapshots")
         try:
             for game in GAME_NAMES:
                 for name, script in quick_samples(game).items():
                     snapshot = read_entry(script).snapshot
-                    shelf.keep(snapshot, durably=True)
-                    store.roster.enrol(Submission(name, game, snapshot.hash, {}, sample=True))
+                    snapshots.keep(snapshot, durably=True)
+                    store.bots.enrol(Submission(name, game, snapshot.hash, {}, sample=True))
         finally:
             store.close()
         fresh.rename(path / _DATABASE)

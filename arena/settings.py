@@ -1,23 +1,21 @@
 """arena.toml, and the small parsers that it shares with the flags."""
 
-import json
 import math
 import os
 import re
 import shutil
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from arena.blocks import Rules
-from arena.errors import Refusal
-from arena.intake.decoding import MAX_TOML_BYTES, read_toml
+from arena.errors import InvalidInput
+from arena.model.decoding import MAX_TOML_BYTES, read_toml
+from arena.model.match import MatchConfig
 from arena_protocol.games import DEFAULT_GAME, load_game
 from arena_protocol.options import LIMITS, Option, OptionError, resolve, resolve_limits, suggestion
 
 SETTINGS_NAME = "arena.toml"
-MAX_PARAMS_BYTES = 4096
 MAX_REPEATS = 1_000_000
 MAX_MATCHES = 100_000_000
 
@@ -47,9 +45,12 @@ class Settings:
     reference: tuple[str, ...] = ()
     reference_blocks: int = 25
 
-    def rules(
-        self, game: str | None = None, rounds: int | None = None, sets: Iterable[str] = ()
-    ) -> Rules:
+    def config(
+        self,
+        game: str | None = None,
+        rounds: int | None = None,
+        options: Mapping[str, object] | None = None,
+    ) -> MatchConfig:
         """The file's rules with the flags on top. Its options are for its own game alone."""
         chosen = load_game(game or self.game)
         given = {**(self.options if chosen.name == self.game else {}), **self.limits}
@@ -57,11 +58,11 @@ class Settings:
         if rounds is not None and any(option.name == "rounds" for option in known):
             given["rounds"] = rounds
         elif rounds not in (None, 1):
-            options = ", ".join(option.name for option in chosen.options)
-            raise OptionError(f"A {chosen.title} match has one round. Its options are {options}.")
-        values = resolve(known, given | split_pairs(sets, "--set"))
+            names = ", ".join(option.name for option in chosen.options)
+            raise OptionError(f"A {chosen.title} match has one round. Its options are {names}.")
+        values = resolve(known, {**given, **(options or {})})
         limits = resolve_limits({limit.name: values.pop(limit.name) for limit in LIMITS})
-        return Rules(chosen.name, values, limits)
+        return MatchConfig(chosen.name, values, limits)
 
     def interpreter(self) -> str | None:
         """The bots' Python, if the file names one: a program, or an environment's folder."""
@@ -73,37 +74,10 @@ class Settings:
         if not path.exists() and re.fullmatch(r"(python|pypy)[\w.]*", self.python):
             found = shutil.which(self.python)
         if found is None:
-            raise Refusal(f"{self.path}: python = {self.python!r} is no Python or environment.")
+            raise InvalidInput(
+                f"{self.path}: python = {self.python!r} is no Python or environment."
+            )
         return str(Path(found).absolute())
-
-
-def split_pairs(pairs: Iterable[str], flag: str) -> dict[str, str]:
-    values = {}
-    for pair in pairs:
-        key, equals, value = pair.partition("=")
-        if not equals or not key.strip():
-            raise OptionError(f"{flag} takes KEY=VALUE, not {pair!r}.")
-        values[key.strip()] = value
-    return values
-
-
-def parse_params(pairs: Iterable[str]) -> dict[str, Any]:
-    """Values are numbers, true, false or null where they read as such, and otherwise text."""
-    params: dict[str, Any] = {}
-    for key, text in sorted(split_pairs(pairs, "--param").items()):
-        try:
-            value = json.loads(text) if text.strip()[:1] not in "[{" else text
-        except ValueError:
-            value = float(text) if re.fullmatch(r"[-+]?(\d+\.|\.\d+)", text) else text
-        fits = not isinstance(value, int | float) or abs(value) < 2**63  # False for NaN, too.
-        params[key] = value if fits else text
-    try:
-        size = len(json.dumps(params, ensure_ascii=False).encode())
-    except UnicodeError:
-        raise OptionError("--param takes UTF-8 text only.") from None
-    if size > MAX_PARAMS_BYTES:
-        raise OptionError(f"The params take {size:,} bytes; the limit is {MAX_PARAMS_BYTES:,}.")
-    return params
 
 
 def parse_seats(given: object) -> tuple[int, ...]:
@@ -146,7 +120,7 @@ def read_settings(path: Path) -> Settings:
     try:
         return _interpret(read_toml(data, str(path)), path.absolute())
     except OptionError as error:
-        raise Refusal(f"{path}: {error}") from None
+        raise InvalidInput(f"{path}: {error}") from None
 
 
 def _whole(name: str, most: int) -> Callable[[object], object]:

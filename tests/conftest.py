@@ -3,7 +3,9 @@ import shutil
 import pytest
 
 from arena.home import create_home
-from tests.cli import Arena
+from arena.sandbox.launcher import Sandbox
+from arena.sandbox.spec import SandboxSpec
+from tests.command import Command
 
 PLAYED = ("tournament", "--repeats", 1, "--rounds", 1, "--seed", "fixture")
 
@@ -11,7 +13,7 @@ PLAYED = ("tournament", "--repeats", 1, "--rounds", 1, "--seed", "fixture")
 @pytest.fixture
 def bare(tmp_path):
     """The command, with no home yet."""
-    return Arena(tmp_path)
+    return Command(tmp_path)
 
 
 @pytest.fixture(scope="session")
@@ -30,7 +32,7 @@ def arena(bare, _new_home):
 
 @pytest.fixture(scope="session")
 def _played_home(tmp_path_factory):
-    arena = Arena(tmp_path_factory.mktemp("played"))
+    arena = Command(tmp_path_factory.mktemp("played"))
     arena.run(*PLAYED)
     return arena.home
 
@@ -40,3 +42,22 @@ def played(bare, _played_home):
     """The command, with a home in which the samples have played 60 single rounds."""
     shutil.copytree(_played_home, bare.home)
     return bare
+
+
+@pytest.fixture(scope="session")
+def sandbox():
+    with Sandbox(SandboxSpec()) as sandbox:
+        yield sandbox
+
+
+@pytest.fixture(scope="session")
+def polled():
+    """As on a machine that allows no namespaces."""
+    with Sandbox(SandboxSpec(mounts=False)) as sandbox:
+        yield sandbox
+
+
+@pytest.fixture(scope="session")
+def unconfined():
+    with Sandbox(SandboxSpec(kind="none")) as sandbox:
+        yield sandbox

@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.terminal_theme import MONOKAI
 from rich.text import Text
 
-from tests.cli import REPOSITORY, Arena
-from tests.site.chromium import chromium
+from tests.command import REPOSITORY, Command
+from tests.leaderboard.site.chromium import chromium
 
 PAGE = """<body style="margin: 0"><pre style="display: inline-block; margin: 0; padding: 20px 24px;
 font: 15px/1.3 'DejaVu Sans Mono', monospace; color: {foreground}; background: {background}"
@@ -18,7 +18,7 @@ font: 15px/1.3 'DejaVu Sans Mono', monospace; color: {foreground}; background: {
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        arena = Arena(Path(folder))
+        arena = Command(Path(folder))
         arena.env |= {"FORCE_COLOR": "1", "TERM": "xterm-256color", "COLUMNS": "100"}
         table = arena.run("tournament").stdout
     console = Console(record=True, width=100, file=io.StringIO())

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from arena.blocks import Block, Contender
+from arena.match.block import play_block
+from arena.model.match import Block, Contender, casual_spec
 from arena.sandbox.program import Program
 from arena.settings import Settings
-from arena.tryout import casual_pairing
-from arena.worker import play_block
 
 BAD_BOTS = Path(__file__).parent / "bad_bots"
 
@@ -27,8 +26,8 @@ def misbehaving(misdeed="nothing", **params):
 
 
 def block(seats, *, number=0, seed="seed", **settings):
-    rules = Settings().rules(sets=[f"{key}={value}" for key, value in settings.items()])
-    return Block(number, rules, (casual_pairing(seed, seats),))
+    config = Settings().config(options=settings)
+    return Block(number, config, (casual_spec(seed, seats),))
 
 
 def play(sandbox, seats, **settings):

@@ -25,7 +25,10 @@ from arena.cli import (
     tournaments,
 )
 from arena.cli.output import tell
-from arena.errors import HostError, Refusal
+from arena.errors import (
+    ArenaError,
+    HostFailure,
+)
 
 app = typer.Typer(
     add_completion=False,
@@ -118,13 +121,13 @@ def _explain(error: Exception) -> tuple[str, int]:
     from arena_protocol.options import OptionError
     from arena_protocol.record import RecordError
 
-    if isinstance(error, Refusal):
+    if isinstance(error, ArenaError):
         return str(error), 1
     if isinstance(error, OptionError):
         return str(error), 2
     if isinstance(error, RecordError):
         return f"That match record cannot be used: {str(error).rstrip('.')}.", 1
-    if isinstance(error, HostError):
+    if isinstance(error, HostFailure):
         return f"This machine failed: {error}.", 1
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""

@@ -6,7 +6,10 @@ import typer
 
 from arena.cli import flags
 from arena.cli.output import console, print_json, say
-from arena.errors import HostError, Refusal
+from arena.errors import (
+    ArenaError,
+    HostFailure,
+)
 from arena_leaderboard.text import plural
 
 _SHOWN_PROBLEMS = 50
@@ -16,9 +19,9 @@ def verify(as_json: flags.Json = False, home: flags.Home = None) -> None:
     """Audit every match, snapshot and rating in the home."""
     from rich.progress import Progress
 
-    from arena.audit import Audit
     from arena.cli.workspace import Workspace
-    from arena.store.matches import MatchFilter
+    from arena.model.history import MatchFilter
+    from arena.tournament.audit import Audit
 
     screen = console(stderr=True)
     with (
@@ -76,9 +79,9 @@ def doctor(
             selftest.require_hidden(sandbox, home_path)
         with Sandbox(replace(spec, kind="none")) as sandbox:
             unconfined = selftest.try_escapes(sandbox)
-    except (HostError, OSError) as error:
+    except (HostFailure, OSError) as error:
         problems.append(f"The sandbox does not start: {error}. {selftest.REMEDY}")
-    except Refusal as refusal:
+    except ArenaError as refusal:
         problems.append(str(refusal))
     if any(escapes.values()):
         remedy = "Drop --unsafe-no-sandbox." if unsafe else selftest.REMEDY

@@ -7,15 +7,16 @@ import typer
 from arena.cli import flags
 from arena.cli.matches import command_line
 from arena.cli.output import console, print_json, say, show, tell
+from arena.model.params import split_pairs
 from arena_leaderboard.text import plural
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from arena.blocks import Contender, Rules
     from arena.cli.workspace import Workspace
-    from arena.duel import Duel
-    from arena.pool import Runner
+    from arena.lab.comparison import Comparison
+    from arena.model.match import Contender, MatchConfig
+    from arena.runners.runner import Runner
 
 
 def compare(
@@ -48,24 +49,24 @@ def compare(
 ) -> None:
     """Find out whether a new bot is better than an old one."""
     from arena.cli.workspace import Workspace, choose_seed
-    from arena.settings import parse_params
+    from arena.model.params import parse_params
 
     # An option takes one word, so the rest of `--against A B C` arrives with the arguments.
     if len(bots) < 2 or (len(bots) > 2 and not against):
         raise typer.BadParameter("compare takes two bots, NEW and OLD.")
     with Workspace(home, settings, unsafe=unsafe) as space:
-        rules = space.settings.rules(game, rounds, sets or ())
+        rules = space.settings.config(game, rounds, split_pairs(sets or (), "--set"))
         size = space.table_size() if seats is None else seats
         rules.game.check_players(size)
         pool = space.pool(workers)
-        from arena.duel import SIDES, Duel
-        from arena_leaderboard.sequential import DEFAULT_BUDGET, DEFAULT_MARGIN, Comparison
+        from arena.lab.comparison import SIDES, Comparison
+        from arena_leaderboard.sequential import DEFAULT_BUDGET, DEFAULT_MARGIN, SequentialTest
 
         budget = DEFAULT_BUDGET if matches is None else matches // (len(SIDES) * size)
         if budget < 1:
             raise typer.BadParameter(f"--matches must cover a block, which is {len(SIDES) * size}.")
         try:
-            comparison = Comparison(size, DEFAULT_MARGIN if margin is None else margin, budget)
+            comparison = SequentialTest(size, DEFAULT_MARGIN if margin is None else margin, budget)
         except ValueError as error:
             raise typer.BadParameter(str(error)) from None
         had_home = space.has_home
@@ -74,14 +75,14 @@ def compare(
         named = [space.contender(bot, rules) for bot in [*(against or ()), *bots[2:]]]
         opponents = named or _strongest(space, rules, pool, new, old, size - 1)
         labels = _labels(new, old, bots)
-        duel = Duel(rules, new, old, opponents, choose_seed(seed), comparison)
+        duel = Comparison(rules, new, old, opponents, choose_seed(seed), comparison)
         names = [_label(opponent) for opponent in opponents]
         tell(f"Comparing {labels[0]} with {labels[1]}, against {', '.join(names)}.")
         _watch(duel, pool, labels)
         logged = {}
-        for side, (deal, pairing, played) in duel.first_faults.items() if had_home else ():
-            space.home.store.matches.store_casual(rules, deal, pairing, played)
-            logged[side] = pairing.id
+        for side, (deal, spec, played) in duel.first_faults.items() if had_home else ():
+            space.home.store.matches.store_casual(rules, deal, spec, played)
+            logged[side] = spec.id
     if as_json:
         print_json(_as_json(duel, labels, names, logged))
         return
@@ -107,21 +108,21 @@ def _labels(new: "Contender", old: "Contender", given: list[str]) -> tuple[str, 
 
 def _strongest(
     space: "Workspace",
-    rules: "Rules",
+    rules: "MatchConfig",
     runner: "Runner",
     new: "Contender",
     old: "Contender",
     count: int,
 ) -> list["Contender"]:
     """OLD, and the best of the rest: by rating, or if none is rated, by a quick trial."""
-    from arena.duel import rank_quickly
-    from arena.rankings import Ranking, choose_scope
+    from arena.lab.comparison import rank_quickly
+    from arena.tournament.rankings import Ranking, choose_scope
 
     home = space.borrow_home()
     sides = [new.player, old.player]
     rivals = {
         entry.version.id: entry.version
-        for entry in home.store.roster.enrolments(rules.game_name)
+        for entry in home.store.bots.enrolments(rules.game_name)
         if entry.active
         and not any(
             entry.version.name == s["bot"] or entry.version.hash == s["hash"] for s in sides
@@ -139,13 +140,13 @@ def _strongest(
     return [old, *best]
 
 
-def _picture(duel: "Duel", labels: tuple[str, str]) -> "RenderableType":
+def _picture(duel: "Comparison", labels: tuple[str, str]) -> "RenderableType":
     from arena_leaderboard.terminal.comparison import comparison_view
 
     return comparison_view(duel.comparison, new=labels[0], old=labels[1], width=console().width)
 
 
-def _watch(duel: "Duel", runner: "Runner", labels: tuple[str, str]) -> None:
+def _watch(duel: "Comparison", runner: "Runner", labels: tuple[str, str]) -> None:
     from time import monotonic
 
     from rich.live import Live
@@ -168,7 +169,7 @@ def _watch(duel: "Duel", runner: "Runner", labels: tuple[str, str]) -> None:
                 )
 
 
-def _print_details(duel: "Duel", labels: tuple[str, str], opponents: list[str]) -> None:
+def _print_details(duel: "Comparison", labels: tuple[str, str], opponents: list[str]) -> None:
     comparison, faults = duel.comparison, duel.faults
     budget = comparison.budget * comparison.seats * 2
     new, old = duel.mean_place("new"), duel.mean_place("old")
@@ -185,7 +186,7 @@ def _print_details(duel: "Duel", labels: tuple[str, str], opponents: list[str]) 
 
 
 def _as_json(
-    duel: "Duel", labels: tuple[str, str], opponents: list[str], logged: dict[str, str]
+    duel: "Comparison", labels: tuple[str, str], opponents: list[str], logged: dict[str, str]
 ) -> dict[str, object]:
     comparison = duel.comparison
     return {

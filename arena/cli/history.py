@@ -7,7 +7,7 @@ import typer
 from arena.cli import flags
 from arena.cli.output import moment, print_json, say, show_table
 from arena.cli.standings import NOTHING_PLAYED
-from arena.errors import Refusal
+from arena.errors import InvalidInput
 from arena_leaderboard.text import plural
 
 
@@ -26,7 +26,7 @@ def tournaments(as_json: flags.Json = False, home: flags.Home = None) -> None:
             [
                 {
                     "id": each.id,
-                    "game": each.ladder.rules.game_name,
+                    "game": each.ladder.config.game_name,
                     "ladder": each.ladder.id,
                     "created": each.created,
                     "bots": len(each.plan["entrants"]),
@@ -49,7 +49,7 @@ def tournaments(as_json: flags.Json = False, home: flags.Home = None) -> None:
             *(["guessable seed"] if each.seed_chosen else []),
             *([plural(len(incidents), "host failure")] if incidents else []),
         ]
-        facts = each.ladder.rules.game_name, each.ladder.id, len(each.plan["entrants"])
+        facts = each.ladder.config.game_name, each.ladder.id, len(each.plan["entrants"])
         rows.append((each.id, moment(each.created), *facts, f"{played:,}", ", ".join(notes)))
     if rows:
         show_table((">id", "started", "game", ">ladder", ">bots", ">matches", "notes"), rows)
@@ -71,11 +71,11 @@ def reveal(
     with Workspace(home) as space:
         store = space.home.store.tournaments
         if number is None and not store.all():
-            raise Refusal(NOTHING_PLAYED)
+            raise InvalidInput(NOTHING_PLAYED)
         chosen = store.all()[-1] if number is None else store.get(number)
         if not chosen.finished:
             if not abandon:
-                raise Refusal(
+                raise InvalidInput(
                     f"Tournament {chosen.id} is unfinished, and its seed would give away the deals "
                     "to come. Resume it, or end it with --abandon."
                 )

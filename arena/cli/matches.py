@@ -9,12 +9,13 @@ import typer
 
 from arena.cli import flags
 from arena.cli.output import console, print_json, print_json_list, say, show_table, tell
-from arena.errors import Refusal
+from arena.errors import InvalidInput
+from arena.model.params import split_pairs
 from arena_leaderboard.text import error_line, plural
 
 if TYPE_CHECKING:
     from arena.home import Home
-    from arena.model import MatchSummary
+    from arena.model.history import MatchSummary
     from arena_protocol.record import Record
 
 _LISTED = 30
@@ -38,20 +39,19 @@ def match(
     home: flags.Home = None,
 ) -> None:
     """Play one unrated, logged match."""
-    from arena.blocks import Block
     from arena.cli.workspace import Workspace, choose_seed
-    from arena.pool import play_all
-    from arena.tryout import casual_pairing
+    from arena.model.match import Block, casual_spec
+    from arena.runners.runner import play_all
 
     with Workspace(home, settings, unsafe=unsafe) as space:
-        rules = space.settings.rules(game, rounds, sets or ())
+        rules = space.settings.config(game, rounds, split_pairs(sets or (), "--set"))
         rules.game.check_players(len(bots))
         seed = choose_seed(seed)
         pool = space.pool(1)
         store = space.ensure_home().store
-        pairing = casual_pairing(seed, [space.contender(bot, rules) for bot in bots])
-        ((_, (played,)),) = play_all(pool, [Block(0, rules, (pairing,))])
-        store.matches.store_casual(rules, seed, pairing, played)
+        spec = casual_spec(seed, [space.contender(bot, rules) for bot in bots])
+        ((_, (played,)),) = play_all(pool, [Block(0, rules, (spec,))])
+        store.matches.store_casual(rules, seed, spec, played)
     if as_json:
         print_json(played.record)
     else:
@@ -59,7 +59,7 @@ def match(
 
 
 def _print_result(record: "Record", home: Path | None) -> None:
-    from arena.tryout import describe_fault
+    from arena.model.match import describe_fault
     from arena_protocol.record import seat_label
 
     seats = sorted(enumerate(record["seats"]), key=lambda pair: pair[1]["rank"])
@@ -90,7 +90,7 @@ def command_line(home: Path | None, *words: object) -> str:
 def _version_ids(home: "Home", bot: str | None) -> list[int] | None:
     if bot is None:
         return None
-    roster = home.store.roster
+    roster = home.store.bots
     return [each.id for each in ([roster.resolve(bot)] if "@" in bot else roster.versions(bot))]
 
 
@@ -110,7 +110,7 @@ def matches(
 ) -> None:
     """List matches, in schedule order."""
     from arena.cli.workspace import Workspace
-    from arena.store.matches import MatchFilter
+    from arena.model.history import MatchFilter
     from arena_protocol.games import load_game
 
     with Workspace(home) as space:
@@ -128,7 +128,7 @@ def matches(
         for summary in listed:
             say(_summary_line(summary))
             if faults:
-                _print_faults(store.matches.record(summary.position), summary, which.versions, home)
+                _print_faults(store.matches.record(summary.serial), summary, which.versions, home)
         total = store.matches.count(which)
     if not listed:
         say("No matches with a fault." if faults else "No matches.")
@@ -163,7 +163,7 @@ def _summary_line(summary: "MatchSummary") -> str:
 def _print_faults(
     record: "Record", summary: "MatchSummary", versions: Collection[int] | None, home: Path | None
 ) -> None:
-    from arena.tryout import describe_fault
+    from arena.model.match import describe_fault
 
     for number, seat in enumerate(summary.seats):
         fault = describe_fault(record, number)
@@ -194,7 +194,7 @@ def replay(
 ) -> None:
     """Show a match, rebuilt through the rules."""
     from arena.cli.workspace import Workspace
-    from arena.publishing import publish_record
+    from arena.contest.publishing import publish_record
     from arena_protocol.games.base import OBSERVER
 
     if as_json and seat is not None:
@@ -202,7 +202,7 @@ def replay(
     with Workspace(home) as space:
         record = space.record(reference) if reference else _latest(space.home, bot, game)
         if public:
-            versions = space.home.store.roster.versions() if space.has_home else []
+            versions = space.home.store.bots.versions() if space.has_home else []
             record = publish_record(record, versions)
     if as_json:
         print_json(record)
@@ -215,11 +215,11 @@ def replay(
 
 
 def _latest(home: "Home", bot: str | None, game: str | None) -> "Record":
-    from arena.store.matches import MatchFilter
+    from arena.model.history import MatchFilter
     from arena_protocol.games import load_game
 
     which = MatchFilter(versions=_version_ids(home, bot), game=game and load_game(game).name)
     position = home.store.matches.latest(which)
     if position is None:
-        raise Refusal(f"{bot or 'Nobody'} has {'not ' if bot else ''}played such a match yet.")
+        raise InvalidInput(f"{bot or 'Nobody'} has {'not ' if bot else ''}played such a match yet.")
     return home.store.matches.record(position)

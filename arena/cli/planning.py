@@ -4,22 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from arena.blocks import Rules
+from arena.bots.tryout import baseline, try_out
 from arena.cli.output import duration, print_json, say, show_table, tell
 from arena.cli.workspace import Workspace
-from arena.errors import Refusal
-from arena.model import Version
-from arena.pool import Pool, usable_cores
-from arena.schedule import balance
+from arena.errors import InvalidInput
+from arena.model.match import MatchConfig
+from arena.model.versions import Version
+from arena.runners.pool import Pool, usable_cores
 from arena.settings import Schedule
 from arena.tournament.plan import Draft, draft_plan
-from arena.tryout import baseline, try_out
+from arena.tournament.schedule import balance
 from arena_leaderboard.text import plural
 
 
 @dataclass(frozen=True)
 class Proposal:
-    rules: Rules
+    config: MatchConfig
     seed: str
     versions: list[Version]
     reference: list[Version]
@@ -39,20 +39,22 @@ def merge_schedules(file: Schedule, given: Schedule) -> Schedule:
 
 def propose(
     space: Workspace,
-    rules: Rules,
+    rules: MatchConfig,
     names: Sequence[str],
     schedule: Schedule,
     seed: str,
     gauntlet: str | None,
 ) -> Proposal:
-    roster, settings, game = space.home.store.roster, space.settings, rules.game_name
+    roster, settings, game = space.home.store.bots, space.settings, rules.game_name
 
     def resolve(name: str) -> Version:
         if "/" in name or name.endswith(".py"):
-            raise Refusal(f"A tournament takes names, not paths. First run: arena submit {name}")
+            raise InvalidInput(
+                f"A tournament takes names, not paths. First run: arena submit {name}"
+            )
         version = roster.resolve(name, game)
         if version.disqualified:
-            raise Refusal(f"{version.name} is disqualified: {version.disqualified}")
+            raise InvalidInput(f"{version.name} is disqualified: {version.disqualified}")
         return version
 
     versions = [resolve(name) for name in names] or [
@@ -62,7 +64,9 @@ def propose(
     ]
     for version in versions:
         if versions.count(version) > 1:
-            raise Refusal(f"{version.label} is named twice. For a copy, submit it with --name.")
+            raise InvalidInput(
+                f"{version.label} is named twice. For a copy, submit it with --name."
+            )
     runner = None if gauntlet is None else resolve(gauntlet)
     if runner and runner not in versions:
         versions.append(runner)
@@ -105,7 +109,7 @@ def describe(proposal: Proposal) -> list[str]:
         length = f"{matches} will be played, in {plural(plan.passes, 'pass', 'passes')}"
         length += f", if {limits[-1]} is enough." if plan.seconds else "."
     lines = [
-        f"{proposal.rules.game.title} ({proposal.rules.describe()}): "
+        f"{proposal.config.game.title} ({proposal.config.describe()}): "
         f"{plural(len(plan.entrants), 'bot')} at {sizes} seats.",
         *draft.remarks,
         shape,
@@ -126,10 +130,10 @@ def describe(proposal: Proposal) -> list[str]:
 def dry_run(space: Workspace, proposal: Proposal, pool: Pool, *, as_json: bool) -> None:
     from arena.tournament.estimate import estimate, measure_tables
 
-    rules, plan, home = proposal.rules, proposal.draft.plan, space.home
+    rules, plan, home = proposal.config, proposal.draft.plan, space.home
     timings = {
         entry.version.id: entry.timing
-        for entry in home.store.roster.enrolments(rules.game_name)
+        for entry in home.store.bots.enrolments(rules.game_name)
         if entry.timing
     }
     seated = {version.id: version for version in (*proposal.versions, *proposal.reference)}

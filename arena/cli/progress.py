@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from arena.blocks import Block, Played
 from arena.cli.output import console, duration, tell
+from arena.model.match import Block, MatchResult
 from arena.tournament.run import Run
 from arena_protocol.record import seat_label
 
@@ -25,13 +25,13 @@ class LoggedProgress:
         self._next_line = _FIRST_LINE_SECONDS
         self.faults = Counter[int | None]()
 
-    def played(self, block: Block, results: Sequence[Played], *, rated: bool) -> None:
-        for pairing, played in zip(block.pairings, results, strict=True):
-            seats = zip(pairing.seats, played.seats, strict=True)
+    def played(self, block: Block, results: Sequence[MatchResult], *, rated: bool) -> None:
+        for spec, played in zip(block.specs, results, strict=True):
+            seats = zip(spec.seats, played.seats, strict=True)
             self.faults.update(who.version_id for who, seat in seats if seat.fault)
         self._advance(block, results, rated=rated)
 
-    def _advance(self, block: Block, results: Sequence[Played], *, rated: bool) -> None:
+    def _advance(self, block: Block, results: Sequence[MatchResult], *, rated: bool) -> None:
         elapsed = monotonic() - self._began
         if elapsed >= self._next_line:
             self._next_line = elapsed + min(elapsed / 2, _LONGEST_SILENCE_SECONDS)
@@ -72,10 +72,10 @@ class LiveProgress(LoggedProgress):
         self._ratings = RunningRatings()
         self._matches, self._wins = Counter[int](), Counter[int]()
 
-    def _advance(self, block: Block, results: Sequence[Played], *, rated: bool) -> None:
-        for pairing, played in zip(block.pairings, results, strict=True):
+    def _advance(self, block: Block, results: Sequence[MatchResult], *, rated: bool) -> None:
+        for spec, played in zip(block.specs, results, strict=True):
             if rated and not played.all_faulted:
-                ids = [who.version_id or 0 for who in pairing.seats]
+                ids = [who.version_id or 0 for who in spec.seats]
                 ranks = [seat.rank for seat in played.seats]
                 self._ratings.update(ids, ranks)
                 self._matches.update(ids)

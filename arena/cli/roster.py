@@ -7,13 +7,14 @@ import typer
 
 from arena.cli import flags
 from arena.cli.output import console, moment, print_json, say, show, show_table, some, tell
-from arena.errors import Refusal
+from arena.errors import ArenaError, InvalidInput
+from arena.model.params import split_pairs
 from arena_leaderboard.text import plural
 
 if TYPE_CHECKING:
+    from arena.bots.intake.reading import Entry
     from arena.cli.workspace import Workspace
-    from arena.intake.reading import Entry
-    from arena.model import Change, Version
+    from arena.model.versions import Change, Version
 
 _LISTED_FILES = 8
 _CHANGES = {
@@ -44,17 +45,17 @@ def submit(
     home: flags.Home = None,
 ) -> None:
     """Snapshot a bot, try it out, and enrol it."""
+    from arena.bots.samples import PREFIX
+    from arena.bots.tryout import baseline, guest, try_out
     from arena.cli.workspace import Workspace
-    from arena.intake.names import check_name, name_key
-    from arena.model import Submission
-    from arena.samples import PREFIX
-    from arena.settings import parse_params
-    from arena.tryout import baseline, guest, try_out
+    from arena.model.names import check_name, name_key
+    from arena.model.params import parse_params
+    from arena.model.versions import Submission
 
     if name is not None and len(paths) > 1:
         raise typer.BadParameter("--name names one bot, so give it one path.")
     with Workspace(home, settings, unsafe=unsafe) as space:
-        rules = space.settings.rules(game, rounds, sets or ())
+        rules = space.settings.config(game, rounds, split_pairs(sets or (), "--set"))
         details = parse_params(params or ()), _storable(message), _storable(owner or "") or None
         pool = None if no_check else space.pool(1)
         taken: dict[str, str] = {}
@@ -63,13 +64,15 @@ def submit(
             default, entry = space.read_bot(path)
             chosen = check_name(default if name is None else name)
             if taken.setdefault(name_key(chosen), path) != path:
-                raise Refusal(f"{path} and {taken[name_key(chosen)]} would both be named {chosen}.")
+                raise InvalidInput(
+                    f"{path} and {taken[name_key(chosen)]} would both be named {chosen}."
+                )
             sample = path == f"{PREFIX}{chosen}"
             submission = Submission(
                 chosen, rules.game_name, entry.snapshot.hash, *details, sample=sample
             )
             contender = guest(space.guests, chosen, entry.snapshot, submission.params)
-            roster = space.ensure_home().store.roster
+            roster = space.ensure_home().store.bots
             if not take_over:
                 roster.check_claim(submission)
             say(_describe_entry(path, entry))
@@ -77,17 +80,17 @@ def submit(
                 opponent, size = baseline(space.guests), space.table_size()
                 ((_, tryout),) = try_out(pool, rules, [contender], opponent, size)
                 if failure := tryout.failure:
-                    raise Refusal(_refusal(space, chosen, rules.game_name, failure))
+                    raise InvalidInput(_refusal(space, chosen, rules.game_name, failure))
                 submission = replace(submission, timing=tryout.timing)
                 say(f"It passed its try-out, at {tryout.timing.move_ms:.2f} ms a move.")
-            space.home.shelf.keep(entry.snapshot, durably=True)
+            space.home.snapshots.keep(entry.snapshot, durably=True)
             say(describe_change(*roster.enrol(submission, replace=take_over)))
 
         refused = 0
         for path in paths:
             try:
                 submit_one(path)
-            except Refusal as refusal:
+            except ArenaError as refusal:
                 refused += 1
                 tell(f"Error: {refusal}", multiline=True)
         if refused:
@@ -112,9 +115,9 @@ def _describe_entry(path: str, entry: "Entry") -> str:
 
 
 def _refusal(space: "Workspace", name: str, game: str, failure: str) -> str:
-    from arena.intake.names import name_key
+    from arena.model.names import name_key
 
-    entries = space.home.store.roster.enrolments(game)
+    entries = space.home.store.bots.enrolments(game)
     staying = [e.version.label for e in entries if name_key(e.version.name) == name_key(name)]
     fate = f"so {staying[0]} stays" if staying else "and was not enrolled"
     return f"{name} failed its try-out, {fate}.\n{failure}"
@@ -136,7 +139,7 @@ def bots(
         if name is not None:
             _show_bot(space, name, game, ladder, as_json=as_json)
             return
-        entries = space.home.store.roster.enrolments(game and load_game(game).name)
+        entries = space.home.store.bots.enrolments(game and load_game(game).name)
     rows = [
         {
             **_version_json(entry.version),
@@ -178,14 +181,14 @@ def _version_json(version: "Version") -> dict[str, Any]:
 def _show_bot(
     space: "Workspace", reference: str, game: str | None, ladder: int | None, *, as_json: bool
 ) -> None:
-    from arena.rankings import choose_scope, entrants, results
+    from arena.tournament.rankings import choose_scope, entrants, results
     from arena_leaderboard.profile import profile
     from arena_leaderboard.terminal.profile import profile_view
 
     home = space.home
-    chosen = home.store.roster.resolve(reference, game)
-    versions = home.store.roster.versions(chosen.name)
-    games = [entry.game for entry in home.store.roster.enrolments() if entry.version in versions]
+    chosen = home.store.bots.resolve(reference, game)
+    versions = home.store.bots.versions(chosen.name)
+    games = [entry.game for entry in home.store.bots.enrolments() if entry.version in versions]
     if game is None and ladder is None and len(games) == 1:
         game = games[0]
     scope = choose_scope(home, game=game, ladder_id=ladder)
@@ -209,7 +212,7 @@ def _show_bot(
     )
     say()
     if scope and found:
-        say(f"{scope.title} ({scope.ladder.rules.describe()})")
+        say(f"{scope.title} ({scope.ladder.config.describe()})")
         detail = chosen.number if "@" in reference else None
         show(profile_view(found, width=console().width, version=detail))
     else:
@@ -225,11 +228,11 @@ def retire(
     from arena.cli.workspace import Workspace
 
     with Workspace(home) as space:
-        roster = space.home.store.roster
+        roster = space.home.store.bots
         versions = [roster.resolve(name, game) for name in names]
         for name, version in zip(names, versions, strict=True):
             if version != roster.resolve(version.name, game):
-                raise Refusal(
+                raise InvalidInput(
                     f"{name} is not the current version, so it is already off the roster."
                 )
         for version in versions:

@@ -11,7 +11,7 @@ from arena.cli.output import console, print_json, say, say_wrapped, show, show_t
 
 if TYPE_CHECKING:
     from arena.home import Home
-    from arena.rankings import Scope
+    from arena.tournament.rankings import Scope
 
 NOTHING_PLAYED = "No rated matches yet. `arena tournament` plays some."
 
@@ -27,7 +27,7 @@ def leaderboard(
 ) -> None:
     """Show the ratings."""
     from arena.cli.workspace import Workspace
-    from arena.rankings import choose_scope
+    from arena.tournament.rankings import choose_scope
 
     if as_json and as_csv:
         raise typer.BadParameter("choose one of --json and --csv.")
@@ -45,7 +45,7 @@ def print_leaderboard(
     all_versions: bool = False,
     featured: Collection[int] = (),
 ) -> None:
-    from arena.rankings import Ranking
+    from arena.tournament.rankings import Ranking
     from arena_leaderboard.export import leaderboard_csv, leaderboard_json
 
     ranking = Ranking(home, scope, all_versions=all_versions, featured=featured) if scope else None
@@ -59,9 +59,9 @@ def print_leaderboard(
     else:
         from arena_leaderboard.terminal.leaderboard import leaderboard_table
 
-        title = f"{scope.title} ({scope.ladder.rules.describe()})"
+        title = f"{scope.title} ({scope.ladder.config.describe()})"
         show(leaderboard_table(standings, title=title, width=console().width))
-        samples = {version.id for version in home.store.roster.versions() if version.sample}
+        samples = {version.id for version in home.store.bots.versions() if version.sample}
         accounted = samples | {standing.id for standing in standings}
         if waiting := [e.label for e in ranking.entrants if e.current and e.id not in accounted]:
             say_wrapped(f"Not rated here yet: {', '.join(waiting)}.")
@@ -80,10 +80,10 @@ def ladders(as_json: flags.Json = False, home: flags.Home = None) -> None:
             [
                 {
                     "id": ladder.id,
-                    "game": ladder.rules.game_name,
+                    "game": ladder.config.game_name,
                     "rules_version": ladder.rules_version,
-                    "options": ladder.rules.options,
-                    "limits": ladder.rules.limits,
+                    "options": ladder.config.options,
+                    "limits": ladder.config.limits,
                     "matches": matches,
                 }
                 for ladder, matches in rows
@@ -93,7 +93,7 @@ def ladders(as_json: flags.Json = False, home: flags.Home = None) -> None:
         show_table(
             (">ladder", "game", ">matches", "rules"),
             (
-                (one.id, one.rules.game_name, f"{count:,}", one.rules.describe())
+                (one.id, one.config.game_name, f"{count:,}", one.config.describe())
                 for one, count in rows
             ),
         )

@@ -8,15 +8,16 @@ import typer
 from arena.cli import flags
 from arena.cli.output import duration, tell
 from arena.cli.standings import print_leaderboard
-from arena.errors import Refusal
+from arena.errors import ArenaError, InvalidInput
+from arena.model.params import split_pairs
 from arena_leaderboard.text import plural
 
 if TYPE_CHECKING:
-    from arena.blocks import Contender
     from arena.cli.planning import Proposal
-    from arena.cluster.runner import Cluster
     from arena.home import Home
-    from arena.pool import Runner
+    from arena.model.match import Contender
+    from arena.runners.cluster.runner import Cluster
+    from arena.runners.runner import Runner
     from arena.tournament.run import Run
 
 _RESUME = "`arena tournament --resume` continues it"
@@ -67,7 +68,7 @@ def tournament(
 ) -> None:
     """Play a rated round-robin, and show the leaderboard."""
     from arena.cli.workspace import Workspace, choose_seed
-    from arena.pool import Pool
+    from arena.runners.pool import Pool
     from arena.settings import Schedule, parse_seats, parse_time
 
     frozen = [bots, game, seats, rounds, repeats, time, matches, gauntlet, seed, sets]
@@ -85,7 +86,7 @@ def tournament(
         until_settled=until_settled,
     )
     with Workspace(home, settings, unsafe=unsafe) as space:
-        rules = space.settings.rules(game, rounds, sets or ())
+        rules = space.settings.config(game, rounds, split_pairs(sets or (), "--set"))
         for size in given.seats or ():
             rules.game.check_players(size)
         chosen_seed = choose_seed(seed)
@@ -93,7 +94,7 @@ def tournament(
             space.settings = replace(space.settings, reference=())
         cluster = None
         if address is not None:
-            from arena.cluster.runner import Cluster
+            from arena.runners.cluster.runner import Cluster
 
             cluster = space.enter_context(
                 Cluster(address, space.settings, space.home_path, tell, workers, unsafe=unsafe)
@@ -138,7 +139,7 @@ def _start(home: "Home", proposal: "Proposal", cluster: "Cluster | None", *, cho
                 f"{_RESUME}."
             )
     created = store.tournaments.create(
-        proposal.rules,
+        proposal.config,
         seed,
         seed_chosen=chosen,
         seed_hash=seed_hash(seed),
@@ -162,8 +163,8 @@ def _require_runtime(label: str, contender: "Contender", cluster: "Cluster | Non
         return
     try:
         contender.program.locate()
-    except Refusal as refusal:
-        raise Refusal(f"{label} cannot play. {refusal}") from None
+    except ArenaError as refusal:
+        raise InvalidInput(f"{label} cannot play. {refusal}") from None
 
 
 def _resume(home: "Home", cluster: "Cluster | None") -> "Run":
@@ -171,7 +172,7 @@ def _resume(home: "Home", cluster: "Cluster | None") -> "Run":
 
     unfinished = [each for each in home.store.tournaments.all() if not each.finished]
     if not unfinished:
-        raise Refusal("There is no unfinished tournament to resume.")
+        raise InvalidInput("There is no unfinished tournament to resume.")
     run = Run(home, unfinished[-1])
     for contender in run.contenders.values():
         _require_runtime(contender.player["bot"], contender, cluster)
@@ -185,7 +186,7 @@ def _resume(home: "Home", cluster: "Cluster | None") -> "Run":
 
 def _play(home: "Home", run: "Run", runner: "Runner", *, as_json: bool) -> None:
     from arena.cli.progress import watching
-    from arena.rankings import Scope
+    from arena.tournament.rankings import Scope
     from arena.tournament.run import Ending
 
     number = run.tournament.id
@@ -214,7 +215,7 @@ def _play(home: "Home", run: "Run", runner: "Runner", *, as_json: bool) -> None:
     scope = Scope(run.tournament.ladder)
     print_leaderboard(home, scope, "json" if as_json else "table", featured=run.plan.entrants)
     if run.set_aside:
-        raise Refusal(
+        raise InvalidInput(
             f"The host failed on {plural(len(run.set_aside), 'block')} "
             f"({', '.join(map(str, sorted(run.set_aside)))}), so tournament {number} is "
             f"unfinished; {_RESUME}."

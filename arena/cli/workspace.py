@@ -8,20 +8,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from arena import samples
-from arena.blocks import Contender, Rules
+from arena.bots import samples
+from arena.bots.intake.reading import Entry, read_entry
+from arena.bots.tryout import guest
 from arena.cli.output import tell
-from arena.errors import Refusal
+from arena.errors import ArenaError, InvalidInput
 from arena.home import HOME_CONTENTS, Home, create_home, is_home, locate_home
-from arena.intake.names import default_name
-from arena.intake.reading import Entry, read_entry
-from arena.model import Version
-from arena.pool import Pool
+from arena.model.match import DEFAULT_SEATS, Contender, MatchConfig
+from arena.model.names import default_name
+from arena.model.versions import Version
+from arena.runners.pool import Pool
 from arena.sandbox.spec import NATIVE_KIND, SandboxSpec
 from arena.settings import Settings, find_settings
-from arena.shelf import Shelf
+from arena.store.snapshots import SnapshotStore
 from arena.tournament.seeds import secret_seed
-from arena.tryout import DEFAULT_SEATS, guest
 from arena_protocol.games import GAME_MODULES
 from arena_protocol.options import OptionError
 from arena_protocol.record import MAX_RECORD_BYTES, Record, RecordError, parse_record
@@ -74,9 +74,9 @@ class Workspace(ExitStack):
         return Path(self.enter_context(tempfile.TemporaryDirectory(prefix="arena-")))
 
     @cached_property
-    def guests(self) -> Shelf:
+    def guests(self) -> SnapshotStore:
         """For the snapshots of bots that are not on the roster."""
-        return Shelf(self._temporary / "guests")
+        return SnapshotStore(self._temporary / "guests")
 
     @cached_property
     def sandbox_spec(self) -> SandboxSpec:
@@ -108,7 +108,7 @@ class Workspace(ExitStack):
         return default_name(path), entry
 
     def contender(
-        self, reference: str, rules: Rules, params: dict[str, Any] | None = None
+        self, reference: str, rules: MatchConfig, params: dict[str, Any] | None = None
     ) -> Contender:
         """A roster name, `name@version`, a path, or `sample:NAME`. A roster name wins.
 
@@ -119,7 +119,7 @@ class Workspace(ExitStack):
             name, entry = self.read_bot(reference)
             return guest(self.guests, name, entry.snapshot, params)
         if params:
-            snapshot = self.home.shelf.fetch(version.hash, version.label)
+            snapshot = self.home.snapshots.fetch(version.hash, version.label)
             return guest(self.guests, version.name, snapshot, version.params | params)
         contender = self.home.contender(version)
         contender.program.locate()
@@ -131,10 +131,10 @@ class Workspace(ExitStack):
         is_path = os.path.lexists(reference) or reference.lower().endswith((".py", ".zip"))
         if is_path and not self.has_home:
             return None
-        roster = self.borrow_home().store.roster
+        roster = self.borrow_home().store.bots
         try:
             return roster.resolve(reference, game)
-        except Refusal:
+        except ArenaError:
             if is_path:
                 return None
             raise
@@ -148,7 +148,9 @@ class Workspace(ExitStack):
             try:
                 return parse_record(data)
             except RecordError as error:
-                raise Refusal(f"{path} is not a match record: {str(error).rstrip('.')}.") from None
+                raise InvalidInput(
+                    f"{path} is not a match record: {str(error).rstrip('.')}."
+                ) from None
         matches = self.home.store.matches
         return matches.record(matches.find(reference))
 

@@ -14,11 +14,11 @@ from typing import Any, Self
 import msgpack
 
 import arena_protocol
-from arena.errors import HostError
+from arena.errors import HostFailure
 from arena.sandbox import seatbelt
-from arena.sandbox.gauge import LinuxGauge, PortableGauge
 from arena.sandbox.process import Exit, Process
 from arena.sandbox.program import Program
+from arena.sandbox.resource_usage import LinuxUsage, PortableUsage
 from arena.sandbox.seccomp import compile_filter
 from arena.sandbox.spawner.scratch import remove_tree
 from arena.sandbox.spawner.server import REPLY, REQUEST
@@ -52,7 +52,7 @@ class _Spawner:
     def __init__(self, spec: SandboxSpec, preload: tuple[str, ...]) -> None:
         landlock = spec.kind == "landlock"
         if landlock and platform.machine() not in MACHINES:
-            raise HostError(f"there is no system call filter for {platform.machine()}")
+            raise HostFailure(f"there is no system call filter for {platform.machine()}")
         self.scratch = os.path.realpath(tempfile.mkdtemp(prefix="arena-scratch-"))
         self._channel, theirs = socket.socketpair()
         config = {
@@ -80,11 +80,11 @@ class _Spawner:
             except OSError as error:
                 self._channel.close()
                 os.rmdir(self.scratch)
-                raise HostError(f"could not run {spec.python}: {error.strerror}") from None
+                raise HostFailure(f"could not run {spec.python}: {error.strerror}") from None
         with self._channel.makefile("rb") as lines:
             hello = lines.readline()
         if not hello:
-            raise HostError(f"the spawner did not start: {self.close()}")
+            raise HostFailure(f"the spawner did not start: {self.close()}")
         facts = json.loads(hello)
         self.readable: list[str] = facts["readable"]
         self.mounted: bool = facts["mounted"]
@@ -98,7 +98,7 @@ class _Spawner:
                 self._channel.sendall(REQUEST.pack(pid))
             reply = self._channel.recv(REPLY.size, socket.MSG_WAITALL)
         if len(reply) != REPLY.size:
-            raise HostError(f"the spawner died: {self.close() or 'it was killed'}")
+            raise HostFailure(f"the spawner died: {self.close() or 'it was killed'}")
         return REPLY.unpack(reply)
 
     def fork(self, descriptors: list[int]) -> tuple[int, str]:
@@ -156,7 +156,7 @@ class Sandbox:
 
     def _spawner(self, *, numpy: bool = False) -> _Spawner:
         if self._aborted:
-            raise HostError("the arena is stopping")
+            raise HostFailure("the arena is stopping")
         if numpy not in self._spawners:
             preload = (*self.spec.preload, *(("numpy", "numpy.random") if numpy else ()))
             self._spawners[numpy] = _Spawner(self.spec, preload)
@@ -221,18 +221,18 @@ class Sandbox:
             pid, scratch = spawner.fork([*(end for _, end in pipes), their_control.fileno()])
             control.sendall(request)
             control.shutdown(socket.SHUT_WR)
-            gauge = LinuxGauge(pid) if landlock else PortableGauge(pid)
+            usage = LinuxUsage(pid) if landlock else PortableUsage(pid)
             ours.pop_all()
         stdin, stdout, stderr = (end for end, _ in pipes)
         polled = None if spawner.mounted else scratch
-        return Process(pid, stdin, stdout, stderr, gauge, memory_mb, polled, control, spawner.reap)
+        return Process(pid, stdin, stdout, stderr, usage, memory_mb, polled, control, spawner.reap)
 
     def _describe(self, program: Program, memory_mb: int) -> dict[str, object]:
         if program not in self._located:
             argv, readable = program.locate()
             for path in readable:
                 if self.hidden and self.hidden.is_relative_to(os.path.realpath(path)):
-                    raise HostError(f"{self.hidden} lies under {path}, which {argv[0]} must read")
+                    raise HostFailure(f"{self.hidden} lies under {path}, which {argv[0]} must read")
             self._located[program] = argv, readable
         argv, readable = self._located[program]
         forked = program.is_python

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import trio
 
-from arena.errors import HostError
-from arena.sandbox.gauge import Gauge, Reading
+from arena.errors import HostFailure
+from arena.sandbox.resource_usage import Reading, ResourceUsage
 from arena.sandbox.spawner.child import CONFINED
 from arena.sandbox.spawner.scratch import SCRATCH_BYTES, SCRATCH_FILES
 
@@ -32,7 +32,7 @@ class Process:
     stdin: int
     stdout: int
     stderr: int
-    gauge: Gauge
+    usage: ResourceUsage
     memory_mb: int
     polled_scratch: str | None
     control: socket.socket
@@ -50,7 +50,7 @@ class Process:
                 word = b""
         if word != CONFINED:
             reason = word.decode(errors="replace") or "its process died"
-            raise HostError(f"could not start a bot: {reason}")
+            raise HostFailure(f"could not start a bot: {reason}")
 
     def pause(self) -> None:
         if not self.paused:
@@ -77,7 +77,7 @@ class Process:
     def _scratch_fits(self, top: str) -> bool:
         folders = [top]
         try:
-            sizes = [facts.st_size for facts in self.gauge.deleted_files()]
+            sizes = [facts.st_size for facts in self.usage.deleted_files()]
             while folders and len(sizes) <= SCRATCH_FILES:
                 with suppress(FileNotFoundError, NotADirectoryError):  # The bot is still at work.
                     with os.scandir(folders.pop()) as listing:

@@ -4,7 +4,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena.errors import Refusal
+from arena.errors import BotRejected, HostError
 
 PYTHONS = ("python", "python3")
 # An entrant chooses the command, and its runtime becomes readable, so it cannot be any file.
@@ -27,20 +27,20 @@ class Program:
         name, *arguments = self.command
         if self.is_python:
             if not arguments or arguments[0].startswith("-"):
-                raise Refusal(f"A Python bot's run command must be {name} and then a script.")
+                raise BotRejected(f"A Python bot's run command must be {name} and then a script.")
             return arguments, []
         folder = Path(self.folder).resolve()
         own = (folder / name).resolve()
         if name not in RUNTIMES and own.is_relative_to(folder) and own.is_file():
             return [str(own), *arguments], []
         if name not in RUNTIMES:
-            raise Refusal(
+            raise BotRejected(
                 f"The run command starts with {name!r}, which is neither a program in the bot's "
                 f"folder nor a known runtime ({', '.join((PYTHONS[0], *RUNTIMES))})."
             )
         found = shutil.which(name)
         if found is None:
-            raise Refusal(f"This bot needs {name}, which is not installed or not on PATH.")
+            raise HostError(f"This bot needs {name}, which is not installed or not on PATH.")
         runtime = Path(found).resolve()
         prefix = runtime.parent.parent
         personal = prefix in (Path.home(), Path.home() / ".local")

@@ -10,7 +10,11 @@ from typing import Any
 
 import trio
 
-from arena.errors import HostError, Refusal
+from arena.errors import (
+    HostError,
+    HostFailure,
+    InvalidInput,
+)
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.process import MAX_THREADS
 from arena.sandbox.program import Program
@@ -92,13 +96,13 @@ def _probe(sandbox: Sandbox, request: dict[str, Any]) -> dict[str, bool]:
         poller = select.poll()
         poller.register(process.stdout, select.POLLIN)
         while not poller.poll(5):
-            if "cap" in request and process.breach(process.gauge.read()):
+            if "cap" in request and process.breach(process.usage.read()):
                 return {}
         if report := os.read(process.stdout, 65_536):
             return dict(json.loads(report))
         process.kill()
         complaint = os.read(process.stderr, 65_536).decode(errors="replace").strip()
-        raise HostError("the self-test did not run: " + complaint.rpartition("\n")[2])
+        raise HostFailure("the self-test did not run: " + complaint.rpartition("\n")[2])
     finally:
         process.close()
 
@@ -110,10 +114,10 @@ def require_confinement(sandbox: Sandbox, *, hidden: Path | None = None) -> None
     try:
         open_ways = [ESCAPES[name] for name, worked in try_escapes(sandbox).items() if worked]
         problem = f"a bot could {', '.join(open_ways)}" if open_ways else None
-    except (HostError, OSError) as error:
+    except (HostFailure, OSError) as error:
         problem = str(error)
     if problem:
-        raise Refusal(
+        raise HostError(
             f"Bots cannot be confined on this machine: {problem}. `arena doctor` says how to mend "
             "that. To run only bots that you trust, unconfined, pass --unsafe-no-sandbox."
         )
@@ -125,4 +129,4 @@ def require_hidden(sandbox: Sandbox, home: Path) -> None:
     sandbox.hidden = home.resolve()
     for path in sandbox.readable:
         if sandbox.hidden.is_relative_to(path):
-            raise Refusal(f"The home {home} lies under {path}, which bots can read. Move it.")
+            raise InvalidInput(f"The home {home} lies under {path}, which bots can read. Move it.")

@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import StaticPool
 from sqlmodel import Session, SQLModel, create_engine
 
-from arena.errors import Refusal
+from arena.errors import HostError
 from arena.store.schema import SCHEMA_VERSION
 
 _BUSY_SECONDS = 60
@@ -57,7 +57,7 @@ class Database:
 
     def _check_version(self, version: int) -> None:
         if version > SCHEMA_VERSION:
-            raise Refusal(
+            raise HostError(
                 f"{self._path} is from a newer arena (schema {version}; this one reads up to "
                 f"{SCHEMA_VERSION}), and was left untouched. Upgrade startups-arena."
             )
@@ -123,7 +123,7 @@ class Database:
             cause = error.orig if isinstance(error, DBAPIError) else error
             code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
             if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-                raise Refusal(
+                raise HostError(
                     f"Could not write to {self._path}: the disk is full or failing ({cause}). "
                     "What was stored is safe. Make room, then try again; "
                     "`arena tournament --resume` continues a tournament."
@@ -131,11 +131,11 @@ class Database:
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "no such" in str(cause):
                 raise self._damaged(str(cause)) from error
             if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
-                raise Refusal(f"Could not use {self._path}: {cause}.") from error
+                raise HostError(f"Could not use {self._path}: {cause}.") from error
             raise
 
-    def _damaged(self, detail: str) -> Refusal:
-        return Refusal(
+    def _damaged(self, detail: str) -> HostError:
+        return HostError(
             f"The database {self._path} is damaged ({detail}), and was left as it is. Restore it "
             "from a backup, or try sqlite3's .recover on a copy."
         )

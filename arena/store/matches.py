@@ -2,18 +2,24 @@
 
 import sqlite3
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
-from arena.blocks import Block, Pairing, Played, Rules
-from arena.errors import Refusal
-from arena.model import MatchSummary, SeatSummary, Tournament
-from arena.packing import unpack_record
+from arena.errors import InvalidInput, NotFound
+from arena.model.history import (
+    MatchFilter,
+    MatchSummary,
+    SeatSummary,
+    Tournament,
+    serial_of,
+    tournament_serials,
+)
+from arena.model.match import Block, MatchConfig, MatchResult, MatchSpec
+from arena.model.packing import unpack_record
 from arena.store.database import Database
-from arena.store.schema import position_of, tournament_positions
 from arena.store.tournaments import ensure_ladder
 from arena_protocol.record import Record, RecordError, check_record
 
@@ -24,38 +30,28 @@ _PAGE = 2000
 _LAST = 2**63 - 1
 
 
-@dataclass(frozen=True)
-class MatchFilter:
-    versions: Collection[int] | None = None
-    """Only matches that seat one of these."""
-    faults: bool = False
-    """Only matches with a fault; with `versions`, a fault of one of those."""
-    game: str | None = None
-    ladder_id: int | None = None
-    tournament_id: int | None = None
-
-    def sql(self) -> tuple[str, list[object]]:
-        """A condition on the table `match`, with its parameters."""
-        conditions, parameters = ["1"], list[object]()
-        seat = []
-        if self.versions is not None:
-            seat.append(f"version_id IN ({','.join(str(int(id)) for id in self.versions)})")
-        if self.faults:
-            seat.append("fault IS NOT NULL")
-        if seat:
-            conditions.append(
-                "EXISTS (SELECT 1 FROM result "
-                f"WHERE result.position = match.position AND {' AND '.join(seat)})"
-            )
-        for condition, value in (
-            ("ladder_id IN (SELECT id FROM ladder WHERE game = ?)", self.game),
-            ("ladder_id = ?", self.ladder_id),
-            ("tournament_id = ?", self.tournament_id),
-        ):
-            if value is not None:
-                conditions.append(condition)
-                parameters.append(value)
-        return " AND ".join(conditions), parameters
+def _condition(which: MatchFilter) -> tuple[str, list[object]]:
+    """A condition on the table `match`, with its parameters."""
+    conditions, parameters = ["1"], list[object]()
+    seat = []
+    if which.versions is not None:
+        seat.append(f"version_id IN ({','.join(str(int(id)) for id in which.versions)})")
+    if which.faults:
+        seat.append("fault IS NOT NULL")
+    if seat:
+        conditions.append(
+            "EXISTS (SELECT 1 FROM result "
+            f"WHERE result.position = match.position AND {' AND '.join(seat)})"
+        )
+    for condition, value in (
+        ("ladder_id IN (SELECT id FROM ladder WHERE game = ?)", which.game),
+        ("ladder_id = ?", which.ladder_id),
+        ("tournament_id = ?", which.tournament_id),
+    ):
+        if value is not None:
+            conditions.append(condition)
+            parameters.append(value)
+    return " AND ".join(conditions), parameters
 
 
 @dataclass(frozen=True)
@@ -73,18 +69,18 @@ class Matches:
         self,
         tournament: Tournament,
         block: Block,
-        results: Sequence[Played],
+        results: Sequence[MatchResult],
         *,
         rated: bool,
         seconds: float,
     ) -> None:
         """Store all of a block or none of it. `seconds` is the tournament's playing time so far."""
         with self._database.bulk_write() as sqlite:
-            for rotation, (pairing, played) in enumerate(zip(block.pairings, results, strict=True)):
-                position = position_of(tournament.id, block.number, rotation)
+            for rotation, (spec, played) in enumerate(zip(block.specs, results, strict=True)):
+                serial = serial_of(tournament.id, block.number, rotation)
                 counts = rated and not played.all_faulted
                 facts = tournament.ladder.id, tournament.id, counts, played.seal, None, None
-                _insert(sqlite, position, pairing, played, facts)
+                _insert(sqlite, serial, spec, played, facts)
             sqlite.execute(
                 "UPDATE block SET done = 1 WHERE tournament_id = ? AND number = ?",
                 (tournament.id, block.number),
@@ -94,21 +90,23 @@ class Matches:
                 (time.time(), seconds, tournament.id),
             )
 
-    def store_casual(self, rules: Rules, seed: str, pairing: Pairing, played: Played) -> None:
+    def store_casual(
+        self, config: MatchConfig, seed: str, spec: MatchSpec, played: MatchResult
+    ) -> None:
         """Store an unrated match from outside any tournament. Its key is `seed_key(seed)`."""
         with self._database.session(write=True) as session:
-            ladder_id = ensure_ladder(session, rules).id
+            ladder_id = ensure_ladder(session, config).id
         with self._database.bulk_write() as sqlite:
             latest, last = sqlite.execute(
                 "SELECT (SELECT max(id) FROM tournament), (SELECT max(position) FROM match)"
             ).fetchone()
-            position = max(tournament_positions(latest or 0)[1], last or 0) + 1
+            serial = max(tournament_serials(latest or 0)[1], last or 0) + 1
             facts = ladder_id, None, False, played.seal, seed, time.time()
-            _insert(sqlite, position, pairing, played, facts)
+            _insert(sqlite, serial, spec, played, facts)
 
     def summaries(self, which: MatchFilter, *, last: int | None = None) -> Iterator[MatchSummary]:
         """In schedule order, read a page at a time. `last` keeps only so many from the end."""
-        condition, parameters = which.sql()
+        condition, parameters = _condition(which)
         start = 0
         if last is not None:
             skipped = self._database.rows(
@@ -126,34 +124,32 @@ class Matches:
             *(start, *parameters, _PAGE),
         ):
             for head, seats in groupby(rows, itemgetter(slice(5))):
-                position, match_id, ladder_id, tournament_id, rated = head
+                serial, match_id, ladder_id, tournament_id, rated = head
                 summary = [SeatSummary(*seat[5:]) for seat in seats]
-                yield MatchSummary(
-                    position, match_id, ladder_id, tournament_id, bool(rated), summary
-                )
+                yield MatchSummary(serial, match_id, ladder_id, tournament_id, bool(rated), summary)
             start = rows[-1][0] + 1
 
     def count(self, which: MatchFilter) -> int:
-        condition, parameters = which.sql()
+        condition, parameters = _condition(which)
         return int(
             self._database.rows(f"SELECT count(*) FROM match WHERE {condition}", *parameters)[0][0]
         )
 
     def find(self, prefix: str) -> int:
-        """The position of the match whose id starts so."""
+        """The serial number of the match whose id starts so."""
         text = prefix.strip().lower().encode(errors="replace").decode()
         found = self._database.rows(
             "SELECT position FROM match WHERE id >= ? AND id < ? LIMIT 2", text, text + "~"
         )
         if not found:
-            raise Refusal(f"There is no match or file {prefix!r}. `arena matches` lists matches.")
+            raise NotFound(f"There is no match or file {prefix!r}. `arena matches` lists matches.")
         if len(found) > 1:
-            raise Refusal(f"Several matches have an id that starts with {prefix!r}.")
+            raise InvalidInput(f"Several matches have an id that starts with {prefix!r}.")
         return int(found[0][0])
 
     def latest(self, which: MatchFilter) -> int | None:
-        """The position of the last match of whatever was played most recently."""
-        condition, parameters = which.sql()
+        """The serial number of the last match of whatever was played most recently."""
+        condition, parameters = _condition(which)
         found = self._database.rows(
             "SELECT position FROM (SELECT max(position) AS position, tournament_id, "
             f"max(created) AS created FROM match WHERE {condition} GROUP BY tournament_id) AS m "
@@ -163,23 +159,23 @@ class Matches:
         )
         return found[0][0] if found else None
 
-    def stored(self, position: int) -> StoredRecord:
+    def stored(self, serial: int) -> StoredRecord:
         (row,) = self._database.rows(
             "SELECT packed, seal, seed FROM match LEFT JOIN record USING (position) "
             "WHERE position = ?",
-            position,
+            serial,
         )
         return StoredRecord(*row)
 
-    def record(self, position: int) -> Record:
+    def record(self, serial: int) -> Record:
         """Raises RecordError if it is damaged."""
-        packed = self.stored(position).packed
+        packed = self.stored(serial).packed
         if packed is None:
             raise RecordError("its record is missing")
         return check_record(unpack_record(packed))
 
     def rated_count(self, ladder_id: int, tournament_id: int | None = None) -> int:
-        first, last = tournament_positions(tournament_id) if tournament_id else (0, _LAST)
+        first, last = tournament_serials(tournament_id) if tournament_id else (0, _LAST)
         ((count,),) = self._database.rows(
             "SELECT count(*) FROM match WHERE position BETWEEN ? AND ? AND ladder_id = ? AND rated",
             *(first, last, ladder_id),
@@ -194,7 +190,7 @@ class Matches:
 
         from arena_leaderboard.results import Results
 
-        first, last = tournament_positions(tournament_id) if tournament_id else (0, _LAST)
+        first, last = tournament_serials(tournament_id) if tournament_id else (0, _LAST)
         if with_earlier:
             first = 0
         # One number for each seat: Python objects for every column would take far more memory.
@@ -230,26 +226,26 @@ class Matches:
 
 def _insert(
     sqlite: sqlite3.Connection,
-    position: int,
-    pairing: Pairing,
-    played: Played,
+    serial: int,
+    spec: MatchSpec,
+    played: MatchResult,
     facts: tuple[object, ...],
 ) -> None:
     sqlite.execute(
         "INSERT INTO match (position, id, ladder_id, tournament_id, rated, seal, seed, created) "
         "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (position, pairing.id, *facts),
+        (serial, spec.id, *facts),
     )
-    sqlite.execute("INSERT INTO record (position, packed) VALUES (?, ?)", (position, played.packed))
-    guests = [None if who.version_id else who.player["bot"] for who in pairing.seats]
+    sqlite.execute("INSERT INTO record (position, packed) VALUES (?, ?)", (serial, played.packed))
+    guests = [None if who.version_id else who.player["bot"] for who in spec.seats]
     sqlite.executemany(
         "INSERT INTO result (position, seat, version_id, guest, rank, fault) "
         "VALUES (?, ?, ?, ?, ?, ?)",
         [
             (
-                position,
+                serial,
                 seat,
-                pairing.seats[seat].version_id,
+                spec.seats[seat].version_id,
                 guests[seat],
                 result.rank,
                 result.fault,

@@ -5,25 +5,6 @@ from sqlmodel import Field, SQLModel
 
 SCHEMA_VERSION = 1
 
-# A match's position is its place in schedule order: tournament, then block, then rotation. A
-# match outside any tournament goes after the blocks of the latest one.
-_BLOCK_SHIFT, _TOURNAMENT_SHIFT = 3, 36
-_CASUAL = 1 << (_TOURNAMENT_SHIFT - 1)
-
-
-def position_of(tournament_id: int, block: int, rotation: int) -> int:
-    return tournament_id << _TOURNAMENT_SHIFT | block << _BLOCK_SHIFT | rotation
-
-
-def block_and_rotation(position: int) -> tuple[int, int]:
-    return divmod(position % _CASUAL, 1 << _BLOCK_SHIFT)
-
-
-def tournament_positions(tournament_id: int) -> tuple[int, int]:
-    """The first and last position that a tournament's matches can have."""
-    first = position_of(tournament_id, 0, 0)
-    return first, first + _CASUAL - 1
-
 
 class BotRow(SQLModel, table=True):
     __tablename__ = "bot"
@@ -140,6 +121,7 @@ class MatchRow(SQLModel, table=True):
     __tablename__ = "match"
 
     position: int = Field(primary_key=True)
+    """Its serial number: see `serial_of`."""
     id: str = Field(index=True)
     ladder_id: int = Field(foreign_key="ladder.id")
     tournament_id: int | None = Field(foreign_key="tournament.id")

@@ -9,17 +9,11 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
-from arena.blocks import Rules
-from arena.errors import Refusal
-from arena.model import Ladder, Slot, Tournament
+from arena.errors import InvalidInput, NotFound
+from arena.model.history import Ladder, Slot, Tournament, block_and_rotation, tournament_serials
+from arena.model.match import MatchConfig
 from arena.store.database import Database, canonical
-from arena.store.schema import (
-    IncidentRow,
-    LadderRow,
-    TournamentRow,
-    block_and_rotation,
-    tournament_positions,
-)
+from arena.store.schema import IncidentRow, LadderRow, TournamentRow
 from arena_protocol.games import load_game
 from arena_protocol.options import resolve, resolve_limits
 
@@ -29,8 +23,8 @@ _PAGE = 500
 def _ladder(row: LadderRow) -> Ladder:
     # Resolving puts the keys back in the order in which bots first got them.
     options = resolve(load_game(row.game).options, json.loads(row.options))
-    rules = Rules(row.game, options, resolve_limits(json.loads(row.limits)))
-    return Ladder(row.id, rules, row.rules_version)
+    config = MatchConfig(row.game, options, resolve_limits(json.loads(row.limits)))
+    return Ladder(row.id, config, row.rules_version)
 
 
 def _tournament(row: TournamentRow, ladder: LadderRow) -> Tournament:
@@ -38,12 +32,12 @@ def _tournament(row: TournamentRow, ladder: LadderRow) -> Tournament:
     return Tournament(ladder=_ladder(ladder), plan=json.loads(row.plan), **facts)
 
 
-def ensure_ladder(session: Session, rules: Rules) -> LadderRow:
+def ensure_ladder(session: Session, config: MatchConfig) -> LadderRow:
     identity: dict[str, Any] = {
-        "game": rules.game_name,
-        "rules_version": rules.game.rules_version,
-        "options": canonical(rules.options),
-        "limits": canonical(rules.limits),
+        "game": config.game_name,
+        "rules_version": config.game.rules_version,
+        "options": canonical(config.options),
+        "limits": canonical(config.limits),
     }
     row = session.exec(select(LadderRow).filter_by(**identity)).first() or LadderRow(**identity)
     session.add(row)
@@ -76,7 +70,7 @@ class Tournaments:
         for tournament in self.all():
             if tournament.id == tournament_id:
                 return tournament
-        raise Refusal(f"There is no tournament {tournament_id}. `arena tournaments` lists them.")
+        raise NotFound(f"There is no tournament {tournament_id}. `arena tournaments` lists them.")
 
     def ladders(self) -> dict[int, Ladder]:
         """Every ladder, also one that only an unrated match has used."""
@@ -85,7 +79,7 @@ class Tournaments:
 
     def create(
         self,
-        rules: Rules,
+        config: MatchConfig,
         seed: str,
         *,
         seed_chosen: bool,
@@ -95,10 +89,10 @@ class Tournaments:
     ) -> Tournament:
         """Store a tournament and its schedule, together or not at all."""
         with self._database.session(write=True) as session:
-            ladder = ensure_ladder(session, rules)
+            ladder = ensure_ladder(session, config)
             same = select(TournamentRow.id).filter_by(ladder_id=ladder.id, seed=seed)
             if (earlier := session.exec(same).first()) is not None:
-                raise Refusal(
+                raise InvalidInput(
                     f"Tournament {earlier} has already used the seed {seed!r} on this ladder, and "
                     "the same deals would count twice. Choose another, or leave --seed out."
                 )
@@ -153,14 +147,14 @@ class Tournaments:
     def digest(self, tournament_id: int) -> str:
         """A hash of each match's place in the schedule, whether it is rated, and its seal."""
         digest = sha256(b"arena results 1\n")
-        first, last = tournament_positions(tournament_id)
+        first, last = tournament_serials(tournament_id)
         while page := self._database.rows(
             "SELECT position, rated, hex(seal) FROM match WHERE position BETWEEN ? AND ? "
             "ORDER BY position LIMIT ?",
             *(first, last, _PAGE),
         ):
-            for position, rated, seal in page:
-                block, rotation = block_and_rotation(position)
+            for serial, rated, seal in page:
+                block, rotation = block_and_rotation(serial)
                 digest.update(f"{block} {rotation} {rated} {seal}\n".encode())
             first = page[-1][0] + 1
         return digest.hexdigest()

@@ -1,1 +1,1 @@
-"""Rated play: what to play, how long it will take, and playing it."""
+"""Rated play: schedules, running them, rankings and the audit."""

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
-from arena.blocks import Block, Contender, Rules
-from arena.model import Timing
-from arena.pool import Runner, play_all
-from arena.seat import GRACE_MS
-from arena.tryout import casual_pairing
+from arena.match.seat import GRACE_MS
+from arena.model.match import Block, Contender, MatchConfig, casual_spec
+from arena.model.versions import Timing
+from arena.runners.runner import Runner, play_all
 
 _TRIAL_MATCHES = 5
 
@@ -32,12 +31,12 @@ class Estimate:
 
 
 def measure_tables(
-    runner: Runner, rules: Rules, sizes: Iterable[int], baseline: Contender
+    runner: Runner, config: MatchConfig, sizes: Iterable[int], baseline: Contender
 ) -> dict[int, TableCost]:
     def block(size: int) -> Block:
         seats = [baseline] * size
         trials = range(_TRIAL_MATCHES)
-        return Block(size, rules, tuple(casual_pairing(f"trial {n}", seats) for n in trials))
+        return Block(size, config, tuple(casual_spec(f"trial {n}", seats) for n in trials))
 
     return {
         played_block.number: TableCost(
@@ -53,13 +52,13 @@ def measure_tables(
 
 def estimate(
     tables: Iterable[tuple[int, ...]],
-    rules: Rules,
+    config: MatchConfig,
     costs: Mapping[int, TableCost],
     timings: Mapping[int, Timing],
     cores: int,
 ) -> Estimate:
     """`tables` hold version ids, and each is one block."""
-    limits = rules.limits
+    limits = config.limits
     matches, by_version, likely_ms, worst_ms = 0, Counter[int](), 0.0, 0.0
     for table in tables:
         size, cost = len(table), costs[len(table)]

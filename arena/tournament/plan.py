@@ -6,13 +6,14 @@ from dataclasses import asdict, dataclass, replace
 from itertools import count, cycle, islice
 from typing import Any, Self
 
-from arena.errors import Refusal
-from arena.intake.names import name_key
-from arena.model import Slot, Version
-from arena.schedule import MATCH_BUDGET, Field, Planner, Table
+from arena.errors import InvalidInput
+from arena.model.history import Slot
+from arena.model.match import DEFAULT_SEATS
+from arena.model.names import name_key
+from arena.model.versions import Version
 from arena.settings import MAX_MATCHES, Schedule
+from arena.tournament.schedule import MATCH_BUDGET, Field, Planner, Table
 from arena.tournament.seeds import schedule_key
-from arena.tryout import DEFAULT_SEATS
 from arena_leaderboard.text import plural
 from arena_protocol.chance import Stream
 from arena_protocol.games.base import Game
@@ -139,7 +140,7 @@ def _fit_sizes(
     if most < len(owners):
         have += f" of {plural(most, 'owner')}, and one owner's bots never share a table"
     if most < game.seats[0]:
-        raise Refusal(
+        raise InvalidInput(
             f"{game.title} needs at least {game.seats[0]} seats, and there "
             f"{'is' if len(owners) == 1 else 'are'} {have}. "
             f"Add {game.seats[0] - most} more with `arena submit`."
@@ -151,7 +152,7 @@ def _fit_sizes(
 def _count_passes(plan: Plan, repeats: int | None, one_pass: list[Table]) -> int | None:
     matches = sum(map(len, one_pass))
     if plan.matches is not None and plan.matches < matches:
-        raise Refusal(
+        raise InvalidInput(
             f"One balanced pass is {matches:,} matches, which is over the budget of "
             f"{plan.matches:,}. Raise --matches, or name fewer bots."
         )
@@ -163,5 +164,5 @@ def _count_passes(plan: Plan, repeats: int | None, one_pass: list[Table]) -> int
     if repeats is None and plan.seconds is None:
         return max(1, round(DEFAULT_MATCHES / matches))
     if repeats is not None and repeats * matches > MAX_MATCHES:
-        raise Refusal(f"That is {repeats * matches:,} matches; the limit is {MAX_MATCHES:,}.")
+        raise InvalidInput(f"That is {repeats * matches:,} matches; the limit is {MAX_MATCHES:,}.")
     return repeats

@@ -6,13 +6,17 @@ from enum import Enum, auto
 from time import monotonic
 from typing import Protocol
 
-from arena.blocks import Block, Pairing, Played, rotations
-from arena.errors import HostError, Refusal
+from arena.errors import (
+    HostError,
+    HostFailure,
+    InvalidInput,
+)
 from arena.home import Home
-from arena.model import Slot, Tournament
-from arena.pool import ATTEMPTS, Runner, play_blocks
-from arena.schedule import Planner, focused_tables
+from arena.model.history import Slot, Tournament
+from arena.model.match import Block, MatchResult, MatchSpec, rotations
+from arena.runners.runner import ATTEMPTS, Runner, play_blocks
 from arena.tournament.plan import REFERENCE_BATCH, Plan
+from arena.tournament.schedule import Planner, focused_tables
 from arena.tournament.seeds import match_key, schedule_key, tournament_match_id
 from arena_protocol.chance import derive
 
@@ -30,15 +34,15 @@ class Ending(Enum):
 
 
 class Watcher(Protocol):
-    def played(self, block: Block, results: Sequence[Played], *, rated: bool) -> None: ...
+    def played(self, block: Block, results: Sequence[MatchResult], *, rated: bool) -> None: ...
 
     def warn(self, text: str) -> None: ...
 
 
 class Run:
     def __init__(self, home: Home, tournament: Tournament, planner: Planner | None = None) -> None:
-        if tournament.ladder.rules_version != tournament.ladder.rules.game.rules_version:
-            raise Refusal(
+        if tournament.ladder.rules_version != tournament.ladder.config.game.rules_version:
+            raise InvalidInput(
                 f"Tournament {tournament.id} began under rules that this arena no longer plays. "
                 f"`arena reveal {tournament.id} --abandon` ends it, and keeps its results."
             )
@@ -51,7 +55,7 @@ class Run:
         seated = {*self.plan.entrants, *self.plan.reference}
         self.contenders = {
             version.id: home.contender(version)
-            for version in home.store.roster.versions()
+            for version in home.store.bots.versions()
             if version.id in seated
         }
         self._in_play: dict[int, Slot] = {}
@@ -78,7 +82,7 @@ class Run:
         return self._ending
 
     def _play(self, runner: Runner, watcher: Watcher, start: int) -> None:
-        def note_failure(block: Block, error: HostError, fate: str = "will be replayed") -> None:
+        def note_failure(block: Block, error: HostFailure, fate: str = "will be replayed") -> None:
             self._store.tournaments.log_incident(self.tournament.id, block.number, str(error))
             watcher.warn(f"Block {block.number} {fate}: {error}.")
 
@@ -86,12 +90,12 @@ class Run:
         blocks = map(self._block, self._due(start))
         for block, result in play_blocks(runner, blocks, note_failure):
             slot = self._in_play.pop(block.number)
-            if isinstance(result, HostError):
+            if isinstance(result, HostFailure):
                 note_failure(block, result, f"failed {ATTEMPTS} times, and is set aside")
                 self.set_aside[block.number] = str(result)
                 failures_in_a_row += 1
                 if failures_in_a_row == _HOPELESS_AFTER:
-                    raise Refusal(
+                    raise HostError(
                         f"Every block is failing: {result}. Mend that, then "
                         "continue with `arena tournament --resume`."
                     )
@@ -106,11 +110,11 @@ class Run:
     def _block(self, slot: Slot) -> Block:
         self._in_play[slot.number] = slot
         table = tuple(self.contenders[version] for version in slot.versions)
-        pairings = []
+        specs = []
         for rotation, seats in enumerate(rotations(table)):
             key = match_key(self.tournament.seed, slot.number, rotation)
-            pairings.append(Pairing(tournament_match_id(self.tournament, key), key, seats))
-        return Block(slot.number, self.tournament.ladder.rules, tuple(pairings))
+            specs.append(MatchSpec(tournament_match_id(self.tournament, key), key, seats))
+        return Block(slot.number, self.tournament.ladder.config, tuple(specs))
 
     def _due(self, start: int) -> Iterator[Slot]:
         if self.plan.seconds is None:

@@ -3,7 +3,7 @@
 import secrets
 from hashlib import sha256
 
-from arena.model import Tournament
+from arena.model.history import Tournament
 from arena_protocol.chance import derive, seed_key
 from arena_protocol.match import match_id
 

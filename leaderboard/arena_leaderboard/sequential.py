@@ -35,7 +35,7 @@ _BISECTIONS = 40
 _Floats = NDArray[np.float64]
 
 
-class Comparison:
+class SequentialTest:
     """A sample is one block's mean of OLD's place less NEW's, so above 0 means NEW is better."""
 
     def __init__(

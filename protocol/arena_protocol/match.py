@@ -57,7 +57,7 @@ class Match:
         return cls(game, options, limits, state, seats, key)
 
     @property
-    def position(self) -> tuple[int, int]:
+    def move_index(self) -> tuple[int, int]:
         """The round and move indexes of the decision now due."""
         return len(self._moves) - 1, len(self._moves[-1])
 
@@ -116,7 +116,7 @@ class Match:
             self._moves.append([])
 
     def fault(self, seat: int, kind: FaultKind, message: str, *, at_start: bool = False) -> None:
-        round_index, move = (0, START_UP) if at_start else self.position
+        round_index, move = (0, START_UP) if at_start else self.move_index
         self.seats[seat]["fault"] = {
             "kind": kind,
             "message": message,

@@ -54,7 +54,7 @@ def walk(record: Record, match: Match) -> Iterator[tuple[int, int, int, Move]]:
         for index, move in enumerate(played["moves"]):
             number += 1
             seat = move["seat"]
-            if match.state.to_act != seat or match.position != (round_index, index):
+            if match.state.to_act != seat or match.move_index != (round_index, index):
                 raise RecordError(f"move {number}: it is not the turn of seat {brief(seat)}")
             fault = record["seats"][seat]["fault"]
             faulted = fault is not None and (fault["round"], fault["move"]) <= (round_index, index)

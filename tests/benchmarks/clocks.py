@@ -7,7 +7,8 @@ from contextlib import suppress
 
 import psutil
 
-from arena.pool import Pool, play_all, usable_cores
+from arena.runners.pool import Pool, usable_cores
+from arena.runners.runner import play_all
 from arena.sandbox.spec import SandboxSpec
 from tests.table import block, misbehaving
 

@@ -16,7 +16,7 @@ from arena_protocol import play
 from arena_protocol.games.base import OBSERVER
 from arena_protocol.games.fund import PRESETS
 from arena_protocol.replay import restore
-from tests.fund.bots import BOTS, STRATEGIES
+from tests.protocol.fund.bots import BOTS, STRATEGIES
 
 
 def wins(record):

@@ -18,7 +18,7 @@ from arena_leaderboard.ranking import APART_ERRORS, doubt
 from arena_leaderboard.ratings import fit
 from arena_leaderboard.results import Results
 from tests.benchmarks.scale import arena_with
-from tests.cli import Arena
+from tests.command import Command
 
 COPIES = [f"copy{number}" for number in range(12)]
 FIELDS = 20
@@ -58,11 +58,11 @@ def settling():
     chosen, uniform = [], []
     for seed in range(SETTLING_SEEDS):
         with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
-            arena = Arena(Path(one))
+            arena = Command(Path(one))
             said = arena.run("tournament", "--until-settled", "--seed", seed).stderr
             assert "The ranks are settled" in said, said
             chosen.append(arena.stored_matches())
-            arena, passes = Arena(Path(other)), 0
+            arena, passes = Command(Path(other)), 0
             while len(uniform) <= seed:
                 passes += 1
                 arena.run("tournament", "--repeats", 5, "--seed", f"{seed}/{passes}")

@@ -19,7 +19,7 @@ from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.cli import Arena
+from tests.command import Command
 
 LIMIT_SECONDS = 600
 SETTINGS = """
@@ -82,7 +82,7 @@ ORIGINAL, COPY, DISGUISED, FLAKY = "entry10", "entry11", "entry12", "entry13"
 PAIR = "entry00", "entry01"
 
 
-class Organiser(Arena):
+class Organiser(Command):
     def run(self, *words):
         """With no time limit, so that a slow machine still gets its figures."""
         done = subprocess.run(
@@ -192,8 +192,8 @@ def check_disqualification(arena):
     return [line.strip() for line in said.splitlines() if line.startswith("  arena tournament")]
 
 
-def check_report(arena, counted):
-    arena.run("report", "report", *counted)
+def check_report(arena, result_set):
+    arena.run("report", "report", *result_set)
     report = arena.folder / "report"
     with (report / "results.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = {row["bot"]: row for row in csv.DictReader(file)}
@@ -221,8 +221,8 @@ def check_report(arena, counted):
     assert "entry" not in (report / "public.csv").read_text("utf-8")
 
 
-def check_site(arena, counted):
-    arena.run("site", "site", "--title", "Autumn contest", *counted)
+def check_site(arena, result_set):
+    arena.run("site", "site", "--title", "Autumn contest", *result_set)
     index = (arena.folder / "site" / "index.html").read_text("utf-8")
     shown = [name for name in NAMES if alias_of(name) in index]
     assert shown == [name for name in NAMES[:55] if name != COPY]
@@ -260,15 +260,15 @@ def rehearse(folder):
         check_second_import(arena)
     with timed("tournament") as remark:
         remark(check_tournament(arena))
-    counted = ["--tournament", 1]
+    result_set = ["--tournament", 1]
     with timed("disqualify, top up"):
         for command in check_disqualification(arena):
             arena.run(*shlex.split(command)[1:])
-            counted += ["--tournament", 2]
+            result_set += ["--tournament", 2]
     with timed("report"):
-        check_report(arena, counted)
+        check_report(arena, result_set)
     with timed("site"):
-        check_site(arena, counted)
+        check_site(arena, result_set)
     with timed("verify, reveal") as remark:
         remark(check_appeal(arena))
 

@@ -10,11 +10,11 @@ from statistics import median
 
 import psutil
 
-from arena.blocks import Block, Pairing, Played, SeatResult, rotations
+from arena.bots.samples import sample_path
 from arena.home import Home
-from arena.model import Slot
-from arena.samples import sample_path
-from tests.cli import Arena
+from arena.model.history import Slot
+from arena.model.match import Block, MatchResult, MatchSpec, SeatResult, rotations
+from tests.command import Command
 
 HISTORY_BOTS = [f"bot{number}" for number in range(60)]
 HISTORY_MATCHES = 100_000
@@ -31,7 +31,7 @@ def timed(work):
 def arena_with(names, game="startups"):
     """A new home with a copy of the random sample under each name."""
     with tempfile.TemporaryDirectory() as folder:
-        arena = Arena(Path(folder))
+        arena = Command(Path(folder))
         scripts = [arena.write(f"{name}.py", sample_path("random").read_text()) for name in names]
         arena.run("submit", *scripts, "--game", game, "--no-check")
         yield arena
@@ -42,16 +42,16 @@ def invent_history(arena):
     rng = random.Random(0)
     with closing(Home(arena.home)) as home:
         store = home.store
-        bots = [home.contender(store.roster.resolve(name)) for name in HISTORY_BOTS]
+        bots = [home.contender(store.bots.resolve(name)) for name in HISTORY_BOTS]
         skill = {bot.version_id: rng.gauss(0, 3) for bot in bots}
         real = store.tournaments.get(1)
-        model = Played(arena.sql("SELECT packed FROM record LIMIT 1")[0][0], bytes(16), (), 0)
+        model = MatchResult(arena.sql("SELECT packed FROM record LIMIT 1")[0][0], bytes(16), (), 0)
         tables = [rng.sample(bots, 4) for _ in range(HISTORY_MATCHES // 4)]
         slots = (
             Slot(n, 1, tuple(bot.version_id for bot in table)) for n, table in enumerate(tables)
         )
         tournament = store.tournaments.create(
-            real.ladder.rules,
+            real.ladder.config,
             "invented",
             seed_chosen=True,
             seed_hash="",
@@ -59,14 +59,14 @@ def invent_history(arena):
             slots=slots,
         )
         for number, table in enumerate(tables):
-            pairings, results = [], []
+            specs, results = [], []
             for seats in rotations(tuple(table)):
                 form = [rng.gauss(skill[bot.version_id], 4) for bot in seats]
                 ranks = [1 + sum(other > own for other in form) for own in form]
-                pairings.append(Pairing(rng.randbytes(6).hex(), b"", seats))
+                specs.append(MatchSpec(rng.randbytes(6).hex(), b"", seats))
                 seat_results = tuple(SeatResult(rank, None, 0, 0, 0, 0) for rank in ranks)
                 results.append(replace(model, seats=seat_results))
-            block = Block(number, real.ladder.rules, tuple(pairings))
+            block = Block(number, real.ladder.config, tuple(specs))
             store.matches.store_block(tournament, block, results, rated=True, seconds=0)
         store.tournaments.finish(tournament.id)
 

@@ -4,7 +4,7 @@ import random
 import time
 from math import ceil
 
-from arena.schedule import Field, Planner, balance
+from arena.tournament.schedule import Field, Planner, balance
 
 KEY = b"benchmark"
 PASSES = (1, 12, 240)

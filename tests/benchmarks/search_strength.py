@@ -16,7 +16,7 @@ from math import sqrt
 from statistics import fmean, quantiles, stdev
 
 from arena_protocol import play
-from tests.startups.bots import QUICK, SEARCH
+from tests.protocol.startups.bots import QUICK, SEARCH
 
 TARGET = 0.4
 

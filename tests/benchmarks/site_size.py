@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from arena_leaderboard.site import MAX_REPLAYS, write_site
-from tests.site import ladders
+from tests.leaderboard.site import ladders
 
 
 def main():

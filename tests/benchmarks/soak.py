@@ -7,8 +7,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from tests.cli import Arena
-from tests.running.kills import WAYS, history, kill
+from tests.command import Command
+from tests.tournament.kills import WAYS, history, kill
 
 KILLS = 50
 PLAY = "tournament", "--rounds", 1, "--repeats", 100, "--seed", "soak"
@@ -22,7 +22,7 @@ def is_unfinished(arena):
 def main():
     rng = random.Random(int(sys.argv[1]) if sys.argv[1:] else 0)
     with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
-        unbroken, broken = Arena(Path(one)), Arena(Path(other))
+        unbroken, broken = Command(Path(one)), Command(Path(other))
         broken.env["TMPDIR"] = other  # A killed spawner cannot remove its empty folder.
         ways = Counter()
         for _ in range(KILLS):

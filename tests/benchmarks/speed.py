@@ -16,7 +16,7 @@ from statistics import median
 
 from arena_protocol.games.startups import GAME, sample_round
 from tests.benchmarks.scale import arena_with, endurance, history, timed
-from tests.cli import REPOSITORY
+from tests.command import REPOSITORY
 
 PEERS = Path(__file__).with_name("peers")
 PEER_VENV = REPOSITORY / ".venv-bench"

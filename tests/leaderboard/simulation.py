@@ -5,7 +5,7 @@ import numpy as np
 from arena_leaderboard.entrant import Entrant
 from arena_leaderboard.ranking import doubt, standings
 from arena_leaderboard.results import Results
-from arena_leaderboard.sequential import Comparison
+from arena_leaderboard.sequential import SequentialTest
 
 LUCK = 25 / 6
 
@@ -83,7 +83,7 @@ def block_samples(rng, gain, blocks, alike=0.0):
 
 
 def compare(samples, **settings):
-    comparison = Comparison(4, **settings)
+    comparison = SequentialTest(4, **settings)
     for sample in samples.tolist():
         comparison.add(sample)
         if comparison.verdict:

@@ -10,7 +10,7 @@ from arena_leaderboard.games.base import Audience
 from arena_leaderboard.terminal.human import HumanSeat, PlayerLeft
 from arena_protocol import IllegalAction
 from arena_protocol.games import GAME_NAMES
-from tests.startups.positions import play, position, spell
+from tests.protocol.startups.positions import play, position, spell
 from tests.terminal import CTRL_D, Terminal
 
 SEATS = """
@@ -29,7 +29,7 @@ match = deal(game, 3, 0)
 person = HumanSeat(Console(), game, audience_for({"game": game, "seats": match.seats}, None))
 try:
     while (seat := match.state.to_act) is not None:
-        if seat == 0 and match.position[1] < 8:
+        if seat == 0 and match.move_index[1] < 8:
             match.play(0, person.choose(match.act_message(0), match.state.check), 0.0)
         else:
             match.state.news(0)

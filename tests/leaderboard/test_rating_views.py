@@ -11,7 +11,7 @@ from arena_leaderboard.entrant import Entrant
 from arena_leaderboard.profile import profile
 from arena_leaderboard.ranking import standings
 from arena_leaderboard.results import Results
-from arena_leaderboard.sequential import Comparison
+from arena_leaderboard.sequential import SequentialTest
 from arena_leaderboard.terminal.comparison import comparison_view
 from arena_leaderboard.terminal.leaderboard import RunningRow, leaderboard_table, running_table
 from arena_leaderboard.terminal.profile import profile_view
@@ -44,7 +44,7 @@ def test_every_view_fits_and_keeps_names_as_text(width, encoding):
         running_table(RUNNING, width=width, height=12),
         profile_view(profile(RESULTS, ROSTER, NAMES[2]), width=width),
         profile_view(profile(RESULTS, ROSTER, "plain"), width=width, version=1),
-        comparison_view(Comparison(4), new=NAMES[2], old=NAMES[1], width=width),
+        comparison_view(SequentialTest(4), new=NAMES[2], old=NAMES[1], width=width),
     ):
         text = shown(picture, encoding)
         assert max(map(cell_len, text.splitlines())) <= width

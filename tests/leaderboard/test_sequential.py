@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from arena_leaderboard.sequential import DEFAULT_BUDGET, MIN_BLOCKS, Comparison
+from arena_leaderboard.sequential import DEFAULT_BUDGET, MIN_BLOCKS, SequentialTest
 from tests.leaderboard import simulation as sim
 
 
@@ -44,7 +44,7 @@ def test_the_interval_agrees_with_the_verdict():
 
 @pytest.mark.parametrize(("sample", "verdict"), [(3, "better"), (-3, "worse"), (0, "same")])
 def test_constant_samples_give_a_finite_and_unhurried_verdict(sample, verdict):
-    comparison = Comparison(4)
+    comparison = SequentialTest(4)
     assert (comparison.difference, comparison.interval) == (0, (-3, 3))
     while comparison.verdict is None:
         comparison.add(sample)
@@ -54,7 +54,7 @@ def test_constant_samples_give_a_finite_and_unhurried_verdict(sample, verdict):
 
 
 def test_the_budget_ends_it_and_later_samples_are_ignored():
-    comparison = Comparison(4, budget=1)
+    comparison = SequentialTest(4, budget=1)
     for _ in range(30):
         comparison.add(3)
     assert (comparison.verdict, comparison.samples) == ("undecided", 1)
@@ -66,10 +66,10 @@ def test_the_budget_ends_it_and_later_samples_are_ignored():
 )
 def test_bad_settings_are_named(settings, cause):
     with pytest.raises(ValueError, match=cause):
-        Comparison(*settings)
+        SequentialTest(*settings)
 
 
 @pytest.mark.parametrize("sample", [3.25, math.nan])
 def test_an_impossible_sample_is_refused(sample):
     with pytest.raises(ValueError, match="cannot differ"):
-        Comparison(4).add(sample)
+        SequentialTest(4).add(sample)

@@ -121,7 +121,7 @@ def test_an_illegal_action_changes_nothing(game, action):
     with pytest.raises(IllegalAction):
         match.play(match.state.to_act, action, 500.0)
     assert everything(match.state, 3) == before
-    assert (match.position, match.banks) == ((0, 0), [5000] * 3)
+    assert (match.move_index, match.banks) == ((0, 0), [5000] * 3)
 
 
 def test_unknown_keys_of_an_action_are_dropped(game):

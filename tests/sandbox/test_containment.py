@@ -12,13 +12,16 @@ from pathlib import Path
 
 import pytest
 
-from arena.errors import HostError, Refusal
+from arena.errors import (
+    ArenaError,
+    HostFailure,
+)
 from arena.sandbox import selftest
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.program import Program
 from arena.sandbox.spec import SandboxSpec
 from tests import needs
-from tests.cli import REPOSITORY
+from tests.command import REPOSITORY
 from tests.table import BAD_BOTS, bot, log_of, misbehaving, play
 
 NOBODY = 65534
@@ -129,7 +132,7 @@ def test_a_bot_reads_neither_a_rival_nor_the_database_nor_the_environment(arena)
 
 
 def test_a_home_that_bots_could_read_is_refused():
-    with Sandbox(SandboxSpec()) as sandbox, pytest.raises(Refusal, match="which bots can read"):
+    with Sandbox(SandboxSpec()) as sandbox, pytest.raises(ArenaError, match="which bots can read"):
         selftest.require_confinement(sandbox, hidden=Path(sys.base_prefix, "lib", ".arena"))
 
 
@@ -137,7 +140,9 @@ def test_a_home_that_bots_could_read_is_refused():
 def test_a_run_command_cannot_make_other_files_readable(tmp_path, program):
     (tmp_path / "outside").write_text("#!/bin/sh")
     (tmp_path / "bot").mkdir()
-    with pytest.raises(Refusal, match="neither a program in the bot's folder nor a known runtime"):
+    with pytest.raises(
+        ArenaError, match="neither a program in the bot's folder nor a known runtime"
+    ):
         Program(str(tmp_path / "bot"), (program,)).locate()
 
 
@@ -241,5 +246,5 @@ def test_a_runtime_may_not_bring_the_home_into_sight(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     with Sandbox(SandboxSpec()) as sandbox:
         selftest.require_hidden(sandbox, tmp_path / "lib" / ".arena")
-        with pytest.raises(HostError, match="lies under"):
+        with pytest.raises(HostFailure, match="lies under"):
             sandbox.spawn(Program(str(BAD_BOTS), ("lua", "bot.lua")), 64)

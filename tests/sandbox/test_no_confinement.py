@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from arena.errors import Refusal
+from arena.errors import ArenaError
 from arena.sandbox import seatbelt
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.selftest import require_confinement
@@ -61,7 +61,7 @@ def test_python_bots_also_run_through_exec_as_they_do_under_sandbox_exec(monkeyp
     with Sandbox(SandboxSpec(kind="seatbelt")) as sandbox:
         seats = [misbehaving("print"), misbehaving("raise"), misbehaving()]
         talker, crasher, _ = play(sandbox, seats, rounds=1)["seats"]
-        with pytest.raises(Refusal, match="a bot could read a file"):
+        with pytest.raises(ArenaError, match="a bot could read a file"):
             require_confinement(sandbox)
     assert talker["fault"] is None and log_of(talker) == "printed at import\nthinking aloud\n"
     assert crasher["fault"]["message"].endswith("ValueError: no more ideas")

@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli import flags
-from arena.cli.bench.common import find_bot, param_flags, say_indented
+from arena.cli.bench.common import find_bot, say_indented
 from arena.cli.matches import command_line
 from arena.cli.output import console, print_json, say, say_wrapped, show_table
+from arena.model.params import param_flags, split_pairs
 from arena_leaderboard.text import plural
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from arena.bench.rehearsal import Rehearsal, Table
-    from arena.blocks import Contender, Rules
     from arena.cli.workspace import Workspace
-    from arena.pool import Runner
+    from arena.lab.rehearsal import Rehearsal, Table
+    from arena.model.match import Contender, MatchConfig
+    from arena.runners.runner import Runner
 
 _SEED = "check"
 _SUGGESTED_FILE = "fault.json"
@@ -48,12 +49,13 @@ def check(
 ) -> None:
     """Rehearse a bot under the real limits, at each table size."""
     from arena.cli.workspace import Workspace, choose_seed
-    from arena.pool import usable_cores
-    from arena.settings import parse_params, parse_seats
+    from arena.model.params import parse_params
+    from arena.runners.pool import usable_cores
+    from arena.settings import parse_seats
     from arena_protocol.record import seat_label
 
     with Workspace(home, settings, unsafe=unsafe) as space:
-        rules = space.settings.rules(game, rounds, sets or ())
+        rules = space.settings.config(game, rounds, split_pairs(sets or (), "--set"))
         sizes = rules.game.seats if seats is None else parse_seats(seats)
         for size in sizes:
             rules.game.check_players(size)
@@ -67,13 +69,13 @@ def check(
         rehearsal = _rehearse(space, pool, rules, contender, sizes, deal)
         failed = next(iter(rehearsal.failures), None)
         if failed and has_home:
-            space.home.store.matches.store_casual(rules, deal, failed.pairing, failed.played)
+            space.home.store.matches.store_casual(rules, deal, failed.spec, failed.played)
     commands = []
     if failed:
         if save:
             save.write_text(json.dumps(failed.record) + "\n")
         place = ["--settings", settings] * bool(settings) + ["--unsafe-no-sandbox"] * unsafe
-        source = save or (failed.pairing.id if has_home else _SUGGESTED_FILE)
+        source = save or (failed.spec.id if has_home else _SUGGESTED_FILE)
         if not (save or has_home):
             given = [("--game", game), ("--rounds", rounds), ("--seed", seed)]
             given += [("--set", pair) for pair in sets or ()]
@@ -82,7 +84,7 @@ def check(
             commands.append(command_line(home, "check", *again, "--save", source))
         commands.append(command_line(home, "debug", source, "--seat", failed.seat, bot, *place))
     if as_json:
-        logged = failed.pairing.id if failed and has_home else None
+        logged = failed.spec.id if failed and has_home else None
         print_json(_as_json(rehearsal, label, rules) | {"match": logged, "reproduce": commands})
     else:
         _print_tables(rehearsal, rules)
@@ -94,7 +96,7 @@ def check(
 def _rehearse(
     space: "Workspace",
     pool: "Runner",
-    rules: "Rules",
+    rules: "MatchConfig",
     bot: "Contender",
     sizes: "Sequence[int]",
     seed: str,
@@ -103,8 +105,8 @@ def _rehearse(
 
     from rich.live import Live
 
-    from arena.bench.rehearsal import rehearse
-    from arena.tryout import baseline
+    from arena.bots.tryout import baseline
+    from arena.lab.rehearsal import rehearse
 
     screen, played = console(stderr=True), count()
     with Live(console=screen, auto_refresh=False, transient=True, redirect_stdout=False) as live:
@@ -117,7 +119,7 @@ def _rehearse(
         return rehearse(pool, rules, bot, baseline(space.guests), sizes, seed, advance)
 
 
-def _warnings(rehearsal: "Rehearsal", rules: "Rules") -> list[str]:
+def _warnings(rehearsal: "Rehearsal", rules: "MatchConfig") -> list[str]:
     warnings = []
     if split := rehearsal.divergence:
         warnings.append(
@@ -137,8 +139,8 @@ def _warnings(rehearsal: "Rehearsal", rules: "Rules") -> list[str]:
     return warnings
 
 
-def _as_json(rehearsal: "Rehearsal", label: str, rules: "Rules") -> dict[str, object]:
-    from arena.bench.rerun import logged_fault
+def _as_json(rehearsal: "Rehearsal", label: str, rules: "MatchConfig") -> dict[str, object]:
+    from arena.lab.rerun import logged_fault
 
     def table_json(table: "Table") -> dict[str, object]:
         fault = logged_fault(table.record, table.seat)
@@ -158,7 +160,7 @@ def _as_json(rehearsal: "Rehearsal", label: str, rules: "Rules") -> dict[str, ob
     }
 
 
-def _print_tables(rehearsal: "Rehearsal", rules: "Rules") -> None:
+def _print_tables(rehearsal: "Rehearsal", rules: "MatchConfig") -> None:
     def row(table: "Table") -> tuple[object, ...]:
         usage = table.usage
         return (
@@ -190,8 +192,10 @@ def _print_tables(rehearsal: "Rehearsal", rules: "Rules") -> None:
     say()
 
 
-def _print_verdict(rehearsal: "Rehearsal", label: str, rules: "Rules", commands: list[str]) -> None:
-    from arena.tryout import describe_fault
+def _print_verdict(
+    rehearsal: "Rehearsal", label: str, rules: "MatchConfig", commands: list[str]
+) -> None:
+    from arena.model.match import describe_fault
 
     if failures := rehearsal.failures:
         tables = plural(len(rehearsal.tables), "table")

@@ -1,6 +1,5 @@
 """What several of the bench's commands need."""
 
-import json
 import os
 import textwrap
 from collections.abc import Mapping
@@ -8,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from arena.cli.output import say, tell
+from arena.model.params import param_flags
 from arena_leaderboard.text import printable
 
 if TYPE_CHECKING:
-    from arena.blocks import Contender, Rules
     from arena.cli.workspace import Workspace
+    from arena.model.match import Contender, MatchConfig
     from arena.sandbox.launcher import Sandbox
 
 
@@ -27,23 +27,12 @@ def as_path(path: Path) -> str:
     return text if is_plain else f"./{text}"
 
 
-def param_flags(params: Mapping[str, Any]) -> list[str]:
-    """The flags that give exactly these params."""
-    from arena.settings import parse_params
-
-    words = []
-    for key, value in params.items():
-        bare = isinstance(value, str) and parse_params([f"{key}={value}"]) == {key: value}
-        words += ["--param", f"{key}={value if bare else json.dumps(value)}"]
-    return words
-
-
 def describe_params(params: Mapping[str, Any]) -> str:
     return " ".join(param_flags(params)[1::2]) or "none"
 
 
 def find_bot(
-    space: "Workspace", reference: str, rules: "Rules", params: dict[str, Any] | None = None
+    space: "Workspace", reference: str, rules: "MatchConfig", params: dict[str, Any] | None = None
 ) -> "Contender":
     """As `Workspace.contender`, but it warns an author who may have meant their folder."""
     from arena_protocol.record import seat_label

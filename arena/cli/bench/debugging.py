@@ -10,13 +10,13 @@ from arena.cli import flags
 from arena.cli.bench.common import describe_params, find_bot, open_sandbox
 from arena.cli.matches import command_line
 from arena.cli.output import print_json, say, say_wrapped
-from arena.errors import Refusal
+from arena.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from arena.bench.debugger import Script
-    from arena.bench.rerun import Findings
-    from arena.blocks import Contender
     from arena.cli.workspace import Workspace
+    from arena.lab.debugger import Script
+    from arena.lab.rerun import Findings
+    from arena.model.match import Contender
     from arena_protocol.record import Record
     from arena_protocol.replay import Exchange
 
@@ -42,11 +42,11 @@ def debug(
     home: flags.Home = None,
 ) -> None:
     """Send a logged seat's messages to a bot, and show what differs."""
-    from arena.bench.debugger import become_debugger, first_surprise, raised_exception
-    from arena.bench.rerun import exchanges_for, rerun
     from arena.cli.bench.findings import print_findings
     from arena.cli.workspace import Workspace
-    from arena.settings import parse_params
+    from arena.lab.debugger import become_debugger, first_surprise, raised_exception
+    from arena.lab.rerun import exchanges_for, rerun
+    from arena.model.params import parse_params
     from arena_leaderboard.terminal.audience import audience_for
     from arena_protocol.record import seat_label
 
@@ -108,16 +108,18 @@ def debug(
 
 
 def _choose_bot(space: "Workspace", record: "Record", seat: int, bot: str | None) -> "Contender":
-    from arena.blocks import Rules
+    from arena.model.match import MatchConfig
     from arena_protocol.record import seat_label
 
     if bot is not None:
-        return find_bot(space, bot, Rules(record["game"], record["options"], record["limits"]))
+        return find_bot(
+            space, bot, MatchConfig(record["game"], record["options"], record["limits"])
+        )
     logged = record["seats"][seat]
-    versions = space.home.store.roster.versions() if space.has_home else []
+    versions = space.home.store.bots.versions() if space.has_home else []
     same_code = [version for version in versions if version.hash == logged["hash"]]
     if not same_code:
-        raise Refusal(
+        raise InvalidInput(
             f"The code of seat {seat}, {seat_label(logged)[:100]}, is not stored here. "
             "Add a bot's path or name to the command."
         )
@@ -128,13 +130,13 @@ def _choose_bot(space: "Workspace", record: "Record", seat: int, bot: str | None
 def _own_script(
     space: "Workspace", bot: str | None, contender: "Contender", home: Path | None
 ) -> "Script":
-    from arena import samples
-    from arena.bench.debugger import own_script
+    from arena.bots import samples
+    from arena.lab.debugger import own_script
     from arena_protocol.record import seat_label
 
     if bot is None or contender.version_id:
         label = seat_label(contender.player)
-        raise Refusal(
+        raise InvalidInput(
             f"pdb has no sandbox, and {label} may be a stranger's code.\n"
             "Add the path of your own file, or of a copy that you have read and trust:\n"
             f"  {command_line(home, 'checkout', label, 'DIR')}"
@@ -149,7 +151,7 @@ def _check_move(move: int, seat: int, exchanges: "dict[int, Exchange]") -> None:
     if move and move not in own:
         nearest = sorted(sorted(own, key=lambda number: abs(number - move))[:4])
         others = f"Its nearest moves are {', '.join(map(str, nearest))}"
-        raise Refusal(
+        raise InvalidInput(
             f"Seat {seat} was not asked for move {move}. "
             f"{others if own else 'It made no move'}, and 0 is its start-up."
         )

@@ -1,8 +1,8 @@
 """What `arena debug` found, for a person."""
 
-from arena.bench.rerun import Choice, Failure, Findings
 from arena.cli.bench.common import say_indented
 from arena.cli.output import say, say_wrapped, show
+from arena.lab.rerun import Choice, Failure, Findings
 from arena_leaderboard.games import load_drawing
 from arena_leaderboard.games.base import Audience
 from arena_leaderboard.text import plural

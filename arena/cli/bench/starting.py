@@ -23,8 +23,8 @@ def new(
     home: flags.Home = None,
 ) -> None:
     """Write a small bot that works as it is."""
-    from arena.bench.starters import SUFFIXES, choose_language, write_starter
     from arena.home import locate_home
+    from arena.lab.starters import SUFFIXES, choose_language, write_starter
     from arena.settings import find_settings
     from arena_protocol.games import load_game
 

@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli import flags
-from arena.cli.bench.common import as_path, describe_params, param_flags
+from arena.cli.bench.common import as_path, describe_params
 from arena.cli.matches import command_line
 from arena.cli.output import console, moment, say, say_wrapped
-from arena.errors import Refusal
+from arena.errors import ArenaError, InvalidInput
+from arena.model.params import param_flags
 from arena_leaderboard.text import plural, printable
 
 if TYPE_CHECKING:
     from arena.cli.workspace import Workspace
-    from arena.intake.snapshot import Snapshot
-    from arena.model import Version
+    from arena.model.snapshot import Snapshot
+    from arena.model.versions import Version
 
 _STYLES = {"file": "bold", "hunk": "cyan", "added": "green", "removed": "red", "context": ""}
 
@@ -42,8 +43,8 @@ def diff(
     """Show what changed between two versions."""
     from rich.style import Style
 
-    from arena.bench.changes import changes
     from arena.cli.workspace import Workspace
+    from arena.lab.changes import changes
 
     if len(bots) > 2:
         raise typer.BadParameter("diff takes one bot or two.")
@@ -70,17 +71,17 @@ def diff(
 
 
 def _stored(space: "Workspace", version: "Version") -> _Side:
-    snapshot = space.home.shelf.fetch(version.hash, version.label)
+    snapshot = space.home.snapshots.fetch(version.hash, version.label)
     return _Side(version.name, version.label, snapshot, version)
 
 
 def _side(space: "Workspace", reference: str) -> _Side:
     """A roster name wins over a path, as in every command."""
-    from arena import samples
+    from arena.bots import samples
 
     try:
-        version = space.home.store.roster.resolve(reference)
-    except Refusal:
+        version = space.home.store.bots.resolve(reference)
+    except ArenaError:
         if not (os.path.lexists(reference) or "/" in reference or samples.PREFIX in reference):
             raise
         name, entry = space.read_bot(reference)
@@ -90,11 +91,13 @@ def _side(space: "Workspace", reference: str) -> _Side:
 
 def _previous(space: "Workspace", new: _Side) -> _Side:
     """For files on disk, the current version of the bot that they would be submitted as."""
-    roster = space.home.store.roster
+    roster = space.home.store.bots
     if new.version is None:
         return _stored(space, roster.resolve(new.name))
     if new.version.number == 1:
-        raise Refusal(f"{new.label} is the first version. Name a second bot to compare it with.")
+        raise InvalidInput(
+            f"{new.label} is the first version. Name a second bot to compare it with."
+        )
     return _stored(space, roster.resolve(f"{new.name}@{new.version.number - 1}"))
 
 
@@ -107,13 +110,13 @@ def checkout(
     from arena.cli.workspace import Workspace
 
     with Workspace(home) as space:
-        roster = space.home.store.roster
+        roster = space.home.store.bots
         version = roster.resolve(bot)
         snapshot = _stored(space, version).snapshot
         games = [entry.game for entry in roster.enrolments() if entry.version.name == version.name]
         game = None if space.settings.game in games else games[0]
     if os.path.lexists(folder) and not (folder.is_dir() and not any(folder.iterdir())):
-        raise Refusal(f"{folder} exists and is not an empty folder, so nothing was written.")
+        raise InvalidInput(f"{folder} exists and is not an empty folder, so nothing was written.")
     snapshot.write(folder)
     say_wrapped(f"Wrote {version.label} to {folder} ({plural(len(snapshot.files), 'file')}).")
     identity = [] if version.sample else [("--name", version.name), ("--owner", version.owner)]

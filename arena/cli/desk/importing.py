@@ -12,13 +12,14 @@ import typer
 
 from arena.cli import flags
 from arena.cli.output import console, fitted, print_json, say, show_table, tell
-from arena.desk.wording import gist
-from arena.errors import Refusal
+from arena.contest.wording import gist
+from arena.errors import InvalidInput
+from arena.model.params import split_pairs
 from arena_leaderboard.text import plural
 
 if TYPE_CHECKING:
-    from arena.desk.importing import Outcome
-    from arena.desk.leads import Lead
+    from arena.contest.importing import Outcome
+    from arena.contest.similarity import Lead
 
 _SECONDS_BETWEEN_LINES = 10
 _TAKEN = ("new", "updated", "restored")
@@ -41,20 +42,23 @@ def import_folder(
     home: flags.Home = None,
 ) -> None:
     """Try out and enrol a whole folder of uploads."""
+    from arena.bots.intake.disk import real_path
+    from arena.bots.intake.reading import list_entries
+    from arena.bots.tryout import baseline
     from arena.cli.workspace import Workspace
-    from arena.desk.importing import Import
-    from arena.desk.leads import Likeness
-    from arena.intake import list_entries, read_roster
-    from arena.intake.disk import real_path
-    from arena.tryout import baseline
+    from arena.contest.importing import Import
+    from arena.contest.roster import read_roster
+    from arena.contest.similarity import Similarity
 
     with Workspace(home, settings, unsafe=unsafe) as space:
-        rules = space.settings.rules(game, rounds, sets or ())
+        rules = space.settings.config(game, rounds, split_pairs(sets or (), "--set"))
         rows = read_roster(roster) if roster else []
         own = [real_path(path) for path in (roster, space.settings.path, space.home_path) if path]
         paths = [path for path in list_entries(folder) if real_path(folder) / path.name not in own]
         if not paths:
-            raise Refusal(f"{folder} holds no entries. An entry is a script, a folder or a zip.")
+            raise InvalidInput(
+                f"{folder} holds no entries. An entry is a script, a folder or a zip."
+            )
         pool = space.pool(workers)
         opened = space.ensure_home()
         pool.require_confinement()
@@ -62,13 +66,13 @@ def import_folder(
             tell(f"Settings are from {space.settings.path}.")
         seats = rules.game.seats
         size = min(max(space.table_size(), seats[0]), seats[-1])
-        likeness = Likeness(opened, rules, baseline(space.guests), size)
+        similarity = Similarity(opened, rules, baseline(space.guests), size)
         reference = space.settings.reference if space.settings.game == rules.game_name else ()
-        job = Import(opened, folder, paths, rows, reference, likeness)
+        job = Import(opened, folder, paths, rows, reference, similarity)
         with _progress(len(job.candidates)) as on_progress:
             outcomes = job.run(pool, on_progress)
             leads = job.leads(pool)
-        owners = {version.name: version.owner for version in opened.store.roster.versions()}
+        owners = {version.name: version.owner for version in opened.store.bots.versions()}
     if as_json:
         entries = list(map(_outcome_json, outcomes))
         print_json({"game": rules.game_name, "entries": entries, "leads": list(map(asdict, leads))})

@@ -11,14 +11,14 @@ import typer
 from arena.cli import flags
 from arena.cli.desk.common import Tournaments
 from arena.cli.output import fitted, say, tell
-from arena.errors import Refusal
+from arena.errors import ArenaError, InvalidInput
 from arena_leaderboard.text import plural
 
 if TYPE_CHECKING:
     from arena.cli.workspace import Workspace
-    from arena.desk.counted import Counted
-    from arena.desk.shortfall import Shortfall, TopUp
-    from arena.model import Version
+    from arena.contest.shortfall import Shortfall, TopUp
+    from arena.model.versions import Version
+    from arena.tournament.result_set import ResultSet
 
 MAX_REASON_CHARS = 2000
 _NO_REASON = "No reason was given."
@@ -38,7 +38,7 @@ def disqualify(
     """Drop a bot's tables from the ratings, until it is reinstated."""
     from arena.cli.matches import command_line
     from arena.cli.workspace import Workspace
-    from arena.desk.shortfall import after_disqualifying, match_counts
+    from arena.contest.shortfall import after_disqualifying, match_counts
 
     if len(reason) > MAX_REASON_CHARS:
         raise typer.BadParameter(f"--reason takes up to {MAX_REASON_CHARS:,} characters.")
@@ -47,7 +47,7 @@ def disqualify(
         bot, reference = _find(space, name), space.settings.reference
         before = _counted(space, bot, tournaments)
         had = match_counts(before) if before else {}
-        space.home.store.roster.set_disqualified(bot.name, reason or bot.disqualified or _NO_REASON)
+        space.home.store.bots.set_disqualified(bot.name, reason or bot.disqualified or _NO_REASON)
         if bot.disqualified:
             say(f"{bot.name} was already disqualified.{' The reason is new.' if reason else ''}")
             return
@@ -69,7 +69,7 @@ def reinstate(
 ) -> None:
     """Undo a disqualification."""
     from arena.cli.workspace import Workspace
-    from arena.desk.shortfall import after_reinstating, match_counts
+    from arena.contest.shortfall import after_reinstating, match_counts
 
     with Workspace(home, settings) as space:
         bot = _find(space, name)
@@ -78,7 +78,7 @@ def reinstate(
             return
         before = _counted(space, bot, tournaments)
         had = len(before.results.sizes) if before else 0
-        space.home.store.roster.set_disqualified(bot.name, None)
+        space.home.store.bots.set_disqualified(bot.name, None)
         say(f"Reinstated {bot.name}.")
         if after := _counted(space, bot, tournaments):
             back = len(after.results.sizes) - had
@@ -92,31 +92,33 @@ def reinstate(
 
 def _find(space: "Workspace", name: str) -> "Version":
     if "@" in name:
-        raise Refusal(f"This is for all versions of a bot. Name it as {name.partition('@')[0]}.")
-    return space.home.store.roster.resolve(name)
+        raise InvalidInput(
+            f"This is for all versions of a bot. Name it as {name.partition('@')[0]}."
+        )
+    return space.home.store.bots.resolve(name)
 
 
-def _counted(space: "Workspace", bot: "Version", ids: Sequence[int] | None) -> "Counted | None":
+def _counted(space: "Workspace", bot: "Version", ids: Sequence[int] | None) -> "ResultSet | None":
     """The tournaments named, or else the ladder last played in the bot's game."""
-    from arena.desk.counted import Counted, NothingPlayed
+    from arena.tournament.result_set import NothingPlayed, ResultSet
 
-    enrolments = space.home.store.roster.enrolments()
+    enrolments = space.home.store.bots.enrolments()
     games = [each.game for each in enrolments if each.version.name == bot.name]
     try:
-        return Counted(space.home, ids or (), game=None if ids or games[1:] else games[0])
+        return ResultSet(space.home, ids or (), game=None if ids or games[1:] else games[0])
     except NothingPlayed:
         return None
 
 
 def _advise(
     space: "Workspace",
-    counted: "Counted",
+    result_set: "ResultSet",
     shortfalls: Sequence["Shortfall"],
     home: Path | None,
     settings: Path | None,
 ) -> None:
     from arena.cli.matches import command_line
-    from arena.desk.shortfall import TOLERATED_LOSS, top_up
+    from arena.contest.shortfall import TOLERATED_LOSS, top_up
 
     short = [each for each in shortfalls if each.matters]
     if not short:
@@ -129,25 +131,25 @@ def _advise(
         names = ", ".join(each.version.name for each in alike)
         say(fitted(f"{has:,} of {due:,}: {names}", "    ", first="  "), multiline=True)
     try:
-        words = _top_up_words(space, counted, top_up(counted, short))
-    except Refusal as refusal:
+        words = _top_up_words(space, result_set, top_up(result_set, short))
+    except ArenaError as refusal:
         say(fitted(f"They cannot play yet. {refusal}"), multiline=True)
         return
     say("\nThis makes up the difference:", multiline=True)
     say("  " + command_line(home, *words, *(("--settings", settings) if settings else ())))
-    if counted.named:
+    if result_set.named:
         following = max(each.id for each in space.home.store.tournaments.all()) + 1
-        numbers = [*(each.id for each in counted.tournaments), following]
+        numbers = [*(each.id for each in result_set.tournaments), following]
         named = shlex.join(word for number in numbers for word in ("--tournament", str(number)))
         say(fitted(f"Then give `report` and `site` {named}."), multiline=True)
 
 
-def _top_up_words(space: "Workspace", counted: "Counted", plan: "TopUp") -> list[object]:
+def _top_up_words(space: "Workspace", result_set: "ResultSet", plan: "TopUp") -> list[object]:
     """Only the flags that the settings do not already imply."""
-    from arena.tryout import DEFAULT_SEATS
+    from arena.model.match import DEFAULT_SEATS
 
-    settings, rules = space.settings, counted.ladder.rules
-    roster = [each.version for each in counted.enrolments.values() if each.active]
+    settings, rules = space.settings, result_set.ladder.config
+    roster = [each.version for each in result_set.enrolments.values() if each.active]
     everyone = [version for version in roster if settings.samples or not version.sample]
 
     def reference(version: "Version") -> str:
@@ -162,7 +164,7 @@ def _top_up_words(space: "Workspace", counted: "Counted", plan: "TopUp") -> list
         words += "--game", rules.game_name
     if plan.sizes != (settings.schedule.seats or (DEFAULT_SEATS,)):
         words += "--seats", ",".join(map(str, plan.sizes))
-    usual = settings.rules(rules.game_name)
+    usual = settings.config(rules.game_name)
     for key, value in (*rules.options.items(), *rules.limits.items()):
         if {**usual.options, **usual.limits}[key] != value:
             words += "--set", f"{key}={value}"

@@ -11,7 +11,7 @@ MAX_REPLAYS = 40
 
 
 class _Candidate(NamedTuple):
-    position: int
+    serial: int
     handle: int
     bots: tuple[int, ...]
     """Only those on the leaderboard."""
@@ -44,7 +44,7 @@ def _spread(candidates: set[_Candidate], shown: Sequence[int]) -> list[_Candidat
     def cost(match: _Candidate) -> tuple[int, int, float, int]:
         unseen = [row[bot] for bot in match.bots if not seen[bot]]
         gain = sum(0.5 ** seen[bot] for bot in match.bots)
-        return -len(unseen), min(unseen, default=0), -gain, -match.position
+        return -len(unseen), min(unseen, default=0), -gain, -match.serial
 
     # A cost only ever rises, so only the cheapest entry needs bringing up to date.
     heap = sorted((cost(match), match) for match in candidates)

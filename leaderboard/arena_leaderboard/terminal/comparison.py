@@ -3,7 +3,7 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from arena_leaderboard.sequential import CONFIDENCE, Comparison
+from arena_leaderboard.sequential import CONFIDENCE, SequentialTest
 from arena_leaderboard.terminal.charts import Axis, Drawn, Pen
 from arena_leaderboard.text import plural
 
@@ -12,7 +12,9 @@ _WIDEST = 79
 _REACHES = (0.05, 0.1, 0.25, 0.5, 1, 2, 3)
 
 
-def comparison_view(comparison: Comparison, *, new: str, old: str, width: int) -> RenderableType:
+def comparison_view(
+    comparison: SequentialTest, *, new: str, old: str, width: int
+) -> RenderableType:
     # Read now: a live display may draw from another thread while samples are being added.
     verdict, samples, difference = comparison.verdict, comparison.samples, comparison.difference
     low, high = comparison.interval

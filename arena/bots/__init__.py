@@ -1,0 +1,1 @@
+"""How a bot gets in: intake, try-out and submission."""

@@ -1,0 +1,1 @@
+"""From files as people send them to snapshots: no database, no processes, no printing."""

@@ -1,0 +1,1 @@
+"""An organiser's jobs: import, report, publish and disqualify."""

@@ -1,0 +1,97 @@
+"""Who is short of matches after a disqualification or a reinstatement, and what would mend it."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median_low
+
+import numpy as np
+
+from arena.model.names import name_key
+from arena.model.versions import Version
+from arena.settings import Schedule
+from arena.tournament.plan import draft_plan
+from arena.tournament.result_set import ResultSet
+from arena_leaderboard.standings import PROVISIONAL_MATCHES
+
+TOLERATED_LOSS = 0.05
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    version: Version
+    has: int
+    due: int
+
+    @property
+    def matters(self) -> bool:
+        floor = max(PROVISIONAL_MATCHES, self.due * (1 - TOLERATED_LOSS))
+        return self.has < min(self.due, floor)
+
+
+@dataclass(frozen=True)
+class TopUp:
+    """A tournament that gives everyone who is short at least what they lack."""
+
+    versions: list[Version]
+    sizes: tuple[int, ...]
+    repeats: int
+    gauntlet: Version | None
+
+
+def match_counts(result_set: ResultSet) -> Counter[int]:
+    ids, counts = np.unique(result_set.results.players, return_counts=True)
+    return Counter(dict(zip(ids.tolist(), counts.tolist(), strict=True)))
+
+
+def field_of(result_set: ResultSet) -> list[Version]:
+    """The bots that were entered, and can still play."""
+    return [
+        result_set.versions[id]
+        for name, ids in sorted(result_set.entered.items())
+        for id in ids
+        if result_set.enrolments[name].active
+    ]
+
+
+def after_disqualifying(result_set: ResultSet, before: Mapping[int, int]) -> list[Shortfall]:
+    """Everyone who lost a match, the worst hit first."""
+    now = match_counts(result_set)
+    losses = [
+        Shortfall(each, now[each.id], before.get(each.id, 0)) for each in field_of(result_set)
+    ]
+    return sorted((each for each in losses if each.has < each.due), key=lambda each: each.has)
+
+
+def after_reinstating(result_set: ResultSet, version: Version) -> list[Shortfall]:
+    """The bot itself, if the others have played on without it."""
+    now = match_counts(result_set)
+    others = [now[each.id] for each in field_of(result_set) if each.name != version.name]
+    due = median_low(others or [0])
+    return [Shortfall(version, now[version.id], due)] if now[version.id] < due else []
+
+
+def top_up(result_set: ResultSet, short: Sequence[Shortfall]) -> TopUp:
+    """Refuses if too few bots are left to fill a table."""
+    sizes = tuple(result_set.tournaments[-1].plan["sizes"])
+    versions = [each.version for each in short]
+    gauntlet = versions[0] if len(versions) == 1 else None
+
+    def party(version: Version) -> str | int:
+        return name_key(version.owner) if version.owner else version.id
+
+    for other in field_of(result_set):
+        parties = set(map(party, versions))
+        lacks_seats = len(parties) < max(sizes) and party(other) not in parties
+        if other not in versions and (gauntlet or lacks_seats):
+            versions.append(other)
+    versions.sort(key=lambda version: (version.name, version.number))
+    # The seed changes who meets whom, but not how much each bot plays.
+    draft = draft_plan(
+        result_set.ladder.config.game, versions, Schedule(seats=sizes), "top-up", gauntlet=gauntlet
+    )
+    in_a_pass = Counter(
+        versions[at].id for table in draft.first_pass for at in table for _ in table
+    )
+    repeats = max(-((each.has - each.due) // in_a_pass[each.version.id]) for each in short)
+    return TopUp(versions, sizes, repeats, gauntlet)

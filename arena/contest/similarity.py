@@ -1,0 +1,147 @@
+"""Finds bots that may be copies. A lead is for a person to follow up, and proves nothing."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Literal
+
+from arena import __version__
+from arena.contest.fingerprint import code_fingerprint
+from arena.errors import (
+    ArenaError,
+    HostFailure,
+)
+from arena.home import Home
+from arena.model.match import Block, Contender, MatchConfig, MatchResult, casual_spec
+from arena.model.versions import Version
+from arena.runners.runner import Runner, play_blocks
+
+TRY_OUT = ("try-out",)
+"""The seed of `arena submit`'s try-out, so that both commands give one answer."""
+SECOND_LOOK = tuple(f"second look {number}" for number in range(4))
+"""More deals, for bots that agreed in the try-out. Simple bots often agree for one match."""
+
+
+@dataclass(frozen=True)
+class Lead:
+    kind: Literal["code", "choices"]
+    bots: tuple[str, ...]
+    samples: tuple[str, ...]
+    """The sample bots that are alike too."""
+    decisions: int | None = None
+
+
+class Similarity:
+    """Plays bots on common deals against one seeded opponent, and keeps a digest of their moves.
+
+    For as long as two bots choose alike they meet the same positions, so equal digests mean equal
+    choices in every position.
+    """
+
+    def __init__(self, home: Home, config: MatchConfig, opponent: Contender, seats: int) -> None:
+        self.config = config
+        self._home, self._opponent, self._seats = home, opponent, seats
+        self._file = home.cache / f"choices-{config.game_name}"
+        self._known: dict[str, tuple[str, int]] = {}
+        with suppress(OSError, ValueError, TypeError):
+            self._known = {key: (a, int(b)) for key, a, b in json.loads(self._file.read_bytes())}
+        self._saved = len(self._known)
+
+    def try_out(self, number: int, bot: Contender) -> Block:
+        return self._block(number, bot, TRY_OUT)
+
+    def note_try_out(self, version: Version, matches: Sequence[MatchResult]) -> None:
+        self._known[self._key(version, TRY_OUT)] = _choices(matches)
+
+    def leads(
+        self,
+        runner: Runner,
+        versions: Sequence[Version],
+        others: Mapping[str, str],
+        fingerprints: Mapping[str, str],
+    ) -> list[Lead]:
+        """`others` has fingerprints by name, of what cannot play; `fingerprints`, by hash."""
+        code, sound = dict(others), []
+        for version in versions:
+            with suppress(ArenaError):  # A damaged snapshot is for `arena verify` to report.
+                code[version.name] = fingerprints.get(version.hash) or code_fingerprint(
+                    self._home.snapshots.fetch(version.hash, version.label)
+                )
+                sound.append(version)
+        samples = {version.name for version in versions if version.sample}
+
+        def groups(marks: Mapping[str, object]) -> list[list[str]]:
+            alike = defaultdict(list)
+            for name in sorted(marks):
+                alike[marks[name]].append(name)
+            return [names for names in alike.values() if names[1:] and set(names) - samples]
+
+        def split(names: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+            return tuple(sorted(set(names) - samples)), tuple(sorted(set(names) & samples))
+
+        def unexplained(marks: Mapping[str, object]) -> list[list[str]]:
+            return [names for names in groups(marks) if len({code[name] for name in names}) > 1]
+
+        first = self._measure(runner, sound, TRY_OUT)
+        suspects = {name for names in unexplained(first) for name in names}
+        second = self._measure(runner, [v for v in sound if v.name in suspects], SECOND_LOOK)
+        self._save()
+        leads = [Lead("code", *split(names)) for names in groups(code)]
+        for names in unexplained({name: (first[name], second[name]) for name in second}):
+            leads.append(Lead("choices", *split(names), first[names[0]][1] + second[names[0]][1]))
+        return leads
+
+    def _block(self, number: int, bot: Contender, seeds: Sequence[str]) -> Block:
+        table = [bot, *[self._opponent] * (self._seats - 1)]
+        return Block(number, self.config, tuple(casual_spec(seed, table) for seed in seeds))
+
+    def _key(self, version: Version, seeds: Sequence[str]) -> str:
+        facts = __version__, self.config, self._seats, seeds, version.hash, version.params
+        return sha256(repr(facts).encode()).hexdigest()
+
+    def _measure(
+        self, runner: Runner, versions: Sequence[Version], seeds: Sequence[str]
+    ) -> dict[str, tuple[str, int]]:
+        """By name, for the bots that made any choice. Only what is not known yet is played."""
+        keys = [self._key(version, seeds) for version in versions]
+
+        def blocks() -> Iterator[Block]:
+            for index, version in enumerate(versions):
+                if keys[index] not in self._known and keys.index(keys[index]) == index:
+                    with suppress(ArenaError):
+                        contender = self._home.contender(version)
+                        contender.program.locate()
+                        yield self._block(index, contender, seeds)
+
+        for block, result in play_blocks(runner, blocks()):
+            if not isinstance(result, HostFailure):
+                self._known[keys[block.number]] = _choices(result)
+        return {
+            version.name: self._known[key]
+            for version, key in zip(versions, keys, strict=True)
+            if key in self._known and self._known[key][1]
+        }
+
+    def _save(self) -> None:
+        if len(self._known) > self._saved:
+            with suppress(OSError):  # Without the cache, the next import only takes longer.
+                self._home.cache.mkdir(exist_ok=True)
+                fresh = self._file.with_suffix(".new")
+                fresh.write_text(json.dumps([[key, *mark] for key, mark in self._known.items()]))
+                os.replace(fresh, self._file)
+
+
+def _choices(matches: Iterable[MatchResult]) -> tuple[str, int]:
+    """A digest of what seat 0 chose, and the number of its decisions."""
+    actions = [
+        move["action"]
+        for match in matches
+        for played in match.record["rounds"]
+        for move in played["moves"]
+        if move["seat"] == 0 and not move.get("stand_in")
+    ]
+    return sha256(json.dumps(actions, sort_keys=True).encode()).hexdigest(), len(actions)

@@ -1,0 +1,1 @@
+"""A bot author's jobs: start, check, compare, debug and replay."""

@@ -1,0 +1,123 @@
+"""Plays a bot at each table size, and then again on the same deals."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import fsum
+
+from arena.model.match import Block, Contender, MatchConfig, MatchResult, MatchSpec, casual_spec
+from arena.runners.runner import Runner, play_all
+from arena_protocol.games.base import Data
+from arena_protocol.record import Fault, Move, Record
+
+
+@dataclass(frozen=True)
+class Usage:
+    moves: int
+    mean_ms: float
+    worst_ms: float
+    bank_used_ms: float
+    start_ms: float
+    peak_mb: float
+
+
+@dataclass(frozen=True)
+class Divergence:
+    """The first move that the bot made differently on the same deal."""
+
+    seats: int
+    move: int
+    first: Data
+    second: Data
+
+
+@dataclass(frozen=True)
+class Table:
+    spec: MatchSpec
+    seat: int
+    played: MatchResult
+    record: Record
+
+    @property
+    def size(self) -> int:
+        return len(self.spec.seats)
+
+    @property
+    def fault(self) -> Fault | None:
+        return self.record["seats"][self.seat]["fault"]
+
+    @property
+    def moves(self) -> list[Move]:
+        return [move for played in self.record["rounds"] for move in played["moves"]]
+
+    @property
+    def usage(self) -> Usage:
+        own = [move for move in self.moves if move["seat"] == self.seat]
+        times = [move["ms"] for move in own if not move.get("stand_in")]
+        allowed, result = self.record["limits"]["move_ms"], self.played.seats[self.seat]
+        return Usage(
+            moves=len(times),
+            mean_ms=round(sum(times) / max(1, len(times)), 2),
+            worst_ms=max(times, default=0.0),
+            bank_used_ms=round(fsum(max(0, ms - allowed) for ms in times), 2),
+            start_ms=result.start_ms,
+            peak_mb=round(result.peak_kb / 1024, 1),
+        )
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    tables: list[Table]
+    divergence: Divergence | None = None
+
+    @property
+    def failures(self) -> list[Table]:
+        return [table for table in self.tables if table.fault]
+
+    @property
+    def repeats(self) -> bool | None:
+        """None if a fault left the question open."""
+        return None if self.failures else self.divergence is None
+
+
+def rehearse(
+    runner: Runner,
+    config: MatchConfig,
+    bot: Contender,
+    opponent: Contender,
+    sizes: Sequence[int],
+    seed: str,
+    on_match: Callable[[], None] = lambda: None,
+) -> Rehearsal:
+    def seat_at(size: int) -> int:
+        """Another seat at each size, since some bots work only in the first."""
+        return size - config.game.seats[0]
+
+    def table_of(size: int) -> MatchSpec:
+        seats = [bot if seat == seat_at(size) else opponent for seat in range(size)]
+        return casual_spec(seed, seats)
+
+    def play() -> list[Table]:
+        tables = []
+        blocks = [Block(size, config, (table_of(size),)) for size in sizes]
+        for block, (played,) in play_all(runner, blocks):
+            tables.append(Table(block.specs[0], seat_at(block.number), played, played.record))
+            on_match()
+        return sorted(tables, key=lambda table: table.size)
+
+    first = Rehearsal(play())
+    if first.failures:
+        return first
+    pairs = list(zip(first.tables, play(), strict=True))
+    divergences = filter(None, (_divergence(*pair) for pair in pairs))
+    tables = [again if again.fault else table for table, again in pairs]
+    return Rehearsal(tables, next(divergences, None))
+
+
+def _divergence(table: Table, again: Table) -> Divergence | None:
+    for number, (one, other) in enumerate(zip(table.moves, again.moves, strict=False), 1):
+        if one["action"] != other["action"]:
+            # Under tight limits an opponent may fault in one match only. That is not the bot's.
+            if one["seat"] != table.seat or other.get("stand_in"):
+                return None
+            return Divergence(table.size, number, one["action"], other["action"])
+    return None

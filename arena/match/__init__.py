@@ -1,0 +1,1 @@
+"""Plays matches: seats, the referee and blocks. No database and no printing."""

@@ -1,0 +1,49 @@
+"""From what is to be played to results, in a sandbox."""
+
+from collections.abc import Callable
+from time import monotonic
+
+import trio
+
+from arena.errors import HostFailure
+from arena.match.referee import referee
+from arena.match.seat import BotSeat, Seat
+from arena.model.match import PERSON, Block, MatchConfig, MatchResult, MatchSpec
+from arena.sandbox.launcher import Sandbox
+from arena_protocol.games.base import State
+from arena_protocol.match import Match
+
+
+def play_block(sandbox: Sandbox, block: Block) -> list[MatchResult]:
+    """Raises HostFailure if the machine fails. The sandbox is then fit to try again."""
+
+    async def play() -> list[MatchResult]:
+        return [await play_match(sandbox, block.config, spec) for spec in block.specs]
+
+    try:
+        return trio.run(play)
+    except HostFailure:
+        sandbox.close()
+        raise
+
+
+async def play_match(
+    sandbox: Sandbox,
+    config: MatchConfig,
+    spec: MatchSpec,
+    seat_person: Callable[[State, int], Seat] | None = None,
+) -> MatchResult:
+    """`seat_person` makes the seat of PERSON, if the table has one."""
+    began = monotonic()
+    players = [contender.player for contender in spec.seats]
+    match = Match.deal(config.game, config.options, config.limits, players, spec.key)
+    seats = [
+        seat_person(match.state, number)
+        if seat_person and contender is PERSON
+        else BotSeat(sandbox, contender.program, config.limits)
+        for number, contender in enumerate(spec.seats)
+    ]
+    record = await referee(match, seats, sandbox.spec.kind)
+    record["id"] = spec.id
+    usage = [(seat.start_ms, seat.peak_kb) for seat in seats]
+    return MatchResult.of(record, spec.key, usage, began)

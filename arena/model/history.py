@@ -1,0 +1,91 @@
+"""Ladders, tournaments and stored matches, as the store hands them out."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from arena.model.match import MatchConfig
+
+# A match's serial number is its place in schedule order: tournament, then block, then rotation. A
+# match outside any tournament goes after the blocks of the latest one.
+_BLOCK_SHIFT, _TOURNAMENT_SHIFT = 3, 36
+_CASUAL = 1 << (_TOURNAMENT_SHIFT - 1)
+
+
+def serial_of(tournament_id: int, block: int, rotation: int) -> int:
+    return tournament_id << _TOURNAMENT_SHIFT | block << _BLOCK_SHIFT | rotation
+
+
+def block_and_rotation(serial: int) -> tuple[int, int]:
+    return divmod(serial % _CASUAL, 1 << _BLOCK_SHIFT)
+
+
+def tournament_serials(tournament_id: int) -> tuple[int, int]:
+    """The first and last serial number that a tournament's matches can have."""
+    first = serial_of(tournament_id, 0, 0)
+    return first, first + _CASUAL - 1
+
+
+@dataclass(frozen=True)
+class Ladder:
+    id: int
+    config: MatchConfig
+    rules_version: int
+
+
+@dataclass(frozen=True)
+class Tournament:
+    id: int
+    ladder: Ladder
+    seed: str
+    seed_chosen: bool
+    seed_hash: str
+    plan: dict[str, Any]
+    created: float
+    seconds: float
+    digest: str | None
+
+    @property
+    def finished(self) -> bool:
+        return self.digest is not None
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A block in a tournament's schedule."""
+
+    number: int
+    batch: int
+    versions: tuple[int, ...]
+    rated: bool = True
+    done: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class SeatSummary:
+    bot: str
+    version: int
+    version_id: int | None
+    rank: int
+    fault: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class MatchSummary:
+    serial: int
+    id: str
+    ladder_id: int
+    tournament_id: int | None
+    rated: bool
+    seats: list[SeatSummary]
+
+
+@dataclass(frozen=True)
+class MatchFilter:
+    versions: Collection[int] | None = None
+    """Only matches that seat one of these."""
+    faults: bool = False
+    """Only matches with a fault; with `versions`, a fault of one of those."""
+    game: str | None = None
+    ladder_id: int | None = None
+    tournament_id: int | None = None

@@ -1,0 +1,132 @@
+"""The unit of work: plain data in, records out. A local worker and a cluster run the same."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+from time import monotonic
+from typing import Self
+
+from arena.model.packing import pack_record, unpack_record
+from arena.sandbox.program import Program
+from arena_protocol.chance import seed_key
+from arena_protocol.games import load_game
+from arena_protocol.games.base import Game
+from arena_protocol.match import match_id
+from arena_protocol.options import Limits, Options, resolve_limits
+from arena_protocol.record import START_UP, Player, Record, move_number
+
+DEFAULT_SEATS = 4
+
+
+@dataclass(frozen=True)
+class MatchConfig:
+    """What a ladder's matches have in common."""
+
+    game_name: str
+    options: Options
+    limits: Limits
+
+    @property
+    def game(self) -> Game:
+        return load_game(self.game_name)
+
+    def describe(self) -> str:
+        """The options, and whichever limits are not the defaults."""
+        usual = resolve_limits({}).items()
+        limits = [pair for pair in self.limits.items() if pair not in usual]
+        return " ".join(f"{key}={value}" for key, value in [*sorted(self.options.items()), *limits])
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A bot that is ready to be seated."""
+
+    player: Player
+    program: Program
+    version_id: int | None = None
+    """None for a bot that is not on the roster."""
+
+
+PERSON = Contender({"bot": "human", "version": 0, "hash": "", "params": {}}, Program(folder=""))
+
+
+@dataclass(frozen=True)
+class MatchSpec:
+    id: str
+    key: bytes
+    """The source of all the match's chance."""
+    seats: tuple[Contender, ...]
+
+
+@dataclass(frozen=True)
+class Block:
+    number: int
+    config: MatchConfig
+    specs: tuple[MatchSpec, ...]
+
+
+@dataclass(frozen=True)
+class SeatResult:
+    rank: int
+    fault: str | None
+    moves: int
+    thinking_ms: float
+    start_ms: float
+    peak_kb: int
+
+
+@dataclass(frozen=True)
+class MatchResult:
+    """One finished match."""
+
+    packed: bytes
+    seal: bytes
+    seats: tuple[SeatResult, ...]
+    seconds: float
+
+    @classmethod
+    def of(cls, record: Record, key: bytes, usage: list[tuple[float, int]], began: float) -> Self:
+        """`usage` is each seat's start-up time and peak memory."""
+        times: list[list[float]] = [[] for _ in usage]
+        for played in record["rounds"]:
+            for move in played["moves"]:
+                times[move["seat"]].append(move["ms"])
+        faults = [seat["fault"]["kind"] if seat["fault"] else None for seat in record["seats"]]
+        seats = tuple(
+            SeatResult(seat["rank"], fault, len(ms), sum(ms), *used)
+            for seat, fault, ms, used in zip(record["seats"], faults, times, usage, strict=True)
+        )
+        packed = pack_record(record)
+        return cls(packed, seal(packed, key), seats, monotonic() - began)
+
+    @property
+    def record(self) -> Record:
+        return unpack_record(self.packed)
+
+    @property
+    def all_faulted(self) -> bool:
+        return all(seat.fault for seat in self.seats)
+
+
+def seal(packed: bytes, key: bytes) -> bytes:
+    """Shows a change to the parts of a record that the rules cannot check, such as a fault."""
+    return blake2b(packed, key=key, digest_size=16).digest()
+
+
+def rotations(table: tuple[Contender, ...]) -> list[tuple[Contender, ...]]:
+    return [table[shift:] + table[:shift] for shift in range(len(table))]
+
+
+def casual_spec(seed: str, seats: Sequence[Contender]) -> MatchSpec:
+    """A match outside any tournament. A seed may be played twice, so the id is its own."""
+    return MatchSpec(match_id(os.urandom(32)), seed_key(seed), tuple(seats))
+
+
+def describe_fault(record: Record, seat: int) -> str | None:
+    fault = record["seats"][seat]["fault"]
+    if fault is None:
+        return None
+    number = move_number(record, fault["round"], fault["move"])
+    when = "at start-up" if fault["move"] == START_UP else f"at move {number}"
+    return f"{fault['kind']} {when}: {fault['message']}"

@@ -1,0 +1,48 @@
+"""A bot's params, to and from the KEY=VALUE words of a command."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from arena_protocol.options import OptionError
+
+MAX_PARAMS_BYTES = 4096
+
+
+def split_pairs(pairs: Iterable[str], flag: str) -> dict[str, str]:
+    values = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals or not key.strip():
+            raise OptionError(f"{flag} takes KEY=VALUE, not {pair!r}.")
+        values[key.strip()] = value
+    return values
+
+
+def parse_params(pairs: Iterable[str]) -> dict[str, Any]:
+    """Values are numbers, true, false or null where they read as such, and otherwise text."""
+    params: dict[str, Any] = {}
+    for key, text in sorted(split_pairs(pairs, "--param").items()):
+        try:
+            value = json.loads(text) if text.strip()[:1] not in "[{" else text
+        except ValueError:
+            value = float(text) if re.fullmatch(r"[-+]?(\d+\.|\.\d+)", text) else text
+        fits = not isinstance(value, int | float) or abs(value) < 2**63  # False for NaN, too.
+        params[key] = value if fits else text
+    try:
+        size = len(json.dumps(params, ensure_ascii=False).encode())
+    except UnicodeError:
+        raise OptionError("--param takes UTF-8 text only.") from None
+    if size > MAX_PARAMS_BYTES:
+        raise OptionError(f"The params take {size:,} bytes; the limit is {MAX_PARAMS_BYTES:,}.")
+    return params
+
+
+def param_flags(params: Mapping[str, Any]) -> list[str]:
+    """The flags that give exactly these params."""
+    words = []
+    for key, value in params.items():
+        bare = isinstance(value, str) and parse_params([f"{key}={value}"]) == {key: value}
+        words += ["--param", f"{key}={value if bare else json.dumps(value)}"]
+    return words

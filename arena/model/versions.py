@@ -1,0 +1,89 @@
+"""Bots and their versions, as the store hands them out."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from arena_protocol.record import Player
+
+
+@dataclass(frozen=True)
+class Version:
+    """An immutable snapshot with its params, and the bot that it belongs to."""
+
+    id: int
+    name: str
+    number: int
+    hash: str
+    params: dict[str, Any]
+    message: str
+    created: float
+    owner: str | None
+    alias: str | None
+    sample: bool
+    disqualified: str | None
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}@{self.number}"
+
+    @property
+    def player(self) -> Player:
+        return {"bot": self.name, "version": self.number, "hash": self.hash, "params": self.params}
+
+
+@dataclass(frozen=True)
+class Timing:
+    """From a try-out."""
+
+    move_ms: float
+    start_ms: float
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    version: Version
+    game: str
+    retired: bool
+    timing: Timing | None
+
+    @property
+    def active(self) -> bool:
+        return not self.retired and self.version.disqualified is None
+
+
+@dataclass(frozen=True)
+class Submission:
+    name: str
+    game: str
+    hash: str
+    params: dict[str, Any]
+    message: str = ""
+    owner: str | None = None
+    alias: str | None = None
+    sample: bool = False
+    timing: Timing | None = None
+
+
+Change = Literal["new", "updated", "restored", "unchanged"]
+
+
+@dataclass(frozen=True)
+class Upload:
+    """What became of an entry at its last import."""
+
+    name: str
+    """Empty for someone on the roster who has no entry."""
+    folder: str
+    """The folder that was imported."""
+    owner: str | None
+    alias: str | None
+    status: Literal["enrolled", "refused", "missing"]
+    reason: str
+    hash: str | None
+    version_id: int | None
+    """What was current under its name after that import, unless the name is someone else's."""
+
+
+def public_names(versions: Iterable[Version]) -> dict[str, str]:
+    return {version.name: version.alias or version.name for version in versions}

@@ -1,0 +1,1 @@
+"""Where blocks are played: this machine's workers, or a Dask cluster."""

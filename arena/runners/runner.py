@@ -1,0 +1,65 @@
+"""What every runner offers, and the retrying of blocks on any of them."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import Protocol
+
+from arena.errors import HostError, HostFailure
+from arena.model.match import Block, MatchResult
+
+ATTEMPTS = 3
+
+Outcome = tuple[Block, list[MatchResult] | HostFailure]
+
+
+class Runner(Protocol):
+    @property
+    def capacity(self) -> int:
+        """How many blocks it can hold at once."""
+
+    def submit(self, block: Block) -> None: ...
+
+    def collect(self) -> list[Outcome]:
+        """Wait for submitted blocks to end, and return those that have."""
+
+
+def play_blocks(
+    runner: Runner,
+    blocks: Iterable[Block],
+    on_retry: Callable[[Block, HostFailure], None] | None = None,
+) -> Iterator[Outcome]:
+    """Yield each block as it ends: with its matches, or with the error of its last attempt."""
+    waiting, again = iter(blocks), deque[Block]()
+    failures = Counter[int]()
+    running = 0
+    ended: list[Outcome] = []
+    while True:
+        # The runner gets new work first, so that it is busy while the caller stores results.
+        while running < max(1, runner.capacity):
+            block = again.popleft() if again else next(waiting, None)
+            if block is None:
+                break
+            runner.submit(block)
+            running += 1
+        yield from ended
+        if not running:
+            return
+        ended = []
+        for block, result in runner.collect():
+            running -= 1
+            if isinstance(result, HostFailure):
+                failures[block.number] += 1
+                if failures[block.number] < ATTEMPTS:
+                    if on_retry:
+                        on_retry(block, result)
+                    again.append(block)
+                    continue
+            ended.append((block, result))
+
+
+def play_all(runner: Runner, blocks: Iterable[Block]) -> Iterator[tuple[Block, list[MatchResult]]]:
+    """As `play_blocks`, for work that is of no use with a block missing."""
+    for block, result in play_blocks(runner, blocks):
+        if isinstance(result, HostFailure):
+            raise HostError(f"This machine failed {ATTEMPTS} times to play a match: {result}.")
+        yield block, result

@@ -1,0 +1,58 @@
+"""A pool's worker process. It plays the blocks that arrive over a socket."""
+
+import gc
+import os
+import sys
+import threading
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from arena.errors import (
+    ArenaError,
+    HostFailure,
+)
+from arena.match.block import play_block
+from arena.sandbox.launcher import Sandbox
+from arena.sandbox.selftest import require_confinement
+from arena.sandbox.spec import SandboxSpec
+
+
+def _serve(connection: Connection, lifeline: int) -> None:
+    spec: SandboxSpec
+    hidden: Path | None
+    spec, hidden, core = connection.recv()
+    if core is not None:
+        # Waking a bot on this same core is far cheaper than waking it on an idle one.
+        with suppress(OSError):
+            os.sched_setaffinity(0, {core})
+    with Sandbox(spec) as sandbox:
+        threading.Thread(target=_die_with_pool, args=(lifeline, sandbox), daemon=True).start()
+        try:
+            require_confinement(sandbox, hidden=hidden)
+        except ArenaError as refusal:
+            connection.send(refusal)
+            return
+        connection.send(None)
+        gc.freeze()
+        while True:
+            block = connection.recv()
+            try:
+                connection.send(play_block(sandbox, block))
+            except HostFailure as error:
+                connection.send(error)
+
+
+def _die_with_pool(lifeline: int, sandbox: Sandbox) -> None:
+    """The pool never writes to the lifeline, so the read ends when the pool closes or dies."""
+    try:
+        os.read(lifeline, 1)
+        sandbox.abort()
+    finally:
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    with suppress(EOFError, ConnectionError):
+        _serve(Connection(int(sys.argv[1])), int(sys.argv[2]))
+    os._exit(0)

@@ -1,0 +1,109 @@
+"""Readings of a running bot: from procfs on Linux, and through psutil anywhere."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass(slots=True)
+class Reading:
+    peak_kb: int
+    threads: int
+    working: bool
+    """A thread is running, or waiting for a core."""
+    stopped: bool
+    exited: bool
+
+
+class ResourceUsage(Protocol):
+    counts_cpu: bool
+    """If false, `cpu_ms` is always 0 and the bot is charged wall time."""
+
+    def cpu_ms(self) -> float: ...
+
+    def read(self) -> Reading: ...
+
+    def deleted_files(self) -> Iterator[os.stat_result]:
+        """Files that the bot holds open after removing their names."""
+
+
+_STATUS = re.compile(rb"\n(State|VmHWM|VmPTE|Threads):\s+(\w+)")
+
+
+def _slurp(path: str) -> bytes:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return os.read(descriptor, 8192)
+    finally:
+        os.close(descriptor)
+
+
+class LinuxUsage:
+    counts_cpu = True
+
+    def __init__(self, pid: int) -> None:
+        self._proc = f"/proc/{pid}"
+        self._clock = (~pid << 3) | 2  # As clock_getcpuclockid: all threads, dead ones too.
+
+    def cpu_ms(self) -> float:
+        return time.clock_gettime(self._clock) * 1000
+
+    def read(self) -> Reading:
+        status = dict(_STATUS.findall(_slurp(f"{self._proc}/status")))
+        state, threads = status[b"State"], int(status[b"Threads"])
+        return Reading(
+            peak_kb=int(status.get(b"VmHWM", 0)) + int(status.get(b"VmPTE", 0)),
+            threads=threads,
+            working=state == b"R" or (threads > 1 and self._any_thread_runs()),
+            stopped=state == b"T",
+            exited=state == b"Z",  # Also when only the main thread has, which hides its memory.
+        )
+
+    def _any_thread_runs(self) -> bool:
+        for thread in os.listdir(f"{self._proc}/task"):
+            with suppress(FileNotFoundError, ProcessLookupError):
+                if _slurp(f"{self._proc}/task/{thread}/stat").rpartition(b") ")[2][:1] == b"R":
+                    return True
+        return False
+
+    def deleted_files(self) -> Iterator[os.stat_result]:
+        with suppress(PermissionError, ProcessLookupError):  # It is exiting.
+            for number in os.listdir(f"{self._proc}/fd"):
+                with suppress(FileNotFoundError):
+                    facts = os.stat(f"{self._proc}/fd/{number}")
+                    if facts.st_nlink == 0:
+                        yield facts
+
+
+class PortableUsage:
+    counts_cpu = False
+
+    def __init__(self, pid: int) -> None:
+        import psutil
+
+        self._process = psutil.Process(pid)
+        self._gone = psutil.Error
+
+    def cpu_ms(self) -> float:
+        return 0.0
+
+    def read(self) -> Reading:
+        try:
+            with self._process.oneshot():
+                status = self._process.status()
+                return Reading(
+                    peak_kb=self._process.memory_info().rss >> 10,
+                    threads=self._process.num_threads(),
+                    working=False,
+                    stopped=status == "stopped",
+                    exited=status == "zombie",
+                )
+        except self._gone:
+            return Reading(0, 0, working=False, stopped=False, exited=True)
+
+    def deleted_files(self) -> Iterator[os.stat_result]:
+        return iter(())

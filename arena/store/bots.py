@@ -1,0 +1,208 @@
+"""Bots, their versions, and which version is current in each game."""
+
+import json
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+
+from sqlmodel import Session, col, delete, select
+
+from arena.errors import InvalidInput, NotFound
+from arena.model.names import name_key
+from arena.model.versions import Change, Enrolment, Submission, Timing, Upload, Version
+from arena.store.database import Database, canonical
+from arena.store.schema import BotRow, EnrolmentRow, UploadRow, VersionRow
+from arena_protocol.options import suggestion
+
+
+def _version(row: VersionRow, bot: BotRow) -> Version:
+    return Version(
+        id=row.id,
+        name=bot.name,
+        number=row.number,
+        hash=row.hash,
+        params=json.loads(row.params),
+        message=row.message,
+        created=row.created,
+        owner=bot.owner,
+        alias=bot.alias,
+        sample=bot.sample,
+        disqualified=bot.disqualified,
+    )
+
+
+def _timing(row: EnrolmentRow) -> Timing | None:
+    return None if row.move_ms is None else Timing(row.move_ms, row.start_ms or 0.0)
+
+
+def _find_bot(session: Session, name: str) -> BotRow | None:
+    # A name from the command line may hold bytes that are not text.
+    key = name_key(name).encode(errors="replace").decode()
+    return session.exec(select(BotRow).where(BotRow.key == key)).first()
+
+
+def _require_bot(session: Session, name: str) -> BotRow:
+    bot = _find_bot(session, name)
+    if bot is None:
+        bots = session.exec(select(BotRow)).all()
+        behind = [each.name for each in bots if name_key(each.alias or "") == name_key(name)]
+        if name and behind:
+            raise NotFound(f"{name} is an alias. The bot's name is {behind[0]}.")
+        hint = suggestion(name, [each.name for each in bots]) or " `arena bots` lists them."
+        raise NotFound(f"There is no bot named {name!r}.{hint}")
+    return bot
+
+
+def _check_claim(bot: BotRow | None, submission: Submission) -> None:
+    if bot is None:
+        return
+    advice = "Choose another name with --name, or take this one over with --replace."
+    if bot.sample and not submission.sample:
+        raise InvalidInput(f"{bot.name} is the name of a sample bot. {advice}")
+    if bot.owner and name_key(bot.owner) != name_key(submission.owner or ""):
+        raise InvalidInput(
+            f"{bot.name} belongs to {bot.owner}. If that is you, pass --owner. {advice}"
+        )
+
+
+def _check_public_name(session: Session, submission: Submission) -> None:
+    """For a new bot: no two may go by one name in public."""
+    wanted = submission.alias or submission.name
+    for bot in session.exec(select(BotRow).where(col(BotRow.alias).is_not(None))):
+        if name_key(bot.alias or "") == name_key(wanted):
+            raise InvalidInput(
+                f"{wanted} is another bot's public alias. Choose a name with --name."
+            )
+
+
+class Bots:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def versions(self, name: str | None = None) -> list[Version]:
+        """Every version of one bot, or of all, oldest first."""
+        query = select(VersionRow, BotRow).join(BotRow).order_by(col(VersionRow.id))
+        with self._database.session() as session:
+            if name is not None:
+                query = query.where(BotRow.id == _require_bot(session, name).id)
+            return [_version(*pair) for pair in session.exec(query)]
+
+    def enrolments(self, game: str | None = None) -> list[Enrolment]:
+        """In order of name, retired and disqualified bots included."""
+        query = (
+            select(EnrolmentRow, VersionRow, BotRow)
+            .join(VersionRow, col(VersionRow.id) == EnrolmentRow.version_id)
+            .join(BotRow, col(BotRow.id) == EnrolmentRow.bot_id)
+            .order_by(col(BotRow.key))
+        )
+        if game is not None:
+            query = query.where(EnrolmentRow.game == game)
+        with self._database.session() as session:
+            return [
+                Enrolment(_version(version, bot), row.game, row.retired, _timing(row))
+                for row, version, bot in session.exec(query)
+            ]
+
+    def resolve(self, reference: str, game: str | None = None) -> Version:
+        """`name@2`, or `name` for its current version in a game; without one, in any game."""
+        name, at, number = reference.partition("@")
+        versions = self.versions(name)
+        if at:
+            for version in versions:
+                if str(version.number) == number:
+                    return version
+            raise NotFound(
+                f"{versions[0].name} has no version {number!r}; its latest is {len(versions)}."
+            )
+        entries = [entry for entry in self.enrolments() if entry.version in versions]
+        matching = [entry.version for entry in entries if game in (None, entry.game)]
+        if not matching:
+            raise NotFound(
+                f"{versions[0].name} plays {entries[0].game}, not {game}. "
+                f"Pass --game {entries[0].game}, or submit it with --game {game}."
+            )
+        return max(matching, key=lambda version: version.number)
+
+    def check_claim(self, submission: Submission) -> None:
+        """Refuse if the name is a sample's or another owner's."""
+        with self._database.session() as session:
+            _check_claim(_find_bot(session, submission.name), submission)
+
+    def enrol(self, submission: Submission, *, replace: bool = False) -> tuple[Version, Change]:
+        with self._database.session(write=True) as session:
+            bot = _find_bot(session, submission.name)
+            if not replace:
+                _check_claim(bot, submission)
+            if bot is None:
+                _check_public_name(session, submission)
+            bot = bot or BotRow(name=submission.name, key=name_key(submission.name))
+            same_owner = name_key(bot.owner or "") == name_key(submission.owner or "")
+            bot.alias = submission.alias or (bot.alias if same_owner else None)
+            bot.owner, bot.sample = submission.owner, submission.sample
+            session.add(bot)
+            session.flush()
+            version, change = self._keep_version(session, bot, submission)
+            enrolment = session.get(EnrolmentRow, (bot.id, submission.game))
+            if enrolment is None:
+                change = "new"
+                enrolment = EnrolmentRow(bot_id=bot.id, game=submission.game, version_id=version.id)
+            elif enrolment.version_id == version.id and not enrolment.retired:
+                change = "unchanged"
+            if timing := submission.timing:
+                enrolment.move_ms, enrolment.start_ms = timing.move_ms, timing.start_ms
+            elif enrolment.version_id != version.id:
+                enrolment.move_ms = enrolment.start_ms = None
+            enrolment.version_id, enrolment.retired = version.id, False
+            session.add(enrolment)
+            return _version(version, bot), change
+
+    def _keep_version(
+        self, session: Session, bot: BotRow, submission: Submission
+    ) -> tuple[VersionRow, Change]:
+        params = canonical(submission.params)
+        earlier = session.exec(select(VersionRow).where(VersionRow.bot_id == bot.id)).all()
+        for version in earlier:
+            if (version.hash, version.params) == (submission.hash, params):
+                version.message = version.message or submission.message
+                return version, "restored"
+        version = VersionRow(
+            bot_id=bot.id,
+            number=len(earlier) + 1,
+            hash=submission.hash,
+            params=params,
+            message=submission.message,
+            created=time.time(),
+        )
+        session.add(version)
+        session.flush()
+        return version, "updated"
+
+    def retire(self, name: str, game: str | None = None) -> None:
+        with self._database.session(write=True) as session:
+            bot = _require_bot(session, name)
+            for row in session.exec(select(EnrolmentRow).where(EnrolmentRow.bot_id == bot.id)):
+                row.retired = row.retired or game in (None, row.game)
+
+    def set_disqualified(self, name: str, reason: str | None) -> None:
+        """A reason disqualifies the bot, and None reinstates it."""
+        with self._database.session(write=True) as session:
+            _require_bot(session, name).disqualified = reason
+
+    def relabel(self, labels: Mapping[str, tuple[str | None, str | None]]) -> None:
+        """Give bots an owner and an alias, all at once, so that two may swap."""
+        with self._database.session(write=True) as session:
+            for name, (owner, alias) in labels.items():
+                bot = _require_bot(session, name)
+                bot.owner, bot.alias = owner, alias
+
+    def uploads(self, game: str) -> list[Upload]:
+        query = select(UploadRow).where(UploadRow.game == game).order_by(col(UploadRow.number))
+        with self._database.session() as session:
+            rows = session.exec(query)
+            return [Upload(**row.model_dump(exclude={"game", "number"})) for row in rows]
+
+    def set_uploads(self, game: str, uploads: Iterable[Upload]) -> None:
+        with self._database.session(write=True) as session:
+            session.connection().execute(delete(UploadRow).filter_by(game=game))
+            for number, upload in enumerate(uploads):
+                session.add(UploadRow(game=game, number=number, **asdict(upload)))

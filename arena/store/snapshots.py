@@ -1,0 +1,64 @@
+"""A folder of snapshots, each under its hash, ready for the sandbox to run."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from arena.errors import HostError
+from arena.model.snapshot import Snapshot
+from arena.sandbox.program import Program
+
+
+class SnapshotStore:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.resolve()
+
+    def keep(self, snapshot: Snapshot, *, durably: bool = False) -> Program:
+        """Write a snapshot, whole or not at all. A damaged copy of it is replaced."""
+        target = self._folder / snapshot.hash
+        if self._read(snapshot.hash) is None:
+            self._folder.mkdir(exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=self._folder, prefix=".new-") as staging:
+                fresh = Path(staging, "bot")
+                snapshot.write(fresh)
+                if durably:
+                    _sync(fresh)
+                # Another submission of the same code may have got there meanwhile.
+                if self._read(snapshot.hash) is None:
+                    shutil.rmtree(target, ignore_errors=True)
+                    fresh.rename(target)
+        return self.program(snapshot)
+
+    def fetch(self, digest: str, label: str) -> Snapshot:
+        snapshot = self._read(digest)
+        if snapshot is None:
+            raise HostError(
+                f"The snapshot of {label} ({self._folder / digest}) is missing or was altered. "
+                "Submitting the original code again mends it."
+            )
+        return snapshot
+
+    def program(self, snapshot: Snapshot) -> Program:
+        return Program(
+            str(self._folder / snapshot.hash),
+            snapshot.command or Program.command,
+            uses_sdk=snapshot.mentions("arena_protocol"),
+            uses_numpy=snapshot.mentions("numpy"),
+        )
+
+    def _read(self, digest: str) -> Snapshot | None:
+        try:
+            snapshot = Snapshot.read_back(self._folder / digest)
+        except (FileNotFoundError, ValueError):
+            return None
+        return snapshot if snapshot.hash == digest else None
+
+
+def _sync(folder: Path) -> None:
+    for path in (folder, *folder.rglob("*")):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

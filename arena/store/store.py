@@ -1,0 +1,19 @@
+"""The database, by subject. It hands out plain values."""
+
+from pathlib import Path
+
+from arena.store.bots import Bots
+from arena.store.database import Database
+from arena.store.matches import Matches
+from arena.store.tournaments import Tournaments
+
+
+class Store:
+    def __init__(self, path: Path, *, create: bool = False) -> None:
+        self.database = Database(path, create=create)
+        self.bots = Bots(self.database)
+        self.tournaments = Tournaments(self.database)
+        self.matches = Matches(self.database)
+
+    def close(self) -> None:
+        self.database.close()

@@ -1,0 +1,176 @@
+"""Checks everything in a home against everything else, and names what was altered."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import astuple
+from itertools import zip_longest
+
+from arena.errors import ArenaError
+from arena.home import Home
+from arena.model.history import (
+    Ladder,
+    MatchFilter,
+    MatchSummary,
+    Tournament,
+    block_and_rotation,
+    serial_of,
+)
+from arena.model.match import seal
+from arena.tournament.rankings import Ranking, Scope
+from arena.tournament.seeds import match_key, seed_hash, tournament_match_id
+from arena_leaderboard.standings import Standing
+from arena_protocol.chance import seed_key
+from arena_protocol.games.base import ChanceError
+from arena_protocol.match import Match
+from arena_protocol.record import Record, RecordError
+from arena_protocol.replay import restore, walk
+
+
+class Audit:
+    """Each check yields one sentence for each problem."""
+
+    def __init__(self, home: Home, on_match: Callable[[], None] = lambda: None) -> None:
+        self._home, self._store, self._on_match = home, home.store, on_match
+        self.versions = {version.id: version for version in home.store.bots.versions()}
+        self.tournaments = {each.id: each for each in home.store.tournaments.all()}
+        self._ladders = home.store.tournaments.ladders()
+        self.matches = 0
+
+    def problems(self) -> Iterator[str]:
+        for problem in self._store.database.integrity_problems():
+            yield f"The database is damaged: {problem}."
+        for version in self.versions.values():
+            try:
+                self._home.snapshots.fetch(version.hash, version.label)
+            except ArenaError as refusal:
+                yield str(refusal)
+        for tournament in self.tournaments.values():
+            for problem in self._tournament(tournament):
+                yield f"Tournament {tournament.id}: {problem}."
+        for summary in self._store.matches.summaries(MatchFilter()):
+            for problem in self._match(summary):
+                yield f"Match {summary.id}: {problem}."
+            self.matches += 1
+            self._on_match()
+        yield from self._ratings()
+
+    def _tournament(self, tournament: Tournament) -> Iterator[str]:
+        if seed_hash(tournament.seed) != tournament.seed_hash:
+            yield "its seed does not give the hash that was printed at its start"
+        if (
+            tournament.finished
+            and self._store.tournaments.digest(tournament.id) != tournament.digest
+        ):
+            yield "its matches do not give the digest that was printed at its end"
+        stored = self._store.matches.summaries(MatchFilter(tournament_id=tournament.id))
+        match = next(stored, None)
+        for slot in self._store.tournaments.slots(tournament.id):
+            for rotation in range(len(slot.versions) if slot.done else 0):
+                serial = serial_of(tournament.id, slot.number, rotation)
+                while match and match.serial < serial:
+                    yield f"match {match.id} is not in its schedule"
+                    match = next(stored, None)
+                if match is None or match.serial > serial:
+                    yield f"match {rotation + 1} of block {slot.number} is missing"
+                    continue
+                seats = slot.versions[rotation:] + slot.versions[:rotation]
+                if tuple(seat.version_id for seat in match.seats) != seats:
+                    yield f"match {match.id} does not have the seats that were scheduled"
+                if match.rated != (slot.rated and not all(seat.fault for seat in match.seats)):
+                    yield f"match {match.id} should {'not ' * match.rated}be rated"
+                match = next(stored, None)
+        if match:
+            yield f"match {match.id} is not in its schedule"
+
+    def _match(self, summary: MatchSummary) -> Iterator[str]:
+        stored = self._store.matches.stored(summary.serial)
+        tournament = self.tournaments.get(summary.tournament_id or 0)
+        if tournament:
+            key = match_key(tournament.seed, *block_and_rotation(summary.serial))
+            if summary.id != tournament_match_id(tournament, key):
+                yield "its id does not follow from its tournament's seed"
+            if summary.ladder_id != tournament.ladder.id:
+                yield "it is not on its tournament's ladder"
+        else:
+            key = seed_key(stored.seed or "")
+            if summary.rated:
+                yield "it is rated, but belongs to no tournament"
+        try:
+            record = self._store.matches.record(summary.serial)
+            yield from self._against_tables(record, summary, self._ladders.get(summary.ladder_id))
+            yield from _against_seed(record, key)
+        except RecordError as error:
+            yield str(error)
+        if stored.packed is not None and seal(stored.packed, key) != stored.seal:
+            yield "its record was changed after it was played"
+
+    def _against_tables(
+        self, record: Record, summary: MatchSummary, ladder: Ladder | None
+    ) -> Iterator[str]:
+        rules = ladder and (ladder.config.game_name, ladder.config.options, ladder.config.limits)
+        if rules != (record["game"], record["options"], record["limits"]):
+            yield "it was not played under its ladder's options and limits"
+        if record["id"] != summary.id:
+            yield f"its record is that of match {record['id']}"
+        for number, (seat, row) in enumerate(zip_longest(record["seats"], summary.seats)):
+            if seat is None or row is None:
+                yield "its results and its record have different numbers of seats"
+                return
+            fault = seat["fault"] and seat["fault"]["kind"]
+            if (row.rank, row.fault) != (seat["rank"], fault):
+                yield (
+                    f"the result of seat {number} is rank {row.rank} with fault {row.fault}, "
+                    f"but the record has rank {seat['rank']} with fault {fault}"
+                )
+            version = self.versions.get(row.version_id or 0)
+            if version and not all(fact in seat.items() for fact in version.player.items()):
+                yield f"seat {number} is credited to {version.label}, which is not what played"
+
+    def _ratings(self) -> Iterator[str]:
+        scopes = [Scope(ladder) for ladder in self._ladders.values()]
+        scopes += [Scope(each.ladder, each) for each in self.tournaments.values()]
+        for scope in scopes:
+            for all_versions in (False, True):
+                ranking = Ranking(self._home, scope, all_versions=all_versions)
+                shown = ranking.cached()
+                if shown is None:
+                    continue
+                rows = zip_longest(shown, ranking.fitted())
+                if wrong := [(one or other).label for one, other in rows if not _same(one, other)]:
+                    yield (
+                        f"{scope.title}: the ratings shown for {', '.join(wrong[:5])} do not "
+                        f"follow from the results. Deleting {ranking.cache_file} refits them."
+                    )
+
+
+def _against_seed(record: Record, key: bytes) -> Iterator[str]:
+    """Play the moves on the deal that the seed gives, which checks the rules and deal at once."""
+    rules = restore(record).game
+    players = record["seats"]
+    match = Match.deal(rules, record["options"], record["limits"], players, key)
+    if [seat["seed"] for seat in match.seats] != [seat["seed"] for seat in players]:
+        yield "its bots' seeds do not follow from its seed"
+    match.seats = players
+    try:
+        for number, _, _, move in walk(record, match):
+            if move.get("stand_in") and move["action"] != match.stand_in_action(move["seat"]):
+                raise ChanceError(f"move {number} is not the one that the stand-in drew")
+    except ChanceError as error:
+        yield str(error)
+    except RecordError:
+        for _ in walk(record, restore(record)):  # Raises if the moves are wrong on its own deal.
+            pass
+        yield "its deal does not follow from its seed"
+
+
+def _same(one: Standing | None, other: Standing | None) -> bool:
+    """Equal but for rounding, since a home may have moved to another machine."""
+
+    def close(left: object, right: object) -> bool:
+        if isinstance(left, tuple) and isinstance(right, tuple):
+            return all(map(close, left, right))
+        if isinstance(left, float) and isinstance(right, float):
+            return math.isclose(left, right, abs_tol=1e-4)
+        return left == right
+
+    return one is not None and other is not None and close(astuple(one), astuple(other))

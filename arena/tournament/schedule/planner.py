@@ -1,0 +1,66 @@
+"""The passes of a round-robin."""
+
+from arena.tournament.schedule.complete import MATCH_BUDGET, every_table
+from arena.tournament.schedule.covering import covering_tables
+from arena.tournament.schedule.field import Field, Table
+from arena.tournament.schedule.ordering import spread_out
+from arena.tournament.schedule.seating import Seating
+from arena_protocol.chance import Stream, derive
+
+# The design is the same for every key, so that a dry run counts what the real run will play.
+# The key decides which bot takes which part in it.
+_DESIGN_KEY = b"design"
+_CYCLE_LENGTHS = (60, 24, 12, 6, 3, 2)
+_CYCLE_TABLES = 10_000
+
+
+class Planner:
+    """A pass is balanced by itself, and depends only on the field, the key and its number.
+
+    The passes of a cycle are seated one after another, each evening out those before it. Later
+    cycles repeat the first with the bots' parts exchanged, which costs almost nothing.
+    """
+
+    def __init__(self, field: Field, key: bytes, budget: int = MATCH_BUDGET) -> None:
+        """A pass is every table if those take at most `budget` matches."""
+        self.budget = budget
+        self._field = field
+        self._key = key
+        tables = every_table(field, budget)
+        self.complete = tables is not None
+        """Whether a pass is every table of the roster."""
+        if tables is None:
+            tables = covering_tables(field, _DESIGN_KEY)
+        else:
+            Stream(_DESIGN_KEY, "order").shuffle(tables)
+        self._design = spread_out(field.bots, tables)
+        self._cycle_length = next(
+            (length for length in _CYCLE_LENGTHS if length * len(tables) <= _CYCLE_TABLES),
+            _CYCLE_LENGTHS[-1],
+        )
+        self._seating = Seating(field, derive(key, "seating"))
+        self._first_cycle: list[list[Table]] = []
+
+    def tables(self, pass_number: int) -> list[Table]:
+        """The tables of a pass, in playing order. Passes count from 0, and are equally long."""
+        if pass_number < 0:
+            raise ValueError("passes count from 0")
+        cycle, place = divmod(pass_number, self._cycle_length)
+        while len(self._first_cycle) <= place:
+            tables = self._relabel(self._design, "pass", len(self._first_cycle))
+            self._first_cycle.append(self._seating.seat(tables))
+        return self._relabel(self._first_cycle[place], "cycle", cycle)
+
+    def _relabel(self, tables: list[Table], *path: int | str) -> list[Table]:
+        """Exchange bots of one owner, and owners of equally many bots."""
+        stream = Stream(self._key, *path)
+        shuffled = [list(group) for group in self._field.groups]
+        stream.shuffle(shuffled)
+        label = list(range(self._field.bots))
+        for old, new in zip(
+            sorted(self._field.groups, key=len), sorted(shuffled, key=len), strict=True
+        ):
+            stream.shuffle(new)
+            for bot, replacement in zip(old, new, strict=True):
+                label[bot] = replacement
+        return [tuple(map(label.__getitem__, table)) for table in tables]

@@ -1,0 +1,154 @@
+"""What holds for folders and zips alike."""
+
+import ast
+
+import pytest
+
+from arena.bots.intake.reading import read_entry
+from arena.errors import ArenaError
+from tests.bots.intake.uploads import BOT, make_folder, make_zip
+
+ELF = b"\x7fELF\r\n\0"
+
+
+@pytest.fixture(params=["folder", "zip"])
+def send(request, tmp_path):
+    def send(files, links=()):
+        if request.param == "zip":
+            return read_entry(make_zip(tmp_path / "entry.ZIP", files, links))
+        folder = make_folder(tmp_path / "entry", files)
+        for name, target in links:
+            (folder / name).symlink_to(target)
+        return read_entry(folder)
+
+    return send
+
+
+@pytest.mark.parametrize(
+    "path", ["bot.py", "BOT.PY", "my bot (1).py", "a/b/Bot.py", "a/main.py", "bot.py.txt"]
+)
+def test_the_same_code_has_the_same_hash_however_it_is_sent(send, tmp_path, path):
+    script = make_folder(tmp_path, {"shark.py": BOT}) / "shark.py"
+    script.chmod(0o755)
+    entry = send({path: BOT})
+    assert entry.snapshot.hash == read_entry(script).snapshot.hash
+    assert entry.snapshot.files == {"bot.py": BOT}
+    assert entry.snapshot.command is None
+    assert entry.entry_point == path
+
+
+def test_litter_is_skipped_and_listed(send):
+    litter = ["__MACOSX", "a/.arena", "a/.git", "a/__pycache__", "a/python3", "docs"]
+    stray = ["a/.DS_Store", "a/._bot.py", "a/.env", "a/Thumbs.db", "a/bot.py~", "report.pdf"]
+    files = {"a/bot.py": BOT, "a/lib/data.txt": b"1", "a/python3/pyvenv.cfg": b""}
+    entry = send(files | dict.fromkeys([*(f"{name}/x/y.py" for name in litter), *stray], b"x"))
+    assert list(entry.snapshot.files) == ["bot.py", "lib/data.txt"]
+    assert entry.skipped == sorted(litter + stray)
+
+
+def test_an_environment_made_in_the_bots_own_folder_is_skipped(send):
+    files = {"bot.py": BOT, "pyvenv.cfg": b"", "bin/activate": b"", "Lib/x.py": b""}
+    assert list(send(files, [("bin/python", "/usr/bin/python3")]).snapshot.files) == ["bot.py"]
+
+
+def test_a_renamed_script_can_still_be_imported_by_its_old_name(send):
+    entry = send({"shark.py": BOT, "Tactics.PY": b"from shark import run\n"})
+    assert list(entry.snapshot.files) == ["Tactics.py", "bot.py", "shark.py"]
+    assert entry.snapshot.files["shark.py"] == BOT
+
+
+@pytest.mark.parametrize(
+    ("files", "entry_point"),
+    [
+        ({"bot.py": BOT, "old.py": BOT, "old/bot.py": BOT}, "bot.py"),
+        ({"bot.py": BOT, "BOT.TOML": b'run = "node x.js"'}, "BOT.TOML"),
+        ({"a.py": BOT, "train.py": b"if __name__ == '__main__': 1", "test_a.py": BOT}, "a.py"),
+        ({"setup.py": b"setup()", "train.py": b"fit()", "src/bot.py": BOT}, "src/bot.py"),
+        ({"main.py": b"from shark.bot import go\ngo()", "shark/bot.py": BOT}, "main.py"),
+        ({"test_bot.py": BOT}, "test_bot.py"),
+    ],
+)
+def test_finds_the_entry_point(send, files, entry_point):
+    assert send(files).entry_point == entry_point
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"v1.py": BOT, "v2.py": BOT}, "more than one possible entry point: v1.py and v2.py"),
+        ({"a/bot.py": BOT, "b/bot.py": BOT}, "a/bot.py and b/bot.py"),
+        ({"final.py": BOT, "old/bot.py": BOT}, "final.py and old/bot.py"),
+        ({}, "no entry point"),
+        ({"bot.ipynb": b"{}"}, "notebook"),
+        ({"bot.js": b"1"}, "folder with a bot.toml"),
+        ({"bot.zip": b"PK"}, "zip inside"),
+        ({"bot.py": b"\xef\xbb\xbf\r\n"}, "bot.py is empty"),
+        ({"bot.py": BOT, "d/" * 40 + "x": b""}, "limit of 32 folders"),
+        ({"bot.py": BOT, "a\x1b": b""}, "control character"),
+        ({"bot.py": BOT, "é": b"", "e\u0301": b""}, "twice"),
+        ({"bot.py": BOT} | {str(number): b"" for number in range(5000)}, "limit of 5,000 files"),
+    ],
+)
+def test_refusals_name_the_cause(send, files, cause):
+    with pytest.raises(ArenaError, match=cause):
+        send(files)
+
+
+def test_links_within_the_bot_become_copies(send):
+    links = [("data/up", ".."), ("latest", "data"), ("x", "data/../data/x")]
+    entry = send({"bot.py": BOT, "data/x": b"1"}, links)
+    assert entry.snapshot.files == {"bot.py": BOT, "data/x": b"1", "latest/x": b"1", "x": b"1"}
+
+
+@pytest.mark.parametrize(
+    ("target", "cause"),
+    [("../other", "outside"), ("/absent", "outside"), ("gone", "nowhere"), ("link", "nowhere")],
+)
+def test_other_links_are_refused(send, target, cause):
+    with pytest.raises(ArenaError, match=f"link is a link that leads {cause}"):
+        send({"bot.py": BOT}, [("link", target)])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("declared", ["", "# coding: cp1252\r\n"])
+def test_python_reads_scripts_however_windows_saved_them(send, encoding, declared):
+    source = f'{declared}NAME = "Zoë"\r\n'.encode(encoding)
+    for stored in send({"bot.py": source, "names.py": source}).snapshot.files.values():
+        assert ast.parse(stored).body[0].value.value == "Zoë"
+
+
+def test_what_is_executable_follows_from_the_contents(send):
+    files = {"bot.toml": b"run = \"./go.sh 'a b'\"", "go.sh": b"#!/bin/sh\r\n./engine\r\n"}
+    snapshot = send(files | {"engine": ELF, "engine.c": b"int x;"}).snapshot
+    assert snapshot.command == ("./go.sh", "a b")
+    assert snapshot.executables == {"go.sh", "engine"}
+    assert snapshot.files["go.sh"] == b"#!/bin/sh\n./engine\n"
+    assert snapshot.files["engine"] == ELF
+
+
+def test_a_bom_and_crlf_in_the_manifest_change_nothing(send):
+    plain = send({"bot.toml": b'run = ["node", "a.js"]\n'}).snapshot
+    assert send({"bot.toml": b'\xef\xbb\xbfrun = ["node", "a.js"]\r\n'}).snapshot == plain
+
+
+@pytest.mark.parametrize(
+    ("manifest", "cause"),
+    [
+        ('rnu = "x"', 'unknown key "rnu"'),
+        ("", "needs the command"),
+        ("run = 3", "it is 3"),
+        ("run = []", "must be a command"),
+        ('run = ["a", 1]', "must be a command"),
+        ('run = "a \'b"', "no closing quotation"),
+        ("run = \u201cx\u201d", "line 1.*curly quotes"),
+        ("run = " + "[" * 5000, "nested too deeply"),
+        ('run = "./bot"', "already built"),
+        ('run = "../bot"', "not among the bot's files"),
+        ('run = "make && ./bot"', "without a shell"),
+        ('run = "./a.exe"', "Windows program"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_wrong_manifest_is_named(send, manifest, cause):
+    with pytest.raises(ArenaError, match=cause):
+        send({"bot.toml": manifest.encode(), "a.exe": b"MZ"})

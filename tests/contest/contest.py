@@ -1,0 +1,94 @@
+"""A home and a folder of uploads, driven without the command line, which is slow to start."""
+
+import csv
+import shutil
+from contextlib import closing
+
+from arena.bots.intake.reading import list_entries
+from arena.bots.tryout import baseline
+from arena.contest.importing import Import
+from arena.contest.roster import RosterRow
+from arena.contest.similarity import Similarity
+from arena.home import Home
+from arena.settings import Settings
+from arena.store.snapshots import SnapshotStore
+
+BOT = """\
+import sys
+from arena_protocol import run
+
+print("log of {secret}", file=sys.stderr)
+
+def act(turn):
+    turn.note("note of {secret}")
+    return {choice}
+
+run(act)
+"""
+FIRST, LAST = "turn.legal[0]", "turn.legal[-1]"
+BROKEN = "1 / 0"
+
+
+def bot(choice=FIRST, secret="nobody"):
+    return BOT.format(choice=choice, secret=secret)
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def text_under(folder):
+    """The names and contents of all its files."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return "\n".join(f"{path.relative_to(folder)}\n{path.read_text('utf-8')}" for path in files)
+
+
+class CountingRunner:
+    def __init__(self, pool):
+        self._pool, self.capacity, self.collect = pool, pool.capacity, pool.collect
+        self.tried = []
+
+    def submit(self, block):
+        self.tried.append(block.specs[0].seats[0].player["bot"])
+        self._pool.submit(block)
+
+
+class Contest:
+    def __init__(self, folder, home, pool):
+        self.uploads, self.home = folder / "uploads", home
+        self.uploads.mkdir()
+        self.bots = home.store.bots
+        self.runner = CountingRunner(pool)
+        self._opponent = baseline(SnapshotStore(folder / "guests"))
+
+    @classmethod
+    def open(cls, folder, new_home, pool):
+        shutil.copytree(new_home, folder / ".arena")
+        return closing(cls(folder, Home(folder / ".arena"), pool))
+
+    def close(self):
+        self.home.close()
+
+    def send(self, name, choice=FIRST):
+        path = self.uploads / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(bot(choice))
+
+    def take(self, *rows, reference=(), runner=None):
+        """Import the uploads, and return the outcomes by entry."""
+        self.runner.tried.clear()
+        similarity = Similarity(self.home, Settings().config(rounds=1), self._opponent, 3)
+        paths, rows = list_entries(self.uploads), [RosterRow(*row) for row in rows]
+        self.job = Import(self.home, self.uploads, paths, rows, reference, similarity)
+        outcomes = self.job.run(runner or self.runner, lambda done: None)
+        return {each.candidate.entry or each.candidate.owner: each for each in outcomes}
+
+    def fates(self, *rows, **options):
+        return {entry: each.fate for entry, each in self.take(*rows, **options).items()}
+
+    def labels(self):
+        return {v.name: (v.owner, v.alias) for v in self.bots.versions() if not v.sample}
+
+    def remembered(self):
+        return sorted((u.name, u.owner, u.status) for u in self.bots.uploads("startups"))
