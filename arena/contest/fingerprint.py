@@ -4,7 +4,7 @@ import hashlib
 import re
 from pathlib import PurePosixPath
 
-from arena.model.decoding import decode_text
+from arena.model.decoding import skim_text
 from arena.model.snapshot import Snapshot
 
 
@@ -44,7 +44,7 @@ def _essence(path: str, content: bytes) -> bytes:
     syntax = _SYNTAX.get(PurePosixPath(path).suffix.lower())
     if syntax is None and b"\0" in content:
         return content
-    text = decode_text(content)
+    text = skim_text(content)
     if syntax:
         # Folding a string onto one line keeps its blank lines, which are part of the code.
         text = syntax.sub(lambda found: (found["string"] or "").replace("\n", "\r"), text)

@@ -96,7 +96,7 @@ def _read_text(path: Path) -> str:
         raise InvalidInput(f'{name} is a workbook. Save it as "CSV UTF-8" and give that file.')
     if len(data) > MAX_ROSTER_BYTES:
         raise InvalidInput(f"{name} is larger than the limit of {MAX_ROSTER_BYTES // MEGABYTE} MB.")
-    return decode_text(data).rstrip("\x1a\0")
+    return decode_text(data, name).rstrip("\x1a\0")
 
 
 def _find_header(lines: list[str], name: str) -> tuple[str, int, list[str]]:

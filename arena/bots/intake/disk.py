@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from arena.errors import BotRejected
-from arena.model.decoding import decode_text
+from arena.model.decoding import skim_text
 from arena_leaderboard.text import printable
 
 
@@ -91,5 +91,5 @@ def _readable(name: str) -> str:
     try:
         name.encode()
     except UnicodeEncodeError:
-        return decode_text(os.fsencode(name))
+        return skim_text(os.fsencode(name))
     return name

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from arena.bots.intake.advice import advice_on
 from arena.errors import BotRejected
-from arena.model.decoding import decode_text
+from arena.model.decoding import skim_text
 from arena.model.manifest import MANIFEST
 from arena.model.snapshot import SCRIPT
 from arena_leaderboard.text import printable
@@ -35,7 +35,7 @@ def find_entry_point(files: Mapping[str, bytes]) -> str:
         return _only(named)
     if not scripts:
         raise _no_entry_point(files)
-    sources = {path: decode_text(files[path]) for path in scripts}
+    sources = {path: skim_text(files[path]) for path in scripts}
     candidates = _plausible(sources)
     # A deeper bot.py is a rival unless a script above imports it or its package.
     rivals = [

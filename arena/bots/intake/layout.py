@@ -7,7 +7,7 @@ import tokenize
 from collections.abc import Mapping
 
 from arena.errors import BotRejected
-from arena.model.decoding import decode_text
+from arena.model.decoding import decode_text, skim_text
 from arena.model.manifest import MANIFEST, own_program, read_command
 from arena.model.snapshot import SCRIPT, Snapshot, holds_word
 from arena_leaderboard.text import printable
@@ -17,8 +17,8 @@ _CODING_LINE = re.compile(r"\A((?:.*\n)??[ \t]*#.*?coding[:=][ \t]*)[-\w.]+")
 
 
 def python_snapshot(files: Mapping[str, bytes], script: str) -> Snapshot:
-    source = _python_source(files[script])
-    if not decode_text(source).strip():
+    source = _python_source(files[script], script)
+    if not skim_text(source).strip():
         raise BotRejected(f"{printable(script)} is empty.")
     if b"\0" in source:
         raise BotRejected(f"{printable(script)} is not a Python script: it holds binary data.")
@@ -27,7 +27,7 @@ def python_snapshot(files: Mapping[str, bytes], script: str) -> Snapshot:
         if path == script:
             continue
         if path.lower().endswith(".py"):
-            _add(laid_out, path[:-3] + ".py", _python_source(content))
+            _add(laid_out, path[:-3] + ".py", _python_source(content, path))
         else:
             _add(laid_out, path, content)
     module = script.partition(".")[0]
@@ -45,7 +45,7 @@ def command_snapshot(files: Mapping[str, bytes], manifest: str) -> Snapshot:
     program = own_program(read_command(files[manifest]), files)
     if program and files[program].startswith(b"MZ"):
         raise BotRejected(f"{printable(program)} is a Windows program. Build the bot for Linux.")
-    laid_out = {MANIFEST: decode_text(files[manifest]).encode()}
+    laid_out = {MANIFEST: decode_text(files[manifest], MANIFEST, BotRejected).encode()}
     executables = {program} if program else set()
     for path, content in files.items():
         if path == manifest:
@@ -54,11 +54,11 @@ def command_snapshot(files: Mapping[str, bytes], manifest: str) -> Snapshot:
             content = _unix_script(content)
         if content.startswith((b"#!", *_NATIVE_PROGRAMS)):
             executables.add(path)
-        _add(laid_out, path, _python_source(content) if path.endswith(".py") else content)
+        _add(laid_out, path, _python_source(content, path) if path.endswith(".py") else content)
     return _snapshot(laid_out, frozenset(executables))
 
 
-def _python_source(content: bytes) -> bytes:
+def _python_source(content: bytes, path: str) -> bytes:
     """Unchanged if Python can read it, else recoded as UTF-8."""
     try:
         encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
@@ -67,7 +67,7 @@ def _python_source(content: bytes) -> bytes:
             return content
     except (SyntaxError, ValueError, LookupError):
         pass
-    text = decode_text(content)
+    text = decode_text(content, printable(path), BotRejected)
     return (_CODING_LINE.sub(r"\1utf-8", text[:500]) + text[500:]).encode()
 
 

@@ -16,7 +16,7 @@ from arena.bots.intake.entry_point import find_entry_point
 from arena.bots.intake.layout import command_snapshot, python_snapshot
 from arena.bots.intake.tree import check_size, is_environment, is_litter, read_tree
 from arena.errors import ArenaError, BotRejected, InvalidInput, NotFound
-from arena.model.decoding import decode_text
+from arena.model.decoding import skim_text
 from arena.model.manifest import MANIFEST
 from arena.model.names import name_key
 from arena.model.snapshot import Snapshot
@@ -99,7 +99,7 @@ def _read(path: Path, skip: frozenset[Path]) -> Entry:
     check_size({path.name: status.st_size})
     content = DiskNode(real_path(path), real_path(path.parent)).read()
     if path.suffix.lower() != ".py" and (
-        is_document(path.name) or not _IMPORT.search(decode_text(content))
+        is_document(path.name) or not _IMPORT.search(skim_text(content))
     ):
         raise BotRejected(f"{name} is not a bot. A bot is a Python script, a folder or a zip.")
     return Entry(python_snapshot({path.name: content}, path.name), [], path.name)

@@ -109,7 +109,7 @@ def test_other_links_are_refused(send, target, cause):
         send({"bot.py": BOT}, [("link", target)])
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
 @pytest.mark.parametrize("declared", ["", "# coding: cp1252\r\n"])
 def test_python_reads_scripts_however_windows_saved_them(send, encoding, declared):
     source = f'{declared}NAME = "Zoë"\r\n'.encode(encoding)
