@@ -2,8 +2,9 @@
 
 import fcntl
 import os
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from arena.bots.intake.reading import read_entry
@@ -11,12 +12,15 @@ from arena.bots.samples import quick_samples
 from arena.errors import Busy, HostError, InvalidInput, NotFound
 from arena.model.match import Contender
 from arena.model.versions import Submission, Version
+from arena.store.failures import explained
+from arena.store.files import locked, require_writable, sync
 from arena.store.snapshots import SnapshotStore
 from arena_protocol.games import GAME_NAMES
 
 HOME_NAME = ".arena"
 _DATABASE = "arena.db"
-HOME_CONTENTS = (_DATABASE, "snapshots", "cache", "tournament.lock", ".gitignore")
+_LOCK = "tournament.lock"
+HOME_CONTENTS = (_DATABASE, "snapshots", "cache", _LOCK, ".gitignore")
 """What the names of the arena's own files start with. A home may hold a user's files too."""
 
 
@@ -34,14 +38,14 @@ def locate_home(given: Path | None) -> Path:
 
 
 def is_home(path: Path) -> bool:
-    return (path / _DATABASE).exists()
+    with explained(path):
+        return (path / _DATABASE).exists()
 
 
 class Home:
     def __init__(self, path: Path) -> None:
-        from arena.store.store import (
-            Store,  # Half a second, which a caller can spend starting workers.
-        )
+        # Half a second, which a caller can spend starting workers.
+        from arena.store.store import Store
 
         if not is_home(path):
             raise NotFound(
@@ -61,53 +65,69 @@ class Home:
         program = self.snapshots.program(self.snapshots.fetch(version.hash, version.label))
         return Contender(version.player, program, version.id)
 
+    def write_cache(self, name: str, text: str) -> None:
+        """Replace a file in the cache, whole. Does nothing if the home cannot be written."""
+        with suppress(OSError, HostError):
+            require_writable(self.path / _DATABASE)
+            self.cache.mkdir(exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=self.cache, prefix=".new-") as staging:
+                fresh = Path(staging, "text")
+                fresh.write_text(text, encoding="utf-8")
+                fresh.replace(self.cache / name)
+
     @contextmanager
     def tournament_lock(self) -> Iterator[None]:
         """The kernel releases it when its holder dies, so it is never stale."""
-        with (self.path / "tournament.lock").open("a+") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise Busy(
-                    f"Another tournament is running in {self.path}. Wait for it to end, or use "
-                    "another home."
-                ) from None
+        require_writable(self.path / _DATABASE)
+        with ExitStack() as stack:
+            with explained(self.path / _LOCK):
+                file = stack.enter_context((self.path / _LOCK).open("a+"))
+                try:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    raise Busy(
+                        f"Another tournament is running in {self.path}. Wait for it to end, or "
+                        "use another home."
+                    ) from None
             yield
 
 
 def create_home(path: Path) -> bool:
     """Create a home with the quick sample bots. False if there already is one."""
-    from arena.store.store import Store
-
     if is_home(path):
         return False
     if path.exists() and not path.is_dir():
         raise InvalidInput(f"{path} is a file, so it cannot be the arena's home.")
-    path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder = os.open(path, os.O_RDONLY)
-    try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
-        if is_home(path):
-            return False
-        if (path / f"{_DATABASE}-wal").exists():
-            raise HostError(f"{path} has lost its {_DATABASE}. Restore it, or use another home.")
-        if not (path / ".gitignore").exists():
-            (path / ".gitignore").write_text("".join(f"/{name}*\n" for name in HOME_CONTENTS))
-        # Built under another name, so that a kill leaves no half-made home.
-        for leftover in path.glob(f"new-{_DATABASE}*"):
-            leftover.unlink()
-        fresh = path / f"new-{_DATABASE}"
-        fresh.touch(mode=0o600)  # It will hold secret seeds.
-        store, snapshots = Store(fresh, create=True), SnapshotStore(path / "snapshots")
-        try:
-            for game in GAME_NAMES:
-                for name, script in quick_samples(game).items():
-                    snapshot = read_entry(script).snapshot
-                    snapshots.keep(snapshot, durably=True)
-                    store.bots.enrol(Submission(name, game, snapshot.hash, {}, sample=True))
-        finally:
-            store.close()
-        fresh.rename(path / _DATABASE)
-        return True
-    finally:
-        os.close(folder)
+    with explained(path):
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with locked(path):
+            if is_home(path):
+                return False
+            _fill_home(path)
+            return True
+
+
+def _fill_home(path: Path) -> None:
+    from arena.store.opening import create_database
+    from arena.store.store import Store
+
+    if (path / f"{_DATABASE}-wal").exists():
+        raise HostError(f"{path} has lost its {_DATABASE}. Restore it, or use another home.")
+    require_writable(path / _DATABASE)
+    if not (path / ".gitignore").exists():
+        (path / ".gitignore").write_text("".join(f"/{name}*\n" for name in HOME_CONTENTS))
+    # Built under another name, so that a kill leaves no half-made home.
+    fresh = path / f"{_DATABASE}.new"
+    for leftover in path.glob(f"{fresh.name}*"):
+        leftover.unlink()
+    create_database(fresh)
+    snapshots = SnapshotStore(path / "snapshots")
+    with closing(Store(fresh)) as store:
+        for game in GAME_NAMES:
+            for name, script in quick_samples(game).items():
+                snapshot = read_entry(script).snapshot
+                snapshots.keep(snapshot, durably=True)
+                store.bots.enrol(Submission(name, game, snapshot.hash, {}, sample=True))
+        store.database.checkpoint()
+    fresh.rename(path / _DATABASE)
+    sync(path)

@@ -106,7 +106,8 @@ class Bots:
     def resolve(self, reference: str, game: str | None = None) -> Version:
         """`name@2`, or `name` for its current version in a game; without one, in any game."""
         name, at, number = reference.partition("@")
-        versions = self.versions(name)
+        with self._database.frozen():  # A new version must not come between the two.
+            versions, enrolments = self.versions(name), [] if at else self.enrolments()
         if at:
             for version in versions:
                 if str(version.number) == number:
@@ -114,7 +115,7 @@ class Bots:
             raise NotFound(
                 f"{versions[0].name} has no version {number!r}; its latest is {len(versions)}."
             )
-        entries = [entry for entry in self.enrolments() if entry.version in versions]
+        entries = [entry for entry in enrolments if entry.version in versions]
         matching = [entry.version for entry in entries if game in (None, entry.game)]
         if not matching:
             raise NotFound(

@@ -1,9 +1,7 @@
-"""The tables. Any change here needs a new SCHEMA_VERSION and a tested migration."""
+"""The tables. Any change here needs a step in migrations.py."""
 
 from sqlalchemy import UniqueConstraint
 from sqlmodel import Field, SQLModel
-
-SCHEMA_VERSION = 1
 
 
 class BotRow(SQLModel, table=True):

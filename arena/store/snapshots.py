@@ -1,6 +1,5 @@
 """A folder of snapshots, each under its hash, ready for the sandbox to run."""
 
-import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -8,6 +7,8 @@ from pathlib import Path
 from arena.errors import HostError
 from arena.model.snapshot import Snapshot
 from arena.sandbox.program import Program
+from arena.store.failures import explained
+from arena.store.files import locked, require_permission, sync
 
 
 class SnapshotStore:
@@ -16,26 +17,18 @@ class SnapshotStore:
 
     def keep(self, snapshot: Snapshot, *, durably: bool = False) -> Program:
         """Write a snapshot, whole or not at all. A damaged copy of it is replaced."""
-        target = self._folder / snapshot.hash
-        if self._read(snapshot.hash) is None:
-            self._folder.mkdir(exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self._folder, prefix=".new-") as staging:
-                fresh = Path(staging, "bot")
-                snapshot.write(fresh)
-                if durably:
-                    _sync(fresh)
-                # Another submission of the same code may have got there meanwhile.
-                if self._read(snapshot.hash) is None:
-                    shutil.rmtree(target, ignore_errors=True)
-                    fresh.rename(target)
+        with explained(self._folder):
+            if self._read(snapshot.hash) is None:
+                self._write(snapshot, durably)
         return self.program(snapshot)
 
     def fetch(self, digest: str, label: str) -> Snapshot:
-        snapshot = self._read(digest)
+        with explained(self._folder / digest):
+            snapshot = self._read(digest)
         if snapshot is None:
             raise HostError(
                 f"The snapshot of {label} ({self._folder / digest}) is missing or was altered. "
-                "Submitting the original code again mends it."
+                "Submitting the original code again fixes it."
             )
         return snapshot
 
@@ -54,11 +47,19 @@ class SnapshotStore:
             return None
         return snapshot if snapshot.hash == digest else None
 
-
-def _sync(folder: Path) -> None:
-    for path in (folder, *folder.rglob("*")):
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    def _write(self, snapshot: Snapshot, durably: bool) -> None:
+        target = self._folder / snapshot.hash
+        self._folder.mkdir(exist_ok=True)
+        require_permission(self._folder)
+        with tempfile.TemporaryDirectory(dir=self._folder, prefix=".new-") as staging:
+            fresh = Path(staging, "bot")
+            snapshot.write(fresh)
+            if durably:
+                sync(fresh, *fresh.rglob("*"))
+            # Another submission of the same code may have got there, and may be playing it.
+            with locked(self._folder):
+                if self._read(snapshot.hash) is None:
+                    shutil.rmtree(target, ignore_errors=True)
+                    fresh.rename(target)
+        if durably:
+            sync(self._folder)

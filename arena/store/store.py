@@ -9,8 +9,8 @@ from arena.store.tournaments import Tournaments
 
 
 class Store:
-    def __init__(self, path: Path, *, create: bool = False) -> None:
-        self.database = Database(path, create=create)
+    def __init__(self, path: Path) -> None:
+        self.database = Database(path)
         self.bots = Bots(self.database)
         self.tournaments = Tournaments(self.database)
         self.matches = Matches(self.database)

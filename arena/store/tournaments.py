@@ -161,8 +161,8 @@ class Tournaments:
 
     def finish(self, tournament_id: int) -> None:
         """End it for good, dropping whatever was not played."""
-        digest = self.digest(tournament_id)
         with self._database.session(write=True) as session:
+            digest = self.digest(tournament_id)
             session.connection().exec_driver_sql(
                 "DELETE FROM block WHERE tournament_id = ? AND NOT done", (tournament_id,)
             )
