@@ -14,8 +14,6 @@ from arena_leaderboard.ratings import RunningRatings
 from arena_leaderboard.results import Results
 
 HISTORY_POINTS = 100
-PACKAGE_MATCHES = 2000
-"""The trueskill package rates this many of a ladder's matches, and a quicker equal the rest."""
 
 Point = tuple[int, float, float]
 """Matches played so far, mu and sigma."""
@@ -147,10 +145,10 @@ def histories(results: Results) -> dict[int, list[Point]]:
     running = RunningRatings()
     players, ranks = results.players.tolist(), results.ranks.tolist()
     end = 0
-    for match, size in enumerate(results.sizes.tolist()):
+    for size in results.sizes.tolist():
         start, end = end, end + size
         table = players[start:end]
-        running.update(table, ranks[start:end], quick=match >= PACKAGE_MATCHES)
+        running.update(table, ranks[start:end])
         for player in table:
             played[player] += 1
             if played[player] in due[player]:
@@ -170,8 +168,8 @@ def head_to_head(results: Results) -> dict[tuple[int, int], Meetings]:
     ]
     firsts, seconds = ids[pairs // len(ids)].tolist(), ids[pairs % len(ids)].tolist()
     return {
-        (first, second): Meetings(*tally)
-        for first, second, *tally in zip(firsts, seconds, *counts, strict=True)
+        (first, second): Meetings(*totals)
+        for first, second, *totals in zip(firsts, seconds, *counts, strict=True)
     }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from arena_leaderboard.entrant import Entrant
-from arena_leaderboard.ratings import fit
+from arena_leaderboard.ratings.converged import fit
 from arena_leaderboard.results import Results
 from arena_leaderboard.standings import (
     PROVISIONAL_MATCHES,

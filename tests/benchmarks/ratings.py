@@ -6,7 +6,8 @@ import numpy as np
 
 from arena_leaderboard.profile import profile
 from arena_leaderboard.ranking import standings
-from arena_leaderboard.ratings import RunningRatings, fit
+from arena_leaderboard.ratings import RunningRatings
+from arena_leaderboard.ratings.converged import fit
 from tests.leaderboard import simulation as sim
 
 
@@ -21,9 +22,32 @@ def speed(rng):
     for name, results in shapes.items():
         fitted, seconds = timed(fit, results)
         print(f"  {name:28} {seconds:5.2f} s CPU, {fitted.passes} passes")
-    ladder, roster = shapes["60 bots"], sim.entrants(60)
-    print(f"  standings of 60 bots         {timed(standings, ladder, roster)[1]:5.2f} s CPU")
-    print(f"  one bot's profile            {timed(profile, ladder, roster, 'bot0')[1]:5.2f} s CPU")
+    ladder, entrants = shapes["60 bots"], sim.entrants(60)
+    print(f"  standings of 60 bots         {timed(standings, ladder, entrants)[1]:5.2f} s CPU")
+    print(
+        f"  one bot's profile            {timed(profile, ladder, entrants, 'bot0')[1]:5.2f} s CPU"
+    )
+
+
+def one_pass(rater, matches):
+    for match in matches:
+        rater.update([seat[0] for seat in match], [seat[1] for seat in match])
+    return rater
+
+
+def routines(rng):
+    print("The package's update, ours and the fit, on 10,000 matches")
+    shapes = sim.hard_shapes(rng, 10_000)
+    for name in ("60 bots", "2 to 7 seats", "two always fault"):
+        matches, players = sim.matches_of(shapes[name]), np.unique(shapes[name].players).tolist()
+        package, slow = timed(one_pass, sim.PackageRatings(), matches)
+        print(f"  {name:18} the package: {slow:.2f} s CPU")
+        for label, (rater, seconds) in {
+            "running": timed(one_pass, RunningRatings(), matches),
+            "fit": timed(fit, shapes[name]),
+        }.items():
+            gap = np.abs([np.subtract(rater.rating(bot), package.rating(bot)) for bot in players])
+            print(f"    {label:8} {slow / seconds:4.0f} times as fast, differs by {gap.max():.1g}")
 
 
 def error_against_one_pass(rng):
@@ -33,9 +57,7 @@ def error_against_one_pass(rng):
         for _ in range(ladders):
             skills = rng.normal(25, 3, 60)
             results = sim.round_robin(rng, skills, matches)
-            running = RunningRatings()
-            for match in sim.matches_of(results):
-                running.update([seat[0] for seat in match], [seat[1] for seat in match])
+            running = one_pass(RunningRatings(), sim.matches_of(results))
             squares += [
                 np.var([rater.rating(bot)[0] for bot in range(60)] - skills)
                 for rater in (fit(results), running)
@@ -83,5 +105,5 @@ def settling(rng):
 
 
 if __name__ == "__main__":
-    for measure in (speed, error_against_one_pass, coverage, twins, settling):
+    for measure in (speed, routines, error_against_one_pass, coverage, twins, settling):
         measure(np.random.default_rng(1))

@@ -15,7 +15,7 @@ import numpy as np
 
 from arena.home import Home
 from arena_leaderboard.ranking import APART_ERRORS, doubt
-from arena_leaderboard.ratings import fit
+from arena_leaderboard.ratings.converged import fit
 from arena_leaderboard.results import Results
 from tests.benchmarks.scale import arena_with
 from tests.command import Command

@@ -1,6 +1,7 @@
 """Simulated matches and comparisons, for the tests and the benchmarks."""
 
 import numpy as np
+import trueskill
 
 from arena_leaderboard.entrant import Entrant
 from arena_leaderboard.ranking import doubt, standings
@@ -127,3 +128,18 @@ def settle(rng, skills, *, guided):
         batch = draw_tables(rng, bots, max(10 * bots, len(results.sizes) // 25), weights=chances)
         results = joined(results, play(rng, skills, batch))
     return results
+
+
+class PackageRatings:
+    """Running ratings by the trueskill package itself, to check ours against."""
+
+    def __init__(self):
+        self._model, self._ratings = trueskill.TrueSkill(tau=0), {}
+
+    def rating(self, player):
+        return tuple(self._ratings.get(player, self._model.create_rating()))
+
+    def update(self, players, ranks):
+        teams = [(self._model.create_rating(*self.rating(player)),) for player in players]
+        for player, (rated,) in zip(players, self._model.rate(teams, ranks=ranks), strict=True):
+            self._ratings[player] = rated

@@ -18,7 +18,7 @@ from arena_leaderboard.ratings import RunningRatings
 from arena_leaderboard.results import Results
 from tests.leaderboard import simulation as sim
 
-ROSTER = [
+ENTRANTS = [
     Entrant(5, "ada", 1, False),
     Entrant(6, "ada", 2),
     Entrant(7, "bob", 1),
@@ -34,7 +34,7 @@ RESULTS = Results.of(
 
 
 def test_results_by_seat_size_and_opponent():
-    page = profile(RESULTS, ROSTER, "ada")
+    page = profile(RESULTS, ENTRANTS, "ada")
     (version,) = page.versions
     assert (page.unrated_versions, page.current_version) == ([2], 2)
     assert version.by_seat == [SeatSplit(2, 1, 1.5, 0.75, seat=0), SeatSplit(1, 0, 2, 0.25, seat=1)]
@@ -65,6 +65,6 @@ def test_histories_are_samples_of_the_running_rating():
 def test_an_empty_ladder_and_an_unknown_name():
     empty = Results.of([])
     assert (histories(empty), head_to_head(empty)) == ({}, {})
-    assert profile(empty, ROSTER, "ada").unrated_versions == [1, 2]
+    assert profile(empty, ENTRANTS, "ada").unrated_versions == [1, 2]
     with pytest.raises(KeyError):
-        profile(RESULTS, ROSTER, "nobody")
+        profile(RESULTS, ENTRANTS, "nobody")

@@ -12,7 +12,7 @@ from arena_leaderboard.results import Results
 from arena_leaderboard.standings import dump_standings, load_standings
 from tests.leaderboard import simulation as sim
 
-ROSTER = [
+ENTRANTS = [
     Entrant(10, "ada", 1, current=False),
     Entrant(11, "ada", 2, current=False),
     Entrant(12, "ada", 3),
@@ -31,7 +31,7 @@ def rng():
 
 
 def test_current_versions_that_have_played_are_counted_and_ranked():
-    table = standings(RESULTS, ROSTER)
+    table = standings(RESULTS, ENTRANTS)
     rows = {row.label: row for row in table}
     assert rows.keys() == {"ada@3", "bob@1", "cy@1"}
     assert [row.rank for row in table] == [1, 2, 3]
@@ -43,14 +43,14 @@ def test_current_versions_that_have_played_are_counted_and_ranked():
 
 
 def test_the_predecessor_is_the_last_version_with_a_rating():
-    rows = {row.label: row for row in standings(RESULTS, ROSTER, all_versions=True)}
+    rows = {row.label: row for row in standings(RESULTS, ENTRANTS, all_versions=True)}
     assert rows["ada@1"].predecessor is None
     before = rows["ada@3"].predecessor
     assert (before.label, before.mu) == ("ada@1", rows["ada@1"].mu)
 
 
 def test_no_results_make_no_rows():
-    assert standings(Results.of([]), ROSTER) == []
+    assert standings(Results.of([]), ENTRANTS) == []
     assert standings(RESULTS, []) == []
 
 
@@ -109,7 +109,7 @@ def test_following_the_doubt_saves_matches(rng):
 
 
 def test_standings_survive_the_cache():
-    table = standings(RESULTS, ROSTER)
+    table = standings(RESULTS, ENTRANTS)
     assert load_standings(dump_standings(table)) == table
 
 
@@ -120,12 +120,12 @@ def test_a_damaged_cache_is_a_value_error(dumped):
 
 
 def test_json_has_the_public_keys():
-    rows = json.loads(json.dumps(leaderboard_json(standings(RESULTS, ROSTER)), allow_nan=False))
+    rows = json.loads(json.dumps(leaderboard_json(standings(RESULTS, ENTRANTS)), allow_nan=False))
     assert rows[0].keys() >= {"bot", "version", "mu", "sigma", "score", "matches", "wins", "faults"}
     assert "id" not in rows[0]
 
 
 def test_csv_defuses_names_but_not_negative_numbers():
-    row = replace(standings(RESULTS, ROSTER)[0], bot='=SUM(1,"2")\x1b', score=-1.5)
+    row = replace(standings(RESULTS, ENTRANTS)[0], bot='=SUM(1,"2")\x1b', score=-1.5)
     (cells,) = csv.DictReader(leaderboard_csv([row]).splitlines())
     assert (cells["bot"], cells["score"]) == ('\'=SUM(1,"2")\\x1b', "-1.5")

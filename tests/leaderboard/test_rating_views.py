@@ -18,7 +18,7 @@ from arena_leaderboard.terminal.profile import profile_view
 from tests.leaderboard import simulation as sim
 
 NAMES = ["a" * 38 + "_z", "株式会社" * 10, "[red]x[/]:smile:\x1b[2J", "plain"]
-ROSTER = [
+ENTRANTS = [
     *(Entrant(player, name, 1, current=name != "plain") for player, name in enumerate(NAMES)),
     Entrant(4, "plain", 2),
 ]
@@ -26,7 +26,7 @@ RESULTS = sim.joined(
     sim.round_robin(np.random.default_rng(0), [30, 25, 25, 20], 60, fault_rates=0.05),
     Results.of([[(4, 1, False), (0, 2, False)]]),
 )
-TABLE = standings(RESULTS, ROSTER, all_versions=True)
+TABLE = standings(RESULTS, ENTRANTS, all_versions=True)
 RUNNING = [RunningRow(f"{NAMES[n % 4]}@{n}", n, 8.3, n, 0, 0) for n in range(60)]
 
 
@@ -42,8 +42,8 @@ def test_every_view_fits_and_keeps_names_as_text(width, encoding):
     for picture in (
         leaderboard_table(TABLE, title=NAMES[2], width=width),
         running_table(RUNNING, width=width, height=12),
-        profile_view(profile(RESULTS, ROSTER, NAMES[2]), width=width),
-        profile_view(profile(RESULTS, ROSTER, "plain"), width=width, version=1),
+        profile_view(profile(RESULTS, ENTRANTS, NAMES[2]), width=width),
+        profile_view(profile(RESULTS, ENTRANTS, "plain"), width=width, version=1),
         comparison_view(SequentialTest(4), new=NAMES[2], old=NAMES[1], width=width),
     ):
         text = shown(picture, encoding)
@@ -78,7 +78,7 @@ def test_colour_adds_nothing_but_colour():
 
 def test_nothing_to_show():
     assert "No rated matches" in shown(leaderboard_table([], title="Startups", width=80))
-    assert "@1, @2" in shown(profile_view(profile(Results.of([]), ROSTER, "plain"), width=80))
+    assert "@1, @2" in shown(profile_view(profile(Results.of([]), ENTRANTS, "plain"), width=80))
     assert "score" in shown(running_table([], width=80, height=10))
 
 
@@ -91,7 +91,7 @@ def test_the_running_table_keeps_to_its_height():
 
 
 def test_a_profile_details_the_current_version_or_the_chosen_one():
-    page = profile(RESULTS, ROSTER, "plain")
+    page = profile(RESULTS, ENTRANTS, "plain")
     assert "@2 by opponent" in shown(profile_view(page, width=80))
     assert "@1 by opponent" in shown(profile_view(page, width=80, version=1))
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import trueskill
 
-from arena_leaderboard.ratings import RunningRatings, fit
-from arena_leaderboard.ratings.converged import MAX_PASSES
+from arena_leaderboard.ratings import RunningRatings
+from arena_leaderboard.ratings.converged import MAX_PASSES, fit
 from arena_leaderboard.results import Results
 from tests.leaderboard import simulation as sim
 
@@ -32,7 +32,7 @@ def test_one_match_is_rated_as_the_package_rates_it(seats):
     ranks = (np.random.default_rng(seats).permutation(seats) + 1).tolist()
     running = RunningRatings()
     running.update(range(seats), ranks)
-    assert ratings(running, seats) == pytest.approx(by_package(ranks), abs=1e-12)
+    assert ratings(running, seats) == pytest.approx(by_package(ranks), abs=1e-4)
     fitted = fit(Results.of([match(*ranks)]))
     assert ratings(fitted, seats) == pytest.approx(by_package(ranks), abs=1e-5)
 
@@ -102,24 +102,23 @@ def test_the_unplayed_have_the_prior():
         assert rater.rating(9) == pytest.approx((25, 25 / 3))
 
 
-@pytest.mark.parametrize("quick", [False, True])
 @pytest.mark.parametrize("ranks", [(1, 2), (2, 1), (1, 1)])
-def test_running_ratings_survive_a_gulf(ranks, quick):
+def test_running_ratings_survive_a_gulf(ranks):
     running = RunningRatings({0: (2000, 1), 1: (0, 1)})
-    running.update([0, 1], ranks, quick=quick)
+    running.update([0, 1], ranks)
     assert ratings(running, 2).tolist() == [[2000, 1], [0, 1]]
 
 
-def test_the_quick_update_follows_the_package():
+def test_running_ratings_follow_the_package():
     rng = np.random.default_rng(0)
     skills = rng.normal(25, 4, 8)
     parts = [sim.round_robin(rng, skills, 60, seats, fault_rates=0.2) for seats in range(7, 1, -1)]
-    package, quick = RunningRatings(), RunningRatings()
+    package, running = sim.PackageRatings(), RunningRatings()
     for seats in sim.matches_of(sim.joined(*parts)):
         players, ranks, _ = zip(*seats, strict=True)
         package.update(players, ranks)
-        quick.update(players, ranks, quick=True)
-        assert ratings(quick, 8) == pytest.approx(ratings(package, 8), abs=1e-3)
+        running.update(players, ranks)
+        assert ratings(running, 8) == pytest.approx(ratings(package, 8), abs=1e-3)
 
 
 def test_running_ratings_and_a_cached_leaderboard_load_no_numpy():

@@ -1,4 +1,4 @@
-"""The rating model. Nothing outside this package imports trueskill, and only `fit` loads numpy."""
+"""The rating model. Nothing outside this package imports trueskill."""
 
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,6 @@ __all__ = ["RunningRatings", "fit"]
 
 
 def fit(results: "Results") -> "Fit":
-    """Rate all the results at once. The order of matches, and of tied seats, changes nothing."""
-    from arena_leaderboard.ratings.converged import converge
+    from arena_leaderboard.ratings import converged  # Loads numpy, which RunningRatings must not.
 
-    return converge(results)
+    return converged.fit(results)

@@ -37,9 +37,9 @@ def _truncation(lead: Floats) -> tuple[Floats, Floats]:
     """TrueSkill's v and w: how a win by an expected `lead` moves the mean and cuts the variance."""
     v, w = _truncation_table()
     inside = np.clip(lead, -_REACH, _REACH)
-    position = (inside + _REACH) * _STEPS
-    left = position.astype(np.int64)
-    right, share = left + 1, position - left
+    steps = (inside + _REACH) * _STEPS
+    left = steps.astype(np.int64)
+    right, share = left + 1, steps - left
     v_left, w_left = v[left], w[left]
     beyond = np.maximum(inside - lead, 0)
     return v_left + share * (v[right] - v_left) + beyond, w_left + share * (w[right] - w_left)

@@ -1,5 +1,8 @@
 """TrueSkill with fixed skills, iterated over all results until it settles.
 
+The leaderboard cannot use running ratings: they depend on the order of results, lie further from
+the true skills, and give no covariance for the rank intervals. One pass of them is also slower.
+
 Plain expectation propagation moves one player at a time, so a group that has mostly played within
 itself takes thousands of passes to drift to its place. Here each pass solves for all the means
 together, which has the same fixed point and usually needs about ten passes.
@@ -57,7 +60,8 @@ class Fit:
         return mu[:, None] - mu, np.sqrt(np.maximum(*variances).clip(min=0))
 
 
-def converge(results: Results) -> Fit:
+def fit(results: Results) -> Fit:
+    """Rate all the results at once. The order of matches, and of tied seats, changes nothing."""
     ids, seated = np.unique(results.players, return_inverse=True)
     count = len(ids)
     played = list(batches(results.sizes, seated, results.ranks))
