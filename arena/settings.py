@@ -51,7 +51,7 @@ class Settings:
         rounds: int | None = None,
         options: Mapping[str, object] | None = None,
     ) -> MatchConfig:
-        """The file's rules with the flags on top. Its options are for its own game alone."""
+        """The file's match config with the flags on top. Its options are for its own game alone."""
         chosen = load_game(game or self.game)
         given = {**(self.options if chosen.name == self.game else {}), **self.limits}
         known = (*chosen.options, *LIMITS)
@@ -104,7 +104,7 @@ def parse_time(given: object) -> float:
 
 
 def find_settings(given: Path | None, home: Path) -> Settings:
-    """The file given, else the nearest here or above, else the home's, else the defaults."""
+    """The first that exists: the file given, the nearest here or above, or the home's."""
     if given is not None:
         return read_settings(given)
     here = Path.cwd()
@@ -138,6 +138,7 @@ def _typed(name: str, wanted: type, example: str) -> Callable[[object], object]:
     return check
 
 
+# Pydantic would be no shorter with these messages, and would add 0.15 s to every command.
 _SECTIONS = ("options", "limits", "schedule", "reference")
 _KEYS: dict[str, dict[str, Callable[[Any], Any]]] = {
     "": {

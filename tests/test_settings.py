@@ -76,8 +76,8 @@ def test_a_mistake_is_named(tmp_path, text, words):
 
 def test_flags_override_the_file(tmp_path):
     settings = read(tmp_path, WHOLE)
-    rules = settings.config(rounds=4, options={"move_ms": 7})
-    assert (rules.options["rounds"], rules.limits["move_ms"]) == (4, 7)
+    config = settings.config(rounds=4, options={"move_ms": 7})
+    assert (config.options["rounds"], config.limits["move_ms"]) == (4, 7)
     fund = settings.config("fund")
     assert ("rounds" in fund.options, fund.limits["move_ms"]) == (False, 50)
     assert merge_schedules(settings.schedule, Schedule(repeats=2)) == Schedule((3, 4), repeats=2)
