@@ -1,4 +1,8 @@
-"""Single key presses from stdin, with the terminal put back as it was afterwards."""
+"""Single key presses from stdin, with the terminal put back as it was afterwards.
+
+The terminal libraries do not fit: blessed and readchar read no keys from a pipe, and prompt_toolkit
+splits an escape sequence that it does not know into characters, which the stepper would obey.
+"""
 
 import os
 import re
