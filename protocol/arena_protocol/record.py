@@ -30,7 +30,7 @@ class LogEntry(TypedDict):
 
 
 class Player(TypedDict):
-    """Who sits in a seat. `version` is 0 for a bot that is not on a roster."""
+    """Who sits in a seat. `version` is 0 for a bot that was not submitted."""
 
     bot: str
     version: int

@@ -3,6 +3,7 @@ import json
 import re
 import shlex
 import signal
+import subprocess
 import sys
 
 import pytest
@@ -170,3 +171,13 @@ def test_the_table_stays_scrolled_from_move_to_move_but_a_scene_starts_at_its_to
     assert pressed(playhead, "down", "down", "right").scroll == 2
     assert pressed(playhead, "end").scroll == 0
     assert pressed(playhead, "home").scroll == 2
+
+
+def test_the_terminal_loads_no_web_drawing():
+    script = (
+        "import sys, arena_leaderboard.terminal.stepper, arena_leaderboard.games as games\n"
+        f"for game in {GAME_NAMES}:\n"
+        "    games.load_drawing(game)\n"
+        "    assert games.web_package(game) not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -19,7 +19,7 @@ _KNOWS_ARENA = re.compile(r"\b(arena_protocol|msgpack)\b")
 
 
 def find_entry_point(files: Mapping[str, bytes]) -> str:
-    """The shallowest bot.toml, else bot.py, else the only script that could be the bot."""
+    """In order of preference: the shallowest bot.toml, bot.py, or the only likely script."""
     named = _shallowest([path for path in files if _name(path) in (MANIFEST, SCRIPT)])
     manifests = {posixpath.dirname(path) for path in named if _name(path) == MANIFEST}
     named = [

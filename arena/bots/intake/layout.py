@@ -59,7 +59,7 @@ def command_snapshot(files: Mapping[str, bytes], manifest: str) -> Snapshot:
 
 
 def _python_source(content: bytes, path: str) -> bytes:
-    """Unchanged if Python can read it, else recoded as UTF-8."""
+    """Unchanged if Python can read it, and otherwise converted to UTF-8."""
     try:
         encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
         if b"\0" not in content and not encoding.lower().startswith(("utf-16", "utf-32", "puny")):

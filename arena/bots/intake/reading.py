@@ -131,6 +131,6 @@ def _assemble(files: dict[str, bytes], skipped: list[str]) -> Entry:
 
 
 def _top_outside(path: str, prefix: str) -> str:
-    """The highest folder of `path` that is not on the way to `prefix`, else `path` itself."""
+    """The highest folder of `path` that is not on the way to `prefix`, or `path` itself."""
     folders = accumulate(path.split("/"), posixpath.join)
     return next(folder for folder in folders if not prefix.startswith(folder + "/"))

@@ -9,6 +9,8 @@ from typing import Any, Protocol
 
 from rich.console import RenderableType
 
+from arena_protocol.games.base import Data
+
 
 @dataclass(frozen=True)
 class Audience:
@@ -18,6 +20,8 @@ class Audience:
 
 
 class Drawing(Protocol):
+    """A game in the terminal."""
+
     @property
     def lenses(self) -> Sequence[str]:
         """The ways to look at this game. The first is the default."""
@@ -38,4 +42,17 @@ class Drawing(Protocol):
         """The stretch of play that a view is in, such as "Round 2". Replays jump by these."""
 
     def report(self, view: Any, audience: Audience) -> RenderableType:
+        """The final standings at the table, from the last view of a match."""
+
+
+class Stage(Protocol):
+    """A game in the web viewer: JSON with every figure worked out, for its scripts to draw."""
+
+    def table(self, view: Any, events: Sequence[Any], audience: Audience) -> Data:
+        """The position, and what the events that led to it should highlight."""
+
+    def scene(self, event: Any, audience: Audience) -> Data | None:
+        """A picture to show in place of the table for a big event, such as a settlement."""
+
+    def report(self, view: Any, audience: Audience) -> Data:
         """The final standings at the table, from the last view of a match."""

@@ -9,7 +9,7 @@ import numpy as np
 from arena_leaderboard.profile import head_to_head, histories
 from arena_leaderboard.ranking import standings
 from arena_leaderboard.site.content import SiteContent
-from arena_leaderboard.site.plots import Duel, HistoryPlot
+from arena_leaderboard.site.plots import HeadToHead, HistoryPlot
 from arena_leaderboard.standings import Standing
 
 MAX_OPPONENTS = 60
@@ -47,9 +47,9 @@ class Ladder:
         for row in sorted(rated.values(), key=lambda row: -row.version):
             self._versions[row.bot].append(row)
 
-    def duel(self, row: Standing, other: Standing) -> Duel | None:
+    def head_to_head(self, row: Standing, other: Standing) -> HeadToHead | None:
         met = self._met.get((row.id, other.id))
-        return Duel.of(met) if met else None
+        return HeadToHead.of(met) if met else None
 
     def opponents(self, row: Standing) -> list[Standing]:
         met = [other for other in self.rows if (row.id, other.id) in self._met]

@@ -9,12 +9,11 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from arena_leaderboard.games import load_drawing
+from arena_leaderboard.games import load_drawing, web_package
 from arena_leaderboard.site.content import SiteContent, SiteError
-from arena_leaderboard.site.games import stage_package
 from arena_leaderboard.site.ladder import MAX_OPPONENTS, Ladder, file_stem
 from arena_leaderboard.site.plots import BAR_SIGMAS, rating_scale
-from arena_leaderboard.site.reel import reel
+from arena_leaderboard.site.replay_steps import packed_steps
 from arena_leaderboard.site.selection import MAX_REPLAYS
 from arena_leaderboard.standings import PROVISIONAL_MATCHES
 from arena_leaderboard.terminal.audience import audience_for
@@ -57,7 +56,7 @@ def render_site(content: SiteContent) -> dict[str, bytes]:
     """The content of each file, by its path in the site."""
     replays = _replays(content)
     ladder = Ladder(content)
-    game_assets = _assets(files(stage_package(content.game)))
+    game_assets = _assets(files(web_package(content.game)))
     site = _assets(files(__package__) / "assets") | game_assets
     templates = _templates(content, ladder)
 
@@ -71,7 +70,7 @@ def render_site(content: SiteContent) -> dict[str, bytes]:
             "../",
             "replay.html",
             replay=replay,
-            reel=_reel(replay.record),
+            steps=_packed_steps(replay.record),
             names=audience_for(replay.record, None).names,
             lenses=load_drawing(content.game).lenses,
             game_assets=list(game_assets),
@@ -102,9 +101,9 @@ def _replays(content: SiteContent) -> list[Replay]:
     return replays
 
 
-def _reel(record: Record) -> dict[str, Any]:
+def _packed_steps(record: Record) -> dict[str, Any]:
     try:
-        return reel(record)
+        return packed_steps(record)
     except RecordError as error:
         raise SiteError(f"Match {record['id']} cannot be replayed: {error}.") from error
 

@@ -75,7 +75,7 @@ class HistoryPlot:
 
 
 @dataclass(frozen=True)
-class Duel:
+class HeadToHead:
     """How often one bot finished above another, a tie being half, with Wilson's 95% interval."""
 
     meetings: int

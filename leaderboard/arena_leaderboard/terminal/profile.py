@@ -24,7 +24,7 @@ _MARGIN_WIDTH = 7
 
 
 def profile_view(profile: Profile, *, width: int, version: int | None = None) -> RenderableType:
-    """All versions, then one in detail: `version`, else the current, else the latest rated."""
+    """All versions, then one in detail: `version`. Default: the current or latest rated."""
 
     def parts(pen: Pen) -> Iterator[RenderableType]:
         yield pen.text(profile.bot + (" (retired)" * (profile.current_version is None)), "bold")

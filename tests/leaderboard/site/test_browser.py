@@ -10,7 +10,7 @@ import pytest
 
 from arena_leaderboard.games import load_drawing
 from arena_leaderboard.site import write_site
-from arena_leaderboard.site.reel import steps
+from arena_leaderboard.site.replay_steps import steps
 from arena_leaderboard.terminal.audience import audience_for
 from arena_protocol.replay import frames
 from tests.leaderboard.site import ladders
@@ -80,7 +80,7 @@ def watch(page, site, address=""):
 
 
 def move(page):
-    return int(page.inner_text("#position").split()[1])
+    return int(page.inner_text("#progress").split()[1])
 
 
 @pytest.mark.parametrize("width", [360, 800, 1280])
@@ -89,7 +89,7 @@ def test_names_stay_text_and_every_page_fits(page, sites, width):
     for file in (sites / "startups-3").rglob("*.html"):
         page.goto(file.as_uri())
         assert HOSTILE_NAMES[0] + "@1" in page.text_content("main"), file
-        assert page.locator("main img, main script:not(#reel)").count() == 0
+        assert page.locator("main img, main script:not(#replay-steps)").count() == 0
         assert not page.evaluate(OVERFLOWS), file
 
 
@@ -108,8 +108,8 @@ def test_the_viewer_unpacks_exactly_the_steps_that_python_made(page, sites, cont
     watch(page, sites / name)
     unpacked = page.evaluate(
         """lens => {
-          const reel = JSON.parse(document.getElementById("reel").textContent);
-          return JSON.stringify(Arena.unpack(reel, reel.tracks[lens][2]));
+          const packed = JSON.parse(document.getElementById("replay-steps").textContent);
+          return JSON.stringify(Arena.unpack(packed, packed.tracks[lens][2]));
         }""",
         lens,
     )

@@ -1,7 +1,7 @@
 import pytest
 
 from arena_leaderboard.games import load_drawing
-from arena_leaderboard.site.reel import steps
+from arena_leaderboard.site.replay_steps import steps
 from arena_leaderboard.terminal.audience import audience_for
 from arena_protocol.games.base import OBSERVER
 from arena_protocol.replay import frames

@@ -6,7 +6,7 @@ are 0; there are no flags or long-shots; and the weather stays Normal.
 
 from arena_protocol.games.base import OBSERVER
 from arena_protocol.games.fund import PRICES, SHOPS, State, flow, year_end
-from arena_protocol.games.fund.luck import Size, recorded_luck
+from arena_protocol.games.fund.chance import Size, recorded_chance
 from arena_protocol.games.fund.table import Table
 
 YEARS = 6
@@ -34,7 +34,7 @@ def new_table(players=2, preset="classic", turns_per_year=2, news=None, **first_
         rest = "112233445566".replace(news, "", 1)
         chance["news"] = news + rest + chance["news"]
     size = Size(players, YEARS, turns_per_year)
-    table = Table(size, preset, recorded_luck(size, chance))
+    table = Table(size, preset, recorded_chance(size, chance))
     year_end.open_year(table)
     return table
 

@@ -13,7 +13,7 @@ from arena_protocol import play
 from arena_protocol.chance import seed_key
 from arena_protocol.games.base import OBSERVER, ChanceError
 from arena_protocol.games.fund import GAME, PRESETS, all_shares, sample
-from arena_protocol.games.fund.luck import Luck, Size, dealt_luck
+from arena_protocol.games.fund.chance import Chance, Size, dealt_chance
 from arena_protocol.record import RecordError, parse_record
 from arena_protocol.replay import frames
 from tests.protocol.fund.bots import BOTS, STRATEGIES
@@ -140,8 +140,8 @@ def disguised(state, seat, rng):
             table.secrets[space] = rng.choice([-1, 0, 1])
         if seat not in startup["vetted_by"] and not startup["flag_public"]:
             table.flags[space] = rng.choice(["none", "yellow", "red"])
-    growth = [row[::-1] for row in table.luck.throws["growth"]]
-    table.luck = Luck(table.luck.throws | {"growth": growth}, table.luck.news)
+    growth = [row[::-1] for row in table.chance.throws["growth"]]
+    table.chance = Chance(table.chance.throws | {"growth": growth}, table.chance.news)
     return twin
 
 
@@ -236,9 +236,9 @@ def test_different_play_on_one_deal_meets_the_same_luck():
 
 
 def test_new_startups_follow_the_house_odds():
-    lucks = [dealt_luck(Size(2, 20, 1), seed_key(seed)) for seed in range(30)]
+    deals = [dealt_chance(Size(2, 20, 1), seed_key(seed)) for seed in range(30)]
     startups = (1, 4, 5, 7, 10, 13, 14, 17, 20, 23)
-    drawn = [luck.founding(at, year) for luck in lucks for at in startups for year in range(1, 21)]
+    drawn = [deal.founding(at, year) for deal in deals for at in startups for year in range(1, 21)]
     secrets, flags, badges = (
         {value: count / len(drawn) for value, count in Counter(column).items()}
         for column in zip(*drawn, strict=True)

@@ -15,7 +15,7 @@ from arena_protocol.games.fund import (
     all_shares,
     sale_value,
 )
-from arena_protocol.games.fund.house import CARRY_PERCENT
+from arena_protocol.games.fund.house_rules import CARRY_PERCENT
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@
   const PAUSE_SHAPE = "M7 5h3v14H7zM14 5h3v14h-3z";
 
   const byId = (id) => document.getElementById(id);
-  const reel = JSON.parse(byId("reel").textContent);
+  const packed = JSON.parse(byId("replay-steps").textContent);
   const [seat, lens, speed, scrubber] = ["seat", "lens", "speed", "scrubber"].map(byId);
   const playIcon = byId("play").querySelector("path");
   const playShape = playIcon.getAttribute("d");
-  Arena.names = reel.names;
+  Arena.names = packed.names;
 
   let steps = [];
   let index = 0;
@@ -27,7 +27,7 @@
 
   // Seats see different steps, so stay on this move, or else on the last one before it.
   function load(move, part) {
-    steps = Arena.unpack(reel, reel.tracks[lens.value][seat.selectedIndex]);
+    steps = Arena.unpack(packed, packed.tracks[lens.value][seat.selectedIndex]);
     scrubber.max = steps.length - 1;
     const mark = (kind) => (at) => html(`i.${kind}`, { "--at": at / (steps.length - 1) });
     byId("marks").replaceChildren(
@@ -52,10 +52,10 @@
     showLog();
 
     const moves = steps.at(-1).move - 1;
-    const position = `Move ${Math.min(step.move, moves)} of ${moves}`;
-    byId("position").textContent = position;
+    const progress = `Move ${Math.min(step.move, moves)} of ${moves}`;
+    byId("progress").textContent = progress;
     scrubber.value = index;
-    scrubber.setAttribute("aria-valuetext", `${step.chapter}. ${position}`);
+    scrubber.setAttribute("aria-valuetext", `${step.chapter}. ${progress}`);
 
     // Browsers limit how often the address may change.
     clearTimeout(addressTimer);
@@ -155,7 +155,7 @@
     ["s", () => cycle(seat)],
     ["l", () => cycle(lens)],
     ["f", () => go(faults().find((at) => at > index) ?? faults()[0] ?? index)],
-    ...reel.names.map((_, number) => [String(number), () => choose(seat, number + 1)]),
+    ...packed.names.map((_, number) => [String(number), () => choose(seat, number + 1)]),
   ]);
 
   document.addEventListener("keydown", (event) => {

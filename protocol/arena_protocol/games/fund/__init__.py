@@ -2,7 +2,19 @@
 
 from arena_protocol import bot
 from arena_protocol.games.base import Game
-from arena_protocol.games.fund import given, house, state
+from arena_protocol.games.fund import constants, house_rules, state
+from arena_protocol.games.fund.constants import (
+    CLIMATES,
+    COMMITMENT,
+    FOUNDER_SHARES,
+    MAX_UPGRADES,
+    PRESETS,
+    PRICES,
+    STAGES,
+    UPGRADE_COST,
+    VET_COST,
+    WEATHER_DIE,
+)
 from arena_protocol.games.fund.formulas import (
     all_shares,
     exit_price,
@@ -16,19 +28,13 @@ from arena_protocol.games.fund.formulas import (
     secret_chances,
     shop_profit,
 )
-from arena_protocol.games.fund.given import (
-    CLIMATES,
-    COMMITMENT,
-    FOUNDER_SHARES,
-    MAX_UPGRADES,
-    PRESETS,
-    PRICES,
-    STAGES,
-    UPGRADE_COST,
-    VET_COST,
-    WEATHER_DIE,
+from arena_protocol.games.fund.house_rules import (
+    BOARD,
+    FLAG_GROWTH,
+    HOUSE_RULES,
+    OPEN_SHARES,
+    SHOPS,
 )
-from arena_protocol.games.fund.house import BOARD, FLAG_GROWTH, HOUSE_RULES, OPEN_SHARES, SHOPS
 from arena_protocol.games.fund.sampling import sample
 from arena_protocol.games.fund.state import State
 from arena_protocol.games.fund.trades import bundle, offer
@@ -58,12 +64,14 @@ GAME = Game(
     name="fund",
     title="Fund",
     rules_version=1,
-    seats=house.SEATS,
+    seats=house_rules.SEATS,
     options=(
-        Option("years", house.DEFAULT_YEARS, choices=given.YEARS),
-        Option("preset", house.DEFAULT_PRESET, choices=tuple(PRESETS)),
+        Option("years", house_rules.DEFAULT_YEARS, choices=constants.YEARS),
+        Option("preset", house_rules.DEFAULT_PRESET, choices=tuple(PRESETS)),
         Option(
-            "turns_per_year", house.DEFAULT_TURNS_PER_YEAR, between=(1, house.MAX_TURNS_PER_YEAR)
+            "turns_per_year",
+            house_rules.DEFAULT_TURNS_PER_YEAR,
+            between=(1, house_rules.MAX_TURNS_PER_YEAR),
         ),
     ),
     deal=state.deal,

@@ -1,12 +1,12 @@
 """What the seat to act may do. It reads nothing hidden, so neither `legal` nor a skip can leak."""
 
-from arena_protocol.games.fund.given import (
+from arena_protocol.games.fund.constants import (
     BOARD_MEETING_BOOST,
     MAX_UPGRADES,
     UPGRADE_COST,
     VET_COST,
 )
-from arena_protocol.games.fund.house import (
+from arena_protocol.games.fund.house_rules import (
     BAD_PRESS_BOOST,
     GOOD_PRESS_BOOST,
     MAX_SHARES_A_VISIT,

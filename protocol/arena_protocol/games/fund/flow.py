@@ -1,8 +1,8 @@
 """The order of play: from each phase to the next, through turns and years."""
 
 from arena_protocol.games.fund import year_end
-from arena_protocol.games.fund.given import CAPITAL_CALL, PAPERWORK_COST
-from arena_protocol.games.fund.house import BOARD, DEMO_DAY, NEWS_CASH, NEWS_DECK
+from arena_protocol.games.fund.constants import CAPITAL_CALL, PAPERWORK_COST
+from arena_protocol.games.fund.house_rules import BOARD, DEMO_DAY, NEWS_CASH, NEWS_DECK
 from arena_protocol.games.fund.names import space_name
 from arena_protocol.games.fund.table import Table
 
@@ -16,7 +16,7 @@ def begin_year(table: Table) -> None:
 def begin_turn(table: Table) -> None:
     """Roll, move, and do what the space does by itself."""
     seat, books = table.seat, table.funds[table.seat]
-    dice = table.luck.dice(seat, (table.year - 1) * table.turns_per_year + table.turn - 1)
+    dice = table.chance.dice(seat, (table.year - 1) * table.turns_per_year + table.turn - 1)
     laps, space = divmod(books["position"] + sum(dice), len(BOARD))
     books["position"] = space
     name = table.startups[space]["name"] if space in table.startups else space_name(space)
@@ -44,7 +44,7 @@ def _call_capital(table: Table) -> None:
 
 
 def _draw_news(table: Table) -> None:
-    books, card = table.funds[table.seat], table.luck.card(table.cards_drawn)
+    books, card = table.funds[table.seat], table.chance.card(table.cards_drawn)
     table.cards_drawn += 1
     table.news_left[card] -= 1
     if not any(table.news_left.values()):

@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cache
 from math import fsum
 
-from arena_protocol.games.fund.given import (
+from arena_protocol.games.fund.constants import (
     CLIMATES,
     FOUNDER_SHARES,
     GROWTH_TABLE,
@@ -14,7 +14,11 @@ from arena_protocol.games.fund.given import (
     STAGES,
     STAGES_GAINED,
 )
-from arena_protocol.games.fund.house import FLAG_GROWTH, LONG_SHOT_EXIT_MULTIPLE, LONG_SHOT_GROWTH
+from arena_protocol.games.fund.house_rules import (
+    FLAG_GROWTH,
+    LONG_SHOT_EXIT_MULTIPLE,
+    LONG_SHOT_GROWTH,
+)
 from arena_protocol.games.fund.types import Result, Stage, Startup, Weather
 
 

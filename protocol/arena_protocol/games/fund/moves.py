@@ -3,9 +3,9 @@
 from typing import Literal
 
 from arena_protocol.games.fund import trades
+from arena_protocol.games.fund.constants import UPGRADE_COST, VET_COST
 from arena_protocol.games.fund.formulas import all_shares, sale_value
-from arena_protocol.games.fund.given import UPGRADE_COST, VET_COST
-from arena_protocol.games.fund.house import SHOPS
+from arena_protocol.games.fund.house_rules import SHOPS
 from arena_protocol.games.fund.table import Table, listed_shop
 from arena_protocol.games.fund.types import Action, Scouted, Startup, Vetted
 

@@ -1,6 +1,6 @@
 """What the spaces and startups are called. Names say nothing of what is hidden."""
 
-from arena_protocol.games.fund.house import BOARD, SHOPS, SPACES
+from arena_protocol.games.fund.house_rules import BOARD, SHOPS, SPACES
 
 _STEMS = ("Astro", "Byte", "Cloud", "Dino", "Echo", "Fizz", "Glow", "Hop", "Ink", "Jolt")
 _ENDINGS = (

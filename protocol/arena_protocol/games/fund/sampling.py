@@ -2,9 +2,9 @@
 
 from random import Random
 
+from arena_protocol.games.fund.chance import Size, guessed_chance
 from arena_protocol.games.fund.formulas import secret_chances
-from arena_protocol.games.fund.house import FLAG_DIE
-from arena_protocol.games.fund.luck import Size, guessed_luck
+from arena_protocol.games.fund.house_rules import FLAG_DIE
 from arena_protocol.games.fund.state import State
 from arena_protocol.games.fund.table import Table, copy_books, copy_startup
 from arena_protocol.games.fund.trades import copy_offer
@@ -19,7 +19,7 @@ def sample(view: View, rng: Random) -> State:
     if view["to_act"] is None:
         raise ValueError("the match is over, so there is nothing to sample")
     size = Size(len(view["funds"]), view["years"], view["turns_per_year"])
-    table = Table(size, view["preset"], guessed_luck(size, view["news_left"], rng))
+    table = Table(size, view["preset"], guessed_chance(size, view["news_left"], rng))
     table.year, table.turn, table.first = view["year"], view["turn"], view["first"]
     table.seat = view["to_act"] if view["mover"] is None else view["mover"]
     table.phase, table.weather = view["phase"], view["weather"]

@@ -6,9 +6,9 @@ from typing import Any, Self, cast
 
 from arena_protocol.games.base import OBSERVER, ChanceError, Data, competition_ranks, find_action
 from arena_protocol.games.fund import flow, trades
+from arena_protocol.games.fund.chance import Chance, Size, dealt_chance, recorded_chance
 from arena_protocol.games.fund.choices import choices
-from arena_protocol.games.fund.house import OPENING_SEAT
-from arena_protocol.games.fund.luck import Luck, Size, dealt_luck, recorded_luck
+from arena_protocol.games.fund.house_rules import OPENING_SEAT
 from arena_protocol.games.fund.moves import perform
 from arena_protocol.games.fund.table import Table, copy_books, copy_startup
 from arena_protocol.games.fund.types import Action, Event, Fund, Preset, Startup, View
@@ -110,7 +110,7 @@ class State:
                 "first": OPENING_SEAT,
                 "scores": self.values(),
                 "order": sorted(range(table.players), key=self.ranks().__getitem__),
-                "chance": table.luck.as_json(table.cards_drawn),
+                "chance": table.chance.as_json(table.cards_drawn),
             }
         ]
 
@@ -119,19 +119,19 @@ def _size(players: int, options: Options) -> Size:
     return Size(players, int(options["years"]), int(options["turns_per_year"]))
 
 
-def _start(size: Size, options: Options, luck: Luck) -> State:
-    table = Table(size, cast(Preset, options["preset"]), luck)
+def _start(size: Size, options: Options, chance: Chance) -> State:
+    table = Table(size, cast(Preset, options["preset"]), chance)
     flow.begin_year(table)
     return State(table)
 
 
 def deal(players: int, options: Options, key: bytes) -> State:
     size = _size(players, options)
-    return _start(size, options, dealt_luck(size, key))
+    return _start(size, options, dealt_chance(size, key))
 
 
 def restore(players: int, options: Options, rounds: Sequence[Data]) -> State:
     if len(rounds) != 1:
         raise ChanceError(f"it has {len(rounds)} rounds, not 1")
     size = _size(players, options)
-    return _start(size, options, recorded_luck(size, rounds[0].get("chance")))
+    return _start(size, options, recorded_chance(size, rounds[0].get("chance")))

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from copy import copy
 
 from arena_protocol.games.base import OBSERVER
+from arena_protocol.games.fund.chance import Chance, Size
+from arena_protocol.games.fund.constants import COMMITMENT, OPENING_CASH, PRESETS
 from arena_protocol.games.fund.formulas import sale_value
-from arena_protocol.games.fund.given import COMMITMENT, OPENING_CASH, PRESETS
-from arena_protocol.games.fund.house import (
+from arena_protocol.games.fund.house_rules import (
     DEMO_DAY,
     NEWS_DECK,
     OPENING_SCOUTS,
@@ -14,7 +15,6 @@ from arena_protocol.games.fund.house import (
     OPENING_WEATHER,
     SHOPS,
 )
-from arena_protocol.games.fund.luck import Luck, Size
 from arena_protocol.games.fund.types import (
     Books,
     Event,
@@ -50,12 +50,12 @@ def copy_books(books: Books) -> Books:
 
 
 class Table:
-    """All is public here but `secrets`, `flags` and `luck`. It starts just before year 1."""
+    """All is public here but `secrets`, `flags` and `chance`. It starts just before year 1."""
 
-    def __init__(self, size: Size, preset: Preset, luck: Luck) -> None:
+    def __init__(self, size: Size, preset: Preset, chance: Chance) -> None:
         self.players, self.years, self.turns_per_year = size
         self.preset, self.terms = preset, PRESETS[preset]
-        self.luck = luck
+        self.chance = chance
         self.secrets: dict[int, int] = {}
         self.flags: dict[int, Flag] = {}
         self.year = self.turn = 1

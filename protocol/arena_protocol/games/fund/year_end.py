@@ -2,8 +2,8 @@
 
 from arena_protocol.games.base import OBSERVER
 from arena_protocol.games.fund import formulas
-from arena_protocol.games.fund.given import PRICES, SECRETS
-from arena_protocol.games.fund.house import OPEN_SHARES, SPACES
+from arena_protocol.games.fund.constants import PRICES, SECRETS
+from arena_protocol.games.fund.house_rules import OPEN_SHARES, SPACES
 from arena_protocol.games.fund.names import startup_name
 from arena_protocol.games.fund.table import Table, listed_shop
 from arena_protocol.games.fund.types import (
@@ -28,7 +28,7 @@ def grow_startups(table: Table) -> None:
         space = roll["space"]
         if seat == OBSERVER:
             roll = roll.copy()
-            roll["dice"] = table.luck.growth(space, table.year)
+            roll["dice"] = table.chance.growth(space, table.year)
             roll["secret"] = table.secrets[space]
         elif seat in table.startups[space]["scouted_by"]:
             roll = roll.copy()
@@ -59,7 +59,7 @@ def _roll(table: Table, startup: Startup) -> GrowthRoll:
     """Sell one startup's open shares and roll for it. Returns what every seat sees."""
     space, stage, sold = startup["space"], startup["stage"], startup["open"]
     modifier, secret = formulas.public_modifier(startup, table.weather), table.secrets[space]
-    total = sum(table.luck.growth(space, table.year)) + modifier + secret
+    total = sum(table.chance.growth(space, table.year)) + modifier + secret
     result = formulas.growth_result(stage, total)
     new_stage = formulas.next_stage(stage, result)
     startup["outside"] += sold
@@ -123,7 +123,7 @@ def settle_accounts(table: Table) -> None:
 def turn_the_year(table: Table) -> None:
     """Step 5, and the calendar."""
     table.year += 1
-    table.weather = table.luck.weather(table.year)
+    table.weather = table.chance.weather(table.year)
     table.first = (table.first + 1) % table.players
     for books in table.funds:
         books["calls"].append(0)
@@ -160,7 +160,7 @@ def open_year(table: Table) -> None:
 
 
 def _found(table: Table, space: int) -> Startup:
-    table.secrets[space], table.flags[space], long_shot = table.luck.founding(space, table.year)
+    table.secrets[space], table.flags[space], long_shot = table.chance.founding(space, table.year)
     return {
         "space": space,
         "name": startup_name(space, table.year),

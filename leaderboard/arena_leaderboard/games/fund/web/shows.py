@@ -2,7 +2,7 @@
 
 from arena_leaderboard.games.fund import figures
 from arena_leaderboard.games.fund.figures import Lens, multiple
-from arena_leaderboard.site.games.fund import board
+from arena_leaderboard.games.fund.web import board
 from arena_protocol.games.base import Data
 from arena_protocol.games.fund import COMMITMENT, PRICES, SHOPS, STAGES, View
 from arena_protocol.games.fund.types import Grew, GrowthRoll, Settled

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from arena_protocol.games.fund.given import LISTINGS, SECRETS
+from arena_protocol.games.fund.constants import LISTINGS, SECRETS
 from arena_protocol.games.fund.types import Card, Flag, Preset, Space, Stage, Weather
 
 SEATS = range(2, 7)

@@ -1,6 +1,6 @@
-"""Stores long runs of similar JSON values in little space. `assets/reel.js` is the reader.
+"""Stores long runs of similar JSON values in little space. `assets/json-delta.js` is the reader.
 
-Each value of a run is an edit of the one before. Equal edits are stored once, so the runs of
+Each value of a run is a delta from the one before. Equal deltas are stored once, so the runs of
 different seats and lenses share all that they have in common.
 """
 
@@ -10,16 +10,16 @@ from typing import Any
 _OLD, _NEW_LIST, _NEW_OBJECT = range(3)
 
 
-class EditPool:
-    """A reference n < 0 stands for the scalar `values[~n]`. Any other is an index into `edits`.
+class DeltaPool:
+    """A reference n < 0 stands for the scalar `values[~n]`. Any other is an index into `deltas`.
 
-    An edit says what it starts from: the old value, an empty list or an empty object. Then it has
+    A delta says what it starts from: the old value, an empty list or an empty object. Then it has
     two references for each entry that it sets: the key, and the content.
     """
 
     def __init__(self) -> None:
         self._values: dict[tuple[type, Any], int] = {}
-        self._edits: dict[tuple[int, ...], int] = {}
+        self._deltas: dict[tuple[int, ...], int] = {}
         self._built: dict[str, int] = {}
 
     @property
@@ -27,8 +27,8 @@ class EditPool:
         return [value for _, value in self._values]
 
     @property
-    def edits(self) -> list[tuple[int, ...]]:
-        return list(self._edits)
+    def deltas(self) -> list[tuple[int, ...]]:
+        return list(self._deltas)
 
     def add(self, run: Iterable[Any]) -> list[int]:
         """The reference that makes each value from the one before."""
@@ -47,19 +47,19 @@ class EditPool:
             keys = range(len(new))
         else:
             return self._build(new)
-        edit = [_OLD]
+        delta = [_OLD]
         for key in keys:
             if old[key] != new[key]:
-                edit += self._build(key), self._change(old[key], new[key])
-        return self._edits.setdefault(tuple(edit), len(self._edits))
+                delta += self._build(key), self._change(old[key], new[key])
+        return self._deltas.setdefault(tuple(delta), len(self._deltas))
 
     def _build(self, value: Any) -> int:
         if not isinstance(value, dict | list | tuple):
             return ~self._values.setdefault((type(value), value), len(self._values))
         spelling = repr(value)
         if spelling not in self._built:
-            edit = [_NEW_OBJECT if isinstance(value, dict) else _NEW_LIST]
+            delta = [_NEW_OBJECT if isinstance(value, dict) else _NEW_LIST]
             for key, entry in value.items() if isinstance(value, dict) else enumerate(value):
-                edit += self._build(key), self._build(entry)
-            self._built[spelling] = self._edits.setdefault(tuple(edit), len(self._edits))
+                delta += self._build(key), self._build(entry)
+            self._built[spelling] = self._deltas.setdefault(tuple(delta), len(self._deltas))
         return self._built[spelling]

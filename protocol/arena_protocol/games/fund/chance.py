@@ -1,6 +1,6 @@
 """All of a match's chance, thrown before it starts.
 
-Every throw belongs to a seat's turn or to a space's year, so no decision can shift another's luck.
+Every throw belongs to a seat's turn or to a space's year, so no decision can shift another throw.
 A row of throws is a string with a digit for each, counting from 1. Records keep them that way.
 """
 
@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from arena_protocol.chance import Stream
 from arena_protocol.games.base import ChanceError
-from arena_protocol.games.fund.given import SECRETS, WEATHER_DIE
-from arena_protocol.games.fund.house import FLAG_DIE, LONG_SHOT_ONE_IN, NEWS_DECK, SPACES
+from arena_protocol.games.fund.constants import SECRETS, WEATHER_DIE
+from arena_protocol.games.fund.house_rules import FLAG_DIE, LONG_SHOT_ONE_IN, NEWS_DECK, SPACES
 from arena_protocol.games.fund.types import Card, Flag, Weather
 
 _DIGITS = "123456"
@@ -46,7 +46,7 @@ def _shapes(size: Size) -> dict[str, tuple[int, int, str]]:
 
 
 @dataclass(frozen=True)
-class Luck:
+class Chance:
     throws: dict[str, list[str]]
     news: str
     """The Big News cards in the order of their drawing, one shuffled deck after another."""
@@ -95,7 +95,7 @@ def _news(size: Size, top: Sequence[str], shuffle: Callable[[list[str]], None]) 
     return "".join(cards)
 
 
-def dealt_luck(size: Size, key: bytes) -> Luck:
+def dealt_chance(size: Size, key: bytes) -> Chance:
     def row(stream: Stream, length: int, faces: str) -> str:
         return "".join([faces[stream.below(len(faces))] for _ in range(length)])
 
@@ -103,23 +103,23 @@ def dealt_luck(size: Size, key: bytes) -> Luck:
         kind: [row(Stream(key, kind, index), length, faces) for index in range(rows)]
         for kind, (rows, length, faces) in _shapes(size).items()
     }
-    return Luck(throws, _news(size, _DECK, Stream(key, "news").shuffle))
+    return Chance(throws, _news(size, _DECK, Stream(key, "news").shuffle))
 
 
-def guessed_luck(size: Size, news_left: dict[Card, int], rng: Random) -> Luck:
+def guessed_chance(size: Size, news_left: dict[Card, int], rng: Random) -> Chance:
     throws = {
         kind: ["".join(rng.choices(faces, k=length)) for _ in range(rows)]
         for kind, (rows, length, faces) in _shapes(size).items()
     }
-    return Luck(throws, _news(size, _pile(news_left), rng.shuffle))
+    return Chance(throws, _news(size, _pile(news_left), rng.shuffle))
 
 
-def recorded_luck(size: Size, chance: object) -> Luck:
-    if not isinstance(chance, dict):
+def recorded_chance(size: Size, stored: object) -> Chance:
+    if not isinstance(stored, dict):
         raise ChanceError("its round has no chance outcomes")
     throws = {}
     for kind, (count, length, faces) in _shapes(size).items():
-        rows = chance.get(kind)
+        rows = stored.get(kind)
         if not (
             isinstance(rows, list)
             and len(rows) == count
@@ -131,9 +131,9 @@ def recorded_luck(size: Size, chance: object) -> Luck:
                 f"from 1 to {faces[-1]}"
             )
         throws[kind] = rows[:]
-    news, deck = chance.get("news"), len(_DECK)
+    news, deck = stored.get("news"), len(_DECK)
     if type(news) is not str or any(
         sorted(news[start : start + deck]) != _DECK for start in range(0, len(news), deck)
     ):
         raise ChanceError(f"the news of its chance should be whole decks of the game's {deck}")
-    return Luck(throws, news)
+    return Chance(throws, news)

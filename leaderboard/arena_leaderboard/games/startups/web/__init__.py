@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from arena_leaderboard.games.base import Audience
-from arena_leaderboard.site.games import Stage
+from arena_leaderboard.games.base import Audience, Stage
 from arena_protocol.games.base import OBSERVER, Data
 from arena_protocol.games.startups import CARDS, COMPANIES, Company, Event, View, scoring
 from arena_protocol.games.startups.round import HAND_SIZE, REMOVED_CARDS

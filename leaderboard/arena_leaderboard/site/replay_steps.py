@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, TypedDict
 
-from arena_leaderboard.games import load_drawing
+from arena_leaderboard.games import load_drawing, load_stage
 from arena_leaderboard.games.base import Audience
-from arena_leaderboard.site.edits import EditPool
-from arena_leaderboard.site.games import load_stage
+from arena_leaderboard.site.json_delta import DeltaPool
 from arena_leaderboard.terminal.audience import audience_for
 from arena_protocol.games.base import OBSERVER, Data
 from arena_protocol.record import Record, move_number
@@ -27,20 +26,20 @@ class Step(TypedDict):
     report: Data | None
 
 
-def reel(record: Record) -> dict[str, Any]:
-    """Raises RecordError if the rules do not bear the record out.
+def packed_steps(record: Record) -> dict[str, Any]:
+    """Raises RecordError if the record does not follow the rules.
 
     `tracks` is by lens, then by watcher: the observer first, then each seat.
     """
     audiences = [audience_for(record, lens) for lens in load_drawing(record["game"]).lenses]
     watched = [frames(record, seat) for seat in (OBSERVER, *range(len(record["seats"])))]
-    pool = EditPool()
+    pool = DeltaPool()
     tracks = {
         audience.lens: [pool.add(steps(record, seen, audience)) for seen in watched]
         for audience in audiences
     }
     names = audiences[0].names
-    return {"names": names, "tracks": tracks, "values": pool.values, "edits": pool.edits}
+    return {"names": names, "tracks": tracks, "values": pool.values, "edits": pool.deltas}
 
 
 def steps(record: Record, seen: Sequence[Frame], audience: Audience) -> Iterator[Step]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from arena_leaderboard.games.base import Audience
+from arena_leaderboard.games.base import Audience, Stage
 from arena_leaderboard.games.fund.figures import LENSES
-from arena_leaderboard.site.games import Stage
-from arena_leaderboard.site.games.fund import board, shows
+from arena_leaderboard.games.fund.web import board, shows
 from arena_protocol.games.base import Data
 from arena_protocol.games.fund import Event, View
 
