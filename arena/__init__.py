@@ -1,3 +1,35 @@
-"""Runs things: sandboxes, referees, tournaments, the store and the command line."""
+"""A tournament runner for AI bots.
+
+`__all__` lists every public name. All modules of this package are private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from arena.errors import ArenaError, BotRejected, Busy, HostError, InvalidInput, NotFound
+from arena.model.progress import Progress
 
 __version__ = "1.0.0"
+
+__all__ = [
+    "Arena",
+    "ArenaError",
+    "BotRejected",
+    "Busy",
+    "HostError",
+    "InvalidInput",
+    "NotFound",
+    "Progress",
+]
+
+if TYPE_CHECKING:
+    from arena.api import Arena
+else:
+    # `arena --help` and every worker import this package, and need none of the API.
+    def __getattr__(name):
+        if name != "Arena":
+            raise AttributeError(f"module 'arena' has no attribute {name!r}")
+        return import_module("arena.api").Arena
+
+    def __dir__():
+        return [*__all__, "__version__"]

@@ -1,5 +1,15 @@
 """Why a request was not met. The type says whose the problem is."""
 
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from arena_protocol.options import OptionError
+from arena_protocol.record import RecordError
+
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_WRONG_PATH = (errno.EISDIR, errno.ENOTDIR, errno.EEXIST, errno.ENAMETOOLONG, errno.ELOOP)
+
 
 class ArenaError(Exception):
     """The base of every error. Its message names the thing, the cause and the next step."""
@@ -34,3 +44,31 @@ class HostFailure(Exception):
 
     Its message is a clause. Callers of the API get a HostError instead.
     """
+
+
+class Cancelled(BaseException):
+    """The call's Arena was closed. Like Ctrl-C, it passes every handler of errors."""
+
+
+@contextmanager
+def typed_errors() -> Iterator[None]:
+    """Turns what the SDK, the system and the runners raise into ArenaErrors."""
+    try:
+        yield
+    except OptionError as error:
+        raise UsageError(str(error)) from None
+    except RecordError as error:
+        raise InvalidInput(f"That match record cannot be used: {str(error).rstrip('.')}.") from None
+    except HostFailure as error:
+        raise HostError(f"This machine failed: {error}.") from error
+    except Cancelled:
+        raise ArenaError("The call was stopped, because its Arena was closed.") from None
+    except BrokenPipeError:
+        raise  # The caller's own output was closed.
+    except OSError as error:
+        message = f"{error.filename}: " * bool(error.filename) + f"{error.strerror or error}."
+        if error.errno in _DISK_FULL:
+            message += " The disk is full; what was stored is safe."
+        if error.errno == errno.ENOENT:
+            raise NotFound(message) from error
+        raise (InvalidInput if error.errno in _WRONG_PATH else HostError)(message) from error

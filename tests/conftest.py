@@ -1,4 +1,5 @@
 import shutil
+import signal
 
 import pytest
 
@@ -8,6 +9,9 @@ from arena.sandbox.spec import SandboxSpec
 from tests.command import Command
 
 PLAYED = ("tournament", "--repeats", 1, "--rounds", 1, "--seed", "fixture")
+
+# A shell starts a background job with Ctrl-C ignored, and every command would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from arena.cli.planning import merge_schedules
 from arena.errors import ArenaError
 from arena.settings import Schedule, find_settings, read_settings
+from arena.tournament.proposal import merge_schedules
 from tests.contest.contest import bot
 
 WHOLE = """\

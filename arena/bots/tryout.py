@@ -1,6 +1,6 @@
 """Rehearses bots against the baseline sample, under the real rules and limits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,14 +16,16 @@ from arena.model.match import (
 )
 from arena.model.snapshot import Snapshot
 from arena.model.versions import Timing
-from arena.runners.runner import Runner, play_all
 from arena.store.snapshots import SnapshotStore
+
+TRY_OUT = ("try-out",)
+"""The seed of every try-out, so that a bot gets one answer however it is submitted."""
 
 
 def guest(
     snapshots: SnapshotStore, name: str, snapshot: Snapshot, params: dict[str, Any] | None = None
 ) -> Contender:
-    """A bot that is not on the roster. Refuses one whose runtime or program is missing."""
+    """A bot that is not enrolled. Refuses one whose runtime or program is missing."""
     program = snapshots.keep(snapshot)
     program.locate()
     return Contender(
@@ -39,25 +41,24 @@ def baseline(snapshots: SnapshotStore) -> Contender:
 class Tryout:
     """A match with the bot in seat 0."""
 
-    played: MatchResult
+    result: MatchResult
 
     @property
     def failure(self) -> str | None:
-        return describe_fault(self.played.record, 0) if self.played.seats[0].fault else None
+        return describe_fault(self.result.record, 0) if self.result.seats[0].fault else None
 
     @property
     def timing(self) -> Timing:
-        seat = self.played.seats[0]
+        seat = self.result.seats[0]
         return Timing(seat.thinking_ms / max(1, seat.moves), seat.start_ms)
 
 
-def try_out(
-    runner: Runner, config: MatchConfig, bots: Sequence[Contender], opponent: Contender, seats: int
-) -> Iterator[tuple[int, Tryout]]:
-    """Each bot's index and try-out, as they end. All get the same deal."""
-    blocks = (
-        Block(index, config, (casual_spec("try-out", [bot, *[opponent] * (seats - 1)]),))
-        for index, bot in enumerate(bots)
-    )
-    for block, (played,) in play_all(runner, blocks):
-        yield block.number, Tryout(played)
+@dataclass(frozen=True)
+class TryoutTable:
+    config: MatchConfig
+    opponent: Contender
+    seats: int
+
+    def block(self, number: int, bot: Contender, seeds: Sequence[str] = TRY_OUT) -> Block:
+        table = [bot, *[self.opponent] * (self.seats - 1)]
+        return Block(number, self.config, tuple(casual_spec(seed, table) for seed in seeds))

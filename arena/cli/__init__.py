@@ -1,9 +1,5 @@
-"""The command line: the only place where the parts are wired together.
+"""The `arena` command. It parses, calls the API and prints, and holds no policy."""
 
-Each command imports what it needs when it runs, so that `arena --help` and the other commands do
-not wait for sqlmodel, numpy or trio.
-"""
-
-from arena.cli.app import main
+from arena.cli.process import main
 
 __all__ = ["main"]

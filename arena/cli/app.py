@@ -1,140 +1,109 @@
-"""The list of commands, and how their failures become messages and exit codes."""
+"""The list of commands. Only the one that is named gets loaded, so the help comes at once."""
 
-import errno
-import gc
-import io
-import os
-import signal
-import sys
-from collections.abc import Callable
-from typing import Annotated, NoReturn
+from collections.abc import Collection
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from arena import __version__
-from arena.cli import (
-    auditing,
-    bench,
-    comparing,
-    desk,
-    flags,
-    history,
-    matches,
-    roster,
-    standings,
-    tournaments,
-)
-from arena.cli.output import tell
-from arena.errors import (
-    ArenaError,
-    HostFailure,
-)
 
-app = typer.Typer(
-    add_completion=False,
-    rich_markup_mode=None,  # Drawing the help with rich would double the time that it takes.
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-
-_COMMANDS: dict[str, Callable[..., None]] = {
-    "submit": roster.submit,
-    "bots": roster.bots,
-    "retire": roster.retire,
-    "tournament": tournaments.tournament,
-    "tournaments": history.tournaments,
-    "reveal": history.reveal,
-    "leaderboard": standings.leaderboard,
-    "ladders": standings.ladders,
-    "match": matches.match,
-    "matches": matches.matches,
-    "replay": matches.replay,
-    "compare": comparing.compare,
-    **bench.COMMANDS,
-    **desk.COMMANDS,
-    "verify": auditing.verify,
-    "doctor": auditing.doctor,
+# Each command's module in arena.cli.commands, and its summary.
+GROUPS = {
+    "The main job": {
+        "submit": ("submit", "Snapshot a bot, try it out, and enrol it."),
+        "tournament": ("tournament", "Play a rated round-robin, and show the leaderboard."),
+        "leaderboard": ("leaderboard", "Show the ratings."),
+        "replay": ("replay", "Show a match, move by move."),
+        "bots": ("bots", "List the enrolled bots, or show one bot in full."),
+        "matches": ("matches", "List matches, in schedule order."),
+    },
+    "For bot authors": {
+        "new": ("files", "Write a small bot that works as it is."),
+        "check": ("check", "Rehearse a bot under the real limits, at each table size."),
+        "compare": ("compare", "Find out whether a new bot is better than an old one."),
+        "match": ("matches", "Play one unrated, logged match."),
+        "debug": ("debug", "Send a logged seat's messages to a bot, and show what differs."),
+        "diff": ("files", "Show what changed between two versions."),
+        "checkout": ("files", "Write a version's files into a folder."),
+        "play": ("play", "Take a seat yourself, against bots."),
+    },
+    "For organisers": {
+        "doctor": ("doctor", "Test what the sandbox holds on this machine."),
+        "import": ("entries", "Try out and enrol a whole folder of uploads."),
+        "report": ("publish", "Write the results as CSV, and a private folder for each owner."),
+        "site": ("publish", "Write a public web site, with the ranking and replays."),
+        "retire": ("bots", "Leave a bot out of later tournaments, and keep its history."),
+        "disqualify": ("sanctions", "Drop a bot's tables from the ratings."),
+        "reinstate": ("sanctions", "Undo a disqualification."),
+        "tournaments": ("history", "List the tournaments."),
+        "ladders": ("history", "List the ladders: each set of rules has its own ratings."),
+        "verify": ("history", "Audit every match, snapshot and rating in the home."),
+        "reveal": ("history", "Print a finished tournament's secret seed."),
+    },
 }
-for _name, _command in _COMMANDS.items():
-    app.command(_name)(_command)
+COMMANDS = {name: entry for group in GROUPS.values() for name, entry in group.items()}
+HOME_HELP = "The state folder. Default: ARENA_HOME, or the nearest .arena."
 
 
-@app.callback(invoke_without_command=True)
+class _Group(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, COMMANDS))
+        for heading, group in GROUPS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), text) for name, (_, text) in group.items()])
+
+
+class _Command(TyperCommand):
+    """Typer's own help would name Python's types."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        words = [each for each in self.params if each.param_type_name == "argument"]
+        return ["[OPTIONS]", *(str(each.metavar) for each in words)]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"argument": [], "option": []}
+        for each in self.get_params(ctx):
+            flags = sorted(each.opts, key=len) if each.param_type_name == "option" else []
+            name = f"{', '.join(flags)} {each.metavar or ''}".strip()
+            sections[each.param_type_name].append((name, getattr(each, "help", None) or ""))
+        for kind, rows in sections.items():
+            if rows:
+                with formatter.section(f"{kind.title()}s"):
+                    formatter.write_dl(rows)
+
+
+def build_app(words: Collection[str]) -> typer.Typer:
+    """The commands among `words` work. The others are only names, for suggestions."""
+    app = typer.Typer(
+        cls=_Group,
+        add_completion=False,
+        rich_markup_mode=None,  # Drawing the help with rich would double the time that it takes.
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback(invoke_without_command=True)(_arena)
+    for name, (module, summary) in COMMANDS.items():
+        run = lambda: None  # noqa: E731
+        if name in words:
+            function = "import_" if name == "import" else name
+            run = getattr(import_module(f"arena.cli.commands.{module}"), function)
+        app.command(name, cls=_Command, help=summary)(run)
+    return app
+
+
 def _arena(
     context: typer.Context,
-    home: flags.Home = None,
+    home: Annotated[Path | None, typer.Option(metavar="DIR", help=HOME_HELP)] = None,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
     """A tournament runner for bots that play Startups and Fund.
 
     Start with `arena tournament`, then `arena new my_bot.py` and `arena submit my_bot.py`.
     """
-    if home is not None:
-        os.environ["ARENA_HOME"] = str(home)
+    context.obj = home
     if version or context.invoked_subcommand is None:
         print(f"arena {__version__}" if version else context.get_help())
         raise typer.Exit
-
-
-class Stopped(BaseException):
-    """A signal asked the arena to stop. Unlike KeyboardInterrupt, typer lets it through."""
-
-
-def _stop(number: int, _: object) -> NoReturn:
-    raise Stopped(number)
-
-
-def main() -> NoReturn:
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
-            signal.signal(number, _stop)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    # The fits are too small for threads to help, and starting them takes longer than a fit.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Importing sqlmodel makes a great many objects that are never garbage. Collecting less often,
-    # and not at all on the way out, saves a fifth of a short command's time.
-    gc.set_threshold(50_000)
-    status = _run()
-    gc.freeze()
-    sys.exit(status)
-
-
-def _run() -> int:
-    try:
-        status = app(prog_name="arena", standalone_mode=False)
-        sys.stdout.flush()
-        return int(status or 0)
-    except Stopped as stopped:
-        return 128 + int(stopped.args[0])
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
-    except Exception as error:
-        message, status = _explain(error)
-        tell(f"Error: {message}", multiline=True)
-        return status
-
-
-def _explain(error: Exception) -> tuple[str, int]:
-    from arena_protocol.options import OptionError
-    from arena_protocol.record import RecordError
-
-    if isinstance(error, ArenaError):
-        return str(error), 1
-    if isinstance(error, OptionError):
-        return str(error), 2
-    if isinstance(error, RecordError):
-        return f"That match record cannot be used: {str(error).rstrip('.')}.", 1
-    if isinstance(error, HostFailure):
-        return f"This machine failed: {error}.", 1
-    if isinstance(error, OSError):
-        place = f"{error.filename}: " if error.filename else ""
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        advice = " The disk is full; what was stored is safe." if full else ""
-        return f"{place}{error.strerror or error}.{advice}", 1
-    # A usage error. Its class is click's or typer's own, depending on typer's version.
-    if format_message := getattr(error, "format_message", None):
-        return format_message(), 2
-    raise error

@@ -1,51 +1,90 @@
-"""Flags that several commands share."""
+"""How a command declares its words and flags, and the flags that several share."""
 
+import re
+from collections.abc import Callable
+from inspect import Parameter, Signature
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Option
+import typer
 
-_LARGEST_ID = 2**26
+from arena.api import Arena
+from arena.cli.app import HOME_HELP
+from arena.errors import UsageError
+from arena.model.arguments import BadArgument
+from arena.model.params import parse_params, split_pairs
 
-Home = Annotated[
-    Path | None,
-    Option(
-        "--home", metavar="DIR", help="The state folder. Else ARENA_HOME, or the nearest .arena."
-    ),
-]
-SettingsFile = Annotated[
-    Path | None,
-    Option("--settings", metavar="FILE", help="The settings. Else the nearest arena.toml."),
-]
-Game = Annotated[str | None, Option("--game", metavar="GAME", help="startups or fund.")]
-Rounds = Annotated[int | None, Option("--rounds", metavar="1|4", help="Rounds in a match.")]
-Sets = Annotated[
-    list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="A game option or a limit. May be repeated."),
-]
-Params = Annotated[
-    list[str] | None,
-    Option("--param", metavar="KEY=VALUE", help="Reaches the bot in turn.params. May be repeated."),
-]
-Seed = Annotated[str | None, Option("--seed", metavar="SEED", help="Fixes all chance.")]
-Workers = Annotated[
-    int | None,
-    Option(
-        "--workers", metavar="N", min=1, max=512, help="Tables at once. Else one for each core."
-    ),
-]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Unsafe = Annotated[
-    bool, Option("--unsafe-no-sandbox", help="Run bots unconfined, with all of your rights.")
-]
-Ladder = Annotated[
-    int | None,
-    Option("--ladder", metavar="ID", min=1, max=_LARGEST_ID, help="Else the one last played."),
-]
-Tournament = Annotated[
-    int | None,
-    Option("--tournament", metavar="ID", min=1, max=_LARGEST_ID, help="This tournament alone."),
-]
-Lens = Annotated[
-    str | None, Option("--lens", metavar="LENS", help="For Fund: kid, standard or pro.")
-]
+
+def word(name: str, metavar: str, help: str, kind: Any = str) -> Parameter:
+    """As in a usage line, a `metavar` in brackets is optional, and one with dots repeats."""
+    default = typer.Argument(None if metavar[0] == "[" else ..., metavar=metavar, help=help)
+    kind = list[kind] if "..." in metavar else kind
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+
+
+def flag(spelling: str, help: str, kind: Any = str, keyword: str | None = None) -> Parameter:
+    """`spelling` is as in the help, such as "--all" or "-m --message TEXT"."""
+    *names, metavar = spelling.split()
+    if is_switch := metavar.startswith("--"):
+        names, kind = [*names, metavar], bool
+    default = typer.Option(
+        False if is_switch else None, *names, metavar=None if is_switch else metavar, help=help
+    )
+    keyword = keyword or names[-1].removeprefix("--").replace("-", "_")
+    return Parameter(keyword, Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+
+
+def command(*declared: Parameter) -> Callable[[Callable[..., int | None]], Callable[..., Any]]:
+    """The function gets an Arena, and whatever was given, under the API's keywords.
+
+    It returns the exit status, or None for success.
+    """
+
+    def decorate(function: Callable[..., int | None]) -> Callable[..., Any]:
+        def run(context: typer.Context, home: Path | None, **values: Any) -> int | None:
+            given = {key: value for key, value in values.items() if value not in (None, [], ())}
+            if "options" in given:
+                given["options"] = split_pairs(given["options"], "--set")
+            if "params" in given:
+                given["params"] = parse_params(given["params"])
+            try:
+                with Arena(home or context.obj) as arena:
+                    return function(arena, **given)
+            except BadArgument as error:
+                raise UsageError(re.sub(r"^\w+", spell, str(error))) from None
+
+        def spell(keyword: re.Match[str]) -> str:
+            found = next((each.default for each in declared if each.name == keyword[0]), None)
+            return str(found.param_decls[-1] if found and found.param_decls else keyword[0])
+
+        context = Parameter("context", Parameter.KEYWORD_ONLY, annotation=typer.Context)
+        parameters = [context, *declared, flag("--home DIR", HOME_HELP, Path)]
+        run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        return run
+
+    return decorate
+
+
+GAME = flag("--game GAME", "startups or fund.")
+CONFIG = (
+    GAME,
+    flag("--rounds 1|4", "Rounds in a match.", int),
+    flag("--set KEY=VALUE", "A game option or a limit. May be repeated.", list[str], "options"),
+)
+PARAMS = flag(
+    "--param KEY=VALUE", "For the bot's turn.params. May be repeated.", list[str], "params"
+)
+SEED = flag("--seed SEED", "The same seed gives the same deals.")
+WORKERS = flag("--workers N", "Tables at once. Default: one for each core.", int)
+SETTINGS = flag("--settings FILE", "The settings. Default: the nearest arena.toml.", Path)
+SANDBOX = flag("--unsafe-no-sandbox", "Run bots unconfined, with all of your rights."), SETTINGS
+LADDER = flag("--ladder ID", "Default: the one last played.", int)
+TOURNAMENT = flag("--tournament ID", "Only this tournament.", int)
+TOURNAMENTS = flag(
+    "--tournament ID",
+    "Count this tournament. May be repeated. Default: the whole ladder.",
+    list[int],
+)
+LENS = flag("--lens LENS", "For Fund: kid, standard or pro.")
+JSON = flag("--json", "Print JSON.")

@@ -1,13 +1,13 @@
 """Enrols a folder of uploads. Only those that are being tried out are held at any moment."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 
 from arena.bots.intake.reading import read_entry
-from arena.bots.tryout import Tryout, guest
+from arena.bots.submit import Accepted, FailedTryout, Submitter
+from arena.bots.tryout import TryoutTable
 from arena.contest.fingerprint import code_fingerprint
 from arena.contest.listing import Candidate, list_candidates
 from arena.contest.roster import RosterRow
@@ -15,14 +15,13 @@ from arena.contest.similarity import Lead, Similarity
 from arena.errors import (
     ArenaError,
     BotRejected,
-    HostFailure,
 )
 from arena.home import Home
-from arena.model.match import Block, MatchResult
 from arena.model.names import name_key
+from arena.model.progress import Reporter
+from arena.model.snapshot import Snapshot
 from arena.model.versions import Change, Submission, Upload, Version
-from arena.runners.runner import ATTEMPTS, Runner, play_blocks
-from arena.store.snapshots import SnapshotStore
+from arena.runners.runner import Runner
 from arena_leaderboard.text import printable
 
 Fate = Change | Literal["refused", "retired", "missing", "kept"]
@@ -49,12 +48,13 @@ class Import:
         paths: Sequence[Path],
         rows: Sequence[RosterRow],
         reference: Sequence[str],
-        similarity: Similarity,
+        table: TryoutTable,
     ) -> None:
         """`reference` is as the settings have it: names, with or without a version."""
-        self._home, self._bots, self._similarity = home, home.store.bots, similarity
+        self._home, self._bots, self._table = home, home.store.bots, table
+        self._similarity = Similarity(home, table)
         self._folder, self._place = folder, printable(str(folder.resolve()))
-        self._rows, self._game = rows, similarity.config.game_name
+        self._rows, self._game = rows, table.config.game_name
         self._unpinned = {name_key(name) for name in reference if "@" not in name}
         self._earlier = self._bots.uploads(self._game)
         self._enrolled = {
@@ -69,22 +69,36 @@ class Import:
             [name.partition("@")[0] for name in reference],
         )
         self._outcomes: dict[int, Outcome] = {}
-        self._staged: dict[int, TemporaryDirectory[str]] = {}
         self._fingerprints: dict[str, str] = {}
 
-    def run(self, runner: Runner, on_progress: Callable[[int], None]) -> list[Outcome]:
-        """`on_progress` hears how many candidates have been dealt with."""
+    def run(self, runner: Runner, progress: Reporter) -> list[Outcome]:
+        def decide(index: int, outcome: Outcome) -> None:
+            self._outcomes[index] = outcome
+            done, total = len(self._outcomes), len(self.candidates)
+            progress.count(f"{done:,} of {total:,} entries done", done, total)
+
+        def uploads() -> Iterator[tuple[int, Submission, Snapshot]]:
+            for index, candidate in enumerate(self.candidates):
+                found = self._examine(candidate)
+                if isinstance(found, Outcome):
+                    decide(index, found)
+                    continue
+                digests[index] = found.hash
+                labels = candidate.owner, candidate.alias
+                yield (
+                    index,
+                    Submission(candidate.name, self._game, found.hash, {}, "", *labels),
+                    found,
+                )
+
+        def judge(index: int, verdict: Accepted | ArenaError) -> None:
+            decide(index, self._outcome(self.candidates[index], digests[index], verdict))
+
+        digests: dict[int, str] = {}
         self._relabel()
-        try:
-            for block, result in play_blocks(runner, self._blocks(on_progress)):
-                with self._staged.pop(block.number) as staging:
-                    self._outcomes[block.number] = self._judge(
-                        block, result, SnapshotStore(Path(staging))
-                    )
-                on_progress(len(self._outcomes))
-        finally:
-            for staged in self._staged.values():
-                staged.cleanup()
+        Submitter(self._bots, self._home.snapshots, self._table, runner).submit_all(
+            uploads(), judge
+        )
         outcomes = [self._outcomes[index] for index in range(len(self.candidates))]
         outcomes += self._withdrawn()
         self._remember(outcomes)
@@ -113,21 +127,12 @@ class Import:
                     candidate.notes.append(f"In public it is now {candidate.alias or bot.name}.")
         self._bots.relabel(labels)
 
-    def _blocks(self, on_progress: Callable[[int], None]) -> Iterator[Block]:
-        for index, candidate in enumerate(self.candidates):
-            found = self._examine(index, candidate)
-            if isinstance(found, Block):
-                yield found
-            else:
-                self._outcomes[index] = found
-                on_progress(len(self._outcomes))
-
     def _current(self, candidate: Candidate) -> Version | None:
         enrolment = self._enrolled.get(candidate.key) if candidate.bot else None
         return enrolment.version if enrolment else None
 
-    def _examine(self, index: int, candidate: Candidate) -> Outcome | Block:
-        """The candidate's outcome, or the try-out that will decide it."""
+    def _examine(self, candidate: Candidate) -> Outcome | Snapshot:
+        """The candidate's outcome, or the files whose try-out will decide it."""
         current, earlier = self._current(candidate), candidate.earlier
         if current and self._enrolled[candidate.key].retired:
             return Outcome(candidate, "retired", current)
@@ -144,24 +149,16 @@ class Import:
             taken = earlier.hash if earlier and earlier.status == "enrolled" else None
             if current and digest in (current.hash, taken):
                 if digest == current.hash:
-                    self._home.snapshots.keep(entry.snapshot, durably=True)  # Mends a damaged copy.
+                    self._home.snapshots.keep(entry.snapshot, durably=True)  # Fixes a damaged copy.
                 return Outcome(candidate, "unchanged", current, hash=digest)
             if current and candidate.key in self._unpinned:
                 raise BotRejected(
                     f"{current.name} is a reference bot, and a new version would move everyone's "
                     f'score. To take this upload, write "{current.label}" under [reference].'
                 )
-            self._staged[index] = staging = TemporaryDirectory(prefix="arena-upload-")
-            contender = guest(SnapshotStore(Path(staging.name)), candidate.name, entry.snapshot)
-        except ArenaError as refusal:
-            reason = str(refusal)
-        except OSError as error:
-            reason = f"This machine could not unpack it: {error.strerror or error}."
-        else:
-            return self._similarity.try_out(index, contender)
-        if staged := self._staged.pop(index, None):
-            staged.cleanup()
-        return Outcome(candidate, "refused", current, reason, digest)
+        except ArenaError as error:
+            return Outcome(candidate, "refused", current, str(error), digest)
+        return entry.snapshot
 
     def _absent(self, candidate: Candidate, current: Version | None) -> Outcome:
         earlier = candidate.earlier
@@ -174,29 +171,15 @@ class Import:
             return Outcome(candidate, "kept", current)
         return Outcome(candidate, "missing", None)
 
-    def _judge(
-        self, block: Block, result: list[MatchResult] | HostFailure, snapshots: SnapshotStore
+    def _outcome(
+        self, candidate: Candidate, digest: str, verdict: Accepted | ArenaError
     ) -> Outcome:
-        candidate = self.candidates[block.number]
-        current, digest = self._current(candidate), block.specs[0].seats[0].player["hash"]
-        if isinstance(result, HostFailure):
-            reason = (
-                f"This machine failed {ATTEMPTS} times to try it out ({result}), which is not "
-                "the entry's fault. Import the folder again."
-            )
-            return Outcome(candidate, "refused", current, reason, digest)
-        tryout = Tryout(result[0])
-        if failure := tryout.failure:
-            return Outcome(candidate, "refused", current, f"Its try-out failed: {failure}", digest)
-        self._home.snapshots.keep(snapshots.fetch(digest, candidate.name), durably=True)
-        submission = Submission(candidate.name, self._game, digest, {}, timing=tryout.timing)
-        submission = replace(submission, owner=candidate.owner, alias=candidate.alias)
-        try:
-            version, change = self._bots.enrol(submission)
-        except ArenaError as refusal:  # Someone may have submitted under this name meanwhile.
-            return Outcome(candidate, "refused", current, str(refusal), digest)
-        self._similarity.note_try_out(version, result)
-        return Outcome(candidate, change, version, hash=digest)
+        if isinstance(verdict, ArenaError):
+            reason = "Its try-out failed: " * isinstance(verdict, FailedTryout) + str(verdict)
+            return Outcome(candidate, "refused", self._current(candidate), reason, digest)
+        assert verdict.tryout
+        self._similarity.note_try_out(verdict.version, verdict.tryout.result)
+        return Outcome(candidate, verdict.change, verdict.version, hash=digest)
 
     def _withdrawn(self) -> Iterator[Outcome]:
         """Bots that came from this folder, and are now neither in it nor on the roster."""

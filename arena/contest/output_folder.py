@@ -1,66 +1,50 @@
-"""The folder of a report. It never changes a file that an earlier report did not write."""
+"""The folder of a report or a site. It never changes a file that an earlier run did not write."""
 
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from hashlib import sha256
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from arena.errors import ArenaError, InvalidInput
-from arena.model.names import check_name, name_key
+from arena.errors import InvalidInput
 from arena.model.snapshot import path_problem
 from arena_leaderboard.text import spreadsheet_cell
-
-MANIFEST = "arena-report.txt"
-_HEADING = "# Private. `arena report` wrote these files. It replaces them, and no others."
 
 Cell = str | int | float | None
 
 
-class ReportFolder:
-    def __init__(self, path: Path) -> None:
-        """Refuses a folder that is not new, empty or a report. Changes nothing."""
-        self._path, self._manifest = path, path / MANIFEST
-        self._earlier: list[str] = []
-        if path.exists() and not path.is_dir():
-            raise InvalidInput(f"{path} is a file. A report needs a new or empty folder.")
-        if path.exists() and any(path.iterdir()):
-            found = self._manifest.is_file()
-            lines = self._manifest.read_text("utf-8", "replace").splitlines() if found else []
-            if lines[:1] != [_HEADING] or any(map(path_problem, lines[1:])):
-                raise InvalidInput(
-                    f"{path} holds files that are not an arena report. Choose a new or empty "
-                    "folder."
-                )
-            self._earlier = lines[1:]
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    heading: str
+    """The first line of the folder's list of files. Earlier runs' folders are known by it."""
+    paths: str
+    """A pattern for what that list may hold."""
+    mode: int = 0o777
+    last: Sequence[str] = ()
+    """Removed first and written last, so that a run that was cut short cannot pass for whole."""
 
-    def clear(self) -> None:
-        """Remove the earlier report, and begin a new one."""
-        for name in self._earlier:
-            self._check_no_link(name)
-        for name in self._earlier:
-            (self._path / name).unlink(missing_ok=True)
-            with suppress(OSError):  # A folder stays for as long as anything is in it.
-                for folder in Path(name).parents[:-1]:
-                    (self._path / folder).rmdir()
-        self._path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._manifest.unlink(missing_ok=True)
-        self._manifest.write_text(_HEADING + "\n")
+    @property
+    def manifest(self) -> str:
+        return f"arena-{self.name}.txt"
 
-    def write(self, name: str, text: str) -> None:
-        self._check_no_link(name)
-        file = self._path / name
-        if file.exists() or file.is_symlink():
-            raise InvalidInput(
-                f"{file} is not part of the earlier report, and is in the way. Move it."
-            )
-        # Listed first, so that the next run can tidy up after one that was cut short.
-        with self._manifest.open("a", encoding="utf-8") as manifest:
-            manifest.write(name + "\n")
+
+class Draft:
+    """The new files, in a temporary folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.names: set[str] = set()
+
+    def write(self, name: str, content: str | bytes) -> None:
+        file = self.folder / name
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(text.encode(errors="replace"))
+        file.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        self.names.add(name)
 
     def write_csv(self, name: str, headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
         text = io.StringIO()
@@ -70,16 +54,59 @@ class ReportFolder:
             writer.writerow(spreadsheet_cell(c) if isinstance(c, str) else c for c in row)
         self.write(name, "\ufeff" + text.getvalue())  # Excel takes UTF-8 only with this mark.
 
-    def _check_no_link(self, name: str) -> None:
-        for folder in Path(name).parents[:-1]:
-            if (self._path / folder).is_symlink():
-                raise InvalidInput(f"{self._path / folder} is a link, and is in the way. Move it.")
+
+@contextmanager
+def output_folder(path: Path, kind: Kind) -> Iterator[Draft]:
+    """Nothing in `path` is touched until every file has been made, and nothing is in the way."""
+    earlier = _earlier_files(path, kind)
+    with TemporaryDirectory(prefix=f"arena-{kind.name}-") as staging:
+        draft = Draft(Path(staging))
+        yield draft
+        for name in sorted(earlier | draft.names):
+            if obstacle := _obstacle(path, name, ours=name in earlier):
+                raise InvalidInput(
+                    f"{obstacle} is not part of the earlier {kind.name}, and is in the way. "
+                    "Move it."
+                )
+        path.mkdir(kind.mode, parents=True, exist_ok=True)
+        # Listed first, so that the next run can tidy up after one that was cut short.
+        _list_files(path, kind, earlier | draft.names)
+        for name in (*kind.last, *earlier - draft.names):
+            (path / name).unlink(missing_ok=True)
+            with suppress(OSError):  # A folder stays for as long as anything is in it.
+                for folder in Path(name).parents[:-1]:
+                    (path / folder).rmdir()
+        for name in sorted(draft.names, key=kind.last.__contains__):
+            (path / name).parent.mkdir(parents=True, exist_ok=True)
+            (path / name).unlink(missing_ok=True)  # Never write through a link.
+            shutil.copyfile(draft.folder / name, path / name)
+        _list_files(path, kind, draft.names)
 
 
-def folder_name(owner: str) -> str:
-    """Safe on any system, and different for different owners, whoever else is in the report."""
-    with suppress(ArenaError):
-        check_name(owner.replace("@", "_"))
-        return owner
-    words = "-".join(re.findall(r"\w+", owner))[:40] or "owner"
-    return f"{words}+{sha256(name_key(owner).encode(errors='replace')).hexdigest()[:10]}"
+def _earlier_files(path: Path, kind: Kind) -> set[str]:
+    if path.exists() and not path.is_dir():
+        raise InvalidInput(f"{path} is a file. A {kind.name} needs a new or empty folder.")
+    if not (path.exists() and any(path.iterdir())):
+        return set()
+    manifest = path / kind.manifest
+    lines = manifest.read_text("utf-8", "replace").splitlines() if manifest.is_file() else []
+    foreign = (path_problem(name) or not re.fullmatch(kind.paths, name) for name in lines[1:])
+    if lines[:1] != [kind.heading] or any(foreign):
+        raise InvalidInput(
+            f"{path} holds files that are not an arena {kind.name}. Choose a new or empty folder."
+        )
+    return set(lines[1:])
+
+
+def _obstacle(path: Path, name: str, *, ours: bool) -> Path | None:
+    for folder in reversed(Path(name).parents[:-1]):
+        if (path / folder).is_symlink() or (path / folder).is_file():
+            return path / folder
+    file = path / name
+    return file if file.is_dir() or (not ours and (file.exists() or file.is_symlink())) else None
+
+
+def _list_files(path: Path, kind: Kind, names: Iterable[str]) -> None:
+    manifest = path / kind.manifest
+    manifest.unlink(missing_ok=True)
+    manifest.write_text("\n".join([kind.heading, *sorted(names), ""]), "utf-8")

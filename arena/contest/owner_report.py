@@ -5,13 +5,13 @@ import shlex
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from arena.contest.output_folder import Cell, ReportFolder
-from arena.contest.publishing import record_for_owner
+from arena.contest.output_folder import Cell, Draft
+from arena.contest.privacy import record_for_owner
 from arena.contest.rows import Row
 from arena.contest.totals import Sitting
-from arena.contest.wording import gist
 from arena.model.match import describe_fault
 from arena.model.versions import Version
+from arena.model.wording import gist
 from arena.tournament.result_set import ResultSet
 from arena_leaderboard.text import plural, printable, wrap
 from arena_protocol.record import Record, move_number
@@ -23,7 +23,7 @@ _FAULT_COLUMNS = ("match", "table", "seat", "kind", "move", "message")
 
 
 def write_owner_report(
-    folder: ReportFolder, place: str, rows: Sequence[Row], result_set: ResultSet, basis: str
+    folder: Draft, place: str, rows: Sequence[Row], result_set: ResultSet, basis: str
 ) -> None:
     """`place` is the owner's folder within the report, and `basis` says what counted."""
     parts = [wrap(f"Private, for {rows[0].owner or f'the author of {rows[0].name}'}.")]
@@ -64,7 +64,7 @@ def _summary(row: Row, field: int) -> Iterator[str]:
 
 
 def _write_evidence(
-    folder: ReportFolder, place: str, row: Row, version: Version, result_set: ResultSet
+    folder: Draft, place: str, row: Row, version: Version, result_set: ResultSet
 ) -> list[str]:
     """Write a bot's files, and return the lines that introduce them."""
     totals, label = row.totals, version.label

@@ -1,34 +1,32 @@
-"""What the public may see: aliases in place of names, and nothing that a bot wrote."""
+"""What a report and a site say of the results that went into them."""
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass
+from pathlib import Path
 
-from arena.model.versions import Version, public_names
-from arena_leaderboard.standings import Standing
-from arena_protocol.record import Record, public_record
-
-
-def publish_record(record: Record, versions: Iterable[Version]) -> Record:
-    return record_for_owner(record, public_names(versions), ())
+from arena.model.values import Detailed, DetailT, Value
+from arena.model.wording import some
+from arena.tournament.result_set import ResultSet
 
 
-def record_for_owner(record: Record, names: Mapping[str, str], own: Collection[str]) -> Record:
-    """The public record, but with the seats and notes of the `own` bots as they were."""
-    shown = public_record(record)
-    mine = {number for number, seat in enumerate(record["seats"]) if seat["bot"] in own}
-    for number, seat in enumerate(shown["seats"]):
-        seat["bot"] = names.get(seat["bot"], seat["bot"])
-        if number in mine:
-            shown["seats"][number] = record["seats"][number]
-    for played, original in zip(shown["rounds"], record["rounds"], strict=True):
-        for index, move in enumerate(original["moves"]):
-            if move["seat"] in mine:
-                played["moves"][index] = move
-    return shown
+@dataclass(frozen=True)
+class Written(Value, Detailed[DetailT]):
+    folder: Path
+    tournaments: list[int]
+    description: str
+    """A sentence on what counted."""
+    warnings: list[str]
 
 
-def publish_standing(standing: Standing, names: Mapping[str, str]) -> Standing:
-    name, earlier = names[standing.bot], standing.predecessor
-    if earlier:
-        earlier = replace(earlier, label=name + earlier.label.removeprefix(standing.bot))
-    return replace(standing, bot=name, predecessor=earlier)
+def written(folder: Path, result_set: ResultSet, detail: DetailT) -> Written[DetailT]:
+    numbers, warnings = [each.id for each in result_set.tournaments], list(result_set.warnings())
+    if not result_set.named and len(numbers) > 1:
+        warnings.append(
+            f"Every tournament of ladder {result_set.ladder.id} counts, any practice included. To "
+            f"count the latest alone, add --tournament {numbers[-1]}."
+        )
+    ranked = [result_set.versions[standing.id] for standing in result_set.standings]
+    bare = [bot.name for bot in ranked if not (bot.alias or bot.sample)]
+    if bare and any(bot.alias for bot in ranked):
+        warnings.append(f"With no alias, and so public under their own names: {some(bare)}.")
+    result: Written[DetailT] = Written(folder, numbers, result_set.describe(), warnings)
+    return result._with(detail)

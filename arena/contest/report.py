@@ -1,15 +1,22 @@
 """Writes a report: the organiser's results, the public's, and a folder for each owner."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
 
-from arena.contest.output_folder import Cell, ReportFolder, folder_name
+from arena.contest.output_folder import Cell, Kind, output_folder
 from arena.contest.owner_report import write_owner_report
+from arena.contest.publishing import Written, written
 from arena.contest.rows import Row, result_rows
 from arena.contest.totals import reference_tournaments
-from arena.contest.wording import gist
-from arena.model.names import name_key
+from arena.errors import ArenaError
+from arena.model.names import check_name, name_key
+from arena.model.progress import Reporter
+from arena.model.wording import gist
 from arena.tournament.result_set import ResultSet
 from arena_leaderboard.text import wrap
 
@@ -32,14 +39,24 @@ Private:
   unowned/     The same, for each entry that has no owner."""
 
 
+_KIND = Kind(
+    "report",
+    heading="# Private. `arena report` wrote these files. It replaces them, and no others.",
+    paths=".+",
+    mode=0o700,
+    last=("public.csv", "results.csv"),
+)
+
+
 @dataclass(frozen=True)
-class Report:
-    rows: list[Row]
+class ReportDetail:
+    statuses: Counter[str]
+    has_reference_scores: bool
     folders: list[str]
     """The private ones, as paths within the report."""
 
 
-def write_report(folder: ReportFolder, result_set: ResultSet) -> Report:
+def write_report(path: Path, result_set: ResultSet, progress: Reporter) -> Written[ReportDetail]:
     rows = result_rows(result_set)
     places = _places(rows)
     by_folder = defaultdict(list)
@@ -47,19 +64,28 @@ def write_report(folder: ReportFolder, result_set: ResultSet) -> Report:
         if place:
             by_folder[place].append(row)
     basis = "\n".join(_basis(result_set))
-    folder.clear()
-    folder.write("README.txt", f"{_CONTENTS}\n\n{basis}\n")
-    for place, own in by_folder.items():
-        write_owner_report(folder, place, own, result_set, basis)
     cells = [_cells(row) | {"folder": place} for row, place in zip(rows, places, strict=True)]
     public = [each | {"bot": each["alias"] or each["bot"]} for each in cells if each["rank"]]
-    # The tables come last, so a report that was cut short cannot pass for a whole one.
-    for name, columns, table in (
-        ("public.csv", PUBLIC_COLUMNS, public),
-        ("results.csv", COLUMNS, cells),
-    ):
-        folder.write_csv(name, columns, ([each.get(key) for key in columns] for each in table))
-    return Report(rows, list(by_folder))
+    tables = ("public.csv", PUBLIC_COLUMNS, public), ("results.csv", COLUMNS, cells)
+    with output_folder(path, _KIND) as draft:
+        draft.write("README.txt", f"{_CONTENTS}\n\n{basis}\n")
+        for done, (place, own) in enumerate(by_folder.items(), 1):
+            write_owner_report(draft, place, own, result_set, basis)
+            progress.count(f"{done:,} of {len(by_folder):,} folders done", done, len(by_folder))
+        for name, columns, table in tables:
+            draft.write_csv(name, columns, ([each.get(key) for key in columns] for each in table))
+    statuses = Counter[str](row.status for row in rows)
+    measured = any(row.totals.reference.matches for row in rows)
+    return written(path, result_set, ReportDetail(statuses, measured, list(by_folder)))
+
+
+def folder_name(owner: str) -> str:
+    """Safe on any system, and different for different owners, whoever else is in the report."""
+    with suppress(ArenaError):
+        check_name(owner.replace("@", "_"))
+        return owner
+    words = "-".join(re.findall(r"\w+", owner))[:40] or "owner"
+    return f"{words}+{sha256(name_key(owner).encode(errors='replace')).hexdigest()[:10]}"
 
 
 def _places(rows: list[Row]) -> list[str | None]:

@@ -93,7 +93,7 @@ def _status(
         return "disqualified", version.disqualified
     if not ranked:
         if enrolment.retired:
-            return "retired", "It was taken off the roster."
+            return "retired", "It was retired."
         why = "has no rated match" if version.name in result_set.entered else "was not entered"
         return "not played", f"It is enrolled, but {why} in {result_set.title}. {refusal}".strip()
     if refusal:

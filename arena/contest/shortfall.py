@@ -1,4 +1,4 @@
-"""Who is short of matches after a disqualification or a reinstatement, and what would mend it."""
+"""Who is short of matches after a disqualification or a reinstatement, and what would fix it."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -50,7 +50,7 @@ def field_of(result_set: ResultSet) -> list[Version]:
         result_set.versions[id]
         for name, ids in sorted(result_set.entered.items())
         for id in ids
-        if result_set.enrolments[name].active
+        if name in result_set.enrolments and result_set.enrolments[name].active
     ]
 
 

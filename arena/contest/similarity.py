@@ -1,7 +1,6 @@
 """Finds bots that may be copies. A lead is for a person to follow up, and proves nothing."""
 
 import json
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -10,27 +9,27 @@ from hashlib import sha256
 from typing import Literal
 
 from arena import __version__
+from arena.bots.tryout import TRY_OUT, TryoutTable
 from arena.contest.fingerprint import code_fingerprint
 from arena.errors import (
     ArenaError,
     HostFailure,
 )
 from arena.home import Home
-from arena.model.match import Block, Contender, MatchConfig, MatchResult, casual_spec
+from arena.model.match import Block, MatchResult
+from arena.model.values import Value
 from arena.model.versions import Version
 from arena.runners.runner import Runner, play_blocks
 
-TRY_OUT = ("try-out",)
-"""The seed of `arena submit`'s try-out, so that both commands give one answer."""
 SECOND_LOOK = tuple(f"second look {number}" for number in range(4))
 """More deals, for bots that agreed in the try-out. Simple bots often agree for one match."""
 
 
 @dataclass(frozen=True)
-class Lead:
+class Lead(Value):
     kind: Literal["code", "choices"]
-    bots: tuple[str, ...]
-    samples: tuple[str, ...]
+    bots: list[str]
+    samples: list[str]
     """The sample bots that are alike too."""
     decisions: int | None = None
 
@@ -42,20 +41,16 @@ class Similarity:
     choices in every position.
     """
 
-    def __init__(self, home: Home, config: MatchConfig, opponent: Contender, seats: int) -> None:
-        self.config = config
-        self._home, self._opponent, self._seats = home, opponent, seats
-        self._file = home.cache / f"choices-{config.game_name}"
+    def __init__(self, home: Home, table: TryoutTable) -> None:
+        self._home, self._table = home, table
+        self._file = home.cache / f"choices-{table.config.game_name}"
         self._known: dict[str, tuple[str, int]] = {}
         with suppress(OSError, ValueError, TypeError):
             self._known = {key: (a, int(b)) for key, a, b in json.loads(self._file.read_bytes())}
         self._saved = len(self._known)
 
-    def try_out(self, number: int, bot: Contender) -> Block:
-        return self._block(number, bot, TRY_OUT)
-
-    def note_try_out(self, version: Version, matches: Sequence[MatchResult]) -> None:
-        self._known[self._key(version, TRY_OUT)] = _choices(matches)
+    def note_try_out(self, version: Version, result: MatchResult) -> None:
+        self._known[self._key(version, TRY_OUT)] = _choices([result])
 
     def leads(
         self,
@@ -80,8 +75,8 @@ class Similarity:
                 alike[marks[name]].append(name)
             return [names for names in alike.values() if names[1:] and set(names) - samples]
 
-        def split(names: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-            return tuple(sorted(set(names) - samples)), tuple(sorted(set(names) & samples))
+        def split(names: list[str]) -> tuple[list[str], list[str]]:
+            return sorted(set(names) - samples), sorted(set(names) & samples)
 
         def unexplained(marks: Mapping[str, object]) -> list[list[str]]:
             return [names for names in groups(marks) if len({code[name] for name in names}) > 1]
@@ -95,12 +90,15 @@ class Similarity:
             leads.append(Lead("choices", *split(names), first[names[0]][1] + second[names[0]][1]))
         return leads
 
-    def _block(self, number: int, bot: Contender, seeds: Sequence[str]) -> Block:
-        table = [bot, *[self._opponent] * (self._seats - 1)]
-        return Block(number, self.config, tuple(casual_spec(seed, table) for seed in seeds))
-
     def _key(self, version: Version, seeds: Sequence[str]) -> str:
-        facts = __version__, self.config, self._seats, seeds, version.hash, version.params
+        facts = (
+            __version__,
+            self._table.config,
+            self._table.seats,
+            seeds,
+            version.hash,
+            version.params,
+        )
         return sha256(repr(facts).encode()).hexdigest()
 
     def _measure(
@@ -115,7 +113,7 @@ class Similarity:
                     with suppress(ArenaError):
                         contender = self._home.contender(version)
                         contender.program.locate()
-                        yield self._block(index, contender, seeds)
+                        yield self._table.block(index, contender, seeds)
 
         for block, result in play_blocks(runner, blocks()):
             if not isinstance(result, HostFailure):
@@ -128,11 +126,8 @@ class Similarity:
 
     def _save(self) -> None:
         if len(self._known) > self._saved:
-            with suppress(OSError):  # Without the cache, the next import only takes longer.
-                self._home.cache.mkdir(exist_ok=True)
-                fresh = self._file.with_suffix(".new")
-                fresh.write_text(json.dumps([[key, *mark] for key, mark in self._known.items()]))
-                os.replace(fresh, self._file)
+            known = [[key, *mark] for key, mark in self._known.items()]
+            self._home.write_cache(self._file.name, json.dumps(known))
 
 
 def _choices(matches: Iterable[MatchResult]) -> tuple[str, int]:

@@ -2,11 +2,47 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
-from arena.contest.publishing import publish_standing, record_for_owner
+from arena.contest.output_folder import Kind, output_folder
+from arena.contest.privacy import publish_standing, record_for_owner
+from arena.contest.publishing import Written, written
+from arena.errors import InvalidInput, UsageError
+from arena.model.progress import Reporter
 from arena.tournament.result_set import ResultSet
-from arena_leaderboard.site import SiteContent, choose_replays
+from arena_leaderboard.site import SiteContent, SiteError, choose_replays, render_site
 from arena_leaderboard.text import plural
+
+MAX_TITLE_CHARS = 200
+
+_KIND = Kind(
+    "site",
+    heading="# Written by `arena site`, which replaces these files and leaves all others alone.",
+    paths=r"((assets|bots|replays)/)?[a-z0-9_-]+\.(html|css|js|json|svg)",
+)
+
+
+def publish_site(
+    folder: Path, result_set: ResultSet, title: str | None, progress: Reporter
+) -> Written[int]:
+    """Its detail is the number of bots."""
+    if title and len(title) > MAX_TITLE_CHARS:
+        raise UsageError(f"--title takes up to {MAX_TITLE_CHARS} characters.")
+    progress.count("Rating the matches", 0, 2)
+    content = site_content(result_set, title and title.strip())
+    progress.count("Writing the pages", 1, 2)
+    write_site(folder, content)
+    return written(folder, result_set, len(content.standings))
+
+
+def write_site(folder: Path, content: SiteContent) -> None:
+    with output_folder(folder, _KIND) as draft:
+        try:
+            files = render_site(content)
+        except SiteError as error:
+            raise InvalidInput(str(error)) from None
+        for name, data in files.items():
+            draft.write(name, data)
 
 
 def site_content(result_set: ResultSet, title: str | None) -> SiteContent:

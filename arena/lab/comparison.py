@@ -1,111 +1,119 @@
-"""`arena compare`: two bots on the same deals, in the same seats, against the same opponents."""
+"""`compare`: is a new bot better than an old one?"""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from statistics import fmean
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
-from arena.model.match import (
-    DEFAULT_SEATS,
-    Block,
-    Contender,
-    MatchConfig,
-    MatchResult,
-    MatchSpec,
-    casual_spec,
-)
-from arena.runners.runner import Runner, play_all
-from arena_leaderboard.sequential import SequentialTest
-from arena_protocol.chance import Stream, seed_key
-
-SIDES = ("new", "old")
-_TRIAL_MATCHES_PER_BOT = 24
+from arena.errors import UsageError
+from arena.lab.paired_matches import SIDES, PairedMatches, rank_quickly
+from arena.model.match import Contender, MatchConfig
+from arena.model.values import Detailed, Value
+from arena.runners.runner import Runner
+from arena.tournament.rankings import RankingCache
+from arena.tournament.result_set import choose_results
+from arena.workspace import Workspace
+from arena_leaderboard.sequential import DEFAULT_BUDGET, DEFAULT_MARGIN, SequentialTest, Verdict
 
 
-class Comparison:
-    def __init__(
-        self,
-        config: MatchConfig,
-        new: Contender,
-        old: Contender,
-        opponents: Sequence[Contender],
-        seed: str,
-        comparison: SequentialTest,
-    ) -> None:
-        self._config, self._sides, self._opponents, self._seed = config, (new, old), opponents, seed
-        self.comparison = comparison
-        self.faults = Counter[str]()
-        """For "new", "old" and "opponents"."""
-        self.first_faults: dict[str, tuple[str, MatchSpec, MatchResult]] = {}
-        """For each side, the seed, pairing and match of its first fault."""
-        self._places = dict.fromkeys(SIDES, 0)
+@dataclass(frozen=True)
+class Comparison(Value, Detailed[SequentialTest]):
+    verdict: Verdict
+    matches: int
+    new: str
+    old: str
+    difference: float
+    interval: tuple[float, float]
+    mean_place: dict[str, float]
+    opponents: list[str]
+    seats: int
+    faults: dict[str, int]
+    first_faults: dict[str, str]
+    margin: float
+    budget: int
 
-    @property
-    def matches(self) -> int:
-        return self.comparison.samples * self.comparison.seats * len(SIDES)
 
-    def mean_place(self, side: str) -> float:
-        return self._places[side] / max(1, self.matches // len(SIDES))
+def plan_test(
+    config: MatchConfig, seats: int, margin: float | None, matches: int | None
+) -> SequentialTest:
+    config.game.check_players(seats)
+    budget = DEFAULT_BUDGET if matches is None else matches // (len(SIDES) * seats)
+    if budget < 1:
+        raise UsageError(f"--matches must cover a block, which is {len(SIDES) * seats}.")
+    try:
+        return SequentialTest(seats, DEFAULT_MARGIN if margin is None else margin, budget)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
 
-    def play(self, runner: Runner) -> Iterator[None]:
-        """Yields after each block, until there is a verdict."""
-        arrived: dict[int, tuple[Block, list[MatchResult]]] = {}
-        for block, results in play_all(runner, map(self._block, range(self.comparison.budget))):
-            arrived[block.number] = block, results
-            # In order of arrival, quick blocks would count first, and quick can mean a crash.
-            while self.comparison.samples in arrived:
-                self._count(*arrived.pop(self.comparison.samples))
-                yield
-                if self.comparison.verdict is not None:
-                    return
 
-    def _deal_seed(self, block: int, seat: int) -> str:
-        return f"{self._seed}/{block}/{seat}"
+def compare(
+    space: Workspace,
+    config: MatchConfig,
+    sides: tuple[str, str],
+    params: dict[str, Any],
+    against: Sequence[str],
+    test: SequentialTest,
+    seed: str,
+    workers: int | None,
+) -> Comparison:
+    """`params` are for the first side. Its progress has the test and both labels as its detail."""
+    pool, game = space.pool(workers), config.game_name
+    new, old = space.contender(sides[0], game, params), space.contender(sides[1], game)
+    opponents = [space.contender(bot, game) for bot in against]
+    opponents = opponents or _strongest(space, config, pool, new, old, test.seats - 1)
+    choices = (new.label, old.label), sides, (f"{sides[0]} (new)", f"{sides[1]} (old)")
+    labels = next(pair for pair in choices if pair[0] != pair[1])
+    names = [opponent.label for opponent in opponents]
+    space.progress.remark(f"Comparing {labels[0]} with {labels[1]}, against {', '.join(names)}.")
+    paired = PairedMatches(config, new, old, opponents, seed, test)
+    budget = test.budget * test.seats * len(SIDES)
+    for _ in paired.play(pool):
+        low, high = test.interval
+        words = f"{paired.matches:,} matches: {test.difference:+.3f} places"
+        words += f" ({low:+.3f} to {high:+.3f})"
+        space.progress.count(words, paired.matches, budget, (test, *labels))
+    logged = {}
+    for side, (deal, spec, result) in paired.first_faults.items():
+        if space.log_if_possible(config, deal, spec, result):
+            logged[side] = spec.id
+    return Comparison._of(
+        test,
+        matches=paired.matches,
+        new=labels[0],
+        old=labels[1],
+        mean_place={side: paired.mean_place(side) for side in SIDES},
+        opponents=names,
+        faults={side: paired.faults[side] for side in (*SIDES, "opponents")},
+        first_faults=logged,
+        budget=budget,
+    )._with(test)
 
-    def _block(self, number: int) -> Block:
-        seats = self.comparison.seats
-        # Drawn afresh for each block, so that blocks are independent samples of one thing.
-        stream, table = Stream(seed_key(self._seed), "opponents", number), list[Contender]()
-        while len(table) < seats - 1:
-            everyone = list(self._opponents)
-            stream.shuffle(everyone)
-            table += everyone[: seats - 1 - len(table)]
-        stream.shuffle(table)
-        specs = tuple(
-            casual_spec(self._deal_seed(number, seat), [*table[:seat], side, *table[seat:]])
-            for seat in range(seats)
-            for side in self._sides
+
+def _strongest(
+    space: Workspace,
+    config: MatchConfig,
+    runner: Runner,
+    new: Contender,
+    old: Contender,
+    count: int,
+) -> list[Contender]:
+    """OLD, and the best of the rest: by rating, or if none is rated, by a quick trial."""
+    home, sides = space.borrow_home(), [new.player, old.player]
+    rivals = {
+        entry.version.id: entry.version
+        for entry in home.store.bots.enrolments(config.game_name)
+        if entry.active
+        and not any(
+            entry.version.name == s["bot"] or entry.version.hash == s["hash"] for s in sides
         )
-        return Block(number, self._config, specs)
-
-    def _count(self, block: Block, results: list[MatchResult]) -> None:
-        places: dict[str, list[int]] = {side: [] for side in SIDES}
-        for index, (spec, played) in enumerate(zip(block.specs, results, strict=True)):
-            seat, side = index // len(SIDES), SIDES[index % len(SIDES)]
-            own = played.seats[seat]
-            # Sharing last place with other faulted seats must not improve a place.
-            places[side].append(len(played.seats) if own.fault else own.rank)
-            self._places[side] += places[side][-1]
-            self.faults[side] += bool(own.fault)
-            self.faults["opponents"] += sum(bool(s.fault) for s in played.seats if s is not own)
-            if own.fault and side not in self.first_faults:
-                self.first_faults[side] = self._deal_seed(block.number, seat), spec, played
-        self.comparison.add(fmean(places["old"]) - fmean(places["new"]))
-
-
-def rank_quickly(runner: Runner, config: MatchConfig, bots: Sequence[Contender]) -> list[Contender]:
-    """Best first, by mean place over a few random tables. It is rough, and never stored."""
-    size = max(config.game.seats[0], min(len(bots), DEFAULT_SEATS))
-    stream, tables = Stream(seed_key("trial")), []
-    for _ in range(_TRIAL_MATCHES_PER_BOT):
-        order = list(range(len(bots)))
-        stream.shuffle(order)
-        tables += [(order * size)[at : at + size] for at in range(0, len(bots), size)]
-    blocks = (
-        Block(number, config, (casual_spec(f"trial {number}", [bots[at] for at in table]),))
-        for number, table in enumerate(tables)
-    )
-    places: list[list[int]] = [[] for _ in bots]
-    for block, (played,) in play_all(runner, blocks):
-        for index, seat in zip(tables[block.number], played.seats, strict=True):
-            places[index].append(seat.rank)
-    return [bots[index] for index in sorted(range(len(bots)), key=lambda at: fmean(places[at]))]
+    }
+    result_set = choose_results(home, game=config.game_name)
+    standings = RankingCache(result_set).standings() if result_set else []
+    best = [home.contender(rivals[row.id]) for row in standings if row.id in rivals]
+    if not best and count > 1:
+        best = [home.contender(version) for version in rivals.values()]
+        if len(best) >= count:
+            space.progress.remark(
+                "Nobody is rated yet, so a short trial picks the strongest opponents."
+            )
+            best = rank_quickly(runner, config, best)
+    return [old, *best[: count - 1]]

@@ -1,10 +1,13 @@
 """Plays a bot at each table size, and then again on the same deals."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 from math import fsum
 
 from arena.model.match import Block, Contender, MatchConfig, MatchResult, MatchSpec, casual_spec
+from arena.model.progress import Reporter
+from arena.model.values import Value
 from arena.runners.runner import Runner, play_all
 from arena_protocol.games.base import Data
 from arena_protocol.record import Fault, Move, Record
@@ -21,7 +24,7 @@ class Usage:
 
 
 @dataclass(frozen=True)
-class Divergence:
+class Divergence(Value):
     """The first move that the bot made differently on the same deal."""
 
     seats: int
@@ -34,7 +37,7 @@ class Divergence:
 class Table:
     spec: MatchSpec
     seat: int
-    played: MatchResult
+    result: MatchResult
     record: Record
 
     @property
@@ -53,7 +56,7 @@ class Table:
     def usage(self) -> Usage:
         own = [move for move in self.moves if move["seat"] == self.seat]
         times = [move["ms"] for move in own if not move.get("stand_in")]
-        allowed, result = self.record["limits"]["move_ms"], self.played.seats[self.seat]
+        allowed, result = self.record["limits"]["move_ms"], self.result.seats[self.seat]
         return Usage(
             moves=len(times),
             mean_ms=round(sum(times) / max(1, len(times)), 2),
@@ -86,8 +89,10 @@ def rehearse(
     opponent: Contender,
     sizes: Sequence[int],
     seed: str,
-    on_match: Callable[[], None] = lambda: None,
+    progress: Reporter | None = None,
 ) -> Rehearsal:
+    reporter, numbers, total = progress or Reporter(), count(1), 2 * len(sizes)
+
     def seat_at(size: int) -> int:
         """Another seat at each size, since some bots work only in the first."""
         return size - config.game.seats[0]
@@ -99,9 +104,10 @@ def rehearse(
     def play() -> list[Table]:
         tables = []
         blocks = [Block(size, config, (table_of(size),)) for size in sizes]
-        for block, (played,) in play_all(runner, blocks):
-            tables.append(Table(block.specs[0], seat_at(block.number), played, played.record))
-            on_match()
+        for block, (result,) in play_all(runner, blocks):
+            tables.append(Table(block.specs[0], seat_at(block.number), result, result.record))
+            done = next(numbers)
+            reporter.count(f"Played {done} of {total} matches", done, total)
         return sorted(tables, key=lambda table: table.size)
 
     first = Rehearsal(play())

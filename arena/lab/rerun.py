@@ -6,34 +6,29 @@ from typing import Any, Literal
 import msgpack
 
 from arena.errors import InvalidInput
-from arena.lab.interrupts import run_interruptibly
+from arena.lab.in_process import LoopThread
 from arena.match.seat import BotFault, BotSeat
+from arena.model.match import Failure, logged_fault
+from arena.model.progress import Reporter
+from arena.model.values import Value
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.program import Program
 from arena_protocol.games.base import Data, IllegalAction
-from arena_protocol.record import FaultKind, LogEntry, Record, move_number
+from arena_protocol.record import LogEntry, Record, move_number
 from arena_protocol.replay import Exchange, conversation, restore, walk
 
 Verdict = Literal["agrees", "differs", "reproduced", "faulted", "fixed"]
 
 
 @dataclass(frozen=True)
-class Failure:
-    kind: FaultKind
-    message: str
-    move: int
-    """As the replay numbers it, with 0 for start-up."""
-
-
-@dataclass(frozen=True)
-class Choice:
+class Choice(Value):
     action: Data
     note: str | None
     stderr: str = ""
 
 
 @dataclass(frozen=True)
-class Difference:
+class Difference(Value):
     move: int
     logged: Choice
     new: Choice
@@ -65,14 +60,6 @@ class Findings:
         return "fixed" if self.logged_fault else "agrees"
 
 
-def logged_fault(record: Record, seat: int) -> Failure | None:
-    fault = record["seats"][seat]["fault"]
-    if fault is None:
-        return None
-    number = move_number(record, fault["round"], fault["move"])
-    return Failure(fault["kind"], fault["message"], number)
-
-
 def exchanges_for(record: Record, seat: int, params: dict[str, Any]) -> dict[int, Exchange]:
     """The seat's messages by move, with `params` in the first."""
     start, *rest = conversation(record, seat)
@@ -85,13 +72,20 @@ def exchanges_for(record: Record, seat: int, params: dict[str, Any]) -> dict[int
 
 
 def rerun(
-    sandbox: Sandbox, program: Program, record: Record, seat: int, exchanges: dict[int, Exchange]
+    sandbox: Sandbox,
+    program: Program,
+    record: Record,
+    seat: int,
+    exchanges: dict[int, Exchange],
+    progress: Reporter | None = None,
 ) -> Findings:
     """After a move that differs, the match goes on as it was logged."""
     findings = Findings(logged_fault(record, seat))
     bot = BotSeat(sandbox, program, record["limits"])
     try:
-        run_interruptibly(lambda: _converse(bot, record, seat, exchanges, findings))
+        LoopThread(progress or Reporter()).run(
+            lambda: _converse(bot, record, seat, exchanges, findings)
+        )
     finally:
         bot.close()
     before = _by_move(record, record["seats"][seat]["stderr"])

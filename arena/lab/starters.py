@@ -1,16 +1,47 @@
 """First bots. A language's folder has files for any game, and each game's own replace those."""
 
 import os
+import shlex
+from dataclasses import dataclass
 from pathlib import Path
 
 from arena.errors import InvalidInput
 from arena.model.manifest import MANIFEST
 from arena.model.snapshot import SCRIPT
+from arena.model.values import Detailed, Value
+from arena.model.wording import as_path
+from arena.workspace import Workspace
+from arena_protocol.games import load_game
 from arena_protocol.options import OptionError, suggestion
 
 SUFFIXES = {"python": ".py", "js": ".js", "c": ".c"}
 
 _FOLDER = Path(__file__).with_name("starter_files")
+
+
+@dataclass(frozen=True)
+class Starter(Value, Detailed[dict[str, str]]):
+    """Its detail is the commands to run next, with their purposes."""
+
+    path: Path
+    game: str
+    lang: str
+    files: list[Path]
+
+
+def new_bot(space: Workspace, path: Path, game: str | None, language: str | None) -> Starter:
+    game, language = load_game(game or space.settings.game).name, choose_language(path, language)
+    bot, files = write_starter(path.expanduser(), language, game)
+    where, other_game = as_path(bot), ("--game", game) * (game != space.settings.game)
+    steps = {shlex.join(["make", "-C", where]): "build it, after every change"}
+    steps = steps if bot / "Makefile" in files else {}
+    for words, purpose in (
+        (("check", where), "rehearse it under the real limits"),
+        (("submit", where), "enrol it"),
+        (("tournament",), "rank it against the others"),
+    ):
+        steps[space.command(*words, *other_game, with_settings=True)] = purpose
+    return Starter(bot, game, language, files)._with(steps)
 
 
 def starter_files(language: str, game: str) -> dict[str, bytes]:

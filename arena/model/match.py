@@ -1,4 +1,4 @@
-"""The unit of work: plain data in, records out. A local worker and a cluster run the same."""
+"""What is to be played, and what came of it: plain data, for a local worker and a cluster alike."""
 
 import os
 from collections.abc import Sequence
@@ -8,13 +8,14 @@ from time import monotonic
 from typing import Self
 
 from arena.model.packing import pack_record, unpack_record
+from arena.model.values import Value
 from arena.sandbox.program import Program
 from arena_protocol.chance import seed_key
 from arena_protocol.games import load_game
 from arena_protocol.games.base import Game
 from arena_protocol.match import match_id
 from arena_protocol.options import Limits, Options, resolve_limits
-from arena_protocol.record import START_UP, Player, Record, move_number
+from arena_protocol.record import FaultKind, Player, Record, move_number, seat_label
 
 DEFAULT_SEATS = 4
 
@@ -45,7 +46,11 @@ class Contender:
     player: Player
     program: Program
     version_id: int | None = None
-    """None for a bot that is not on the roster."""
+    """None for a guest: a bot that is not enrolled."""
+
+    @property
+    def label(self) -> str:
+        return seat_label(self.player)
 
 
 PERSON = Contender({"bot": "human", "version": 0, "hash": "", "params": {}}, Program(folder=""))
@@ -123,10 +128,27 @@ def casual_spec(seed: str, seats: Sequence[Contender]) -> MatchSpec:
     return MatchSpec(match_id(os.urandom(32)), seed_key(seed), tuple(seats))
 
 
-def describe_fault(record: Record, seat: int) -> str | None:
+@dataclass(frozen=True)
+class Failure(Value):
+    """A bot's fault, as people are shown it."""
+
+    kind: FaultKind
+    message: str
+    move: int
+    """As the replay numbers it, with 0 for start-up."""
+
+    def __str__(self) -> str:
+        return f"{self.kind} at {f'move {self.move}' if self.move else 'start-up'}: {self.message}"
+
+
+def logged_fault(record: Record, seat: int) -> Failure | None:
     fault = record["seats"][seat]["fault"]
     if fault is None:
         return None
     number = move_number(record, fault["round"], fault["move"])
-    when = "at start-up" if fault["move"] == START_UP else f"at move {number}"
-    return f"{fault['kind']} {when}: {fault['message']}"
+    return Failure(fault["kind"], fault["message"], number)
+
+
+def describe_fault(record: Record, seat: int) -> str | None:
+    fault = logged_fault(record, seat)
+    return str(fault) if fault else None

@@ -39,10 +39,26 @@ def parse_params(pairs: Iterable[str]) -> dict[str, Any]:
     return params
 
 
+def check_params(params: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Only what `--param` can give, so that a printed command can repeat it."""
+    for key, value in (params or {}).items():
+        if parse_params([_word(key, value)]) != {key: value}:
+            raise OptionError(
+                f"A param cannot be {key!r}: {value!r}. A key has no = and no spaces around it, "
+                "and a number is finite and fits in 64 bits."
+            )
+    return parse_params(param_flags(params or {})[1::2])
+
+
 def param_flags(params: Mapping[str, Any]) -> list[str]:
     """The flags that give exactly these params."""
-    words = []
-    for key, value in params.items():
-        bare = isinstance(value, str) and parse_params([f"{key}={value}"]) == {key: value}
-        words += ["--param", f"{key}={value if bare else json.dumps(value)}"]
-    return words
+    return [word for pair in params.items() for word in ("--param", _word(*pair))]
+
+
+def describe_params(params: Mapping[str, Any]) -> str:
+    return " ".join(_word(*pair) for pair in params.items())
+
+
+def _word(key: str, value: object) -> str:
+    bare = isinstance(value, str) and parse_params([f"{key}={value}"]) == {key: value}
+    return f"{key}={value if bare else json.dumps(value)}"

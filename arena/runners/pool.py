@@ -14,8 +14,11 @@ from arena.errors import (
     HostFailure,
 )
 from arena.model.match import Block
+from arena.model.progress import Reporter
 from arena.runners.runner import Outcome
 from arena.sandbox.spec import SandboxSpec
+
+_CHECKPOINT_SECONDS = 0.2
 
 
 def usable_cores() -> list[int]:
@@ -35,8 +38,15 @@ class _Worker:
 class Pool:
     """Worker processes on this machine. They and their bots end with it, however it ends."""
 
-    def __init__(self, spec: SandboxSpec, workers: int | None, hidden: Path | None) -> None:
+    def __init__(
+        self,
+        spec: SandboxSpec,
+        workers: int | None,
+        hidden: Path | None,
+        progress: Reporter | None = None,
+    ) -> None:
         """`hidden` is a folder that bots must not be able to read."""
+        self._progress = progress or Reporter()
         cores = usable_cores()
         self.capacity = workers or len(cores)
         # Fewer workers than cores may be sharing the machine, so the kernel places those.
@@ -46,7 +56,13 @@ class Pool:
             for index in range(self.capacity)
         ]
         self._lifeline = os.pipe()
-        self._workers = [self._hire(index) for index in range(self.capacity)]
+        self._workers: list[_Worker] = []
+        try:
+            for index in range(self.capacity):
+                self._workers.append(self._start(index))
+        except BaseException:
+            self.__exit__()
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -55,10 +71,11 @@ class Pool:
         for end in self._lifeline:
             os.close(end)
         for worker in self._workers:
-            self._dismiss(worker)
+            self._stop(worker)
 
-    def _hire(self, index: int) -> _Worker:
+    def _start(self, index: int) -> _Worker:
         ours, theirs = Pipe()
+        ours.send(self._orders[index])  # First: a worker watches the lifeline once it has this.
         descriptors = theirs.fileno(), self._lifeline[0]
         # Workers inherit the mask: Ctrl-C is for this process to handle.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
@@ -72,11 +89,9 @@ class Pool:
                 )
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        with suppress(OSError):
-            ours.send(self._orders[index])
         return _Worker(process, ours)
 
-    def _dismiss(self, worker: _Worker) -> None:
+    def _stop(self, worker: _Worker) -> None:
         worker.connection.close()
         try:
             worker.process.wait(5)
@@ -104,7 +119,9 @@ class Pool:
             worker.connection.send(block)
 
     def collect(self) -> list[Outcome]:
-        ready = wait([worker.connection for worker in self._workers if worker.block])
+        self._progress.checkpoint()
+        busy = [worker.connection for worker in self._workers if worker.block]
+        ready = wait(busy, _CHECKPOINT_SECONDS)
         outcomes: list[Outcome] = []
         for index, worker in enumerate(self._workers):
             if worker.block is None or worker.connection not in ready:
@@ -116,9 +133,9 @@ class Pool:
                 outcomes.append((worker.block, worker.connection.recv()))
                 worker.block = None
             except (EOFError, OSError):
-                self._dismiss(worker)
+                self._stop(worker)
                 error = HostFailure(f"a worker died with status {worker.process.returncode}")
                 assert worker.block is not None
                 outcomes.append((worker.block, error))
-                self._workers[index] = self._hire(index)
+                self._workers[index] = self._start(index)
         return outcomes

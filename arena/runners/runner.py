@@ -20,7 +20,7 @@ class Runner(Protocol):
     def submit(self, block: Block) -> None: ...
 
     def collect(self) -> list[Outcome]:
-        """Wait for submitted blocks to end, and return those that have."""
+        """Wait a while for submitted blocks to end, and return those that have."""
 
 
 def play_blocks(

@@ -43,6 +43,9 @@ class Process:
     async def confined(self) -> None:
         """Wait until the bot's own code is about to run. Until then, any failure is the host's."""
         await trio.lowlevel.wait_readable(self.control)
+        self.block_until_confined()
+
+    def block_until_confined(self) -> None:
         with self.control:
             try:
                 word = self.control.recv(4096)

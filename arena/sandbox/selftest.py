@@ -8,8 +8,6 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import trio
-
 from arena.errors import (
     HostError,
     HostFailure,
@@ -90,7 +88,7 @@ def _probe(sandbox: Sandbox, request: dict[str, Any]) -> dict[str, bool]:
     """The probe's report, or nothing if it was caught over a cap."""
     process = sandbox.spawn(_PROBE, _PROBE_MEMORY_MB)
     try:
-        trio.run(process.confined)
+        process.block_until_confined()
         os.write(process.stdin, json.dumps(request).encode())
         process.close_stdin()
         poller = select.poll()
@@ -118,7 +116,7 @@ def require_confinement(sandbox: Sandbox, *, hidden: Path | None = None) -> None
         problem = str(error)
     if problem:
         raise HostError(
-            f"Bots cannot be confined on this machine: {problem}. `arena doctor` says how to mend "
+            f"Bots cannot be confined on this machine: {problem}. `arena doctor` says how to fix "
             "that. To run only bots that you trust, unconfined, pass --unsafe-no-sandbox."
         )
     if hidden:

@@ -1,8 +1,8 @@
 """Checks everything in a home against everything else, and names what was altered."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import astuple
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
 from itertools import zip_longest
 
 from arena.errors import ArenaError
@@ -16,7 +16,10 @@ from arena.model.history import (
     serial_of,
 )
 from arena.model.match import seal
-from arena.tournament.rankings import Ranking, Scope
+from arena.model.progress import Reporter
+from arena.model.values import Detailed, Value
+from arena.tournament.rankings import RankingCache
+from arena.tournament.result_set import ResultSet
 from arena.tournament.seeds import match_key, seed_hash, tournament_match_id
 from arena_leaderboard.standings import Standing
 from arena_protocol.chance import seed_key
@@ -26,15 +29,43 @@ from arena_protocol.record import Record, RecordError
 from arena_protocol.replay import restore, walk
 
 
+@dataclass(frozen=True)
+class AuditScope:
+    digests: list[tuple[int, bool, str, str | None]]
+    """Each tournament's id, whether its seed was chosen, its seed hash and its digest."""
+    disqualified: list[str]
+    snapshots: int
+
+
+@dataclass(frozen=True)
+class Verification(Value, Detailed[AuditScope]):
+    ok: bool
+    matches: int
+    problems: list[str]
+
+
+def verify(home: Home, progress: Reporter) -> Verification:
+    with home.store.database.frozen():
+        audit = Audit(home, progress)
+        problems = list(audit.problems())
+    tournaments = sorted(audit.tournaments.items())
+    scope = AuditScope(
+        [(id, each.seed_chosen, each.seed_hash, each.digest) for id, each in tournaments],
+        sorted({each.name for each in audit.versions.values() if each.disqualified}),
+        len(audit.versions),
+    )
+    return Verification(not problems, audit.matches, problems)._with(scope)
+
+
 class Audit:
     """Each check yields one sentence for each problem."""
 
-    def __init__(self, home: Home, on_match: Callable[[], None] = lambda: None) -> None:
-        self._home, self._store, self._on_match = home, home.store, on_match
+    def __init__(self, home: Home, progress: Reporter | None = None) -> None:
+        self._home, self._store, self._progress = home, home.store, progress or Reporter()
         self.versions = {version.id: version for version in home.store.bots.versions()}
         self.tournaments = {each.id: each for each in home.store.tournaments.all()}
         self._ladders = home.store.tournaments.ladders()
-        self.matches = 0
+        self.matches = home.store.matches.count(MatchFilter())
 
     def problems(self) -> Iterator[str]:
         for problem in self._store.database.integrity_problems():
@@ -47,11 +78,12 @@ class Audit:
         for tournament in self.tournaments.values():
             for problem in self._tournament(tournament):
                 yield f"Tournament {tournament.id}: {problem}."
-        for summary in self._store.matches.summaries(MatchFilter()):
+        for done, summary in enumerate(self._store.matches.summaries(MatchFilter()), 1):
             for problem in self._match(summary):
                 yield f"Match {summary.id}: {problem}."
-            self.matches += 1
-            self._on_match()
+            self._progress.count(
+                f"Replayed {done:,} of {self.matches:,} matches", done, self.matches
+            )
         yield from self._ratings()
 
     def _tournament(self, tournament: Tournament) -> Iterator[str]:
@@ -127,19 +159,19 @@ class Audit:
                 yield f"seat {number} is credited to {version.label}, which is not what played"
 
     def _ratings(self) -> Iterator[str]:
-        scopes = [Scope(ladder) for ladder in self._ladders.values()]
-        scopes += [Scope(each.ladder, each) for each in self.tournaments.values()]
-        for scope in scopes:
+        scopes: list[tuple[Ladder, list[int]]] = [(each, []) for each in self._ladders.values()]
+        scopes += [(each.ladder, [each.id]) for each in self.tournaments.values()]
+        for result_set in (ResultSet(self._home, *scope) for scope in scopes):
             for all_versions in (False, True):
-                ranking = Ranking(self._home, scope, all_versions=all_versions)
-                shown = ranking.cached()
+                cache = RankingCache(result_set, all_versions=all_versions)
+                shown = cache.cached()
                 if shown is None:
                     continue
-                rows = zip_longest(shown, ranking.fitted())
+                rows = zip_longest(shown, result_set.fit(all_versions=all_versions))
                 if wrong := [(one or other).label for one, other in rows if not _same(one, other)]:
                     yield (
-                        f"{scope.title}: the ratings shown for {', '.join(wrong[:5])} do not "
-                        f"follow from the results. Deleting {ranking.cache_file} refits them."
+                        f"{result_set.heading}: the ratings shown for {', '.join(wrong[:5])} do "
+                        f"not follow from the results. Deleting {cache.file} refits them."
                     )
 
 

@@ -1,14 +1,18 @@
 """How long a schedule will take."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
+from arena.bots.tryout import Tryout, TryoutTable
 from arena.match.seat import GRACE_MS
 from arena.model.match import Block, Contender, MatchConfig, casual_spec
-from arena.model.versions import Timing
+from arena.model.values import Detailed, Value
+from arena.runners.pool import usable_cores
 from arena.runners.runner import Runner, play_all
+from arena.tournament.proposal import Request, describe, propose
+from arena.workspace import Workspace
 
 _TRIAL_MATCHES = 5
 
@@ -22,15 +26,53 @@ class TableCost:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class EstimateDetail:
+    plan: list[str]
+    move_ms: dict[str, float]
+    open_ended: bool
+
+
+@dataclass(frozen=True)
+class Estimate(Value, Detailed[EstimateDetail]):
     matches: int
-    matches_by_version: Counter[int]
+    matches_per_bot: dict[str, int]
     likely_seconds: float
     worst_seconds: float
     """If every bot used all of its start-up time, moves, bank and grace."""
+    cores: int
 
 
-def measure_tables(
+def dry_run(space: Workspace, request: Request, workers: int | None) -> Estimate:
+    pool, home = space.pool(workers), space.borrow_home()
+    proposal = propose(space, request)
+    config, plan = proposal.config, proposal.draft.plan
+    seated = {version.id: version for version in (*proposal.versions, *proposal.reference)}
+    costs = _measure_tables(pool, config, plan.sizes, space.baseline)
+    enrolments = home.store.bots.enrolments(config.game_name)
+    timings = {entry.version.id: entry.timing for entry in enrolments if entry.timing}
+    table = TryoutTable(config, space.baseline, plan.sizes[0])
+    untimed = [table.block(id, home.contender(seated[id])) for id in seated if id not in timings]
+    for block, (result,) in play_all(pool, untimed):
+        timings[block.number] = Tryout(result).timing
+
+    limits, cores = config.limits, min(pool.capacity, len(usable_cores()))
+    matches, by_version, likely_ms, worst_ms = 0, Counter[int](), 0.0, 0.0
+    for slot in plan.opening_slots(proposal.seed, proposal.draft.planner):
+        size = len(slot.versions)
+        overhead, moves = costs[size].overhead_ms, costs[size].moves_per_seat
+        own = sum(timings[id].start_ms + timings[id].move_ms * moves for id in slot.versions)
+        allowed = limits["start_ms"] + limits["bank_ms"] + limits["move_ms"] * moves
+        matches += size
+        by_version.update(slot.versions * size)
+        likely_ms += size * (overhead + own)
+        worst_ms += size * (overhead + size * (allowed + GRACE_MS))
+    by_bot = {version.label: by_version[id] for id, version in seated.items()}
+    move_ms = {version.label: timings[id].move_ms for id, version in seated.items()}
+    found = Estimate(matches, by_bot, likely_ms / 1000 / cores, worst_ms / 1000 / cores, cores)
+    return found._with(EstimateDetail(describe(proposal), move_ms, plan.open_ended))
+
+
+def _measure_tables(
     runner: Runner, config: MatchConfig, sizes: Iterable[int], baseline: Contender
 ) -> dict[int, TableCost]:
     def block(size: int) -> Block:
@@ -48,24 +90,3 @@ def measure_tables(
         )
         for played_block, results in play_all(runner, map(block, sizes))
     }
-
-
-def estimate(
-    tables: Iterable[tuple[int, ...]],
-    config: MatchConfig,
-    costs: Mapping[int, TableCost],
-    timings: Mapping[int, Timing],
-    cores: int,
-) -> Estimate:
-    """`tables` hold version ids, and each is one block."""
-    limits = config.limits
-    matches, by_version, likely_ms, worst_ms = 0, Counter[int](), 0.0, 0.0
-    for table in tables:
-        size, cost = len(table), costs[len(table)]
-        own = [timings[id].start_ms + timings[id].move_ms * cost.moves_per_seat for id in table]
-        allowed = limits["start_ms"] + limits["bank_ms"] + limits["move_ms"] * cost.moves_per_seat
-        matches += size
-        by_version.update(table * size)
-        likely_ms += size * (cost.overhead_ms + sum(own))
-        worst_ms += size * (cost.overhead_ms + size * (allowed + GRACE_MS))
-    return Estimate(matches, by_version, likely_ms / 1000 / cores, worst_ms / 1000 / cores)

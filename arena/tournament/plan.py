@@ -54,6 +54,10 @@ class Plan:
         return asdict(self)
 
     @property
+    def open_ended(self) -> bool:
+        return self.passes is None or self.until_settled
+
+    @property
     def field(self) -> Field:
         return Field(len(self.entrants), self.sizes, self.owners, self.gauntlet)
 

@@ -1,61 +1,104 @@
-"""The tournaments that count for a report or a site, and the ranking that they give."""
+"""Which results count, and which version stands for each bot."""
+
+from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import fields
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from arena.errors import ArenaError, HostError
+from arena.errors import HostError, InvalidInput, NotFound
 from arena.home import Home
-from arena.model.history import MatchFilter, MatchSummary
+from arena.model.history import Ladder, MatchFilter, MatchSummary
 from arena.model.versions import public_names
-from arena.tournament.rankings import choose_scope
 from arena_leaderboard.entrant import Entrant
-from arena_leaderboard.ranking import standings
-from arena_leaderboard.results import Results
 from arena_leaderboard.standings import Standing
 from arena_leaderboard.text import plural
+from arena_protocol.games import load_game
 from arena_protocol.record import Record, RecordError
 
+if TYPE_CHECKING:
+    from arena_leaderboard.results import Results
 
-class NothingPlayed(ArenaError):
-    """There is no tournament to count."""
+
+def choose_results(
+    home: Home,
+    tournament_ids: Collection[int] = (),
+    *,
+    game: str | None = None,
+    ladder_id: int | None = None,
+    as_entered: bool = False,
+) -> ResultSet | None:
+    """The tournaments named, else the ladder last played. None if nothing has been played."""
+    if game is not None:
+        load_game(game)
+
+    def fits(ladder: Ladder) -> bool:
+        return game in (None, ladder.config.game_name) and ladder_id in (None, ladder.id)
+
+    for number in sorted(tournament_ids):
+        ladder = home.store.tournaments.get(number).ladder
+        if not fits(ladder):
+            raise InvalidInput(f"Tournament {number} is on ladder {ladder.id}, not that one.")
+        ladder_id = ladder.id
+    for tournament in reversed(home.store.tournaments.all()):
+        if fits(tournament.ladder):
+            return ResultSet(home, tournament.ladder, tournament_ids, as_entered=as_entered)
+    if ladder_id is not None:
+        raise NotFound(f"There is no {game or 'such'} ladder {ladder_id}. See `arena ladders`.")
+    return None
+
+
+def published_results(
+    home: Home,
+    tournament_ids: Collection[int] = (),
+    game: str | None = None,
+    ladder_id: int | None = None,
+) -> ResultSet:
+    """What a report or a site shows."""
+    found = choose_results(home, tournament_ids, game=game, ladder_id=ladder_id, as_entered=True)
+    if found is None:
+        raise NotFound(
+            f"No tournament{f' of {game}' if game else ''} has been played yet. "
+            "`arena tournament` plays one."
+        )
+    return found
 
 
 class ResultSet:
-    """The tournaments named, or else every tournament of a ladder."""
+    """The tournaments named, each bot in the version that it last entered; or else a whole ladder.
+
+    On a ladder, a bot stands in its current version, as the leaderboard shows it, even if that has
+    not played. With `as_entered`, as reports and sites show it, a version that has not played gives
+    way to the last that did. `featured` versions stand for their bots in any case.
+    """
 
     def __init__(
         self,
         home: Home,
-        tournament_ids: Sequence[int] = (),
+        ladder: Ladder,
+        tournament_ids: Collection[int] = (),
         *,
-        game: str | None = None,
-        ladder_id: int | None = None,
+        as_entered: bool = False,
+        featured: Sequence[int] = (),
     ) -> None:
-        self.home, self.named = home, bool(tournament_ids)
-        numbers: list[int | None] = [*sorted(set(tournament_ids))] or [None]
-        for number in numbers:
-            scope = choose_scope(home, game=game, ladder_id=ladder_id, tournament_id=number)
-            if scope is None:
-                raise NothingPlayed(
-                    f"No tournament{f' of {game}' if game else ''} has been played yet. "
-                    "`arena tournament` plays one."
-                )
-            ladder_id = scope.ladder.id
-            self.ladder = scope.ladder
+        self.home, self.ladder, self.named = home, ladder, sorted(set(tournament_ids))
+        self._as_entered, self._featured = as_entered, featured
         self.tournaments = [
             each
             for each in sorted(home.store.tournaments.all(), key=lambda each: each.id)
-            if each.ladder.id == ladder_id and (each.id in tournament_ids or not self.named)
+            if each.ladder.id == ladder.id and (each.id in self.named or not self.named)
         ]
+        enrolments = home.store.bots.enrolments(ladder.config.game_name)
+        self.enrolments = {each.version.name: each for each in enrolments}
         self.versions = {version.id: version for version in home.store.bots.versions()}
         self.public_names = public_names(self.versions.values())
-        enrolments = home.store.bots.enrolments(self.ladder.config.game_name)
-        self.enrolments = {each.version.name: each for each in enrolments}
         self._barred = {id for id, version in self.versions.items() if version.disqualified}
+
+    @property
+    def heading(self) -> str:
+        part = self.title if self.named else f"ladder {self.ladder.id}"
+        return f"{self.ladder.config.game.title}, {part}"
 
     @property
     def title(self) -> str:
@@ -67,22 +110,24 @@ class ResultSet:
 
     @cached_property
     def entered(self) -> dict[str, list[int]]:
-        """For each bot that was entered, the versions that stand for it: as a rule, just one."""
+        """For each bot, the versions that stand for it: as a rule, just one."""
         entered: dict[str, list[int]] = {}
         ever = set()
-        for tournament in self.tournaments:
-            latest = defaultdict(list)
-            for id in tournament.plan["entrants"]:
-                latest[self.versions[id].name].append(id)
-                ever.add(id)
-            entered |= latest
-        if not self.named:  # A ladder follows the roster, as its leaderboard does.
-            for name, enrolment in self.enrolments.items():
-                if enrolment.retired:
-                    entered.pop(name, None)
-                elif enrolment.version.id in ever:
-                    entered[name] = [enrolment.version.id]
-        return entered
+        for tournament in self.tournaments if self.named or self._as_entered else ():
+            entered |= self._by_name(tournament.plan["entrants"])
+            ever.update(tournament.plan["entrants"])
+        for name, enrolment in () if self.named else self.enrolments.items():
+            if enrolment.retired:
+                entered.pop(name, None)
+            elif enrolment.version.id in ever or not self._as_entered:
+                entered[name] = [enrolment.version.id]
+        return entered | self._by_name(self._featured)
+
+    def _by_name(self, ids: Iterable[int]) -> dict[str, list[int]]:
+        by_name = defaultdict(list)
+        for id in ids:
+            by_name[self.versions[id].name].append(id)
+        return by_name
 
     @cached_property
     def entrants(self) -> list[Entrant]:
@@ -95,22 +140,27 @@ class ResultSet:
     @cached_property
     def results(self) -> Results:
         read = self.home.store.matches.results
-        if not self.named:
-            return read(self.ladder.id)
-        parts = [read(self.ladder.id, each.id) for each in self.tournaments]
-        columns = ([getattr(part, column.name) for part in parts] for column in fields(Results))
-        return Results(*map(np.concatenate, columns))
+        first, *rest = [read(self.ladder.id, id) for id in self.named] or [read(self.ladder.id)]
+        return first.followed_by(rest) if rest else first
 
     @cached_property
     def standings(self) -> list[Standing]:
-        return standings(self.results, self.entrants)
+        return self.fit()
+
+    def fit(self, *, all_versions: bool = False) -> list[Standing]:
+        from arena_leaderboard.ranking import standings  # A cached leaderboard needs no numpy.
+
+        return standings(self.results, self.entrants, all_versions=all_versions)
+
+    def count_rated(self) -> int:
+        """With the matches of disqualified bots, which `results` leaves out."""
+        count = self.home.store.matches.rated_count
+        ladder = self.ladder.id
+        return sum(count(ladder, id) for id in self.named) if self.named else count(ladder)
 
     @property
     def dropped(self) -> int:
-        """Rated matches that do not count, since a disqualified bot sat in them."""
-        count = self.home.store.matches.rated_count
-        rated = sum(count(self.ladder.id, each.id) for each in self.tournaments)
-        return rated - len(self.results.sizes)
+        return self.count_rated() - len(self.results.sizes)
 
     def matches(self) -> Iterator[MatchSummary]:
         """Every match of these tournaments, rated or not, in schedule order."""

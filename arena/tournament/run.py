@@ -1,10 +1,10 @@
 """Plays what a stored tournament has left to play. Starting and resuming are the same thing."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import Enum, auto
 from time import monotonic
-from typing import Protocol
 
 from arena.errors import (
     HostError,
@@ -14,10 +14,14 @@ from arena.errors import (
 from arena.home import Home
 from arena.model.history import Slot, Tournament
 from arena.model.match import Block, MatchResult, MatchSpec, rotations
+from arena.model.progress import Reporter
+from arena.model.wording import duration
 from arena.runners.runner import ATTEMPTS, Runner, play_blocks
 from arena.tournament.plan import REFERENCE_BATCH, Plan
 from arena.tournament.schedule import Planner, focused_tables
 from arena.tournament.seeds import match_key, schedule_key, tournament_match_id
+from arena_leaderboard.ranking import doubt
+from arena_leaderboard.ratings.converged import fit
 from arena_protocol.chance import derive
 
 _FOCUSED_TABLES = 25
@@ -33,10 +37,15 @@ class Ending(Enum):
     OUT_OF_MATCHES = auto()
 
 
-class Watcher(Protocol):
-    def played(self, block: Block, results: Sequence[MatchResult], *, rated: bool) -> None: ...
+@dataclass(frozen=True)
+class Step:
+    """The detail of a run's progress."""
 
-    def warn(self, text: str) -> None: ...
+    run: "Run"
+    share: float
+    """Of the matches or of the time, whichever is nearer its end."""
+    rated: list[tuple[MatchSpec, MatchResult]]
+    """The rated matches that have just been stored."""
 
 
 class Run:
@@ -50,6 +59,9 @@ class Run:
         self.plan = Plan.load(tournament.plan)
         self.matches_played, self.matches_scheduled = home.store.tournaments.progress(tournament.id)
         self.set_aside: dict[int, str] = {}
+        self.faults = Counter[int | None]()
+        """In this run, by version."""
+        self._matches_before = self.matches_played
         self._store = home.store
         self._planner = planner
         seated = {*self.plan.entrants, *self.plan.reference}
@@ -67,12 +79,13 @@ class Run:
         """Playing time, earlier runs included."""
         return self.tournament.seconds + monotonic() - self._began
 
-    def play(self, runner: Runner, watcher: Watcher) -> Ending:
+    def play(self, runner: Runner, progress: Reporter) -> Ending:
         """Unless blocks were set aside, the tournament is over when this returns."""
         self._began = monotonic()
+        self._report(progress, [])
         start = 0
         while True:
-            self._play(runner, watcher, start)
+            self._play(runner, progress, start)
             if not self.plan.until_settled or self._ending is not Ending.COMPLETE:
                 break
             start = self._store.tournaments.next_slot(self.tournament.id)[0]
@@ -81,10 +94,10 @@ class Run:
             self._store.tournaments.finish(self.tournament.id)
         return self._ending
 
-    def _play(self, runner: Runner, watcher: Watcher, start: int) -> None:
+    def _play(self, runner: Runner, progress: Reporter, start: int) -> None:
         def note_failure(block: Block, error: HostFailure, fate: str = "will be replayed") -> None:
             self._store.tournaments.log_incident(self.tournament.id, block.number, str(error))
-            watcher.warn(f"Block {block.number} {fate}: {error}.")
+            progress.remark(f"Block {block.number} {fate}: {error}.")
 
         failures_in_a_row = 0
         blocks = map(self._block, self._due(start))
@@ -96,7 +109,7 @@ class Run:
                 failures_in_a_row += 1
                 if failures_in_a_row == _HOPELESS_AFTER:
                     raise HostError(
-                        f"Every block is failing: {result}. Mend that, then "
+                        f"Every block is failing: {result}. Fix that, then "
                         "continue with `arena tournament --resume`."
                     )
                 continue
@@ -105,7 +118,29 @@ class Run:
                 self.tournament, block, result, rated=slot.rated, seconds=self.seconds
             )
             self.matches_played += len(result)
-            watcher.played(block, result, rated=slot.rated)
+            played = list(zip(block.specs, result, strict=True))
+            for spec, each in played:
+                seats = zip(spec.seats, each.seats, strict=True)
+                self.faults.update(who.version_id for who, seat in seats if seat.fault)
+            self._report(progress, [p for p in played if slot.rated and not p[1].all_faulted])
+
+    def _report(self, progress: Reporter, rated: list[tuple[MatchSpec, MatchResult]]) -> None:
+        plan, done = self.plan, self.matches_played
+        rate = (done - self._matches_before) / max(1e-6, monotonic() - self._began)
+        total = plan.matches if plan.open_ended else self.matches_scheduled
+        shares, lefts = [0.0], []
+        if total:
+            shares.append(done / total)
+            lefts += [(total - done) / rate] if rate else []
+        if plan.seconds:
+            shares.append(self.seconds / plan.seconds)
+            lefts.append(plan.seconds - self.seconds)
+        words = f"{done:,}" + (f" of {total:,} matches" if total else " matches")
+        if rate:
+            words += f", {rate:,.0f} a second" if rate >= 10 else f", {rate * 60:,.0f} a minute"
+        if lefts:
+            words += f", {'at most ' * plan.until_settled}{duration(max(0, min(lefts)))} left"
+        progress.count(words, done, total, Step(self, min(1.0, max(shares)), rated))
 
     def _block(self, slot: Slot) -> Block:
         self._in_play[slot.number] = slot
@@ -172,9 +207,6 @@ class Run:
 
     def _choose_batch(self) -> None:
         """Store more blocks where the ranks are in doubt, or else set the ending."""
-        from arena_leaderboard.ranking import doubt
-        from arena_leaderboard.ratings import fit
-
         plan, tournament = self.plan, self.tournament
         # Leaving later tournaments out makes a resumed run choose as an unbroken one would.
         results = self._store.matches.results(

@@ -1,15 +1,10 @@
 """All of a tournament's chance comes from its seed. Audits depend on these never changing."""
 
-import secrets
 from hashlib import sha256
 
 from arena.model.history import Tournament
 from arena_protocol.chance import derive, seed_key
 from arena_protocol.match import match_id
-
-
-def secret_seed() -> str:
-    return secrets.token_hex(16)
 
 
 def seed_hash(seed: str) -> str:

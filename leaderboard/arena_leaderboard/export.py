@@ -1,10 +1,8 @@
-"""The leaderboard for programs and spreadsheets."""
+"""The leaderboard for spreadsheets."""
 
 import csv
 import io
 from collections.abc import Iterable
-from dataclasses import asdict
-from typing import Any
 
 from arena_leaderboard.standings import Standing
 from arena_leaderboard.text import spreadsheet_cell
@@ -26,10 +24,6 @@ _COLUMNS = (
     "provisional",
     "current",
 )
-
-
-def leaderboard_json(standings: Iterable[Standing]) -> list[dict[str, Any]]:
-    return [{key: row[key] for key in (*_COLUMNS, "predecessor")} for row in map(asdict, standings)]
 
 
 def leaderboard_csv(standings: Iterable[Standing]) -> str:

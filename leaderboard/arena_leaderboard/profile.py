@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from arena_leaderboard.entrant import Entrant
 from arena_leaderboard.ranking import standings
-from arena_leaderboard.ratings import RunningRatings
+from arena_leaderboard.ratings.running import RunningRatings
 from arena_leaderboard.results import Results
 
 HISTORY_POINTS = 100

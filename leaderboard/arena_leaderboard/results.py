@@ -26,3 +26,7 @@ class Results:
         seats = np.array([seat for match in listed for seat in match], np.int64).reshape(-1, 3)
         sizes = np.array([len(match) for match in listed], np.int64)
         return cls(sizes, seats[:, 0], seats[:, 1], seats[:, 2].astype(np.bool_))
+
+    def followed_by(self, others: Sequence[Self]) -> Self:
+        columns = zip(*(vars(part).values() for part in (self, *others)), strict=True)
+        return type(self)(*map(np.concatenate, columns))

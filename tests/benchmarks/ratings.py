@@ -6,8 +6,8 @@ import numpy as np
 
 from arena_leaderboard.profile import profile
 from arena_leaderboard.ranking import standings
-from arena_leaderboard.ratings import RunningRatings
 from arena_leaderboard.ratings.converged import fit
+from arena_leaderboard.ratings.running import RunningRatings
 from tests.leaderboard import simulation as sim
 
 

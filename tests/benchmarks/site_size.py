@@ -4,7 +4,8 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from arena_leaderboard.site import MAX_REPLAYS, write_site
+from arena.contest.site import write_site
+from arena_leaderboard.site import MAX_REPLAYS
 from tests.leaderboard.site import ladders
 
 

@@ -1,7 +1,11 @@
+import re
 import subprocess
 import sys
 
 import pytest
+from typer.testing import CliRunner
+
+from arena.cli.app import COMMANDS, build_app
 
 MISTAKES = [
     ("submit nowhere.py", 1, "nowhere.py"),
@@ -47,6 +51,22 @@ def test_a_closed_pipe_is_no_error_to_read_about(played):
         assert process.stderr.read() == ""
 
 
-def test_help_loads_none_of_the_slow_libraries():
-    check = "import sys, arena.cli; print({'sqlmodel', 'numpy', 'trio', 'rich'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
+def test_help_loads_no_command_and_none_of_the_slow_libraries():
+    command = [sys.executable, "-X", "importtime", "-m", "arena", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "arena.cli.app" in loaded and "For organisers:" in done.stdout
+    assert not loaded & {"sqlmodel", "numpy", "trio", "rich", "pydantic", "arena.api"}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_commands_help_names_its_flags_and_no_python_type(name):
+    shown = CliRunner().invoke(build_app([name]), [name, "--help"]).stdout
+    assert shown.startswith("Usage: ") and "--home DIR" in shown
+    assert not re.search(r"[<>{}]|\b(str|int|float|INTEGER|None|True|False)\b", shown)
+
+
+def test_every_refused_path_gets_its_own_error(arena):
+    said = arena.refused("submit", "gone.py", arena.write("mine.py"), "lost.py", "--no-check")
+    assert said == "Error: gone.py does not exist.\nError: lost.py does not exist.\n"
+    assert arena.sql("SELECT count(*) FROM bot WHERE name = 'mine'") == [(1,)]

@@ -5,11 +5,11 @@ import shutil
 from contextlib import closing
 
 from arena.bots.intake.reading import list_entries
-from arena.bots.tryout import baseline
+from arena.bots.tryout import TryoutTable, baseline
 from arena.contest.importing import Import
 from arena.contest.roster import RosterRow
-from arena.contest.similarity import Similarity
 from arena.home import Home
+from arena.model.progress import Reporter
 from arena.settings import Settings
 from arena.store.snapshots import SnapshotStore
 
@@ -78,10 +78,10 @@ class Contest:
     def take(self, *rows, reference=(), runner=None):
         """Import the uploads, and return the outcomes by entry."""
         self.runner.tried.clear()
-        similarity = Similarity(self.home, Settings().config(rounds=1), self._opponent, 3)
+        table = TryoutTable(Settings().config(rounds=1), self._opponent, 3)
         paths, rows = list_entries(self.uploads), [RosterRow(*row) for row in rows]
-        self.job = Import(self.home, self.uploads, paths, rows, reference, similarity)
-        outcomes = self.job.run(runner or self.runner, lambda done: None)
+        self.job = Import(self.home, self.uploads, paths, rows, reference, table)
+        outcomes = self.job.run(runner or self.runner, Reporter())
         return {each.candidate.entry or each.candidate.owner: each for each in outcomes}
 
     def fates(self, *rows, **options):

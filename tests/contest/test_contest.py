@@ -11,16 +11,15 @@ from dataclasses import asdict
 import pytest
 
 from arena.bots.intake.reading import read_entry
-from arena.contest.output_folder import ReportFolder
 from arena.contest.report import write_report
 from arena.contest.rows import result_rows
 from arena.contest.shortfall import after_reinstating, top_up
 from arena.contest.site import site_content
 from arena.errors import ArenaError
 from arena.home import Home
+from arena.model.progress import Reporter
 from arena.model.versions import Submission
-from arena.tournament.rankings import Ranking, choose_scope
-from arena.tournament.result_set import ResultSet
+from arena.tournament.result_set import choose_results, published_results
 from arena_protocol.record import parse_record
 from arena_protocol.replay import frames
 from tests.command import Command
@@ -110,7 +109,9 @@ def test_import_says_who_got_in_and_why_not(finished):
 
 
 def test_one_owners_bots_never_meet(home):
-    tables = [{seat.bot for seat in match.seats} for match in ResultSet(home, [2]).matches()]
+    tables = [
+        {seat.bot for seat in match.seats} for match in published_results(home, [2]).matches()
+    ]
     assert all(any(name in table for table in tables) for name in ("annabel", "annexe"))
     assert not any({"annabel", "annexe"} <= table for table in tables)
 
@@ -126,14 +127,14 @@ def test_everyone_has_a_row(finished, rows, home):
     assert "ZeroDivisionError" in rows["stale"]["detail"]
     assert rows["annabel"]["hash"] == home.store.bots.resolve("annabel@2").hash
     assert (rows["benedict"]["owner"], rows["benedict"]["alias"]) == ("'=SUM(A1)/../x", "'@Owl")
-    for expected in map(asdict, Ranking(home, choose_scope(home, tournament_id=2)).standings()):
+    for expected in map(asdict, choose_results(home, [2]).standings):
         for column in ("rank", "rank_low", "rank_high", "score", "matches", "faults"):
             assert float(rows[expected["bot"]][column]) == pytest.approx(expected[column], abs=1e-4)
     assert "seed of tournament 2 was chosen" in finished.reported.stderr
 
 
 def test_reference_scores_follow_from_the_records(rows, home):
-    result_set = ResultSet(home, [2])
+    result_set = published_results(home, [2])
     shares = {name: [] for name in PLAYERS}
     for match in result_set.matches():
         seats = result_set.record(match.serial)["seats"]
@@ -157,7 +158,7 @@ def test_no_rival_moves_a_reference_score(contest, home):
     home.store.bots.enrol(Submission("flaky", "startups", snapshot.hash, {}, owner="Flo"))
     contest.run("tournament", "--seed", "final", "--set", "bank_ms=4999", "--workers", 1)
     before, after = (
-        {row.name: row for row in result_rows(ResultSet(home, [number])) if row.standing}
+        {row.name: row for row in result_rows(published_results(home, [number])) if row.standing}
         for number in (2, 3)
     )
     for name in PLAYERS.keys() - {"flaky"}:
@@ -165,7 +166,7 @@ def test_no_rival_moves_a_reference_score(contest, home):
     assert before["cyprian"].standing.mu != after["cyprian"].standing.mu
     assert (before["flaky"].status, after["flaky"].status) == ("older version used", "played")
     with pytest.raises(ArenaError, match="Tournament 3 is on ladder 2"):
-        ResultSet(home, [2, 3])
+        published_results(home, [2, 3])
 
 
 def test_an_owners_folder_has_all_that_is_theirs_and_nothing_of_a_rivals(finished, rows):
@@ -208,16 +209,16 @@ def test_practice_counts_only_when_no_tournament_is_named(contest, home):
     done = contest.run("report", "report")
     assert "tournaments 1, 2: 51 rated matches" in " ".join(done.stdout.split())
     assert "add --tournament 2" in " ".join(done.stderr.split())
-    practice = {row.name: row.status for row in result_rows(ResultSet(home, [1]))}
+    practice = {row.name: row.status for row in result_rows(published_results(home, [1]))}
     assert (practice["annabel"], practice["annexe"]) == ("older version used", "not played")
     home.store.bots.retire("annexe")
     statuses = [
-        {row.name: row.status for row in result_rows(ResultSet(home, named))}["annexe"]
+        {row.name: row.status for row in result_rows(published_results(home, named))}["annexe"]
         for named in ([], [2])
     ]
     assert statuses == ["retired", "played"]
     contest.sql("UPDATE tournament SET digest = NULL WHERE id = 2")
-    assert "Tournament 2 is unfinished" in next(ResultSet(home, [2]).warnings())
+    assert "Tournament 2 is unfinished" in next(published_results(home, [2]).warnings())
 
 
 def test_a_second_report_leaves_nothing_stale(finished, home, tmp_path):
@@ -225,7 +226,7 @@ def test_a_second_report_leaves_nothing_stale(finished, home, tmp_path):
     (report / "owners" / "Cy" / "feedback.txt").write_text("Well done.")
     home.store.bots.relabel({"cyprian": ("Cyd", None), "flaky": ("Flora", None)})
     for folder in (report, tmp_path / "fresh"):
-        write_report(ReportFolder(folder), ResultSet(home, [1]))
+        write_report(folder, published_results(home, [1]), Reporter())
     assert [path.name for path in (report / "owners" / "Cy").iterdir()] == ["feedback.txt"]
     assert not (report / "owners" / "Flo").exists()
     (report / "owners" / "Cy" / "feedback.txt").unlink()
@@ -243,7 +244,7 @@ def test_the_site_has_aliases_and_only_what_counts(contest, home):
         assert tournament.seed_hash in text
         assert tournament.digest in text
     assert home.store.tournaments.get(1).seed not in text
-    final = ResultSet(home, [2])
+    final = published_results(home, [2])
     counting = {
         match.id
         for match in final.matches()
@@ -255,7 +256,7 @@ def test_the_site_has_aliases_and_only_what_counts(contest, home):
 
 def test_disqualifying_is_reversible_and_its_advice_makes_up_the_loss(contest, home):
     def standings(*tournaments):
-        return {row.bot: row for row in ResultSet(home, tournaments).standings}
+        return {row.bot: row for row in published_results(home, tournaments).standings}
 
     before = standings(2)
     (contest.folder / "arena.toml").unlink()
@@ -263,7 +264,7 @@ def test_disqualifying_is_reversible_and_its_advice_makes_up_the_loss(contest, h
     assert "That drops 27 matches of tournament 2" in said
     assert "5 bots need more matches" in said
     assert "--tournament 2 --tournament 3" in said
-    (row,) = (row for row in result_rows(ResultSet(home, [2])) if row.name == "cyprian")
+    (row,) = (row for row in result_rows(published_results(home, [2])) if row.name == "cyprian")
     assert (row.status, row.detail, row.standing) == ("disqualified", "A copy.", None)
 
     (advice,) = (line for line in said.splitlines() if line.startswith("  arena "))
@@ -275,7 +276,7 @@ def test_disqualifying_is_reversible_and_its_advice_makes_up_the_loss(contest, h
     said = contest.run("reinstate", "cyprian", "--tournament", 2, "--tournament", 3).stdout
     assert standings(2) == before
     assert "--gauntlet cyprian" in said
-    result_set = ResultSet(home, [2, 3])
+    result_set = published_results(home, [2, 3])
     short = after_reinstating(result_set, home.store.bots.resolve("cyprian"))
     assert (short[0].has, top_up(result_set, short).gauntlet.name) == (27, "cyprian")
 
@@ -290,4 +291,4 @@ def test_the_desk_before_any_tournament_and_a_zip_by_hand(arena):
         closing(Home(arena.home)) as home,
         pytest.raises(ArenaError, match="No tournament has been"),
     ):
-        ResultSet(home)
+        published_results(home)

@@ -6,8 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.contest.output_folder import MANIFEST, ReportFolder, folder_name
-from arena.contest.publishing import record_for_owner
+from arena.contest.output_folder import output_folder
+from arena.contest.privacy import record_for_owner
+from arena.contest.report import _KIND as REPORT
+from arena.contest.report import folder_name
 from arena.contest.totals import (
     MAX_FAULTS_LISTED,
     MAX_MATCHES_LOGGED,
@@ -15,9 +17,10 @@ from arena.contest.totals import (
     Sitting,
     Totals,
 )
-from arena.errors import ArenaError
+from arena.errors import InvalidInput
 from arena.model.history import MatchSummary, SeatSummary
 from arena.model.names import name_key
+from tests.contest.contest import text_under
 
 
 @settings(derandomize=True, database=None, deadline=None)
@@ -35,35 +38,47 @@ def test_folder_names_are_safe_and_distinct(owners):
         assert 0 < len(name.encode()) <= 255
 
 
+def write(folder, *names):
+    with output_folder(folder, REPORT) as draft:
+        for name in names:
+            draft.write(name, "New.")
+
+
 def test_only_a_report_is_ever_replaced(tmp_path):
     report, thesis = tmp_path / "report", tmp_path / "thesis" / "a.txt"
     thesis.parent.mkdir()
     thesis.write_text("Years of work.")
     for path, message in ((thesis.parent, "not an arena report"), (thesis, "is a file")):
-        with pytest.raises(ArenaError, match=message):
-            ReportFolder(path)
-    folder = ReportFolder(report)
-    folder.clear()
-    folder.write("owners/a.txt", "")
+        with pytest.raises(InvalidInput, match=message):
+            write(path)
+    write(report, "owners/a.txt")
     assert report.stat().st_mode & 0o077 == 0
     (report / "notes.txt").write_text("Mine.")
-    with pytest.raises(ArenaError, match="in the way"):
-        folder.write("notes.txt", "")
+    with pytest.raises(InvalidInput, match=r"notes\.txt .* in the way"):
+        write(report, "notes.txt")
     (report / "owners").rename(tmp_path / "sent")
     (report / "owners").symlink_to(thesis.parent)
-    with pytest.raises(ArenaError, match="is a link"):
-        ReportFolder(report).clear()
-    with (report / MANIFEST).open("a") as manifest:
+    with pytest.raises(InvalidInput, match=r"owners .* in the way"):
+        write(report)
+    with (report / "arena-report.txt").open("a") as manifest:
         manifest.write("../thesis/a.txt\n")
-    with pytest.raises(ArenaError, match="not an arena report"):
-        ReportFolder(report)
+    with pytest.raises(InvalidInput, match="not an arena report"):
+        write(report)
     assert (thesis.read_text(), (report / "notes.txt").read_text()) == ("Years of work.", "Mine.")
 
 
+def test_a_report_that_fails_midway_leaves_the_earlier_one_whole(tmp_path):
+    write(tmp_path, "results.csv", "owners/a.txt")
+    before = text_under(tmp_path)
+    with pytest.raises(KeyboardInterrupt), output_folder(tmp_path, REPORT) as draft:
+        draft.write("owners/b.txt", "")
+        raise KeyboardInterrupt
+    assert text_under(tmp_path) == before
+
+
 def test_csv_is_as_excel_wants_it(tmp_path):
-    folder = ReportFolder(tmp_path)
-    folder.clear()
-    folder.write_csv("a.csv", ["a", "b", "c", "d"], [["-1+1", -1.5, None, "Å,\n"]])
+    with output_folder(tmp_path, REPORT) as draft:
+        draft.write_csv("a.csv", ["a", "b", "c", "d"], [["-1+1", -1.5, None, "Å,\n"]])
     assert (tmp_path / "a.csv").read_bytes() == '\ufeffa,b,c,d\r\n\'-1+1,-1.5,,"Å,\\n"\r\n'.encode()
 
 

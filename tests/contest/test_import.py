@@ -219,10 +219,10 @@ def test_leads(contest):
     assert contest.runner.tried.count("agrees_once") == 2
     assert contest.runner.tried.count("other") == 1
     assert [(lead.kind, lead.bots, lead.samples) for lead in leads] == [
-        ("code", ("ann", "copy"), ()),
-        ("code", ("broken1", "broken2"), ()),
-        ("choices", ("ann", "copy", "rewrite"), ()),
-        ("choices", ("dice",), ("random",)),
+        ("code", ["ann", "copy"], []),
+        ("code", ["broken1", "broken2"], []),
+        ("choices", ["ann", "copy", "rewrite"], []),
+        ("choices", ["dice"], ["random"]),
     ]
     contest.take()
     assert contest.job.leads(contest.runner) == leads

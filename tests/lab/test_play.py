@@ -9,8 +9,9 @@ import pytest
 import trio
 
 from arena.home import Home
-from arena.lab.interrupts import run_interruptibly
+from arena.lab.in_process import LoopThread
 from arena.model.history import MatchFilter
+from arena.model.progress import Reporter
 from arena.tournament.audit import Audit
 from tests.command import wait_until
 from tests.lab.table import flat, moves_of
@@ -96,7 +97,7 @@ def test_a_signal_while_trio_waits_unwinds_the_work_first():
     before = signal.signal(signal.SIGTERM, stop)
     try:
         with pytest.raises(Stop):
-            run_interruptibly(work)
+            LoopThread(Reporter()).run(work)
         assert (unwound, signal.getsignal(signal.SIGTERM)) == ([True], stop)
     finally:
         signal.signal(signal.SIGTERM, before)

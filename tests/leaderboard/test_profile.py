@@ -14,7 +14,7 @@ from arena_leaderboard.profile import (
     histories,
     profile,
 )
-from arena_leaderboard.ratings import RunningRatings
+from arena_leaderboard.ratings.running import RunningRatings
 from arena_leaderboard.results import Results
 from tests.leaderboard import simulation as sim
 

@@ -1,12 +1,11 @@
 import csv
-import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from arena_leaderboard.entrant import Entrant
-from arena_leaderboard.export import leaderboard_csv, leaderboard_json
+from arena_leaderboard.export import leaderboard_csv
 from arena_leaderboard.ranking import doubt, standings
 from arena_leaderboard.results import Results
 from arena_leaderboard.standings import dump_standings, load_standings
@@ -117,12 +116,6 @@ def test_standings_survive_the_cache():
 def test_a_damaged_cache_is_a_value_error(dumped):
     with pytest.raises(ValueError):
         load_standings(dumped)
-
-
-def test_json_has_the_public_keys():
-    rows = json.loads(json.dumps(leaderboard_json(standings(RESULTS, ENTRANTS)), allow_nan=False))
-    assert rows[0].keys() >= {"bot", "version", "mu", "sigma", "score", "matches", "wins", "faults"}
-    assert "id" not in rows[0]
 
 
 def test_csv_defuses_names_but_not_negative_numbers():

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import trueskill
 
-from arena_leaderboard.ratings import RunningRatings
 from arena_leaderboard.ratings.converged import MAX_PASSES, fit
+from arena_leaderboard.ratings.running import RunningRatings
 from arena_leaderboard.results import Results
 from tests.leaderboard import simulation as sim
 

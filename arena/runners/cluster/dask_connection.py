@@ -9,7 +9,6 @@ import operator
 import pkgutil
 import socket
 import threading
-import warnings
 from collections.abc import Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
@@ -25,6 +24,7 @@ from arena_protocol.options import OptionError
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 60
 _CLOSE_SECONDS = 1
+_LOGGERS = ("distributed", "tornado")
 
 T = TypeVar("T")
 
@@ -54,21 +54,38 @@ class DaskConnection:
             raise HostError(
                 f"Cannot reach a Dask scheduler at {address}: {error.strerror or error}."
             ) from None
-        # The arena logs nothing itself, and reports in its own words what Dask would.
-        logging.disable()
-        warnings.simplefilter("ignore")
         from distributed import Client
 
-        self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        # The arena reports in its own words what Dask would log.
+        loggers = [name for name in logging.root.manager.loggerDict if name.startswith(_LOGGERS)]
+        self._levels = {logger: logger.level for logger in map(logging.getLogger, loggers)}
+        for logger in self._levels:
+            logger.setLevel(logging.CRITICAL + 1)
+        self._closing = asyncio.Event()
+        started = Future[asyncio.AbstractEventLoop]()
+        self._thread = threading.Thread(target=asyncio.run, args=[self._run(started)], daemon=True)
+        self._thread.start()
+        self._loop = started.result()
+        self._client: Any = None
         try:
             self._client = self.start(self._connect(Client)).result(CONNECT_SECONDS)
-        except Exception as error:
+        except BaseException as error:
+            self.close()
+            if not isinstance(error, Exception):
+                raise
             cause = one_line(error.__cause__ or error)
             raise HostError(
                 f"{address} did not answer as a Dask scheduler ({cause}). Check the port, and "
                 "that both ends use the same TLS settings."
             ) from None
+
+    async def _run(self, started: Future[asyncio.AbstractEventLoop]) -> None:
+        asyncio.get_running_loop().set_exception_handler(lambda *_: None)
+        started.set_result(asyncio.get_running_loop())
+        await self._closing.wait()
+        if self._client is not None:
+            with suppress(Exception):  # Dropping the connection does as well.
+                await self._client.close()
 
     async def _connect(self, client_class: Any) -> Any:
         client = await client_class(
@@ -83,11 +100,10 @@ class DaskConnection:
         return client
 
     def close(self) -> None:
-        async def leave() -> None:
-            await self._client.close()
-
-        with suppress(Exception):  # Exiting drops the connection, which does as well.
-            self.start(leave()).result(_CLOSE_SECONDS)
+        self._loop.call_soon_threadsafe(self._closing.set)
+        self._thread.join(_CLOSE_SECONDS)
+        for logger, level in self._levels.items():
+            logger.setLevel(level)
 
     def start(self, work: Coroutine[Any, Any, T]) -> Future[T]:
         return asyncio.run_coroutine_threadsafe(work, self._loop)

@@ -1,7 +1,6 @@
 """A `Runner` on a Dask cluster: which workers may play, and which gets each block."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 from time import monotonic, sleep
@@ -13,6 +12,7 @@ from arena.errors import (
     HostFailure,
 )
 from arena.model.match import Block
+from arena.model.progress import Reporter
 from arena.runners.cluster.agent_client import AgentClient
 from arena.runners.cluster.dask_connection import DaskConnection, Worker
 from arena.runners.cluster.handshake import AgentLost, Handshake, Report, code_hash
@@ -37,13 +37,13 @@ class Cluster:
         address: str,
         settings: Settings,
         home: Path,
-        remark: Callable[[str], None],
+        progress: Reporter,
         most_tables: int | None = None,
         *,
         unsafe: bool = False,
     ) -> None:
-        self._dask = DaskConnection(address)
-        self._remark, self._most_tables = remark, most_tables
+        self._remark, self._checkpoint = progress.remark, progress.checkpoint
+        self._most_tables = most_tables
         self._handshake: Handshake = {
             "version": __version__,
             "code": code_hash(),
@@ -64,7 +64,10 @@ class Cluster:
         """Since each worker's last success."""
         self._next_roll_call = 0.0
         if unsafe:
-            remark("Warning: bots run with no sandbox, and can do all that the Dask workers can.")
+            self._remark(
+                "Warning: bots run with no sandbox, and can do all that the Dask workers can."
+            )
+        self._dask = DaskConnection(address)
 
     def __enter__(self) -> Self:
         return self
@@ -146,6 +149,7 @@ class Cluster:
 
     def _advance(self) -> None:
         """Wait a moment for news from the cluster, and act on it."""
+        self._checkpoint()
         pending: list[Future[Any]] = [each.report for each in self._candidates.values()]
         pending += [future for agent in self._agents.values() for future in agent.playing]
         pause = max(0, self._next_roll_call - monotonic())

@@ -1,4 +1,4 @@
-"""Every table of a roster, while that is few enough."""
+"""Every table of a field, while that is few enough."""
 
 from itertools import combinations, product
 from math import inf

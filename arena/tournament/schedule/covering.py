@@ -8,7 +8,7 @@ import numpy as np
 
 from arena.tournament.schedule.dealing import BARRED, deal
 from arena.tournament.schedule.field import Counts, Field, Table
-from arena.tournament.schedule.local_search import mend
+from arena.tournament.schedule.local_search import repair
 from arena.tournament.schedule.mix import is_even, thinnest
 from arena.tournament.schedule.noise import NOISE, Noise
 
@@ -41,8 +41,8 @@ def _shorten(field: Field, key: bytes, tables: list[Table], lengths: list[int]) 
     best = tables
     while lengths:
         middle = len(lengths) // 2
-        if mended := mend(field, key, tables[: lengths[middle]]):
-            best, lengths = mended, lengths[:middle]
+        if repaired := repair(field, key, tables[: lengths[middle]]):
+            best, lengths = repaired, lengths[:middle]
         else:
             lengths = lengths[middle + 1 :]
     return best

@@ -15,12 +15,12 @@ _SHORTLIST = 32
 _SETBACK_ODDS = 40  # One in so many swaps that cost a meeting is made, to leave a local optimum.
 
 
-def mend(field: Field, key: bytes, tables: list[Table]) -> list[Table] | None:
+def repair(field: Field, key: bytes, tables: list[Table]) -> list[Table] | None:
     """As many tables, at which every pair meets, or None if the search finds none."""
-    return _Mender(field, key, tables).run()
+    return _Search(field, key, tables).run()
 
 
-class _Mender:
+class _Search:
     def __init__(self, field: Field, key: bytes, tables: list[Table]) -> None:
         self._stream = Stream(key, "mending")
         self._noise = Noise(key, _SHORTLIST * len(tables), "mending")

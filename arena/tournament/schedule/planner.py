@@ -28,7 +28,7 @@ class Planner:
         self._key = key
         tables = every_table(field, budget)
         self.complete = tables is not None
-        """Whether a pass is every table of the roster."""
+        """Whether a pass is every table of the field."""
         if tables is None:
             tables = covering_tables(field, _DESIGN_KEY)
         else:

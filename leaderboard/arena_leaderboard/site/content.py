@@ -10,7 +10,7 @@ from arena_protocol.record import Record
 
 
 class SiteError(Exception):
-    """The site cannot be written. The message is a sentence for the user."""
+    """The site cannot be made. The message is a sentence for the user."""
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from threading import Thread
 
 import pytest
 
+from arena.contest.site import write_site
 from arena_leaderboard.games import load_drawing
-from arena_leaderboard.site import write_site
 from arena_leaderboard.site.replay_steps import steps
 from arena_leaderboard.terminal.audience import audience_for
 from arena_protocol.replay import frames

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from arena.contest.site import write_site
+from arena.errors import InvalidInput, typed_errors
 from arena_leaderboard.entrant import Entrant
 from arena_leaderboard.results import Results
-from arena_leaderboard.site import MAX_REPLAYS, SiteError, pages, write_site
+from arena_leaderboard.site import MAX_REPLAYS, pages
 from arena_protocol.record import parse_record
 from arena_protocol.replay import frames
 from tests.leaderboard.site import ladders
@@ -25,7 +27,7 @@ def other():
 
 def refused(folder, content, cause, within=None):
     before = files_of(within or folder)
-    with pytest.raises(SiteError, match=cause):
+    with pytest.raises(InvalidInput, match=cause), typed_errors():
         write_site(folder, content)
     assert files_of(within or folder) == before
 
@@ -67,7 +69,7 @@ def test_a_folder_of_other_things_is_refused(tmp_path, content):
     (tmp_path / "index.html").write_text("mine")
     refused(tmp_path, content, "not an arena site")
     refused(tmp_path / "index.html", content, "is a file", within=tmp_path)
-    refused(tmp_path / "index.html" / "below", content, "cannot be written", within=tmp_path)
+    refused(tmp_path / "index.html" / "below", content, "Not a directory", within=tmp_path)
 
 
 def test_the_list_of_files_cannot_reach_outside(tmp_path, content):

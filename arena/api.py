@@ -1,0 +1,581 @@
+"""The Python API. A method is the command of the same name, and calls into one folder below."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, overload
+
+from pydantic import Field
+
+from arena.errors import UsageError, typed_errors
+from arena.home import locate_home
+from arena.model.arguments import (
+    Bot,
+    Count,
+    Id,
+    OnProgress,
+    Options,
+    Params,
+    PathName,
+    Seat,
+    Seats,
+    Seed,
+    Workers,
+    checked,
+    listed,
+    word,
+)
+from arena.model.params import check_params
+from arena.model.progress import Reporter
+from arena.model.values import Rows
+from arena.model.wording import command_line
+from arena.settings import MAX_MATCHES, MAX_REPEATS, Schedule, parse_seats, parse_time
+from arena.workspace import Workspace, choose_seed
+from arena_protocol.record import Record
+
+
+class _Lazy:
+    """A package whose modules load when they are first used, so a call pays only for its own."""
+
+    def __init__(self, package: str) -> None:
+        self._package = package
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return import_module(f"{self._package}.{name}")
+
+
+if TYPE_CHECKING:
+    import arena.bots.listing
+    import arena.contest.doctor
+    import arena.contest.entries
+    import arena.contest.report
+    import arena.contest.sanctions
+    import arena.contest.site
+    import arena.lab.checking
+    import arena.lab.comparison
+    import arena.lab.debugging
+    import arena.lab.matches
+    import arena.lab.starters
+    import arena.lab.submitting
+    import arena.lab.versions
+    import arena.tournament.audit
+    import arena.tournament.bot_details
+    import arena.tournament.estimate
+    import arena.tournament.history
+    import arena.tournament.start  # noqa: F401
+    from arena import bots as enrolled
+    from arena import contest, lab
+    from arena import tournament as rated
+else:
+    enrolled, contest, lab, rated = (
+        _Lazy(f"arena.{folder}") for folder in ("bots", "contest", "lab", "tournament")
+    )
+
+
+class Arena:
+    """One home, and all that can be done in it. Several threads may share it.
+
+    A method's positional arguments are its command's words, and its keywords the flags. `options`
+    is `--set`, and `params` is `--param`. `progress` is called with each `Progress`. Nothing is
+    printed, and every refusal is an `ArenaError`.
+    """
+
+    @checked
+    def __init__(self, home: PathName | None = None) -> None:
+        """With no folder: ARENA_HOME, else the nearest .arena. The first write creates it."""
+        self._named_home = None if home is None else Path(home)
+        with typed_errors():
+            self._home = locate_home(self._named_home)
+        self._calls: dict[Reporter, tuple[int, threading.Event]] = {}
+
+    def __repr__(self) -> str:
+        return f"Arena({str(self._home)!r})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop the calls that are still running, and wait until their processes have ended."""
+        calls = self._calls.copy()
+        for reporter in calls:
+            reporter.cancelled = True
+        for thread, ended in calls.values():
+            if thread != threading.get_ident():
+                ended.wait()
+
+    @contextmanager
+    def _workspace(
+        self,
+        progress: OnProgress | None = None,
+        settings: PathName | None = None,
+        unsafe_no_sandbox: bool = False,
+    ) -> Iterator[Workspace]:
+        """Each call has its own, so nothing is held between calls, or shared among threads."""
+        reporter, ended = Reporter(progress), threading.Event()
+        paths = self._home, self._named_home, None if settings is None else Path(settings)
+        self._calls[reporter] = threading.get_ident(), ended
+        try:
+            with typed_errors(), Workspace(*paths, reporter, unsafe=unsafe_no_sandbox) as space:
+                yield space
+        finally:
+            del self._calls[reporter]
+            ended.set()
+
+    def _command(self, *words: object) -> str:
+        return command_line(self._named_home, *words)
+
+    # The main job.
+
+    @overload
+    def submit(
+        self,
+        path: Bot,
+        /,
+        *,
+        name: str | None = None,
+        game: str | None = None,
+        owner: str | None = None,
+        message: str = "",
+        params: Params | None = None,
+        no_check: bool = False,
+        replace: bool = False,
+        rounds: int | None = None,
+        options: Options | None = None,
+        unsafe_no_sandbox: bool = False,
+        settings: PathName | None = None,
+        progress: OnProgress | None = None,
+    ) -> "lab.submitting.Submitted": ...
+    @overload
+    def submit(
+        self, path: Bot, /, *more: Bot, **flags: Any
+    ) -> "Rows[lab.submitting.Submitted]": ...
+    @checked  # type: ignore[misc]  # The overload above abbreviates the flags.
+    def submit(
+        self,
+        path: Bot,
+        /,
+        *more: Bot,
+        name: str | None = None,
+        game: str | None = None,
+        owner: str | None = None,
+        message: str = "",
+        params: Params | None = None,
+        no_check: bool = False,
+        replace: bool = False,
+        rounds: int | None = None,
+        options: Options | None = None,
+        unsafe_no_sandbox: bool = False,
+        settings: PathName | None = None,
+        progress: OnProgress | None = None,
+    ) -> "lab.submitting.Submitted | Rows[lab.submitting.Submitted]":
+        """Snapshot a bot, try it out, and enrol it. Several paths give a list."""
+        with self._workspace(progress, settings, unsafe_no_sandbox) as space:
+            config = space.settings.config(game, rounds, options)
+            details = name, check_params(params), message, owner
+            rows = lab.submitting.submit(
+                space,
+                config,
+                list(map(word, (path, *more))),
+                *details,
+                try_out=not no_check,
+                take_over=replace,
+            )
+        return rows if more else rows[0]
+
+    @overload
+    def tournament(
+        self, *bots: str, dry_run: Literal[True], **flags: Any
+    ) -> "rated.estimate.Estimate": ...
+    @overload
+    def tournament(
+        self,
+        *bots: str,
+        game: str | None = None,
+        seats: Seats | None = None,
+        rounds: int | None = None,
+        repeats: int | None = None,
+        time: str | None = None,
+        matches: int | None = None,
+        until_settled: bool = False,
+        gauntlet: str | None = None,
+        no_reference: bool = False,
+        seed: Seed | None = None,
+        options: Options | None = None,
+        workers: Workers | None = None,
+        cluster: str | None = None,
+        dry_run: Literal[False] = False,
+        resume: bool = False,
+        unsafe_no_sandbox: bool = False,
+        settings: PathName | None = None,
+        progress: OnProgress | None = None,
+    ) -> "rated.rankings.Leaderboard": ...
+    @checked  # type: ignore[misc]  # As for `submit`.
+    def tournament(
+        self,
+        *bots: str,
+        game: str | None = None,
+        seats: Seats | None = None,
+        rounds: int | None = None,
+        repeats: Annotated[int, Field(ge=1, le=MAX_REPEATS)] | None = None,
+        time: str | None = None,
+        matches: Annotated[int, Field(ge=1, le=MAX_MATCHES)] | None = None,
+        until_settled: bool = False,
+        gauntlet: str | None = None,
+        no_reference: bool = False,
+        seed: Seed | None = None,
+        options: Options | None = None,
+        workers: Workers | None = None,
+        cluster: str | None = None,
+        dry_run: bool = False,
+        resume: bool = False,
+        unsafe_no_sandbox: bool = False,
+        settings: PathName | None = None,
+        progress: OnProgress | None = None,
+    ) -> "rated.rankings.Leaderboard | rated.estimate.Estimate":
+        """Play a rated round-robin, and return the leaderboard; or with `dry_run`, an estimate."""
+        given = game, seats, rounds, repeats, time, matches, gauntlet, seed
+        switched = bots or options or until_settled or no_reference or dry_run
+        if resume and (switched or any(value is not None for value in given)):
+            raise UsageError("--resume continues a tournament as it began: drop its settings.")
+        if dry_run and cluster is not None:
+            raise UsageError("--dry-run times this machine alone: drop --cluster.")
+        with self._workspace(progress, settings, unsafe_no_sandbox) as space:
+            length = repeats, None if time is None else parse_time(time), matches, until_settled
+            request = rated.proposal.Request(
+                space.settings.config(game, rounds, options),
+                bots,
+                Schedule(_sizes(seats), *length),
+                choose_seed(seed),
+                seed_chosen=seed is not None,
+                gauntlet=gauntlet,
+                with_reference=not no_reference,
+            )
+            if dry_run:
+                return rated.estimate.dry_run(space, request, workers)
+            return rated.start.play_tournament(space, None if resume else request, workers, cluster)
+
+    @checked
+    def leaderboard(
+        self,
+        *,
+        game: str | None = None,
+        ladder: Id | None = None,
+        tournament: Id | None = None,
+        all: bool = False,
+    ) -> "rated.rankings.Leaderboard":
+        """The ratings of the ladder last played, or of the one chosen."""
+        with self._workspace() as space:
+            named = [tournament] if tournament else []
+            found = rated.result_set.choose_results(space.home, named, game=game, ladder_id=ladder)
+            return rated.rankings.leaderboard(found, all_versions=all)
+
+    @checked
+    def replay(
+        self,
+        match: PathName | None = None,
+        /,
+        *,
+        bot: str | None = None,
+        game: str | None = None,
+        public: bool = False,
+    ) -> Record:
+        """The record of a match, by its id or its file. By default, the latest."""
+        with self._workspace() as space:
+            return lab.matches.find_record(space, word(match or ""), bot, game, public=public)
+
+    @overload
+    def bots(
+        self, /, *, game: str | None = None, all: bool = False
+    ) -> "Rows[enrolled.listing.BotRow]": ...
+    @overload
+    def bots(
+        self, name: str, /, *, game: str | None = None, ladder: int | None = None
+    ) -> "rated.bot_details.BotDetails": ...
+    @checked
+    def bots(
+        self,
+        name: str | None = None,
+        /,
+        *,
+        game: str | None = None,
+        ladder: Id | None = None,
+        all: bool = False,
+    ) -> "Rows[enrolled.listing.BotRow] | rated.bot_details.BotDetails":
+        """The enrolled bots; or with a name, that bot's versions and results."""
+        with self._workspace() as space:
+            if name is None:
+                return enrolled.listing.list_bots(space.home.store.bots, game, retired_too=all)
+            return rated.bot_details.bot_details(space.home, name, game, ladder)
+
+    @checked
+    def matches(
+        self,
+        *,
+        bot: str | None = None,
+        faults: bool = False,
+        game: str | None = None,
+        tournament: Id | None = None,
+        last: Count | None = None,
+    ) -> "lab.matches.MatchRows":
+        """The stored matches, in schedule order."""
+        with self._workspace() as space:
+            which = lab.matches.match_filter(space.home, bot, game, tournament, faults=faults)
+            return lab.matches.list_matches(space.home, which, last)
+
+    # For bot authors.
+
+    @checked
+    def new(
+        self,
+        path: PathName,
+        /,
+        *,
+        game: str | None = None,
+        lang: str | None = None,
+        settings: PathName | None = None,
+    ) -> "lab.starters.Starter":
+        """Write a small bot that works as it is."""
+        with self._workspace(None, settings) as space:
+            return lab.starters.new_bot(space, Path(path), game, lang)
+
+    @checked
+    def check(
+        self,
+        bot: Bot,
+        /,
+        *,
+        game: str | None = None,
+        seats: Seats | None = None,
+        rounds: int | None = None,
+        seed: Seed | None = None,
+        options: Options | None = None,
+        params: Params | None = None,
+        save: PathName | None = None,
+        unsafe_no_sandbox: bool = False,
+        settings: PathName | None = None,
+        progress: OnProgress | None = None,
+    ) -> "lab.checking.Check":
+        """Rehearse a bot under the real limits, at each table size. A fault is no error."""
+        with self._workspace(progress, settings, unsafe_no_sandbox) as space:
+            config = space.settings.config(game, rounds, options)
+            sizes = _sizes(seats) or config.game.seats
+            deal = choose_seed(lab.checking.USUAL_SEED if seed is None else seed)
+            file = None if save is None else Path(save)
+            return lab.checking.check(
+                space, config, word(bot), check_params(params), sizes, deal, file
+            )
+
+    @checked
+    def compare(
+        self,
+        new: Bot,
+        old: Bot,
+        /,
+        *,
+        against: Bot | Sequence[Bot] = (),
+        seats: int | None = None,
+        margin: float | None = None,
+        matches: Count | None = None,
+        params: Params | None = None,
+        game: str | None = None,
+        rounds: int | None = None,
+        seed: Seed | None = None,
+        options: Options | None = None,
+        workers: Workers | None = None,
+        unsafe_no_sandbox: bool = False,
+        settings: PathName | None = None,
+        progress: OnProgress | None = None,
+    ) -> "lab.comparison.Comparison":
+        """Find out whether a new bot is better than an old one. `params` are for the new one."""
+        with self._workspace(progress, settings, unsafe_no_sandbox) as space:
+            config = space.settings.config(game, rounds, options)
+            size = space.table_size(config) if seats is None else seats
+            opponents: list[Bot] = listed(against)
+            test = lab.comparison.plan_test(config, size, margin, matches)
+            table = (word(new), word(old)), check_params(params), list(map(word, opponents))
+            return lab.comparison.compare(space, config, *table, test, choose_seed(seed), workers)
+
+    @checked
+    def match(
+        self,
+        *bots: Bot,
+        game: str | None = None,
+        rounds: int | None = None,
+        seed: Seed | None = None,
+        options: Options | None = None,
+        unsafe_no_sandbox: bool = False,
+        settings: PathName | None = None,
+        progress: OnProgress | None = None,
+    ) -> Record:
+        """Play one unrated, logged match, with the bots in seat order."""
+        with self._workspace(progress, settings, unsafe_no_sandbox) as space:
+            config = space.settings.config(game, rounds, options)
+            return lab.matches.play_one(space, config, list(map(word, bots)), choose_seed(seed))
+
+    @checked
+    def debug(
+        self,
+        match: PathName,
+        bot: Bot | None = None,
+        /,
+        *,
+        seat: Seat,
+        params: Params | None = None,
+        unsafe_no_sandbox: bool = False,
+        settings: PathName | None = None,
+        progress: OnProgress | None = None,
+    ) -> "lab.debugging.Debugged":
+        """Send a logged seat's messages to a bot, by default the one that played, and compare."""
+        with self._workspace(progress, settings, unsafe_no_sandbox) as space:
+            case = lab.debugging.open_case(
+                space, word(match), seat, word(bot or ""), check_params(params)
+            )
+            return lab.debugging.debug(space, case)
+
+    @checked
+    def diff(
+        self, bot: Bot, newer: Bot | None = None, /, *, progress: OnProgress | None = None
+    ) -> "lab.versions.Diff":
+        """What changed from one bot to another; or with one, since the version before it."""
+        with self._workspace(progress) as space:
+            return lab.versions.diff(space, word(bot), word(newer or ""))
+
+    @checked
+    def checkout(self, bot: str, folder: PathName, /) -> "lab.versions.Checkout":
+        """Write a version's files into a new or empty folder."""
+        with self._workspace() as space:
+            return lab.versions.checkout(space, bot, Path(folder))
+
+    # For organisers.
+
+    @checked
+    def doctor(
+        self,
+        *,
+        unsafe_no_sandbox: bool = False,
+        settings: PathName | None = None,
+        progress: OnProgress | None = None,
+    ) -> "contest.doctor.Diagnosis":
+        """Test what the sandbox holds on this machine."""
+        with self._workspace(progress, settings, unsafe_no_sandbox) as space:
+            return contest.doctor.diagnose(space)
+
+    @checked
+    def import_(
+        self,
+        folder: PathName,
+        /,
+        *,
+        roster: PathName | None = None,
+        game: str | None = None,
+        rounds: int | None = None,
+        options: Options | None = None,
+        workers: Workers | None = None,
+        unsafe_no_sandbox: bool = False,
+        settings: PathName | None = None,
+        progress: OnProgress | None = None,
+    ) -> "contest.entries.Imported":
+        """Try out and enrol a whole folder of uploads. A refused entry is a row, not an error."""
+        with self._workspace(progress, settings, unsafe_no_sandbox) as space:
+            config = space.settings.config(game, rounds, options)
+            file = None if roster is None else Path(roster)
+            return contest.entries.import_entries(space, config, Path(folder), file, workers)
+
+    @checked
+    def report(
+        self,
+        folder: PathName,
+        /,
+        *,
+        tournament: Id | Sequence[Id] = (),
+        game: str | None = None,
+        ladder: Id | None = None,
+        progress: OnProgress | None = None,
+    ) -> "contest.publishing.Written[contest.report.ReportDetail]":
+        """Write the results as CSV, and a private folder for each owner."""
+        with self._workspace(progress) as space, space.home.store.database.frozen():
+            found = rated.result_set.published_results(space.home, listed(tournament), game, ladder)
+            return contest.report.write_report(Path(folder), found, space.progress)
+
+    @checked
+    def site(
+        self,
+        folder: PathName,
+        /,
+        *,
+        tournament: Id | Sequence[Id] = (),
+        game: str | None = None,
+        ladder: Id | None = None,
+        title: str | None = None,
+        progress: OnProgress | None = None,
+    ) -> "contest.publishing.Written[int]":
+        """Write a public web site, with the ranking and replays."""
+        with self._workspace(progress) as space, space.home.store.database.frozen():
+            found = rated.result_set.published_results(space.home, listed(tournament), game, ladder)
+            return contest.site.publish_site(Path(folder), found, title, space.progress)
+
+    @checked
+    def retire(
+        self, bot: str, /, *more: str, game: str | None = None
+    ) -> "Rows[enrolled.listing.BotRow]":
+        """Leave bots out of later tournaments, and keep their history."""
+        with self._workspace() as space:
+            return enrolled.listing.retire(space.home.store.bots, [bot, *more], game)
+
+    @checked
+    def disqualify(
+        self,
+        bot: str,
+        /,
+        *,
+        reason: str = "",
+        tournament: Id | Sequence[Id] = (),
+        settings: PathName | None = None,
+        progress: OnProgress | None = None,
+    ) -> "contest.sanctions.Sanction":
+        """Drop a bot's tables from the ratings, until it is reinstated."""
+        with self._workspace(progress, settings) as space:
+            return contest.sanctions.disqualify(space, bot, reason, listed(tournament))
+
+    @checked
+    def reinstate(
+        self, bot: str, /, *, tournament: Id | Sequence[Id] = (), settings: PathName | None = None
+    ) -> "contest.sanctions.Sanction":
+        """Undo a disqualification."""
+        with self._workspace(None, settings) as space:
+            return contest.sanctions.reinstate(space, bot, listed(tournament))
+
+    def tournaments(self) -> "Rows[rated.history.TournamentRow]":
+        """Every tournament, oldest first."""
+        with self._workspace() as space:
+            return rated.history.list_tournaments(space.home)
+
+    def ladders(self) -> "Rows[rated.history.LadderRow]":
+        """Every ladder that a tournament has been played on."""
+        with self._workspace() as space:
+            return rated.history.list_ladders(space.home)
+
+    @checked
+    def verify(self, *, progress: OnProgress | None = None) -> "rated.audit.Verification":
+        """Audit every match, snapshot and rating in the home."""
+        with self._workspace(progress) as space:
+            return rated.audit.verify(space.home, space.progress)
+
+    @checked
+    def reveal(
+        self, tournament: int | None = None, /, *, abandon: bool = False
+    ) -> "rated.history.RevealedSeed":
+        """A finished tournament's secret seed. By default, the latest one's."""
+        with self._workspace() as space:
+            return rated.history.reveal(space.home, tournament, abandon=abandon)
+
+
+def _sizes(seats: Seats | None) -> tuple[int, ...] | None:
+    return None if seats is None else parse_seats(",".join(map(str, listed(seats))))

@@ -1,0 +1,114 @@
+"""The one way in: try a snapshot out, then store and enrol it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from arena.bots.tryout import Tryout, TryoutTable, guest
+from arena.errors import ArenaError, BotRejected, HostError, HostFailure
+from arena.model.match import Block, MatchResult
+from arena.model.snapshot import Snapshot
+from arena.model.versions import Change, Submission, Version
+from arena.runners.runner import ATTEMPTS, Runner, play_blocks
+from arena.store.snapshots import SnapshotStore
+
+if TYPE_CHECKING:
+    from arena.store.bots import Bots
+
+
+class FailedTryout(BotRejected):
+    """Its message is the fault."""
+
+
+@dataclass(frozen=True)
+class Accepted:
+    version: Version
+    change: Change
+    tryout: Tryout | None
+
+
+@dataclass(frozen=True)
+class Submitter:
+    bots: Bots
+    snapshots: SnapshotStore
+    table: TryoutTable
+    runner: Runner | None
+    """None skips the try-outs."""
+    take_over: bool = False
+    """Whether a sample's or another owner's name may be taken."""
+
+    def submit_all(
+        self,
+        uploads: Iterable[tuple[int, Submission, Snapshot]],
+        on_outcome: Callable[[int, Accepted | ArenaError], None],
+    ) -> None:
+        """Each upload has a number of its own. Only those being tried out are held at once."""
+        staged: dict[int, tuple[Submission, Snapshot, TemporaryDirectory[str]]] = {}
+
+        def decide(
+            number: int, result: list[MatchResult] | HostFailure | ArenaError | None
+        ) -> None:
+            submission, snapshot, staging = staged.pop(number)
+            staging.cleanup()
+            try:
+                outcome: Accepted | ArenaError = self._enrol(submission, snapshot, _passed(result))
+            except ArenaError as error:
+                outcome = error
+            on_outcome(number, outcome)
+
+        def blocks() -> Iterator[Block]:
+            for number, submission, snapshot in uploads:
+                staging = TemporaryDirectory(prefix="arena-upload-")
+                staged[number] = submission, snapshot, staging
+                try:
+                    block = self._stage(number, submission, snapshot, Path(staging.name))
+                except ArenaError as error:
+                    decide(number, error)
+                else:
+                    yield block
+
+        try:
+            if self.runner is None:
+                for block in blocks():
+                    decide(block.number, None)
+            else:
+                for block, result in play_blocks(self.runner, blocks()):
+                    decide(block.number, result)
+        finally:
+            for *_, staging in staged.values():
+                staging.cleanup()
+
+    def _stage(
+        self, number: int, submission: Submission, snapshot: Snapshot, folder: Path
+    ) -> Block:
+        if not self.take_over:
+            self.bots.check_claim(submission)
+        try:
+            bot = guest(SnapshotStore(folder), submission.name, snapshot, submission.params)
+        except OSError as error:
+            cause = error.strerror or error
+            raise HostError(f"This machine could not unpack it: {cause}.") from error
+        return self.table.block(number, bot)
+
+    def _enrol(self, submission: Submission, snapshot: Snapshot, tryout: Tryout | None) -> Accepted:
+        self.snapshots.keep(snapshot, durably=True)
+        timed = replace(submission, timing=tryout.timing if tryout else None)
+        return Accepted(*self.bots.enrol(timed, replace=self.take_over), tryout)
+
+
+def _passed(result: list[MatchResult] | HostFailure | ArenaError | None) -> Tryout | None:
+    if isinstance(result, ArenaError):
+        raise result
+    if isinstance(result, HostFailure):
+        raise HostError(
+            f"This machine failed {ATTEMPTS} times to try it out ({result}), which is not the "
+            "entry's fault. Try again."
+        )
+    tryout = Tryout(result[0]) if result else None
+    if tryout and (failure := tryout.failure):
+        raise FailedTryout(failure)
+    return tryout

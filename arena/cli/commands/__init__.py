@@ -1,0 +1,1 @@
+"""The commands. `arena.cli.app` lists them, and loads the one that is named."""

@@ -1,0 +1,64 @@
+"""`compare`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rich.console import Console, RenderableType
+
+from arena.api import Arena
+from arena.cli import flags
+from arena.cli.flags import command, flag, word
+from arena.cli.output import print_out, print_result
+from arena.cli.progress import ProgressDisplay
+from arena.cli.screen import console, print_picture
+from arena.errors import UsageError
+from arena.lab.comparison import Comparison
+from arena.model.progress import Progress
+from arena_leaderboard.terminal.comparison import comparison_view
+from arena_leaderboard.text import plural
+
+
+@command(
+    word("bots", "NEW OLD", "Names, name@version or paths.", list[str]),
+    flag("--against BOT...", "Opponents. Default: OLD and the strongest enrolled.", list[str]),
+    flag("--seats N", "Table size. Default: 4.", int),
+    flag("--margin PLACES", "Closer than this is the same. Default: 0.1.", float),
+    flag("--matches N", "The budget. Default: 1,500 blocks.", int),
+    flag("--param KEY=VALUE", "For NEW alone. May be repeated.", list[str], "params"),
+    *flags.CONFIG,
+    flags.SEED,
+    flags.WORKERS,
+    flags.JSON,
+    *flags.SANDBOX,
+)
+def compare(
+    arena: Arena, bots: list[str], json: bool, against: Sequence[str] = (), **given: Any
+) -> None:
+    # A flag takes one word, so the rest of `--against A B C` arrives with the other words.
+    if len(bots) < 2 or (len(bots) > 2 and not against):
+        raise UsageError("compare takes two bots, NEW and OLD.")
+    with ProgressDisplay(_draw) as progress:
+        result = arena.compare(*bots[:2], against=[*against, *bots[2:]], **given, progress=progress)
+    print_result(result, json, _print_comparison)
+    for side, match in () if json else result.first_faults.items():
+        print_out(f"First fault of {getattr(result, side)}: {arena._command('replay', match)}")
+
+
+def _draw(progress: Progress, screen: Console) -> RenderableType:
+    test, new, old = progress._detail
+    return comparison_view(test, new=new, old=old, width=screen.width)
+
+
+def _print_comparison(result: Comparison) -> None:
+    new, old, places, faults = result.new, result.old, result.mean_place, result.faults
+    print_picture(comparison_view(result._detail, new=new, old=old, width=console().width))
+    print_out(f"Mean place: {new} {places['new']:.2f}, {old} {places['old']:.2f}")
+    print_out(f"Opponents: {', '.join(result.opponents)}, at {result.seats} seats")
+    print_out(
+        f"Faults: {new} {faults['new']:,}, {old} {faults['old']:,}, "
+        f"opponents {faults['opponents']:,}"
+    )
+    print_out(
+        f"Margin: {result.margin:g} places. Budget: {result.matches:,} of "
+        f"{plural(result.budget, 'match', 'matches')} used. Nothing was rated."
+    )

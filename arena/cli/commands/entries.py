@@ -1,0 +1,96 @@
+"""`import`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from arena.api import Arena
+from arena.cli import flags
+from arena.cli.flags import command, flag, word
+from arena.cli.output import (
+    print_out,
+    print_result,
+    print_wrapped,
+)
+from arena.cli.progress import ProgressDisplay
+from arena.cli.screen import print_table
+from arena.contest.entries import EntryRow, Imported
+from arena.contest.similarity import Lead
+from arena.model.wording import gist
+from arena_leaderboard.text import plural
+from arena_protocol.games import load_game
+
+_TAKEN = ("new", "updated", "restored")
+
+
+@command(
+    word("folder", "DIR", "Holds a script, folder or zip for each entry.", Path),
+    flag("--roster CSV", "With the columns entry, owner and alias.", Path),
+    *flags.CONFIG,
+    flags.WORKERS,
+    flags.JSON,
+    *flags.SANDBOX,
+)
+def import_(arena: Arena, folder: Path, json: bool, **given: Any) -> None:
+    with ProgressDisplay() as progress:
+        result = arena.import_(folder, **given, progress=progress)
+    print_result(result, json, _print_import)
+
+
+def _print_import(result: Imported) -> None:
+    rows = result.entries
+    _print_taken(rows)
+    _print_list("Refused:", [_refusal(row) for row in rows if row.status == "refused"])
+    missing = [_who(row) for row in rows if row.status == "missing"]
+    _print_list("On the roster, but with no upload:", missing)
+    _print_list("Notes:", [f"{_who(row)}: {' '.join(row.notes)}" for row in rows if row.notes])
+    leads = [_lead(lead, result._detail) for lead in result.leads]
+    _print_list("Possible copies, for a person to check:", leads)
+    counts = Counter[str](row.status for row in rows)
+    words = {"kept": "enrolled earlier", "restored": "back to an earlier version"}
+    order = (*_TAKEN, "unchanged", "kept", "retired", "refused", "missing")
+    parts = ", ".join(f"{counts[key]:,} {words.get(key, key)}" for key in order if counts[key])
+    print_wrapped(
+        f"{plural(len(rows), 'entry', 'entries')} for {load_game(result.game).title}: {parts}."
+    )
+
+
+def _print_taken(rows: Sequence[EntryRow]) -> None:
+    if taken := [(row, row._detail) for row in rows if row.status in _TAKEN and row._detail]:
+        table = {
+            "entry": [row.entry or "" for row, _ in taken],
+            "enrolled as": [bot.label for _, bot in taken],
+            "owner": [bot.owner or "" for _, bot in taken],
+            "alias": [bot.alias or "" for _, bot in taken],
+        }
+        table = {heading: cells for heading, cells in table.items() if any(cells)}
+        print_table(list(table), zip(*table.values(), strict=True))
+        print_out()
+
+
+def _who(row: EntryRow) -> str:
+    return f"{row.entry} ({row.owner})" if row.entry and row.owner else row.entry or row.owner or ""
+
+
+def _refusal(row: EntryRow) -> str:
+    version, reason = row._detail, gist(row.reason or "").rstrip(".")
+    stays = f" {version.label} plays on." if version and not version.disqualified else ""
+    if row.entry and reason.startswith(f"{row.entry} is "):
+        reason = "It" + reason.removeprefix(row.entry)
+    return f"{_who(row)}: {reason}.{stays}"
+
+
+def _lead(lead: Lead, owners: dict[str, str | None]) -> str:
+    bots = [f"{bot} ({owners[bot]})" if owners.get(bot) else bot for bot in lead.bots]
+    bots += [f"the sample {name}" for name in lead.samples]
+    what = f"choices in all {lead.decisions:,} decisions" if lead.decisions else "code"
+    return f"Identical {what}: {', '.join(bots)}."
+
+
+def _print_list(heading: str, items: Sequence[str]) -> None:
+    if items:
+        print_out(heading)
+        for item in items:
+            print_wrapped(item, as_item=True)
+        print_out()

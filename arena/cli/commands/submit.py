@@ -1,0 +1,24 @@
+"""`submit`."""
+
+from typing import Any
+
+from arena.api import Arena
+from arena.cli import flags
+from arena.cli.flags import command, flag, word
+from arena.cli.progress import ProgressDisplay
+
+
+@command(
+    word("paths", "PATH...", "A script, folder, zip or sample:NAME."),
+    flag("--name NAME", "Default: the file's or folder's name."),
+    flag("--owner OWNER", "One owner's bots never meet."),
+    flag("-m --message TEXT", "What changed."),
+    flags.PARAMS,
+    flag("--no-check", "Skip the try-out."),
+    flag("--replace", "Take over a sample's or another owner's name."),
+    *flags.CONFIG,
+    *flags.SANDBOX,
+)
+def submit(arena: Arena, paths: list[str], **given: Any) -> None:
+    with ProgressDisplay() as progress:
+        arena.submit(*paths, **given, progress=progress)

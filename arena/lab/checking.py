@@ -1,0 +1,114 @@
+"""`check`: a bot's rehearsal, with warnings and the commands that reproduce a fault."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from arena.lab.rehearsal import Divergence, Rehearsal, Table, rehearse
+from arena.model.match import Failure, MatchConfig, logged_fault
+from arena.model.params import param_flags
+from arena.model.values import Detailed, Rows, Value
+from arena.runners.pool import usable_cores
+from arena.workspace import Workspace
+from arena_protocol.options import Limits, Options
+
+USUAL_SEED = "check"
+_SUGGESTED_FILE = "fault.json"
+_NEAR = 0.8  # Of a limit. Another deal or a slower machine may take the rest.
+
+
+@dataclass(frozen=True)
+class TableRow(Value):
+    seats: int
+    seat: int
+    fault: Failure | None
+    moves: int
+    mean_ms: float
+    worst_ms: float
+    bank_used_ms: float
+    start_ms: float
+    peak_mb: float
+
+
+@dataclass(frozen=True)
+class Check(Value, Detailed[MatchConfig]):
+    bot: str
+    passed: bool
+    game: str
+    options: Options
+    limits: Limits
+    tables: Rows[TableRow]
+    repeats: bool | None
+    difference: Divergence | None
+    warnings: list[str]
+    match: str | None
+    reproduce: list[str]
+
+
+def check(
+    space: Workspace,
+    config: MatchConfig,
+    bot: str,
+    params: dict[str, Any],
+    sizes: Sequence[int],
+    seed: str,
+    save: Path | None,
+) -> Check:
+    for size in sizes:
+        config.game.check_players(size)
+    pool = space.pool(min(len(sizes), len(usable_cores())))
+    contender = space.contender(bot, config.game_name, params)
+    rehearsal = rehearse(pool, config, contender, space.baseline, sizes, seed, space.progress)
+    logged, commands = None, []
+    for failed in rehearsal.failures[:1]:
+        if space.log_if_possible(config, seed, failed.spec, failed.result):
+            logged = failed.spec.id
+        if save:
+            save.write_text(json.dumps(failed.record) + "\n")
+        source = save or logged or _SUGGESTED_FILE
+        if not (save or logged):
+            same = [*space.settings_flags(config), *("--seed", seed) * (seed != USUAL_SEED)]
+            again = bot, "--seats", failed.size, *same, *param_flags(params), "--save", source
+            commands.append(["check", *again])
+        commands.append(["debug", source, "--seat", failed.seat, bot])
+    unsafe = ["--unsafe-no-sandbox"] * space.unsafe
+    return Check(
+        bot=contender.label,
+        passed=not rehearsal.failures,
+        game=config.game_name,
+        options=config.options,
+        limits=config.limits,
+        tables=Rows(map(_row, rehearsal.tables)),
+        repeats=rehearsal.repeats,
+        difference=rehearsal.divergence,
+        warnings=_warnings(rehearsal, config),
+        match=logged,
+        reproduce=[space.command(*words, *unsafe, with_settings=True) for words in commands],
+    )._with(config)
+
+
+def _row(table: Table) -> TableRow:
+    fault = logged_fault(table.record, table.seat)
+    return TableRow._of(table.usage, seats=table.size, seat=table.seat, fault=fault)
+
+
+def _warnings(rehearsal: Rehearsal, config: MatchConfig) -> list[str]:
+    warnings = []
+    if split := rehearsal.divergence:
+        warnings.append(
+            f"It does not repeat. On the same deal at {split.seats} seats, its move {split.move} "
+            f"was {json.dumps(split.first)} and then {json.dumps(split.second)}. So `arena debug` "
+            "may not reproduce its matches. Take chance from the match's seed, and count steps "
+            "instead of time."
+        )
+    usages = [table.usage for table in rehearsal.tables if not table.fault]
+    for name, limit, used in (
+        ("bank_ms", config.limits["bank_ms"], [usage.bank_used_ms for usage in usages]),
+        ("start_ms", config.limits["start_ms"], [usage.start_ms for usage in usages]),
+        ("memory_mb", config.limits["memory_mb"], [usage.peak_mb for usage in usages]),
+    ):
+        if max(used, default=0) > _NEAR * limit:
+            warnings.append(f"It came near to {name}: {max(used):,.0f} of {limit:,}.")
+    return warnings

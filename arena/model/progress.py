@@ -1,0 +1,45 @@
+"""How a long call says what it is doing, and how it is stopped."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from arena.errors import Cancelled
+from arena.model.values import Detailed, Value
+
+
+@dataclass(frozen=True)
+class Progress(Value, Detailed[Any]):
+    """What a `progress` callback gets: a count of the work done, or a remark."""
+
+    message: str
+    done: int | None = None
+    """None for a remark, such as a warning or a tournament's seed hash."""
+    total: int | None = None
+    """None for a remark, and if the end is not known."""
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Reporter:
+    def __init__(self, callback: Callable[[Progress], object] | None = None) -> None:
+        self._callback = callback
+        self.cancelled = False
+        """Another thread may set it."""
+
+    def remark(self, message: str, *, is_result: bool = False) -> None:
+        """`is_result` marks a line that the command prints on stdout."""
+        if self._callback:
+            self._callback(Progress(message)._with(is_result))
+
+    def count(self, message: str, done: int, total: int | None, detail: object = None) -> None:
+        """`detail` is what the command draws its live picture from."""
+        if self._callback:
+            self._callback(Progress(message, done, total)._with(detail))
+        self.checkpoint()
+
+    def checkpoint(self) -> None:
+        """Whatever waits or works for long calls this, a few times a second."""
+        if self.cancelled:
+            raise Cancelled

@@ -1,0 +1,96 @@
+"""Past tournaments, their ladders and their seeds."""
+
+from dataclasses import dataclass
+
+from arena.errors import InvalidInput, NotFound
+from arena.home import Home
+from arena.model.history import Tournament
+from arena.model.values import Detailed, Rows, Value
+from arena_protocol.options import Limits, Options
+
+NOTHING_PLAYED = "No rated matches yet. `arena tournament` plays some."
+
+
+@dataclass(frozen=True)
+class LadderRow(Value, Detailed[str]):
+    """Its detail is its options and limits, in short."""
+
+    id: int
+    game: str
+    rules_version: int
+    options: Options
+    limits: Limits
+    matches: int
+
+
+@dataclass(frozen=True)
+class Incident(Value):
+    block: int
+    message: str
+
+
+@dataclass(frozen=True)
+class TournamentRow(Value):
+    id: int
+    game: str
+    ladder: int
+    created: float
+    bots: int
+    matches: int
+    scheduled: int
+    finished: bool
+    seed_chosen: bool
+    seed_hash: str
+    digest: str | None
+    host_failures: list[Incident]
+
+
+@dataclass(frozen=True)
+class RevealedSeed(Value):
+    tournament: int
+    seed: str
+    seed_hash: str
+
+
+def list_ladders(home: Home) -> Rows[LadderRow]:
+    played = {each.ladder.id: each.ladder for each in home.store.tournaments.all()}
+    rows = Rows[LadderRow]()
+    for id, ladder in sorted(played.items()):
+        config, matches = ladder.config, home.store.matches.rated_count(id)
+        facts = config.game_name, ladder.rules_version, config.options, config.limits
+        rows.append(LadderRow(id, *facts, matches)._with(config.describe()))
+    return rows
+
+
+def list_tournaments(home: Home) -> Rows[TournamentRow]:
+    store = home.store.tournaments
+
+    def row(each: Tournament) -> TournamentRow:
+        played, scheduled = store.progress(each.id)
+        return TournamentRow._of(
+            each,
+            game=each.ladder.config.game_name,
+            ladder=each.ladder.id,
+            bots=len(each.plan["entrants"]),
+            matches=played,
+            scheduled=scheduled,
+            host_failures=[Incident(*incident) for incident in store.incidents(each.id)],
+        )
+
+    return Rows(map(row, sorted(store.all(), key=lambda each: each.id)))
+
+
+def reveal(home: Home, number: int | None, *, abandon: bool) -> RevealedSeed:
+    store = home.store.tournaments
+    if number is None and not store.all():
+        raise NotFound(NOTHING_PLAYED)
+    chosen = store.all()[-1] if number is None else store.get(number)
+    if not chosen.finished:
+        if not abandon:
+            raise InvalidInput(
+                f"Tournament {chosen.id} is unfinished, and its seed would give away the deals "
+                "to come. Resume it, or end it with --abandon."
+            )
+        with home.tournament_lock():
+            store.finish(chosen.id)
+    return RevealedSeed(chosen.id, chosen.seed, chosen.seed_hash)

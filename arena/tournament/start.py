@@ -1,0 +1,138 @@
+"""Starts or resumes a tournament, and sees it through to its leaderboard."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from arena.errors import ArenaError, HostError, NotFound
+from arena.model.match import Contender
+from arena.model.wording import duration
+from arena.runners.pool import Pool
+from arena.sandbox.program import RUNTIMES
+from arena.tournament.proposal import Request, describe, propose
+from arena.tournament.rankings import Leaderboard, leaderboard
+from arena.tournament.result_set import ResultSet
+from arena.tournament.run import Ending, Run
+from arena.tournament.seeds import seed_hash
+from arena.workspace import Workspace
+from arena_leaderboard.text import plural
+
+if TYPE_CHECKING:
+    from arena.runners.cluster.runner import Cluster
+
+_RESUME = "`arena tournament --resume` continues it"
+_ENDINGS = {
+    Ending.COMPLETE: "",
+    Ending.SETTLED: " The ranks are settled.",
+    Ending.OUT_OF_TIME: " The time is up.",
+    Ending.OUT_OF_TIME_IN_FIRST_PASS: " The time is up, inside the first pass: no bot is over "
+    "a block ahead, but some pairs may not have met.",
+    Ending.OUT_OF_MATCHES: " The budget is spent, and some ranks are still in doubt.",
+}
+
+
+class Unfinished(HostError):
+    """Blocks were set aside. The command still shows the leaderboard of the rest."""
+
+    _leaderboard: Leaderboard
+
+
+def play_tournament(
+    space: Workspace, request: Request | None, workers: int | None, address: str | None
+) -> Leaderboard:
+    """With no request, resume the unfinished one that played last."""
+    runner = space.pool(workers) if address is None else _connect(space, address, workers)
+    home = space.ensure_home() if request else space.home
+    space.enter_context(home.tournament_lock())
+    runner.require_confinement()
+    run = _start(space, request, runner) if request else _resume(space, runner)
+    number, remark = run.tournament.id, space.progress.remark
+    try:
+        ending = run.play(runner, space.progress)
+    except BaseException:
+        remark(
+            f"Tournament {number} stopped with {run.matches_played:,} matches stored; {_RESUME}."
+        )
+        raise
+    played = plural(run.matches_played, "match", "matches")
+    remark(f"Played {played} in {duration(run.seconds)}.{_ENDINGS[ending]}")
+    if digest := home.store.tournaments.get(number).digest:
+        remark(f"Results digest: {digest}")
+    if faults := run.faults.total():
+        remark(f"{plural(faults, 'fault')}: see `arena matches --faults --tournament {number}`.")
+    rows = leaderboard(ResultSet(home, run.tournament.ladder, featured=run.plan.entrants))
+    if run.set_aside:
+        error = Unfinished(
+            f"The host failed on {plural(len(run.set_aside), 'block')} "
+            f"({', '.join(map(str, sorted(run.set_aside)))}), so tournament {number} is "
+            f"unfinished; {_RESUME}."
+        )
+        error._leaderboard = rows
+        raise error
+    return rows
+
+
+def _connect(space: Workspace, address: str, workers: int | None) -> Cluster:
+    from arena.runners.cluster.runner import Cluster  # Few need it, and it loads asyncio.
+
+    place = space.settings, space.home_path
+    return space.enter_context(
+        Cluster(address, *place, space.progress, workers, unsafe=space.unsafe)
+    )
+
+
+def _start(space: Workspace, request: Request, runner: Pool | Cluster) -> Run:
+    home, remark = space.home, space.progress.remark
+    if space.settings.path:
+        remark(f"Settings are from {space.settings.path}.")
+    proposal = propose(space, request)
+    store, draft, seed = home.store.tournaments, proposal.draft, proposal.seed
+    for version in (*proposal.versions, *proposal.reference):
+        _require_runtime(home.contender(version), runner)
+    for earlier in store.all():
+        if not earlier.finished:
+            played, scheduled = store.progress(earlier.id)
+            remark(
+                f"Tournament {earlier.id} is unfinished, at {played:,} of {scheduled:,} matches; "
+                f"{_RESUME}."
+            )
+    created = store.create(
+        proposal.config,
+        seed,
+        seed_chosen=request.seed_chosen,
+        seed_hash=seed_hash(seed),
+        plan=draft.plan.dump(),
+        slots=draft.plan.opening_slots(seed, draft.planner),
+    )
+    first, *rest = describe(proposal)
+    for line in (f"Tournament {created.id}. {first}", *rest, f"Seed hash: {created.seed_hash}"):
+        remark(line)
+    if request.seed_chosen:
+        remark("The seed was chosen, so it is guessable: a bot that guesses it knows every deal.")
+    return Run(home, created, draft.planner)
+
+
+def _resume(space: Workspace, runner: Pool | Cluster) -> Run:
+    unfinished = [each for each in space.home.store.tournaments.all() if not each.finished]
+    if not unfinished:
+        raise NotFound("There is no unfinished tournament to resume.")
+    run = Run(space.home, unfinished[-1])
+    for contender in run.contenders.values():
+        _require_runtime(contender, runner)
+    space.progress.remark(
+        f"Resuming tournament {run.tournament.id} at {run.matches_played:,} of "
+        f"{run.matches_scheduled:,} matches."
+    )
+    space.progress.remark(f"Seed hash: {run.tournament.seed_hash}")
+    return run
+
+
+def _require_runtime(contender: Contender, runner: Pool | Cluster) -> None:
+    runtime = contender.program.command[0]
+    if runtime in RUNTIMES and not isinstance(runner, Pool):
+        runner.require_runtime(runtime, contender.label)
+        return
+    try:
+        contender.program.locate()
+    except ArenaError as error:
+        raise type(error)(f"{contender.label} cannot play. {error}") from None

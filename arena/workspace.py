@@ -1,0 +1,211 @@
+"""What one call works with: the home, the settings, workers, and bots by name or by path."""
+
+import os
+import secrets
+import sys
+import tempfile
+from collections.abc import Mapping
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from arena.bots import samples
+from arena.bots.intake.reading import Entry, read_entry
+from arena.bots.tryout import TryoutTable, baseline, guest
+from arena.errors import HostError, InvalidInput, NotFound, UsageError
+from arena.home import HOME_CONTENTS, Home, create_home, is_home
+from arena.model.match import DEFAULT_SEATS, Contender, MatchConfig, MatchResult, MatchSpec
+from arena.model.names import default_name
+from arena.model.progress import Reporter
+from arena.model.versions import Version
+from arena.model.wording import command_line
+from arena.runners.pool import Pool
+from arena.sandbox.spec import NATIVE_KIND, SandboxSpec
+from arena.settings import Settings, find_settings
+from arena.store.snapshots import SnapshotStore
+from arena_protocol.games import GAME_MODULES
+from arena_protocol.record import MAX_RECORD_BYTES, Record, RecordError, parse_record
+
+MAX_SEED_CHARS = 200
+
+
+class Workspace(ExitStack):
+    """Opens each thing when it is first needed, and closes all of them. It is for one thread."""
+
+    def __init__(
+        self,
+        home_path: Path,
+        named_home: Path | None,
+        settings_path: Path | None,
+        progress: Reporter,
+        *,
+        unsafe: bool,
+    ) -> None:
+        """`named_home` is as the user gave it, for the commands that they are shown."""
+        super().__init__()
+        self.home_path, self._named_home = home_path, named_home
+        self.settings_path, self.progress, self.unsafe = settings_path, progress, unsafe
+        self._borrowed: Path | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    @cached_property
+    def settings(self) -> Settings:
+        return find_settings(self.settings_path, self.home_path)
+
+    def command(self, *words: object, with_settings: bool = False) -> str:
+        """A command to copy, which finds the same home, and if asked the same settings."""
+        settings = ("--settings", self.settings_path) * bool(with_settings and self.settings_path)
+        return command_line(self._named_home, *words, *settings)
+
+    def settings_flags(self, config: MatchConfig) -> list[str]:
+        """The flags that give this config, on top of the settings."""
+        usual = self.settings.config(config.game_name)
+        words = ["--game", config.game_name] * (config.game_name != self.settings.game)
+        for key, value in (*config.options.items(), *config.limits.items()):
+            if {**usual.options, **usual.limits}[key] != value:
+                words += "--set", f"{key}={value}"
+        return words
+
+    @property
+    def has_home(self) -> bool:
+        return is_home(self.home_path)
+
+    @cached_property
+    def home(self) -> Home:
+        """Refuses if there is none. A call that writes uses `ensure_home` first."""
+        home = Home(self._borrowed or self.home_path)
+        self.callback(home.close)
+        return home
+
+    def ensure_home(self) -> Home:
+        if create_home(self.home_path):
+            self.progress.remark(f"Created a home at {self.home_path}, with the sample bots.")
+        return self.home
+
+    def borrow_home(self) -> Home:
+        """The home, or if there is none, a new one that goes when the call ends."""
+        if not (self.has_home or self._borrowed):
+            self._borrowed = self._temporary / "home"
+            create_home(self._borrowed)
+        return self.home
+
+    @cached_property
+    def _temporary(self) -> Path:
+        return Path(self.enter_context(tempfile.TemporaryDirectory(prefix="arena-")))
+
+    @cached_property
+    def _guests(self) -> SnapshotStore:
+        return SnapshotStore(self._temporary / "guests")
+
+    @cached_property
+    def baseline(self) -> Contender:
+        return baseline(self._guests)
+
+    @cached_property
+    def sandbox_spec(self) -> SandboxSpec:
+        if self.unsafe:
+            self.progress.remark("Warning: bots run with no sandbox, and can do all that you can.")
+        return SandboxSpec(
+            kind="none" if self.unsafe else NATIVE_KIND,
+            python=self.settings.interpreter() or sys.executable,
+            preload=GAME_MODULES,
+        )
+
+    def pool(self, workers: int | None = None) -> Pool:
+        """Call it before opening the home: the workers then start while sqlmodel loads."""
+        return self.enter_context(Pool(self.sandbox_spec, workers, self.home_path, self.progress))
+
+    def table_size(self, config: MatchConfig) -> int:
+        """For try-outs and comparisons: of the settings' sizes, the nearest to the default."""
+        sizes = self.settings.schedule.seats or (DEFAULT_SEATS,)
+        size = min(sizes, key=lambda size: abs(size - DEFAULT_SEATS))
+        return min(max(size, config.game.seats[0]), config.game.seats[-1])
+
+    def tryout_table(self, config: MatchConfig) -> TryoutTable:
+        return TryoutTable(config, self.baseline, self.table_size(config))
+
+    def read_bot(self, reference: str) -> tuple[str, Entry]:
+        """The default name and the files of a path, or of `sample:NAME`."""
+        if reference.startswith(samples.PREFIX):
+            name = reference.removeprefix(samples.PREFIX)
+            return name, read_entry(samples.sample_path(name))
+        path = Path(os.path.expanduser(reference))
+        ours = [found for name in HOME_CONTENTS for found in self.home_path.glob(f"{name}*")]
+        entry = read_entry(path, skip=[self.home_path, *ours])
+        return default_name(path), entry
+
+    def enrolled(self, reference: str, game: str | None = None) -> Version | None:
+        """The version that a name or `name@version` means, or None for a path or `sample:NAME`.
+
+        An enrolled bot wins over a file of the same name.
+        """
+        if "/" in reference or reference.startswith(samples.PREFIX):
+            return None
+        exists = os.path.lexists(reference)
+        is_path = exists or reference.lower().endswith((".py", ".zip"))
+        if is_path and not self.has_home:
+            return None
+        try:
+            version = self.borrow_home().store.bots.resolve(reference, game)
+        except NotFound:
+            if is_path:
+                return None
+            raise
+        if exists:
+            self.progress.remark(
+                f"This is the enrolled {version.label}. For your files, write ./{reference}"
+            )
+        return version
+
+    def contender(
+        self, reference: str, game: str, params: Mapping[str, Any] | None = None
+    ) -> Contender:
+        """With `params` on top of its own, an enrolled bot plays as a guest."""
+        version = self.enrolled(reference, game)
+        if version is None:
+            name, entry = self.read_bot(reference)
+            return guest(self._guests, name, entry.snapshot, dict(params or {}))
+        if params:
+            snapshot = self.home.snapshots.fetch(version.hash, version.label)
+            return guest(self._guests, version.name, snapshot, {**version.params, **params})
+        contender = self.home.contender(version)
+        contender.program.locate()
+        return contender
+
+    def log_if_possible(
+        self, config: MatchConfig, seed: str, spec: MatchSpec, result: MatchResult
+    ) -> bool:
+        """Store an unrated match, unless there is no home, or it cannot be written."""
+        try:
+            if self.has_home:
+                self.home.store.matches.store_casual(config, seed, spec, result)
+                return True
+        except HostError as error:
+            self.progress.remark(f"Warning: the match with the fault was not logged. {error}")
+        return False
+
+    def record(self, reference: str) -> Record:
+        """A record file, or a stored match by its id or the start of it."""
+        path = Path(reference)
+        if os.path.exists(reference) or "/" in reference or path.suffix:
+            with path.open("rb") as file:
+                data = file.read(MAX_RECORD_BYTES + 1)
+            try:
+                return parse_record(data)
+            except RecordError as error:
+                problem = str(error).rstrip(".")
+                raise InvalidInput(f"{path} is not a match record: {problem}.") from None
+        matches = self.home.store.matches
+        return matches.record(matches.find(reference))
+
+
+def choose_seed(given: str | int | None) -> str:
+    if given is None:
+        return secrets.token_hex(16)
+    seed = str(given)
+    if not (0 < len(seed) <= MAX_SEED_CHARS and seed.isprintable()):
+        raise UsageError(f"A seed is 1 to {MAX_SEED_CHARS} printable characters.")
+    return seed
