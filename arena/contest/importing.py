@@ -12,10 +12,7 @@ from arena.contest.fingerprint import code_fingerprint
 from arena.contest.listing import Candidate, list_candidates
 from arena.contest.roster import RosterRow
 from arena.contest.similarity import Lead, Similarity
-from arena.errors import (
-    ArenaError,
-    BotRejected,
-)
+from arena.errors import ArenaError, BotRejected
 from arena.home import Home
 from arena.model.names import name_key
 from arena.model.progress import Reporter

@@ -11,10 +11,7 @@ from typing import Literal
 from arena import __version__
 from arena.bots.tryout import TRY_OUT, TryoutTable
 from arena.contest.fingerprint import code_fingerprint
-from arena.errors import (
-    ArenaError,
-    HostFailure,
-)
+from arena.errors import ArenaError, HostFailure
 from arena.home import Home
 from arena.model.match import Block, MatchResult
 from arena.model.values import Value

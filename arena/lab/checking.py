@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from arena.lab.rehearsal import Divergence, Rehearsal, Table, rehearse
-from arena.model.match import Failure, MatchConfig, logged_fault
+from arena.lab.rehearsal import Divergence, Rehearsal, Usage, rehearse
+from arena.model.match import MatchConfig
 from arena.model.params import param_flags
 from arena.model.values import Detailed, Rows, Value
 from arena.runners.pool import usable_cores
@@ -20,26 +20,13 @@ _NEAR = 0.8  # Of a limit. Another deal or a slower machine may take the rest.
 
 
 @dataclass(frozen=True)
-class TableRow(Value):
-    seats: int
-    seat: int
-    fault: Failure | None
-    moves: int
-    mean_ms: float
-    worst_ms: float
-    bank_used_ms: float
-    start_ms: float
-    peak_mb: float
-
-
-@dataclass(frozen=True)
 class Check(Value, Detailed[MatchConfig]):
     bot: str
     passed: bool
     game: str
     options: Options
     limits: Limits
-    tables: Rows[TableRow]
+    tables: Rows[Usage]
     repeats: bool | None
     difference: Divergence | None
     warnings: list[str]
@@ -80,18 +67,13 @@ def check(
         game=config.game_name,
         options=config.options,
         limits=config.limits,
-        tables=Rows(map(_row, rehearsal.tables)),
+        tables=Rows(table.usage for table in rehearsal.tables),
         repeats=rehearsal.repeats,
         difference=rehearsal.divergence,
         warnings=_warnings(rehearsal, config),
         match=logged,
         reproduce=[space.command(*words, *unsafe, with_settings=True) for words in commands],
     )._with(config)
-
-
-def _row(table: Table) -> TableRow:
-    fault = logged_fault(table.record, table.seat)
-    return TableRow._of(table.usage, seats=table.size, seat=table.seat, fault=fault)
 
 
 def _warnings(rehearsal: Rehearsal, config: MatchConfig) -> list[str]:

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from itertools import count
 from math import fsum
 
-from arena.model.match import Block, Contender, MatchConfig, MatchResult, MatchSpec, casual_spec
+from arena.model.match import (
+    Block,
+    Contender,
+    Failure,
+    MatchConfig,
+    MatchResult,
+    MatchSpec,
+    casual_spec,
+    logged_fault,
+)
 from arena.model.progress import Reporter
 from arena.model.values import Value
 from arena.runners.runner import Runner, play_all
@@ -14,7 +23,12 @@ from arena_protocol.record import Fault, Move, Record
 
 
 @dataclass(frozen=True)
-class Usage:
+class Usage(Value):
+    """What the bot used at one table, and its fault if it had one."""
+
+    seats: int
+    seat: int
+    fault: Failure | None
     moves: int
     mean_ms: float
     worst_ms: float
@@ -58,6 +72,9 @@ class Table:
         times = [move["ms"] for move in own if not move.get("stand_in")]
         allowed, result = self.record["limits"]["move_ms"], self.result.seats[self.seat]
         return Usage(
+            seats=self.size,
+            seat=self.seat,
+            fault=logged_fault(self.record, self.seat),
             moves=len(times),
             mean_ms=round(sum(times) / max(1, len(times)), 2),
             worst_ms=max(times, default=0.0),

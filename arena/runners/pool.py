@@ -10,9 +10,7 @@ from multiprocessing.connection import Connection, Pipe, wait
 from pathlib import Path
 from typing import Self
 
-from arena.errors import (
-    HostFailure,
-)
+from arena.errors import HostFailure
 from arena.model.match import Block
 from arena.model.progress import Reporter
 from arena.runners.runner import Outcome

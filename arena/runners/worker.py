@@ -8,10 +8,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from arena.errors import (
-    ArenaError,
-    HostFailure,
-)
+from arena.errors import ArenaError, HostFailure
 from arena.match.block import play_block
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.selftest import require_confinement

@@ -83,7 +83,7 @@ class PortableUsage:
     counts_cpu = False
 
     def __init__(self, pid: int) -> None:
-        import psutil
+        import psutil  # Only without Landlock, so a worker does not wait for it.
 
         self._process = psutil.Process(pid)
         self._gone = psutil.Error

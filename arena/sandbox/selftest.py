@@ -8,11 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from arena.errors import (
-    HostError,
-    HostFailure,
-    InvalidInput,
-)
+from arena.errors import HostError, HostFailure, InvalidInput
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.process import MAX_THREADS
 from arena.sandbox.program import Program

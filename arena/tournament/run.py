@@ -6,11 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from time import monotonic
 
-from arena.errors import (
-    HostError,
-    HostFailure,
-    InvalidInput,
-)
+from arena.errors import HostError, HostFailure, InvalidInput
 from arena.home import Home
 from arena.model.history import Slot, Tournament
 from arena.model.match import Block, MatchResult, MatchSpec, rotations

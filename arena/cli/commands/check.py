@@ -6,15 +6,11 @@ from typing import Any
 from arena.api import Arena
 from arena.cli import flags
 from arena.cli.flags import command, flag, word
-from arena.cli.output import (
-    print_indented,
-    print_out,
-    print_result,
-    print_wrapped,
-)
+from arena.cli.output import print_indented, print_out, print_result, print_wrapped
 from arena.cli.progress import ProgressDisplay
 from arena.cli.screen import print_table
-from arena.lab.checking import Check, TableRow
+from arena.lab.checking import Check
+from arena.lab.rehearsal import Usage
 from arena_leaderboard.text import plural
 
 _HEADINGS = (">seats", "result", ">moves", ">mean move", ">worst move", ">bank used", ">start-up")
@@ -65,7 +61,7 @@ def _print_check(result: Check) -> None:
         print_wrapped(f"Warning: {warning}")
 
 
-def _cells(table: TableRow) -> tuple[object, ...]:
+def _cells(table: Usage) -> tuple[object, ...]:
     return (
         table.seats,
         table.fault.kind if table.fault else "pass",

@@ -8,11 +8,7 @@ from typing import Any
 from arena.api import Arena
 from arena.cli import flags
 from arena.cli.flags import command, flag, word
-from arena.cli.output import (
-    print_out,
-    print_result,
-    print_wrapped,
-)
+from arena.cli.output import print_out, print_result, print_wrapped
 from arena.cli.progress import ProgressDisplay
 from arena.cli.screen import print_table
 from arena.contest.entries import EntryRow, Imported

@@ -7,11 +7,7 @@ from typing import Any, cast
 from arena.api import Arena
 from arena.cli import flags
 from arena.cli.flags import command, flag, word
-from arena.cli.output import (
-    print_err,
-    print_out,
-    print_wrapped,
-)
+from arena.cli.output import print_err, print_out, print_wrapped
 from arena.cli.progress import ProgressDisplay
 from arena.cli.screen import console
 from arena.lab.person import lay_table, play_with_person

@@ -7,12 +7,7 @@ from typing import Any
 from arena.api import Arena
 from arena.cli import flags
 from arena.cli.flags import command, flag, word
-from arena.cli.output import (
-    fitted,
-    print_err,
-    print_out,
-    print_wrapped,
-)
+from arena.cli.output import fitted, print_err, print_out, print_wrapped
 from arena.cli.progress import ProgressDisplay
 from arena.contest.publishing import Written
 from arena_leaderboard.text import plural

@@ -19,11 +19,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NoReturn
 
-from arena.errors import (
-    ArenaError,
-    HostError,
-    HostFailure,
-)
+from arena.errors import ArenaError, HostError, HostFailure
 from arena.model.match import Block, Contender, MatchResult
 from arena.model.snapshot import Snapshot
 from arena.runners.cluster.admission import admit

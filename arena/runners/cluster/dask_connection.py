@@ -54,7 +54,7 @@ class DaskConnection:
             raise HostError(
                 f"Cannot reach a Dask scheduler at {address}: {error.strerror or error}."
             ) from None
-        from distributed import Client
+        from distributed import Client  # An extra, which may be missing.
 
         # The arena reports in its own words what Dask would log.
         loggers = [name for name in logging.root.manager.loggerDict if name.startswith(_LOGGERS)]

@@ -7,10 +7,7 @@ from time import monotonic, sleep
 from typing import Any, Self
 
 from arena import __version__
-from arena.errors import (
-    HostError,
-    HostFailure,
-)
+from arena.errors import HostError, HostFailure
 from arena.model.match import Block
 from arena.model.progress import Reporter
 from arena.runners.cluster.agent_client import AgentClient
