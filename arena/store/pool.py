@@ -59,7 +59,7 @@ class ConnectionPool:
             return self._idle.pop() if self._idle else None
 
     def _is_current(self, sqlite: Connection) -> bool:
-        with sqlite.in_use, explained(self._path), sqlite.closed_on_error():
+        with sqlite.in_use:
             return not (sqlite.closed or sqlite.is_outdated())
 
     def _discard(self, sqlite: Connection) -> None:

@@ -6,9 +6,10 @@ https://sqlite.org/wal.html, section 5. So there are three ways.
 - Both exist, and a writer may be at work. SQLite reads in place, under its usual locks.
 - There is no -wal file, or an empty one. Nobody is writing, but somebody may start. SQLite reads in
   place with no locks, and we check afterwards that the file has not changed.
-- A -wal file was left without its -shm file. A private copy of both is read.
+- A -wal file was left without its -shm file, or is damaged. A private copy of both is read.
 """
 
+import sqlite3
 import subprocess
 import tempfile
 import time
@@ -19,16 +20,19 @@ from typing import NamedTuple
 from arena.errors import Busy, HostError
 from arena.store import files, migrations
 from arena.store.connection import Connection
-from arena.store.failures import busy, explained
+from arena.store.failures import busy, damaged, explained
 from arena.store.upgrade import run_steps
 
 _TICK_SECONDS = 0.02  # Two writes that are closer than this can leave the same time on a file.
+_WAL_HEADER_BYTES = 32
+_WAL_MAGIC = b"\x37\x7f\x06"
 
 
 class _Stamp(NamedTuple):
     inode: int
     size: int
     changed: float
+    """The mtime. For root, SQLite changes the ctime of a file just by opening it."""
 
 
 class _State(NamedTuple):
@@ -38,13 +42,13 @@ class _State(NamedTuple):
 
     @property
     def has_log(self) -> bool:
-        return self.wal is not None and self.wal.size > 0
+        return self.wal is not None and self.wal.size > _WAL_HEADER_BYTES
 
 
 def _stamp(path: Path | str) -> _Stamp | None:
     with suppress(FileNotFoundError):
         status = Path(path).stat()
-        return _Stamp(status.st_ino, status.st_size, status.st_ctime)
+        return _Stamp(status.st_ino, status.st_size, status.st_mtime)
     return None
 
 
@@ -73,9 +77,12 @@ class _Copy(_Reader):
     source_version = 0
 
     def is_outdated(self) -> bool:
-        if self.source and self.source.pragma("data_version") != self.source_version:
-            return True
-        return _state(self.path) != self.state
+        with suppress(sqlite3.Error, OSError):  # Opening it again says what is wrong, if anything.
+            return _state(self.path) != self.state or (
+                self.source is not None
+                and self.source.pragma("data_version") != self.source_version
+            )
+        return True
 
     def close(self) -> None:
         with self.in_use:
@@ -93,6 +100,7 @@ def open_read_only(path: Path) -> Connection:
             return source
         version = source.pragma("data_version")
         copy = _private_copy(source, path, migrate=True)
+        source.execute("COMMIT")
     copy.path, copy.state = path, source.state
     if source.state.has_log and source.state.shm:
         # A commit shows in the -wal file before readers can see it, so only SQLite can tell when.
@@ -103,12 +111,13 @@ def open_read_only(path: Path) -> Connection:
 
 
 def open_untouched(path: Path) -> _Reader:
-    """The database as it is. Refuses one that is damaged, or from a newer arena."""
+    """The database as it is, in a transaction. Refuses one that is damaged, or too new."""
     for _ in files.attempts(files.LOCK_SECONDS):
         state = _state(path)
         try:
             with explained(path), _open(path, state).closed_on_error() as reader:
                 reader.path, reader.state = path, state
+                reader.execute("BEGIN")  # Only a first read can fail because a writer came or went.
                 reader.schema_version(path)
                 reader.check_reads()
                 return reader
@@ -121,7 +130,9 @@ def open_untouched(path: Path) -> _Reader:
 
 
 def _open(path: Path, state: _State) -> _Reader:
-    if state.wal and state.shm:
+    if state.database and not state.database.size:
+        raise damaged(path, "it is empty")  # SQLite would delete the -wal file.
+    if state.wal and state.shm and not _is_cut_short(path):
         return _Reader.to(path, "mode=ro&readonly_shm=1")
     if any(stamp and abs(time.time() - stamp.changed) < _TICK_SECONDS for stamp in state):
         time.sleep(_TICK_SECONDS)
@@ -133,6 +144,13 @@ def _open(path: Path, state: _State) -> _Reader:
         if _state(path) != state:
             raise busy(path)
         return copy
+
+
+def _is_cut_short(path: Path) -> bool:
+    """Whether a crash left a -wal file with no valid start. Read-only, SQLite retries for ever."""
+    with open(f"{path}-wal", "rb") as file:
+        start = file.read(_WAL_HEADER_BYTES + 1)
+    return bool(start) and not (len(start) > _WAL_HEADER_BYTES and start.startswith(_WAL_MAGIC))
 
 
 def _copy_with_log(path: Path) -> _Copy:

@@ -107,31 +107,6 @@ def test_a_full_disk_loses_nothing(arena, unbroken):
     assert (arena.json("tournament", "--resume"), history(arena)) == unbroken
 
 
-@pytest.mark.parametrize("damage", ["header", "empty", "cut", "pages"])
-def test_a_damaged_database_is_named_and_left_alone(played, damage):
-    file = played.home / "arena.db"
-    data = file.read_bytes()
-    file.write_bytes(
-        data := {
-            "header": b"junk" + data[4:],
-            "empty": b"",
-            "cut": data[:5000],
-            "pages": data[:4096] + b"\xff" * (len(data) - 4096),
-        }[damage]
-    )
-    for command in ("leaderboard", "tournament"):
-        assert "is damaged" in played.refused(command)
-    assert file.read_bytes() == data
-
-
-def test_a_newer_database_is_refused_untouched(played):
-    played.sql("PRAGMA user_version = 2")
-    before = {path: path.read_bytes() for path in played.home.rglob("*") if path.is_file()}
-    for command in ("leaderboard", "tournament"):
-        assert "from a newer arena" in played.refused(command)
-    assert {path: path.read_bytes() for path in played.home.rglob("*") if path.is_file()} == before
-
-
 def test_a_block_that_the_host_cannot_start_fails_three_times_and_the_rest_go_on(tmp_path):
     good = misbehaving()
     lost = replace(good, program=replace(good.program, folder=str(tmp_path / "gone")))

@@ -1,0 +1,241 @@
+"""Homes on a read-only mount, without write permission, and on a full disk."""
+
+import contextlib
+import io
+import os
+import runpy
+import shutil
+import sys
+import tempfile
+
+import pytest
+
+from arena.errors import Busy, HostError
+from arena.home import create_home
+from arena.model.snapshot import Snapshot
+from tests.store.children import (
+    Child,
+    drop_privileges,
+    in_child,
+    mount,
+    need_namespaces,
+    own_mounts,
+)
+from tests.store.homes import (
+    FROZEN_MATCHES,
+    add_notes,
+    contents,
+    enrol,
+    leave_in_wal,
+    names,
+    opened,
+    rebuild_bots,
+    release_with,
+)
+
+RENAME = "UPDATE bot SET alias = 'Late' WHERE name = 'miser'"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _namespaces():
+    need_namespaces()
+
+
+def read_only_mount(path):
+    own_mounts()
+    mount("--bind", "-o", "ro", path, path)
+    return path
+
+
+def no_permission(path):
+    subjects = [path, *path.glob("arena.db*"), path / "snapshots"]
+    for each in subjects:
+        each.chmod(each.stat().st_mode & ~0o222)
+    drop_privileges()
+    return path
+
+
+def full_disk(path, *, room=0):
+    """Python's temporary folder is on it too."""
+    own_mounts()
+    disk = path.parent / "disk"
+    disk.mkdir()
+    mount("-t", "tmpfs", "-o", "size=2m", "small", disk)
+    shutil.copytree(path, disk / "home")
+    with (disk / "filler").open("wb", buffering=0) as filler:
+        filler.truncate(filler.write(bytes(2 << 20)) - room)
+    assert shutil.disk_usage(disk).free == room
+    tempfile.tempdir = str(disk)
+    return disk / "home"
+
+
+WAYS = {
+    read_only_mount: "read-only file system",
+    no_permission: "no write permission",
+    full_disk: "the disk is full",
+}
+
+
+@pytest.mark.parametrize("old", [False, True], ids=["current", "old"])
+@pytest.mark.parametrize("left", ["nothing", "wal and shm", "wal"])
+@pytest.mark.parametrize("way", WAYS)
+def test_it_is_read_whole_and_never_written(path, monkeypatch, way, left, old):
+    def check():
+        place = way(path)
+        before = contents(place)
+        with opened(place) as home:
+            for write in (
+                lambda: enrol(home, "new"),
+                lambda: home.store.tournaments.extend(3, []),
+                lambda: home.snapshots.keep(Snapshot({"bot.py": b"new"})),
+                home.tournament_lock().__enter__,
+            ):
+                with pytest.raises(HostError, match=f"Could not write to .*{WAYS[way]}"):
+                    write()
+            home.write_cache("table", "text")
+            assert home.store.database.integrity_problems() == []
+            if old:
+                assert home.store.database.rows("SELECT count(*) FROM note") == [(FROZEN_MATCHES,)]
+            alias = home.store.bots.resolve("miser").alias
+        assert contents(place) == before
+        return alias
+
+    if left != "nothing":
+        leave_in_wal(path, RENAME, shm=left != "wal")
+    if old:
+        release_with(monkeypatch, add_notes, rebuild_bots)
+    assert in_child(check) == (None if left == "nothing" else "Late")
+
+
+def command(*words):
+    """What it prints. It runs in this process, which saves a second."""
+    sys.argv = ["arena", *words]
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        try:
+            runpy.run_module("arena", run_name="__main__")
+        except SystemExit as ending:
+            assert not ending.code, words
+    return printed.getvalue()
+
+
+def test_every_reading_command_says_what_it_says_of_a_writable_home(path, monkeypatch, tmp_path):
+    lines = (
+        *("leaderboard", "matches", "replay", "bots", "ladders", "tournaments", "verify"),
+        *("reveal 1", "diff talker@1 talker@2", "checkout talker talker"),
+        *("report report --tournament 1", "site site --ladder 1"),
+    )
+
+    def run_all(home, name):
+        (tmp_path / name).mkdir()
+        os.chdir(tmp_path / name)
+        os.environ["ARENA_HOME"] = str(home)
+        said = [command(*line.split()) for line in lines]
+        return [text.replace(name, "") for text in said], sorted(contents(tmp_path / name))
+
+    def check():
+        writable = shutil.copytree(path, tmp_path / "writable")
+        full = full_disk(path)
+        tempfile.tempdir = None  # A report and a site are drafted there.
+        mount("--bind", "-o", "ro", path, path)
+        before = contents(path)
+        found = run_all(path, "first"), run_all(full, "second")
+        assert contents(path) == contents(full) == before
+        expected = run_all(writable, "third")
+        assert "talker" in expected[0][0] and "site/index.html" in expected[1]
+        for said, files in found:
+            for text, wanted in zip(said, expected[0], strict=True):
+                assert text == wanted
+            assert files == expected[1]
+
+    release_with(monkeypatch, add_notes)
+    in_child(check)
+
+
+@pytest.mark.parametrize("room", [128 << 10, 192 << 10], ids=["no backup", "no migration"])
+def test_an_old_home_with_too_little_room_is_read_and_later_migrated(path, monkeypatch, room):
+    def grow(sqlite):
+        sqlite.execute("CREATE TABLE big AS SELECT zeroblob(100000)")
+
+    def check():
+        place = full_disk(path, room=room)
+        before = contents(place)
+        with opened(place) as home:
+            assert home.store.database.rows("SELECT count(*) FROM big") == [(1,)]
+            with pytest.raises(HostError, match="the disk is full"):
+                enrol(home, "new")
+            assert contents(place) == before
+            (place.parent / "filler").unlink()
+            enrol(home, "new")
+            assert "new" in names(home)
+        assert len(list(place.glob("*.backup"))) == 1
+
+    release_with(monkeypatch, grow)
+    in_child(check)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_home_cannot_be_created_there(path, way):
+    def check():
+        place = way(path)
+        with pytest.raises(HostError, match=r"Could not (write to|use) .*inner"):
+            create_home(place / "inner")
+
+    in_child(check)
+
+
+@pytest.mark.parametrize("old", [False, True], ids=["current", "old"])
+def test_a_reader_sees_each_commit_of_someone_who_can_write(path, monkeypatch, ready, go, old):
+    def reader():
+        if old:
+            release_with(monkeypatch, add_notes)
+        try:
+            with opened(read_only_mount(path)) as home:
+                first, seen = names(home), []
+                for _ in range(4):
+                    ready.send()
+                    go.wait()
+                    seen.append("".join(sorted(names(home) - first)))
+                return seen
+        finally:
+            ready.send(4)
+
+    child = Child(reader)
+    ready.wait()
+    with opened(path) as home:  # It comes and goes between two reads.
+        enrol(home, "a")
+    go.send()
+    ready.wait()
+    with opened(path) as home:  # It stays.
+        for name in "bc":
+            enrol(home, name)
+            go.send()
+            ready.wait()
+        enrol(home, "d")
+    go.send()
+    assert child.result() == ["a", "ab", "abc", "abcd"]
+
+
+def test_a_long_read_is_one_moment_or_says_that_it_is_not(path, ready, go):
+    def reader():
+        try:
+            with opened(read_only_mount(path)) as home:
+                with home.store.database.frozen():
+                    ready.send()
+                    go.wait()
+                    assert "new" not in names(home)
+                    ready.send()
+                    go.wait()
+                    with pytest.raises(Busy, match="while it was being read"):
+                        names(home)
+                assert "new" in names(home)
+        finally:
+            ready.send(2)
+
+    child = Child(reader)
+    ready.wait()
+    with opened(path) as home:
+        enrol(home, "new")
+        go.send()
+        ready.wait()
+    go.send()  # Closing has moved the commit into the file that is being read.
+    child.result()
