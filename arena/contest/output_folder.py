@@ -5,14 +5,15 @@ import io
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from arena.errors import InvalidInput
 from arena.model.snapshot import path_problem
 from arena_leaderboard.text import spreadsheet_cell
+
+_DRAFT = ".arena-draft"  # Inside the output, since the temporary folder may be on a full disk.
 
 Cell = str | int | float | None
 
@@ -34,11 +35,16 @@ class Kind:
 
 
 class Draft:
-    """The new files, in a temporary folder."""
+    """The new files, in a private folder of their own."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.names: set[str] = set()
+        self.close()  # A run that was killed may have left one.
+        folder.mkdir(mode=0o700)
+
+    def close(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
 
     def write(self, name: str, content: str | bytes) -> None:
         file = self.folder / name
@@ -57,10 +63,10 @@ class Draft:
 
 @contextmanager
 def output_folder(path: Path, kind: Kind) -> Iterator[Draft]:
-    """Nothing in `path` is touched until every file has been made, and nothing is in the way."""
+    """No file in `path` is touched until every file has been made, and nothing is in the way."""
     earlier = _earlier_files(path, kind)
-    with TemporaryDirectory(prefix=f"arena-{kind.name}-") as staging:
-        draft = Draft(Path(staging))
+    path.mkdir(kind.mode, parents=True, exist_ok=True)
+    with closing(Draft(path / _DRAFT)) as draft:
         yield draft
         for name in sorted(earlier | draft.names):
             if obstacle := _obstacle(path, name, ours=name in earlier):
@@ -68,7 +74,6 @@ def output_folder(path: Path, kind: Kind) -> Iterator[Draft]:
                     f"{obstacle} is not part of the earlier {kind.name}, and is in the way. "
                     "Move it."
                 )
-        path.mkdir(kind.mode, parents=True, exist_ok=True)
         # Listed first, so that the next run can tidy up after one that was cut short.
         _list_files(path, kind, earlier | draft.names)
         for name in (*kind.last, *earlier - draft.names):
@@ -78,15 +83,14 @@ def output_folder(path: Path, kind: Kind) -> Iterator[Draft]:
                     (path / folder).rmdir()
         for name in sorted(draft.names, key=kind.last.__contains__):
             (path / name).parent.mkdir(parents=True, exist_ok=True)
-            (path / name).unlink(missing_ok=True)  # Never write through a link.
-            shutil.copyfile(draft.folder / name, path / name)
+            (draft.folder / name).replace(path / name)
         _list_files(path, kind, draft.names)
 
 
 def _earlier_files(path: Path, kind: Kind) -> set[str]:
     if path.exists() and not path.is_dir():
         raise InvalidInput(f"{path} is a file. A {kind.name} needs a new or empty folder.")
-    if not (path.exists() and any(path.iterdir())):
+    if not (path.exists() and any(child.name != _DRAFT for child in path.iterdir())):
         return set()
     manifest = path / kind.manifest
     lines = manifest.read_text("utf-8", "replace").splitlines() if manifest.is_file() else []

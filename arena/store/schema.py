@@ -138,7 +138,7 @@ class ResultRow(SQLModel, table=True):
     seat: int = Field(primary_key=True)
     version_id: int | None = Field(foreign_key="version.id")
     guest: str | None
-    """The name of a person, or of a bot that is not on the roster."""
+    """The name of a person, or of a bot that is not enrolled."""
     rank: int
     fault: str | None
 

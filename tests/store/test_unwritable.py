@@ -135,7 +135,6 @@ def test_every_reading_command_says_what_it_says_of_a_writable_home(path, monkey
     def check():
         writable = shutil.copytree(path, tmp_path / "writable")
         full = full_disk(path)
-        tempfile.tempdir = None  # A report and a site are drafted there.
         mount("--bind", "-o", "ro", path, path)
         before = contents(path)
         found = run_all(path, "first"), run_all(full, "second")

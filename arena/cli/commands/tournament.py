@@ -101,7 +101,7 @@ def _print_estimate(found: "Estimate") -> None:
     print_out()
     print_out(
         f"{'The first' if detail.open_ended else 'These'} {found.matches:,} matches will likely "
-        f"take {duration(found.likely_seconds)} on {plural(found.cores, 'core')}; at worst, with "
-        f"every clock run down, {duration(found.worst_seconds)}."
+        f"take {duration(found.likely_seconds)} on {plural(found.cores, 'core')}; at worst, if "
+        f"every bot uses all of its time, {duration(found.worst_seconds)}."
     )
     print_err("This was a dry run: nothing was stored.")
