@@ -1,37 +1,41 @@
 """The Python API. A method is the command of the same name, and calls into one folder below."""
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
-from pydantic import Field
-
-from arena.errors import UsageError, typed_errors
-from arena.home import locate_home
-from arena.model.arguments import (
+from arena.arguments import (
     Bot,
     Count,
     Id,
+    Matches,
     OnProgress,
     Options,
     Params,
     PathName,
+    Repeats,
     Seat,
     Seats,
     Seed,
+    Time,
     Workers,
     checked,
     listed,
+    optional_word,
     word,
 )
+from arena.errors import UsageError, typed_errors
+from arena.home import locate_home
 from arena.model.params import check_params
 from arena.model.progress import Reporter
 from arena.model.values import Rows
 from arena.model.wording import command_line
-from arena.settings import MAX_MATCHES, MAX_REPEATS, Schedule, parse_seats, parse_time
+from arena.settings import Schedule, parse_seats, parse_time
 from arena.workspace import Workspace, choose_seed
 from arena_protocol.record import Record
 
@@ -79,7 +83,7 @@ else:
 class Arena:
     """One home, and all that can be done in it. Several threads may share it.
 
-    A method's positional arguments are its command's words, and its keywords the flags. `options`
+    A method's keywords are its command's flags, which `arena COMMAND --help` explains. `options`
     is `--set`, and `params` is `--param`. `progress` is called with each `Progress`. Nothing is
     printed, and every refusal is an `ArenaError`.
     """
@@ -151,11 +155,9 @@ class Arena:
         unsafe_no_sandbox: bool = False,
         settings: PathName | None = None,
         progress: OnProgress | None = None,
-    ) -> "lab.submitting.Submitted": ...
+    ) -> lab.submitting.Submitted: ...
     @overload
-    def submit(
-        self, path: Bot, /, *more: Bot, **flags: Any
-    ) -> "Rows[lab.submitting.Submitted]": ...
+    def submit(self, path: Bot, /, *more: Bot, **flags: Any) -> Rows[lab.submitting.Submitted]: ...
     @checked  # type: ignore[misc]  # The overload above abbreviates the flags.
     def submit(
         self,
@@ -174,7 +176,7 @@ class Arena:
         unsafe_no_sandbox: bool = False,
         settings: PathName | None = None,
         progress: OnProgress | None = None,
-    ) -> "lab.submitting.Submitted | Rows[lab.submitting.Submitted]":
+    ) -> lab.submitting.Submitted | Rows[lab.submitting.Submitted]:
         """Snapshot a bot, try it out, and enrol it. Several paths give a list."""
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
             config = space.settings.config(game, rounds, options)
@@ -192,7 +194,7 @@ class Arena:
     @overload
     def tournament(
         self, *bots: str, dry_run: Literal[True], **flags: Any
-    ) -> "rated.estimate.Estimate": ...
+    ) -> rated.estimate.Estimate: ...
     @overload
     def tournament(
         self,
@@ -201,7 +203,7 @@ class Arena:
         seats: Seats | None = None,
         rounds: int | None = None,
         repeats: int | None = None,
-        time: str | None = None,
+        time: Time | None = None,
         matches: int | None = None,
         until_settled: bool = False,
         gauntlet: str | None = None,
@@ -215,7 +217,7 @@ class Arena:
         unsafe_no_sandbox: bool = False,
         settings: PathName | None = None,
         progress: OnProgress | None = None,
-    ) -> "rated.rankings.Leaderboard": ...
+    ) -> rated.rankings.Leaderboard: ...
     @checked  # type: ignore[misc]  # As for `submit`.
     def tournament(
         self,
@@ -223,9 +225,9 @@ class Arena:
         game: str | None = None,
         seats: Seats | None = None,
         rounds: int | None = None,
-        repeats: Annotated[int, Field(ge=1, le=MAX_REPEATS)] | None = None,
-        time: str | None = None,
-        matches: Annotated[int, Field(ge=1, le=MAX_MATCHES)] | None = None,
+        repeats: Repeats | None = None,
+        time: Time | None = None,
+        matches: Matches | None = None,
         until_settled: bool = False,
         gauntlet: str | None = None,
         no_reference: bool = False,
@@ -238,12 +240,21 @@ class Arena:
         unsafe_no_sandbox: bool = False,
         settings: PathName | None = None,
         progress: OnProgress | None = None,
-    ) -> "rated.rankings.Leaderboard | rated.estimate.Estimate":
-        """Play a rated round-robin, and return the leaderboard; or with `dry_run`, an estimate."""
-        given = game, seats, rounds, repeats, time, matches, gauntlet, seed
-        switched = bots or options or until_settled or no_reference or dry_run
-        if resume and (switched or any(value is not None for value in given)):
-            raise UsageError("--resume continues a tournament as it began: drop its settings.")
+    ) -> rated.rankings.Leaderboard | rated.estimate.Estimate:
+        """Play a rated round-robin, and return its whole ladder's leaderboard.
+
+        With `dry_run`, play nothing and return an estimate.
+        """
+        if resume:
+            given = {"--game": game, "--seats": seats, "--rounds": rounds, "--repeats": repeats}
+            given |= {"--time": time, "--matches": matches, "--gauntlet": gauntlet, "--seed": seed}
+            extra = [flag for flag, value in given.items() if value is not None]
+            switches = {"the bots": bots, "--set": options, "--until-settled": until_settled}
+            switches |= {"--no-reference": no_reference, "--dry-run": dry_run}
+            if extra := extra + [flag for flag, value in switches.items() if value]:
+                raise UsageError(
+                    f"--resume continues a tournament as it began. Leave out {', '.join(extra)}."
+                )
         if dry_run and cluster is not None:
             raise UsageError("--dry-run times this machine alone: drop --cluster.")
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
@@ -269,7 +280,7 @@ class Arena:
         ladder: Id | None = None,
         tournament: Id | None = None,
         all: bool = False,
-    ) -> "rated.rankings.Leaderboard":
+    ) -> rated.rankings.Leaderboard:
         """The ratings of the ladder last played, or of the one chosen."""
         with self._workspace() as space:
             named = [tournament] if tournament else []
@@ -288,16 +299,16 @@ class Arena:
     ) -> Record:
         """The record of a match, by its id or its file. By default, the latest."""
         with self._workspace() as space:
-            return lab.matches.find_record(space, word(match or ""), bot, game, public=public)
+            return lab.matches.find_record(space, optional_word(match), bot, game, public=public)
 
     @overload
     def bots(
         self, /, *, game: str | None = None, all: bool = False
-    ) -> "Rows[enrolled.listing.BotRow]": ...
+    ) -> Rows[enrolled.listing.BotRow]: ...
     @overload
     def bots(
         self, name: str, /, *, game: str | None = None, ladder: int | None = None
-    ) -> "rated.bot_details.BotDetails": ...
+    ) -> rated.bot_details.BotDetails: ...
     @checked
     def bots(
         self,
@@ -307,7 +318,7 @@ class Arena:
         game: str | None = None,
         ladder: Id | None = None,
         all: bool = False,
-    ) -> "Rows[enrolled.listing.BotRow] | rated.bot_details.BotDetails":
+    ) -> Rows[enrolled.listing.BotRow] | rated.bot_details.BotDetails:
         """The enrolled bots; or with a name, that bot's versions and results."""
         with self._workspace() as space:
             if name is None:
@@ -323,7 +334,7 @@ class Arena:
         game: str | None = None,
         tournament: Id | None = None,
         last: Count | None = None,
-    ) -> "lab.matches.MatchRows":
+    ) -> lab.matches.MatchRows:
         """The stored matches, in schedule order."""
         with self._workspace() as space:
             which = lab.matches.match_filter(space.home, bot, game, tournament, faults=faults)
@@ -340,7 +351,7 @@ class Arena:
         game: str | None = None,
         lang: str | None = None,
         settings: PathName | None = None,
-    ) -> "lab.starters.Starter":
+    ) -> lab.starters.Starter:
         """Write a small bot that works as it is."""
         with self._workspace(None, settings) as space:
             return lab.starters.new_bot(space, Path(path), game, lang)
@@ -361,8 +372,8 @@ class Arena:
         unsafe_no_sandbox: bool = False,
         settings: PathName | None = None,
         progress: OnProgress | None = None,
-    ) -> "lab.checking.Check":
-        """Rehearse a bot under the real limits, at each table size. A fault is no error."""
+    ) -> lab.checking.Check:
+        """Rehearse a bot under the real limits, at each table size. See its `passed`."""
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
             config = space.settings.config(game, rounds, options)
             sizes = _sizes(seats) or config.game.seats
@@ -392,7 +403,7 @@ class Arena:
         unsafe_no_sandbox: bool = False,
         settings: PathName | None = None,
         progress: OnProgress | None = None,
-    ) -> "lab.comparison.Comparison":
+    ) -> lab.comparison.Comparison:
         """Find out whether a new bot is better than an old one. `params` are for the new one."""
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
             config = space.settings.config(game, rounds, options)
@@ -431,24 +442,24 @@ class Arena:
         unsafe_no_sandbox: bool = False,
         settings: PathName | None = None,
         progress: OnProgress | None = None,
-    ) -> "lab.debugging.Debugged":
+    ) -> lab.debugging.Debugged:
         """Send a logged seat's messages to a bot, by default the one that played, and compare."""
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
             case = lab.debugging.open_case(
-                space, word(match), seat, word(bot or ""), check_params(params)
+                space, word(match), seat, optional_word(bot), check_params(params)
             )
             return lab.debugging.debug(space, case)
 
     @checked
     def diff(
         self, bot: Bot, newer: Bot | None = None, /, *, progress: OnProgress | None = None
-    ) -> "lab.versions.Diff":
+    ) -> lab.versions.Diff:
         """What changed from one bot to another; or with one, since the version before it."""
         with self._workspace(progress) as space:
-            return lab.versions.diff(space, word(bot), word(newer or ""))
+            return lab.versions.diff(space, word(bot), optional_word(newer))
 
     @checked
-    def checkout(self, bot: str, folder: PathName, /) -> "lab.versions.Checkout":
+    def checkout(self, bot: str, folder: PathName, /) -> lab.versions.Checkout:
         """Write a version's files into a new or empty folder."""
         with self._workspace() as space:
             return lab.versions.checkout(space, bot, Path(folder))
@@ -462,8 +473,8 @@ class Arena:
         unsafe_no_sandbox: bool = False,
         settings: PathName | None = None,
         progress: OnProgress | None = None,
-    ) -> "contest.doctor.Diagnosis":
-        """Test what the sandbox holds on this machine."""
+    ) -> contest.doctor.Diagnosis:
+        """Test whether the sandbox works on this machine."""
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
             return contest.doctor.diagnose(space)
 
@@ -481,7 +492,7 @@ class Arena:
         unsafe_no_sandbox: bool = False,
         settings: PathName | None = None,
         progress: OnProgress | None = None,
-    ) -> "contest.entries.Imported":
+    ) -> contest.entries.Imported:
         """Try out and enrol a whole folder of uploads. A refused entry is a row, not an error."""
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
             config = space.settings.config(game, rounds, options)
@@ -498,7 +509,7 @@ class Arena:
         game: str | None = None,
         ladder: Id | None = None,
         progress: OnProgress | None = None,
-    ) -> "contest.publishing.Written[contest.report.ReportDetail]":
+    ) -> contest.publishing.Written[contest.report.ReportDetail]:
         """Write the results as CSV, and a private folder for each owner."""
         with self._workspace(progress) as space, space.home.store.database.frozen():
             found = rated.result_set.published_results(space.home, listed(tournament), game, ladder)
@@ -515,8 +526,9 @@ class Arena:
         ladder: Id | None = None,
         title: str | None = None,
         progress: OnProgress | None = None,
-    ) -> "contest.publishing.Written[int]":
+    ) -> contest.publishing.Written[int]:
         """Write a public web site, with the ranking and replays."""
+        contest.site.check_title(title)
         with self._workspace(progress) as space, space.home.store.database.frozen():
             found = rated.result_set.published_results(space.home, listed(tournament), game, ladder)
             return contest.site.publish_site(Path(folder), found, title, space.progress)
@@ -524,7 +536,7 @@ class Arena:
     @checked
     def retire(
         self, bot: str, /, *more: str, game: str | None = None
-    ) -> "Rows[enrolled.listing.BotRow]":
+    ) -> Rows[enrolled.listing.BotRow]:
         """Leave bots out of later tournaments, and keep their history."""
         with self._workspace() as space:
             return enrolled.listing.retire(space.home.store.bots, [bot, *more], game)
@@ -539,7 +551,7 @@ class Arena:
         tournament: Id | Sequence[Id] = (),
         settings: PathName | None = None,
         progress: OnProgress | None = None,
-    ) -> "contest.sanctions.Sanction":
+    ) -> contest.sanctions.Sanction:
         """Drop a bot's tables from the ratings, until it is reinstated."""
         with self._workspace(progress, settings) as space:
             return contest.sanctions.disqualify(space, bot, reason, listed(tournament))
@@ -547,23 +559,23 @@ class Arena:
     @checked
     def reinstate(
         self, bot: str, /, *, tournament: Id | Sequence[Id] = (), settings: PathName | None = None
-    ) -> "contest.sanctions.Sanction":
+    ) -> contest.sanctions.Sanction:
         """Undo a disqualification."""
         with self._workspace(None, settings) as space:
             return contest.sanctions.reinstate(space, bot, listed(tournament))
 
-    def tournaments(self) -> "Rows[rated.history.TournamentRow]":
+    def tournaments(self) -> Rows[rated.history.TournamentRow]:
         """Every tournament, oldest first."""
         with self._workspace() as space:
             return rated.history.list_tournaments(space.home)
 
-    def ladders(self) -> "Rows[rated.history.LadderRow]":
+    def ladders(self) -> Rows[rated.history.LadderRow]:
         """Every ladder that a tournament has been played on."""
         with self._workspace() as space:
             return rated.history.list_ladders(space.home)
 
     @checked
-    def verify(self, *, progress: OnProgress | None = None) -> "rated.audit.Verification":
+    def verify(self, *, progress: OnProgress | None = None) -> rated.audit.Verification:
         """Audit every match, snapshot and rating in the home."""
         with self._workspace(progress) as space:
             return rated.audit.verify(space.home, space.progress)
@@ -571,7 +583,7 @@ class Arena:
     @checked
     def reveal(
         self, tournament: int | None = None, /, *, abandon: bool = False
-    ) -> "rated.history.RevealedSeed":
+    ) -> rated.history.RevealedSeed:
         """A finished tournament's secret seed. By default, the latest one's."""
         with self._workspace() as space:
             return rated.history.reveal(space.home, tournament, abandon=abandon)

@@ -47,7 +47,7 @@ class HostFailure(Exception):
 
 
 class Cancelled(BaseException):
-    """The call's Arena was closed. Like Ctrl-C, it passes every handler of errors."""
+    """Stops a call, past every handler of errors. The caller gets the exception that it holds."""
 
 
 @contextmanager
@@ -61,8 +61,8 @@ def typed_errors() -> Iterator[None]:
         raise InvalidInput(f"That match record cannot be used: {str(error).rstrip('.')}.") from None
     except HostFailure as error:
         raise HostError(f"This machine failed: {error}.") from error
-    except Cancelled:
-        raise ArenaError("The call was stopped, because its Arena was closed.") from None
+    except Cancelled as cancelled:
+        raise cancelled.args[0] from cancelled.args[0].__cause__
     except BrokenPipeError:
         raise  # The caller's own output was closed.
     except OSError as error:

@@ -28,7 +28,7 @@ def locate_home(given: Path | None) -> Path:
     """The home to use, which may not exist yet."""
     chosen = given or os.environ.get("ARENA_HOME")
     if chosen:
-        path = Path(chosen).expanduser().absolute()
+        path = Path(os.path.expanduser(chosen)).absolute()
         return path / HOME_NAME if is_home(path / HOME_NAME) and not is_home(path) else path
     here = Path.cwd()
     for folder in (here, *here.parents):
@@ -108,6 +108,7 @@ def create_home(path: Path) -> bool:
 
 
 def _fill_home(path: Path) -> None:
+    # Loaded late, as in Home.
     from arena.store.opening import create_database
     from arena.store.store import Store
 

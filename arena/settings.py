@@ -138,7 +138,7 @@ def _typed(name: str, wanted: type, example: str) -> Callable[[object], object]:
     return check
 
 
-# Pydantic would be no shorter with these messages, and would add 0.15 s to every command.
+# Pydantic would be no shorter with these messages.
 _SECTIONS = ("options", "limits", "schedule", "reference")
 _KEYS: dict[str, dict[str, Callable[[Any], Any]]] = {
     "": {

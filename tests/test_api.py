@@ -2,7 +2,9 @@
 
 import asyncio
 import dataclasses
+import inspect
 import json
+import os
 import pickle
 import signal
 import subprocess
@@ -19,8 +21,10 @@ import trio
 from jupyter_client.manager import start_new_kernel
 
 from arena import Arena, ArenaError, BotRejected, Busy, HostError, InvalidInput, NotFound
+from arena.bots.intake.reading import read_entry
 from tests.command import FIRST_MOVE_BOT, wait_until
 from tests.conftest import PLAYED
+from tests.public_names import methods
 
 THREE = "miser", "random", "collector"
 NEVER_READY = "import time; time.sleep(600)"
@@ -51,6 +55,7 @@ def test_a_tournament_gives_the_commands_table_and_prints_nothing(played, tmp_pa
     )
     assert capfd.readouterr() == ("", "")
     assert plain(rows) == played.json("leaderboard")
+    assert pickle.loads(pickle.dumps(heard)) == heard
     counts = [(each.done, each.total) for each in heard if each.done is not None]
     assert counts == [(done, 60) for done in range(0, 61, 4)]
     assert f"Seed hash: {played.json('reveal')['seed_hash']}" in map(str, heard)
@@ -83,7 +88,7 @@ def test_an_authors_jobs(api, capfd):
     record = api.match(Path("miser"), "miser", "mine", options={"rounds": 1}, seed=7)
     assert [seat["version"] for seat in record["seats"]] == [0, 1, 2]
     assert api.debug(record["id"], seat=2).verdict == "agrees"
-    assert api.check("mine", seats=range(3, 5), rounds=1).passed
+    assert api.check("mine", seats=np.arange(3, 5), rounds=1).passed
     comparison = api.compare("mine", "mine@1", against="random", rounds=1, matches=8)
     assert (comparison.verdict, comparison.opponents) == ("undecided", ["random@1"])
     assert api.tournament(*THREE, dry_run=True, rounds=1, repeats=2).matches == 6
@@ -122,13 +127,19 @@ MISTAKES = [
     (lambda api: api.leaderboard(game="chess"), InvalidInput, "Unknown game"),
     (lambda api: api.tournament(options={"move_sm": 5}), InvalidInput, "Did you mean move_ms"),
     (lambda api: api.tournament(options="move_ms=5"), InvalidInput, "options cannot be 'move_ms"),
-    (lambda api: api.tournament(["miser", "random"]), InvalidInput, r"bots cannot be \['miser'"),
+    (lambda api: api.tournament(["miser", "random"]), InvalidInput, "separate arguments"),
     (lambda api: api.tournament(repeats=0), InvalidInput, "repeats cannot be 0"),
-    (lambda api: api.tournament(time=8), InvalidInput, "time cannot be 8"),
-    (lambda api: api.tournament(resume=True, seed=0), InvalidInput, "as it began"),
-    (lambda api: api.check("miser", params={"k": [1]}), InvalidInput, r"params cannot be \[1\]"),
+    (lambda api: api.tournament(time=8), InvalidInput, "time cannot be 8.*45m"),
+    (lambda api: api.tournament(resume=True, seed=0), InvalidInput, "Leave out --seed"),
+    (lambda api: api.check("miser", params={"k": [1]}), InvalidInput, r"be {'k': \[1\]}"),
     (lambda api: api.check("miser", params={"k": float("nan")}), InvalidInput, "finite"),
     (lambda api: api.check("miser", params={"k": "x" * 5000}), InvalidInput, "the limit is 4,096"),
+    (lambda api: api.submit(print), InvalidInput, "name, or the path of its file or folder.$"),
+    (lambda api: api.tournament(move_ms=5), TypeError, "Arena.tournament.*go in options="),
+    (lambda api: api.tournament(repeat=5), TypeError, "Did you mean repeats"),
+    (lambda api: api.compare("a", "b", against=["a\0/b"]), InvalidInput, "zero character"),
+    (lambda api: Arena("~nobody-at-all/x").bots(), NotFound, "nobody-at-all"),
+    (lambda api: api.diff("miser", ""), NotFound, "no bot named"),
     (lambda api: api.replay("mine.py"), InvalidInput, "not a match record"),
     (lambda api: api.replay("mi\0ne"), InvalidInput, "zero"),
     (lambda api: api.report("mine.py"), InvalidInput, "is a file"),
@@ -148,11 +159,70 @@ def test_an_error_says_whose_the_problem_is(api, played, call, kind, cause):
         call(api)
 
 
+def test_every_argument_of_the_wrong_type_is_named(api):
+    for name, method in methods().items():
+        parameters = list(inspect.signature(method).parameters.values())[1:]
+        for wrong in parameters:
+            given = {each: "1" for each in parameters if each.default is each.empty} | {
+                wrong: object()
+            }
+            words = [
+                given[each]
+                for each in parameters
+                if each in given and each.kind != each.KEYWORD_ONLY
+            ]
+            keywords = {each.name: given[each] for each in given if each.kind == each.KEYWORD_ONLY}
+            with pytest.raises(InvalidInput, match=r"^\w+ cannot be <object .* It should be \w"):
+                getattr(api, name)(*words, **keywords)
+
+
+def test_a_tilde_means_the_users_folder(api, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "me"))
+    assert api.checkout("miser", "~/copy").files == [tmp_path / "me" / "copy" / "bot.py"]
+
+
+def test_a_failure_to_store_an_entry_is_not_the_entrants_refusal(api, played):
+    snapshot = read_entry(played.write("uploads/ann.py")).snapshot
+    (played.home / "snapshots" / snapshot.hash).touch()
+    with pytest.raises(HostError):
+        api.import_("uploads", rounds=1, workers=1)
+    assert played.sql("SELECT * FROM upload") == []
+
+
+def test_a_broken_sandbox_stops_a_submit_and_earlier_refusals_are_still_told(api, played):
+    played.write("arena.toml", 'python = "/bin/false"')
+    heard = []
+    with pytest.raises(HostError, match="cannot be confined"):
+        api.submit("gone.py", played.write("a.py"), played.write("b.py"), progress=heard.append)
+    assert list(map(str, heard)) == ["Error: gone.py does not exist."]
+
+
+def test_ctrl_c_while_the_sandbox_starts_leaves_nothing(api, played, new_processes):
+    """The bots' Python sends the signal, so it comes while the arena is waiting for that."""
+    slow = played.write(
+        "slow", f'#!/bin/sh\nsleep 0.3; kill -INT $PPID; exec {sys.executable} "$@"'
+    )
+    slow.chmod(0o755)
+    played.write("arena.toml", 'python = "slow"')
+    before = dict(os.environ)
+    with pytest.raises(KeyboardInterrupt) as kept_as_a_notebook_does:
+        api.doctor()
+    assert kept_as_a_notebook_does.traceback and not new_processes()
+    assert dict(os.environ) == before
+
+
+def test_a_failed_check_is_false(api, played):
+    assert not api.check(played.write("broken.py", "1 / 0"), seats=3, rounds=1)
+    played.sql("UPDATE result SET rank = 1")
+    assert not api.verify()
+
+
 def test_results_suit_pandas_and_a_notebook(api, played):
     rows = api.leaderboard()
     frame = pandas.DataFrame(rows)
     assert list(frame.columns) == list(plain(rows)[0]) and list(frame.bot) == [r.bot for r in rows]
     assert rows[:2]._repr_html_().count("<tr>") == 3 and f"{rows[0].mu:.3f}" in rows._repr_html_()
+    assert str(rows).splitlines()[1].split()[:4] == ["1", rows[0].bot, "1", f"{rows[0].score:.3f}"]
     hostile = "<script>x</script> $a$ \u202e"
     api.submit(played.write("mine.py"), message=hostile, params={hostile[:8]: 1}, no_check=True)
     for shown in (api.bots()._repr_html_(), api.bots("mine")._repr_html_()):
@@ -224,9 +294,9 @@ def test_it_works_inside_a_running_event_loop(api, run):
 def test_an_exception_in_the_callback_stops_the_run_which_can_be_resumed(api, new_processes):
     def impatient(progress):
         if progress.done:
-            raise KeyError("mine")
+            raise FileNotFoundError("mine")
 
-    with pytest.raises(KeyError, match="mine"):
+    with pytest.raises(FileNotFoundError, match="mine"):
         api.tournament(*THREE, rounds=1, repeats=4, workers=1, progress=impatient)
     assert not new_processes() and api.tournaments()[-1].matches == 3
     api.tournament(resume=True, workers=1)

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from arena.bots.tryout import Tryout, TryoutTable, guest
-from arena.errors import ArenaError, BotRejected, HostError, HostFailure
+from arena.errors import ArenaError, BotRejected, HostError, HostFailure, InvalidInput
 from arena.model.match import Block, MatchResult
 from arena.model.snapshot import Snapshot
 from arena.model.versions import Change, Submission, Version
@@ -46,7 +46,10 @@ class Submitter:
         uploads: Iterable[tuple[int, Submission, Snapshot]],
         on_outcome: Callable[[int, Accepted | ArenaError], None],
     ) -> None:
-        """Each upload has a number of its own. Only those being tried out are held at once."""
+        """Each upload has a number of its own. Only those being tried out are held at once.
+
+        A failure of the store or the sandbox is no upload's outcome: it is raised.
+        """
         staged: dict[int, tuple[Submission, Snapshot, TemporaryDirectory[str]]] = {}
 
         def decide(
@@ -54,22 +57,21 @@ class Submitter:
         ) -> None:
             submission, snapshot, staging = staged.pop(number)
             staging.cleanup()
-            try:
-                outcome: Accepted | ArenaError = self._enrol(submission, snapshot, _passed(result))
-            except ArenaError as error:
-                outcome = error
-            on_outcome(number, outcome)
+            verdict = _judge(result)
+            if isinstance(verdict, ArenaError):
+                on_outcome(number, verdict)
+            else:
+                on_outcome(number, self._enrol(submission, snapshot, verdict))
 
         def blocks() -> Iterator[Block]:
             for number, submission, snapshot in uploads:
                 staging = TemporaryDirectory(prefix="arena-upload-")
                 staged[number] = submission, snapshot, staging
-                try:
-                    block = self._stage(number, submission, snapshot, Path(staging.name))
-                except ArenaError as error:
-                    decide(number, error)
-                else:
+                block = self._stage(number, submission, snapshot, Path(staging.name))
+                if isinstance(block, Block):
                     yield block
+                else:
+                    decide(number, block)
 
         try:
             if self.runner is None:
@@ -84,31 +86,38 @@ class Submitter:
 
     def _stage(
         self, number: int, submission: Submission, snapshot: Snapshot, folder: Path
-    ) -> Block:
-        if not self.take_over:
-            self.bots.check_claim(submission)
+    ) -> Block | ArenaError:
+        try:
+            if not self.take_over:
+                self.bots.check_claim(submission)
+        except InvalidInput as error:
+            return error
         try:
             bot = guest(SnapshotStore(folder), submission.name, snapshot, submission.params)
-        except OSError as error:
-            cause = error.strerror or error
-            raise HostError(f"This machine could not unpack it: {cause}.") from error
+        except ArenaError as error:
+            return error
         return self.table.block(number, bot)
 
-    def _enrol(self, submission: Submission, snapshot: Snapshot, tryout: Tryout | None) -> Accepted:
+    def _enrol(
+        self, submission: Submission, snapshot: Snapshot, tryout: Tryout | None
+    ) -> Accepted | InvalidInput:
         self.snapshots.keep(snapshot, durably=True)
         timed = replace(submission, timing=tryout.timing if tryout else None)
-        return Accepted(*self.bots.enrol(timed, replace=self.take_over), tryout)
+        try:
+            return Accepted(*self.bots.enrol(timed, replace=self.take_over), tryout)
+        except InvalidInput as error:  # Someone may have taken the name meanwhile.
+            return error
 
 
-def _passed(result: list[MatchResult] | HostFailure | ArenaError | None) -> Tryout | None:
-    if isinstance(result, ArenaError):
-        raise result
+def _judge(
+    result: list[MatchResult] | HostFailure | ArenaError | None,
+) -> Tryout | ArenaError | None:
     if isinstance(result, HostFailure):
-        raise HostError(
+        return HostError(
             f"This machine failed {ATTEMPTS} times to try it out ({result}), which is not the "
             "entry's fault. Try again."
         )
-    tryout = Tryout(result[0]) if result else None
-    if tryout and (failure := tryout.failure):
-        raise FailedTryout(failure)
-    return tryout
+    if not isinstance(result, list):
+        return result
+    tryout = Tryout(result[0])
+    return FailedTryout(tryout.failure) if tryout.failure else tryout

@@ -31,7 +31,7 @@ GROUPS = {
         "play": ("play", "Take a seat yourself, against bots."),
     },
     "For organisers": {
-        "doctor": ("doctor", "Test what the sandbox holds on this machine."),
+        "doctor": ("doctor", "Test whether the sandbox works on this machine."),
         "import": ("entries", "Try out and enrol a whole folder of uploads."),
         "report": ("publish", "Write the results as CSV, and a private folder for each owner."),
         "site": ("publish", "Write a public web site, with the ranking and replays."),

@@ -3,7 +3,6 @@
 from arena.cli.output import print_indented, print_out, print_wrapped
 from arena.cli.screen import print_picture
 from arena.lab.rerun import Choice, Findings
-from arena.model.match import Failure
 from arena_leaderboard.games import load_drawing
 from arena_leaderboard.games.base import Audience
 from arena_leaderboard.text import plural
@@ -55,14 +54,10 @@ def print_findings(
             draw(fault.move)
         cause, _, details = fault.message.partition("\n")
         verdict = "Reproduced" if findings.reproduced else "A fault that the log does not have"
-        print_wrapped(f"{verdict}: {_name(fault)}: {cause}")
+        print_wrapped(f"{verdict}: {fault._name}: {cause}")
         if details := details or findings.stderr.get(fault.move, ""):
             print_indented(details)
         if logged and (logged.kind, logged.move) != (fault.kind, fault.move):
-            print_out(f"The log has: {_name(logged)}.")
+            print_out(f"The log has: {logged._name}.")
     elif logged:
-        print_wrapped(f"The logged fault ({_name(logged)}) no longer happens.")
-
-
-def _name(fault: Failure) -> str:
-    return f"{fault.kind} at {f'move {fault.move}' if fault.move else 'start-up'}"
+        print_wrapped(f"The logged fault ({logged._name}) no longer happens.")

@@ -9,9 +9,9 @@ from typing import Any
 import typer
 
 from arena.api import Arena
+from arena.arguments import BadArgument
 from arena.cli.app import HOME_HELP
 from arena.errors import UsageError
-from arena.model.arguments import BadArgument
 from arena.model.params import parse_params, split_pairs
 
 

@@ -5,7 +5,6 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Callable, Iterable
-from time import localtime, strftime
 from typing import TypeVar
 
 from arena.model.values import as_dict
@@ -50,7 +49,3 @@ def print_json_list(items: Iterable[object]) -> None:
 
 def print_result(result: T, json: bool, for_people: Callable[[T], None]) -> None:
     (print_json if json else for_people)(result)
-
-
-def moment(timestamp: float) -> str:
-    return strftime("%Y-%m-%d %H:%M", localtime(timestamp))

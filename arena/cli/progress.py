@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from time import monotonic
-from typing import Self
+from typing import Any, Self
 
 from rich.console import Console, RenderableType
 from rich.live import Live
@@ -12,12 +12,12 @@ from rich.table import Table
 
 from arena.cli.output import print_err, print_out
 from arena.cli.screen import console
-from arena.model.progress import Progress
+from arena.model.progress import Display, Progress
 
 _FIRST_LINE_SECONDS, _LONGEST_SILENCE_SECONDS = 2.0, 300.0
 
 
-def bar(progress: Progress, screen: Console, share: float | None = None) -> RenderableType:
+def bar(progress: Progress, share: float | None, screen: Console) -> RenderableType:
     if share is None:
         share = (progress.done or 0) / (progress.total or 1)
     line = Table.grid(padding=(0, 1))
@@ -27,10 +27,10 @@ def bar(progress: Progress, screen: Console, share: float | None = None) -> Rend
     return line
 
 
-class ProgressDisplay:
-    """A `progress` callback. In a terminal, `draw` gets every count, in the caller's thread."""
+class ProgressDisplay(Display):
+    """In a terminal, `draw` gets every count with its detail, in the caller's thread."""
 
-    def __init__(self, draw: Callable[[Progress, Console], RenderableType] = bar) -> None:
+    def __init__(self, draw: Callable[[Progress, Any, Console], RenderableType] = bar) -> None:
         self._draw, self._screen = draw, console(stderr=True)
         self._live: Live | None = None
         self._began, self._next_line = monotonic(), _FIRST_LINE_SECONDS
@@ -41,17 +41,17 @@ class ProgressDisplay:
     def __exit__(self, *_: object) -> None:
         self._erase()
 
-    def __call__(self, progress: Progress) -> None:
+    def show(self, progress: Progress, detail: Any) -> None:
         if progress.done is None:
             self._erase()
-            (print_out if progress._detail else print_err)(progress.message)
+            (print_out if detail else print_err)(progress.message)
         elif sys.stderr.isatty() and not self._screen.is_dumb_terminal:
-            self._show(self._draw(progress, self._screen))
+            self._update(self._draw(progress, detail, self._screen))
         elif (elapsed := monotonic() - self._began) >= self._next_line:
             self._next_line = elapsed + min(elapsed / 2, _LONGEST_SILENCE_SECONDS)
             print_err(progress.message)
 
-    def _show(self, picture: RenderableType) -> None:
+    def _update(self, picture: RenderableType) -> None:
         if self._live is None:
             self._live = Live(picture, console=self._screen, transient=True, redirect_stdout=False)
             self._live.start(refresh=True)

@@ -27,6 +27,9 @@ class Diagnosis(Value, Detailed[DiagnosisDetail]):
     holds: dict[str, bool]
     problems: list[str]
 
+    def __bool__(self) -> bool:
+        return self.ok
+
 
 def diagnose(space: Workspace) -> Diagnosis:
     spec = space.sandbox_spec
@@ -35,6 +38,7 @@ def diagnose(space: Workspace) -> Diagnosis:
     try:
         with Sandbox(spec) as sandbox:
             escapes = selftest.try_escapes(sandbox) | selftest.try_caps(sandbox)
+            space.progress.checkpoint()
             polled = not sandbox.scratch_is_mounted
             selftest.require_hidden(sandbox, space.home_path)
         with Sandbox(replace(spec, kind="none")) as sandbox:

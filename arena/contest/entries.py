@@ -7,7 +7,7 @@ from arena.bots.intake.disk import real_path
 from arena.bots.intake.reading import list_entries
 from arena.contest.importing import Fate, Import, Outcome
 from arena.contest.roster import read_roster
-from arena.contest.similarity import Lead
+from arena.contest.similarity import SimilarBots
 from arena.errors import InvalidInput
 from arena.model.match import MatchConfig
 from arena.model.values import Detailed, Rows, Value
@@ -37,7 +37,7 @@ class Imported(Value, Detailed[dict[str, str | None]]):
 
     game: str
     entries: Rows[EntryRow]
-    leads: Rows[Lead]
+    leads: Rows[SimilarBots]
 
 
 def import_entries(
@@ -56,7 +56,7 @@ def import_entries(
     job = Import(home, folder, paths, rows, reference, space.tryout_table(config))
     outcomes = job.run(pool, space.progress)
     space.progress.count("Looking for copies", len(job.candidates), len(job.candidates))
-    leads = job.leads(pool)
+    leads = job.find_similar(pool)
     owners = {each.candidate.name: each.candidate.owner for each in outcomes}
     owners |= {version.name: version.owner for version in home.store.bots.versions()}
     return Imported(config.game_name, Rows(map(_row, outcomes)), Rows(leads))._with(owners)

@@ -11,7 +11,7 @@ from arena.bots.tryout import TryoutTable
 from arena.contest.fingerprint import code_fingerprint
 from arena.contest.listing import Candidate, list_candidates
 from arena.contest.roster import RosterRow
-from arena.contest.similarity import Lead, Similarity
+from arena.contest.similarity import SimilarBots, Similarity
 from arena.errors import ArenaError, BotRejected
 from arena.home import Home
 from arena.model.names import name_key
@@ -101,7 +101,7 @@ class Import:
         self._remember(outcomes)
         return outcomes
 
-    def leads(self, runner: Runner) -> list[Lead]:
+    def find_similar(self, runner: Runner) -> list[SimilarBots]:
         """Among all bots of the game, and for identical code, the refused uploads too."""
         refused = {
             each.candidate.name: self._fingerprints[each.hash]
@@ -110,7 +110,7 @@ class Import:
         }
         enrolments = self._bots.enrolments(self._game)
         versions = [each.version for each in enrolments if each.version.sample or not each.retired]
-        return self._similarity.leads(runner, versions, refused, self._fingerprints)
+        return self._similarity.find_similar(runner, versions, refused, self._fingerprints)
 
     def _relabel(self) -> None:
         labels = {}

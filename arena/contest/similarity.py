@@ -1,4 +1,4 @@
-"""Finds bots that may be copies. A lead is for a person to follow up, and proves nothing."""
+"""Finds bots that may be copies. A finding is for a person to check, and proves nothing."""
 
 import json
 from collections import defaultdict
@@ -23,7 +23,7 @@ SECOND_LOOK = tuple(f"second look {number}" for number in range(4))
 
 
 @dataclass(frozen=True)
-class Lead(Value):
+class SimilarBots(Value):
     kind: Literal["code", "choices"]
     bots: list[str]
     samples: list[str]
@@ -49,13 +49,13 @@ class Similarity:
     def note_try_out(self, version: Version, result: MatchResult) -> None:
         self._known[self._key(version, TRY_OUT)] = _choices([result])
 
-    def leads(
+    def find_similar(
         self,
         runner: Runner,
         versions: Sequence[Version],
         others: Mapping[str, str],
         fingerprints: Mapping[str, str],
-    ) -> list[Lead]:
+    ) -> list[SimilarBots]:
         """`others` has fingerprints by name, of what cannot play; `fingerprints`, by hash."""
         code, sound = dict(others), []
         for version in versions:
@@ -82,10 +82,12 @@ class Similarity:
         suspects = {name for names in unexplained(first) for name in names}
         second = self._measure(runner, [v for v in sound if v.name in suspects], SECOND_LOOK)
         self._save()
-        leads = [Lead("code", *split(names)) for names in groups(code)]
+        found = [SimilarBots("code", *split(names)) for names in groups(code)]
         for names in unexplained({name: (first[name], second[name]) for name in second}):
-            leads.append(Lead("choices", *split(names), first[names[0]][1] + second[names[0]][1]))
-        return leads
+            found.append(
+                SimilarBots("choices", *split(names), first[names[0]][1] + second[names[0]][1])
+            )
+        return found
 
     def _key(self, version: Version, seeds: Sequence[str]) -> str:
         facts = (

@@ -22,12 +22,15 @@ _KIND = Kind(
 )
 
 
+def check_title(title: str | None) -> None:
+    if title and len(title) > MAX_TITLE_CHARS:
+        raise UsageError(f"--title takes up to {MAX_TITLE_CHARS} characters.")
+
+
 def publish_site(
     folder: Path, result_set: ResultSet, title: str | None, progress: Reporter
 ) -> Written[int]:
     """Its detail is the number of bots."""
-    if title and len(title) > MAX_TITLE_CHARS:
-        raise UsageError(f"--title takes up to {MAX_TITLE_CHARS} characters.")
     progress.count("Rating the matches", 0, 2)
     content = site_content(result_set, title and title.strip())
     progress.count("Writing the pages", 1, 2)

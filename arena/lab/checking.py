@@ -33,6 +33,9 @@ class Check(Value, Detailed[MatchConfig]):
     match: str | None
     reproduce: list[str]
 
+    def __bool__(self) -> bool:
+        return self.passed
+
 
 def check(
     space: Workspace,

@@ -1,5 +1,6 @@
 """`debug`: a logged seat's messages, sent to a bot again."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,8 @@ class Case:
 
     record: Record
     seat: int
-    bot: str
-    """As the user named it, or empty for the one that played."""
+    bot: str | None
+    """As the user named it, or None for the one that played."""
     contender: Contender
     params: dict[str, Any]
     exchanges: dict[int, Exchange]
@@ -43,7 +44,7 @@ class Output(Value):
 class Debugged(Value, Detailed[tuple[Case, Findings]]):
     match: str
     seat: int
-    bot: str
+    bot: str | None
     verdict: Verdict
     compared: int
     differing: list[int]
@@ -54,12 +55,14 @@ class Debugged(Value, Detailed[tuple[Case, Findings]]):
 
 
 def open_case(
-    space: Workspace, reference: str, seat: int, bot: str, params: dict[str, Any]
+    space: Workspace, reference: str, seat: int, bot: str | None, params: dict[str, Any]
 ) -> Case:
     record = space.record(reference)
     if not 0 <= seat < len(record["seats"]):
         raise UsageError(f"This match has seats 0 to {len(record['seats']) - 1}, not {seat}.")
-    contender = space.contender(bot, record["game"]) if bot else _as_played(space, record, seat)
+    contender = (
+        _as_played(space, record, seat) if bot is None else space.contender(bot, record["game"])
+    )
     # Params are part of a version, but a file has none of its own.
     source = contender.player if bot and contender.version_id else record["seats"][seat]
     params = source["params"] | params
@@ -110,5 +113,5 @@ def script_for_pdb(space: Workspace, case: Case, move: int | None) -> Script:
             f"{others if own else 'It made no move'}, and 0 is its start-up."
         )
     sample = case.bot.removeprefix(samples.PREFIX)
-    path = Path(case.bot).expanduser() if sample == case.bot else samples.sample_path(sample)
+    path = Path(os.path.expanduser(case.bot)) if sample == case.bot else samples.sample_path(sample)
     return own_script(path, space.read_bot(case.bot)[1], case.contender.program)

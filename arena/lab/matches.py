@@ -82,7 +82,7 @@ def list_matches(home: Home, which: MatchFilter, last: int | None) -> MatchRows:
 
 
 def find_record(
-    space: Workspace, reference: str, bot: str | None, game: str | None, *, public: bool
+    space: Workspace, reference: str | None, bot: str | None, game: str | None, *, public: bool
 ) -> Record:
     """The match named, or else the latest."""
     if reference:

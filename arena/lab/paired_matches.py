@@ -36,7 +36,7 @@ class PairedMatches:
         self.faults = Counter[str]()
         """For "new", "old" and "opponents"."""
         self.first_faults: dict[str, tuple[str, MatchSpec, MatchResult]] = {}
-        """For each side, the seed, pairing and match of its first fault."""
+        """For each side, the seed, spec and result of its first fault."""
         self._places = dict.fromkeys(SIDES, 0)
 
     @property

@@ -31,7 +31,7 @@ class Starter(Value, Detailed[dict[str, str]]):
 
 def new_bot(space: Workspace, path: Path, game: str | None, language: str | None) -> Starter:
     game, language = load_game(game or space.settings.game).name, choose_language(path, language)
-    bot, files = write_starter(path.expanduser(), language, game)
+    bot, files = write_starter(path, language, game)
     where, other_game = as_path(bot), ("--game", game) * (game != space.settings.game)
     steps = {shlex.join(["make", "-C", where]): "build it, after every change"}
     steps = steps if bot / "Makefile" in files else {}

@@ -58,36 +58,44 @@ def submit(
     def report(text: str) -> None:
         space.progress.remark(text, is_result=True)
 
-    def submit_one(path: str) -> Submitted:
-        default, entry = space.read_bot(path)
-        chosen = check_name(default if name is None else name)
+    def submit_one(path: str) -> Submitted | ArenaError:
+        try:
+            default, entry = space.read_bot(path)
+            chosen = check_name(default if name is None else name)
+        except ArenaError as error:
+            return error
         if (first := taken.setdefault(name_key(chosen), path)) != path:
-            raise InvalidInput(f"{path} and {first} would both be named {chosen}.")
+            return InvalidInput(f"{path} and {first} would both be named {chosen}.")
         is_sample = path == PREFIX + chosen
         submission = Submission(chosen, game, entry.snapshot.hash, *details, sample=is_sample)
         home, verdicts = space.ensure_home(), dict[int, Accepted | ArenaError]()
-        report(_describe_entry(path, entry))
         table = space.tryout_table(config)
         submitter = Submitter(home.store.bots, home.snapshots, table, pool, take_over)
         submitter.submit_all([(0, submission, entry.snapshot)], verdicts.__setitem__)
         verdict = verdicts[0]
+        if not isinstance(verdict, Accepted | FailedTryout):
+            return verdict
+        report(_describe_entry(path, entry))
         if isinstance(verdict, FailedTryout):
             versions = [each.version for each in home.store.bots.enrolments(game)]
             stays = [each.label for each in versions if name_key(each.name) == name_key(chosen)]
             fate = f"so {stays[0]} stays" if stays else "and was not enrolled"
-            raise BotRejected(f"{chosen} failed its try-out, {fate}.\n{verdict}")
-        if isinstance(verdict, ArenaError):
-            raise verdict
+            return BotRejected(f"{chosen} failed its try-out, {fate}.\n{verdict}")
         if verdict.tryout:
             report(f"It passed its try-out, at {verdict.tryout.timing.move_ms:.2f} ms a move.")
         report(_CHANGES[verdict.change].format(verdict.version.label))
         return Submitted(**verdict.version.player, game=game, status=verdict.change)
 
-    for path in paths:
-        try:
-            rows.append(submit_one(path))
-        except ArenaError as error:
-            errors.append(error)
+    try:
+        for outcome in map(submit_one, paths):
+            if isinstance(outcome, ArenaError):
+                errors.append(outcome)
+            else:
+                rows.append(outcome)
+    except BaseException:
+        for line in "".join(f"Error: {error}\n" for error in errors).splitlines():
+            space.progress.remark(line)  # These will not be raised now.
+        raise
     for later in errors[1:]:
         errors[0].add_note(str(later))
     if errors:

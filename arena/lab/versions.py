@@ -41,10 +41,10 @@ class Checkout(Value, Detailed[bool]):
     """The one that submits the folder as this version."""
 
 
-def diff(space: Workspace, first: str, second: str) -> Diff:
+def diff(space: Workspace, first: str, second: str | None) -> Diff:
     """With one bot, against the version before it."""
-    new = _side(space, second or first)
-    old = _side(space, first) if second else _previous(space, new)
+    new = _side(space, first if second is None else second)
+    old = _previous(space, new) if second is None else _side(space, first)
     lines = list(changes(old.snapshot, new.snapshot, (old.label, new.label)))
     text = "".join(f"{line}\n" for _, line in lines)
     return Diff(old.label, new.label, text)._with((old, new, lines))

@@ -137,8 +137,12 @@ class Failure(Value):
     move: int
     """As the replay numbers it, with 0 for start-up."""
 
+    @property
+    def _name(self) -> str:
+        return f"{self.kind} at {f'move {self.move}' if self.move else 'start-up'}"
+
     def __str__(self) -> str:
-        return f"{self.kind} at {f'move {self.move}' if self.move else 'start-up'}: {self.message}"
+        return f"{self._name}: {self.message}"
 
 
 def logged_fault(record: Record, seat: int) -> Failure | None:

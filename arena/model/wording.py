@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
+from time import localtime, strftime
 
 from arena_leaderboard.text import error_line
 
@@ -43,3 +44,7 @@ def command_line(home: Path | None, *words: object) -> str:
 def storable(text: str) -> str:
     """Text from a command line may hold bytes that are not text."""
     return text.strip().encode(errors="replace").decode()
+
+
+def moment(timestamp: float) -> str:
+    return strftime("%Y-%m-%d %H:%M", localtime(timestamp))

@@ -81,8 +81,12 @@ class _Spawner:
                 self._channel.close()
                 os.rmdir(self.scratch)
                 raise HostFailure(f"could not run {spec.python}: {error.strerror}") from None
-        with self._channel.makefile("rb") as lines:
-            hello = lines.readline()
+        try:
+            with self._channel.makefile("rb") as lines:
+                hello = lines.readline()
+        except BaseException:  # Ctrl-C, before any sandbox knows of this spawner.
+            self.close()
+            raise
         if not hello:
             raise HostFailure(f"the spawner did not start: {self.close()}")
         facts = json.loads(hello)

@@ -5,6 +5,7 @@ import os
 import select
 import socket
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -50,12 +51,14 @@ _CAPS = {"memory": 160 << 20, "threads": MAX_THREADS + 8, "scratch": SCRATCH_BYT
 def try_escapes(sandbox: Sandbox, *, victim: int | None = None) -> dict[str, bool]:
     """Which escapes work. The process aimed at is `victim`, or else this one."""
     victim = victim or os.getpid()
-    os.environ[_CANARY] = "1"
     with (
+        ExitStack() as cleanup,
         tempfile.TemporaryDirectory(prefix="arena-probe-") as folder,
         socket.socket() as tcp,
         socket.socket(type=socket.SOCK_DGRAM) as udp,
     ):
+        cleanup.callback(os.environ.pop, _CANARY, None)
+        os.environ[_CANARY] = "1"
         Path(folder, "secret").write_text("secret")
         tcp.bind(("127.0.0.1", 0))
         udp.bind(("127.0.0.1", 0))

@@ -43,6 +43,9 @@ class Verification(Value, Detailed[AuditScope]):
     matches: int
     problems: list[str]
 
+    def __bool__(self) -> bool:
+        return self.ok
+
 
 def verify(home: Home, progress: Reporter) -> Verification:
     with home.store.database.frozen():

@@ -31,7 +31,7 @@ def bot_details(home: Home, reference: str, game: str | None, ladder: int | None
     found, title = None, ""
     if result_set and not chosen.disqualified:
         found = profile(result_set.results, result_set.entrants, chosen.name)
-        title = f"{result_set.heading} ({result_set.ladder.config.describe()})"
+        title = result_set.heading_with_rules
     rows, ladder = list(map(version_row, versions)), result_set.ladder.id if result_set else None
     details = BotDetails(chosen.name, chosen.disqualified, rows, ladder, found)
     return details._with((title, chosen.number if "@" in reference else None))

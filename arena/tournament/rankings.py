@@ -54,9 +54,8 @@ def leaderboard(result_set: ResultSet | None, *, all_versions: bool = False) -> 
         for each in result_set.entrants
         if each.current and each.id not in rated and not result_set.versions[each.id].sample
     ]
-    title = f"{result_set.heading} ({result_set.ladder.config.describe()})"
     rows = Leaderboard(map(LeaderboardRow._of, standings))
-    return rows._with(LeaderboardDetail(title, standings, unrated))
+    return rows._with(LeaderboardDetail(result_set.heading_with_rules, standings, unrated))
 
 
 class RankingCache:

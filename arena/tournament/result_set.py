@@ -101,6 +101,10 @@ class ResultSet:
         return f"{self.ladder.config.game.title}, {part}"
 
     @property
+    def heading_with_rules(self) -> str:
+        return f"{self.heading} ({self.ladder.config.describe()})"
+
+    @property
     def title(self) -> str:
         numbers = [each.id for each in self.tournaments]
         listed = ", ".join(map(str, numbers))

@@ -215,7 +215,7 @@ def test_leads(contest):
     contest.send("broken1.py", BROKEN)
     contest.send("broken2.py", BROKEN)
     contest.take()
-    leads = contest.job.leads(contest.runner)
+    leads = contest.job.find_similar(contest.runner)
     assert contest.runner.tried.count("agrees_once") == 2
     assert contest.runner.tried.count("other") == 1
     assert [(lead.kind, lead.bots, lead.samples) for lead in leads] == [
@@ -225,5 +225,5 @@ def test_leads(contest):
         ("choices", ["dice"], ["random"]),
     ]
     contest.take()
-    assert contest.job.leads(contest.runner) == leads
+    assert contest.job.find_similar(contest.runner) == leads
     assert contest.runner.tried == ["broken1", "broken2"]

@@ -6,10 +6,11 @@ from arena.api import Arena
 from arena.bots.listing import BotRow
 from arena.cli import flags
 from arena.cli.flags import command, flag, word
-from arena.cli.output import moment, print_out, print_result
+from arena.cli.output import print_out, print_result
 from arena.cli.screen import console, print_picture, print_table
 from arena.model.params import describe_params
 from arena.model.values import Rows
+from arena.model.wording import moment
 from arena.tournament.bot_details import BotDetails
 from arena_leaderboard.terminal.profile import profile_view
 from arena_leaderboard.text import plural

@@ -14,6 +14,7 @@ from arena.cli.screen import console, print_picture
 from arena.errors import UsageError
 from arena.lab.comparison import Comparison
 from arena.model.progress import Progress
+from arena_leaderboard.sequential import SequentialTest
 from arena_leaderboard.terminal.comparison import comparison_view
 from arena_leaderboard.text import plural
 
@@ -23,7 +24,7 @@ from arena_leaderboard.text import plural
     flag("--against BOT...", "Opponents. Default: OLD and the strongest enrolled.", list[str]),
     flag("--seats N", "Table size. Default: 4.", int),
     flag("--margin PLACES", "Closer than this is the same. Default: 0.1.", float),
-    flag("--matches N", "The budget. Default: 1,500 blocks.", int),
+    flag("--matches N", "Play at most this many. Default: 3,000 for each seat.", int),
     flag("--param KEY=VALUE", "For NEW alone. May be repeated.", list[str], "params"),
     *flags.CONFIG,
     flags.SEED,
@@ -44,8 +45,8 @@ def compare(
         print_out(f"First fault of {getattr(result, side)}: {arena._command('replay', match)}")
 
 
-def _draw(progress: Progress, screen: Console) -> RenderableType:
-    test, new, old = progress._detail
+def _draw(_: Progress, detail: tuple[SequentialTest, str, str], screen: Console) -> RenderableType:
+    test, new, old = detail
     return comparison_view(test, new=new, old=old, width=screen.width)
 
 

@@ -32,13 +32,15 @@ def debug(
     match: str,
     json: bool,
     pdb: bool,
-    bot: str = "",
+    bot: str | None = None,
     move: int | None = None,
     lens: str | None = None,
     **given: Any,
 ) -> None:
     if "seat" not in given:
         raise UsageError("debug needs --seat N: whose messages to send.")
+    if move is not None and move < 0:
+        raise UsageError(f"--move cannot be {move}. Moves count from 1, and 0 is the start-up.")
     if pdb or move is not None:
         if json:
             raise UsageError("--pdb and --move talk to you, so they take no --json.")
@@ -75,7 +77,7 @@ def _stop_in_pdb(
     move: int | None,
     lens: str | None,
     match: str,
-    bot: str,
+    bot: str | None,
     seat: int,
     params: dict[str, Any] | None = None,
     **sandbox: Any,

@@ -12,7 +12,7 @@ from arena.cli.output import print_out, print_result, print_wrapped
 from arena.cli.progress import ProgressDisplay
 from arena.cli.screen import print_table
 from arena.contest.entries import EntryRow, Imported
-from arena.contest.similarity import Lead
+from arena.contest.similarity import SimilarBots
 from arena.model.wording import gist
 from arena_leaderboard.text import plural
 from arena_protocol.games import load_game
@@ -41,7 +41,7 @@ def _print_import(result: Imported) -> None:
     missing = [_who(row) for row in rows if row.status == "missing"]
     _print_list("On the roster, but with no upload:", missing)
     _print_list("Notes:", [f"{_who(row)}: {' '.join(row.notes)}" for row in rows if row.notes])
-    leads = [_lead(lead, result._detail) for lead in result.leads]
+    leads = [_describe_similar(lead, result._detail) for lead in result.leads]
     _print_list("Possible copies, for a person to check:", leads)
     counts = Counter[str](row.status for row in rows)
     words = {"kept": "enrolled earlier", "restored": "back to an earlier version"}
@@ -77,7 +77,7 @@ def _refusal(row: EntryRow) -> str:
     return f"{_who(row)}: {reason}.{stays}"
 
 
-def _lead(lead: Lead, owners: dict[str, str | None]) -> str:
+def _describe_similar(lead: SimilarBots, owners: dict[str, str | None]) -> str:
     bots = [f"{bot} ({owners[bot]})" if owners.get(bot) else bot for bot in lead.bots]
     bots += [f"the sample {name}" for name in lead.samples]
     what = f"choices in all {lead.decisions:,} decisions" if lead.decisions else "code"

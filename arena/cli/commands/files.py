@@ -9,12 +9,13 @@ from rich.style import Style
 from arena.api import Arena
 from arena.cli import flags
 from arena.cli.flags import command, flag, word
-from arena.cli.output import moment, print_indented, print_out, print_wrapped
+from arena.cli.output import print_indented, print_out, print_wrapped
 from arena.cli.progress import ProgressDisplay
 from arena.cli.screen import console
 from arena.errors import UsageError
 from arena.lab.starters import SUFFIXES
 from arena.model.params import describe_params
+from arena.model.wording import moment
 from arena_leaderboard.text import plural, printable
 from arena_protocol.games import load_game
 

@@ -3,10 +3,11 @@
 from arena.api import Arena
 from arena.cli import flags
 from arena.cli.flags import command, flag, word
-from arena.cli.output import moment, print_out, print_result
+from arena.cli.output import print_out, print_result
 from arena.cli.progress import ProgressDisplay
 from arena.cli.screen import print_table
 from arena.model.values import Rows
+from arena.model.wording import moment
 from arena.tournament.audit import Verification
 from arena.tournament.history import NOTHING_PLAYED, LadderRow, RevealedSeed, TournamentRow
 from arena_leaderboard.text import plural

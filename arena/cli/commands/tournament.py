@@ -29,11 +29,11 @@ if TYPE_CHECKING:
 @command(
     word("bots", "[BOT...]", "Default: every enrolled bot."),
     flag("--seats N", "Table size, or a range such as 3-7. Default: 4."),
-    flag("--repeats N", "Blocks for each table.", int),
+    flag("--repeats N", "Play each table N times in every rotation of its seats.", int),
     flag("--time 8h", "Stop at a balanced point after this long."),
     flag("--matches N", "Play at most this many.", int),
     flag("--until-settled", "Keep playing where ranks are in doubt."),
-    flag("--gauntlet BOT", "Only tables with this bot."),
+    flag("--gauntlet BOT", "Play only the tables that have this bot."),
     flag("--no-reference", "Skip the settings' reference tables."),
     flag("--cluster ADDRESS", "Play on this Dask scheduler's workers."),
     flag("--dry-run", "Say what would be played, and for how long."),
@@ -67,8 +67,7 @@ class _LiveTable:
         self._ratings = RunningRatings()
         self._matches, self._wins = Counter[int](), Counter[int]()
 
-    def draw(self, progress: Progress, screen: Console) -> RenderableType:
-        step: Step = progress._detail
+    def draw(self, progress: Progress, step: Step, screen: Console) -> RenderableType:
         for spec, result in step.rated:
             ids = [who.version_id or 0 for who in spec.seats]
             ranks = [seat.rank for seat in result.seats]
@@ -84,7 +83,7 @@ class _LiveTable:
             for id in step.run.plan.entrants
         ]
         table = running_table(rows, width=screen.width, height=min(24, screen.height - 4))
-        return Group("", table, "", bar(progress, screen, step.share))
+        return Group("", table, "", bar(progress, step.share, screen))
 
 
 def _print_estimate(found: "Estimate") -> None:
