@@ -10,6 +10,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from tests.warm import WarmStarter
+
 REPOSITORY = Path(__file__).parent.parent
 FIRST_MOVE_BOT = """
     from arena_protocol import run
@@ -21,29 +23,38 @@ FIRST_MOVE_BOT = """
 """
 
 
+def _environment():
+    unset = "FORCE_COLOR", "NO_COLOR", "PYTHONDONTWRITEBYTECODE"
+    inherited = {name: text for name, text in os.environ.items() if name not in unset}
+    return inherited | {"COLUMNS": "80"}
+
+
+_PROGRAM = [sys.executable, "-P", "-m", "arena"]
+_WARM = WarmStarter(_environment())
+
+
 class Command:
+    """`run` forks a process that has done the imports, while `start` starts a new Python.
+
+    So does `run` if `cold` is set, or if a test has changed `command` or `env`.
+    """
+
     def __init__(self, folder):
         self.folder = folder
         self.home = folder / ".arena"
-        self.env = {**os.environ, "ARENA_HOME": str(self.home), "COLUMNS": "80"}
-        for name in ("FORCE_COLOR", "NO_COLOR", "PYTHONDONTWRITEBYTECODE"):
-            self.env.pop(name, None)
+        self.env = _environment() | {"ARENA_HOME": str(self.home)}
+        self.cold = False
 
     def command(self, *words):
-        return [sys.executable, "-P", "-m", "arena", *map(str, words)]
+        return [*_PROGRAM, *map(str, words)]
 
-    def run(self, *words, status=0, stdin="", **options):
+    def run(self, *words, status=0, stdin=""):
         """Run it to its end, and check its exit status and that it printed no traceback of ours."""
-        done = subprocess.run(
-            self.command(*words),
-            cwd=self.folder,
-            env=self.env,
-            input=stdin,
-            capture_output=True,
-            text=True,
-            timeout=1800,
-            **options,
-        )
+        how = {"cwd": self.folder, "env": self.env, "input": stdin, "timeout": 1800}
+        if self.cold or self.command() != _PROGRAM or not _WARM.suits(self.env):
+            done = subprocess.run(self.command(*words), capture_output=True, text=True, **how)
+        else:
+            done = _WARM.run([*map(str, words)], **how)
         assert done.returncode == status, done.stdout + done.stderr
         assert "arena/cli/" not in done.stderr, done.stderr
         return done

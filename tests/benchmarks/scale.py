@@ -32,6 +32,7 @@ def arena_with(names, game="startups"):
     """A new home with a copy of the random sample under each name."""
     with tempfile.TemporaryDirectory() as folder:
         arena = Command(Path(folder))
+        arena.cold = True  # Start-up is part of what is measured.
         scripts = [arena.write(f"{name}.py", sample_path("random").read_text()) for name in names]
         arena.run("submit", *scripts, "--game", game, "--no-check")
         yield arena
