@@ -1,17 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+# Without cached bytecode, every process that a test starts would compile the arena again.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -q -n auto --dist loadfile --no-loadscope-reorder
 
 # BOT and MATCH reach the shell as variables, so that no file name is ever read as a command.
 override BOT := $(value BOT)
 override MATCH := $(value MATCH)
 export BOT MATCH
 
-.PHONY: help install tournament submit leaderboard replay test lint bench
+.PHONY: help install tournament submit leaderboard replay test test-long lint bench
 .SILENT:
 
 help: ## List these targets. Each passes ARGS="..." on to its command.
-	sed -n 's/^\([a-z]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-12s %s\n", $$1, $$2}'
+	sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "make %-12s %s\n", $$1, $$2}'
 
 install: .venv/.installed ## Install the arena into .venv.
 
@@ -29,7 +31,10 @@ replay: install ## Show the latest match, or MATCH=id.
 	$(BIN)/arena replay $(ARGS) $${MATCH:+"$$MATCH"}
 
 test: .venv/.dev ## Run the tests.
-	$(BIN)/python -m pytest -q -n auto $(ARGS)
+	$(PYTEST) -m 'not long' $(ARGS)
+
+test-long: .venv/.dev ## Run the long rehearsals: a whole contest, many kills, large simulations.
+	$(PYTEST) -m long $(ARGS)
 
 lint: .venv/.dev ## Check format, style, types and the direction of imports.
 	$(BIN)/ruff format --check .

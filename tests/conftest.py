@@ -1,3 +1,6 @@
+import fcntl
+import gc
+import os
 import shutil
 import signal
 
@@ -9,9 +12,34 @@ from arena.sandbox.spec import SandboxSpec
 from tests.command import Command
 
 PLAYED = ("tournament", "--repeats", 1, "--rounds", 1, "--seed", "fixture")
+# A file runs in one process, to build its fixtures once. These go first, so that none runs alone
+# at the end.
+SLOWEST = (
+    "benchmarks/test_rehearsal.py",
+    "runners/test_cluster.py",
+    "cli/test_tournament.py",
+    "leaderboard/site/test_browser.py",
+    "tournament/test_recovery.py",
+    "test_api.py",
+    "cli/test_cold_start.py",
+    "match/test_clocks.py",
+    "contest/test_contest.py",
+    "cli/test_manual.py",
+)
 
 # A shell starts a background job with Ctrl-C ignored, and every command would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# Collection makes a great many objects that are never garbage.
+gc.set_threshold(50_000)
+
+
+def pytest_collection_modifyitems(items):
+    def place(item):
+        path = item.nodeid.partition("::")[0].removeprefix("tests/")
+        return SLOWEST.index(path) if path in SLOWEST else len(SLOWEST)
+
+    items.sort(key=place)
+    gc.freeze()
 
 
 @pytest.fixture
@@ -36,9 +64,17 @@ def arena(bare, _new_home):
 
 @pytest.fixture(scope="session")
 def _played_home(tmp_path_factory):
-    arena = Command(tmp_path_factory.mktemp("played"))
-    arena.run(*PLAYED)
-    return arena.home
+    """Played once, by whichever of the parallel processes needs it first."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    home = shared / "played-home"
+    with (shared / "played-home.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not home.exists():
+            arena = Command(tmp_path_factory.mktemp("played"))
+            arena.run(*PLAYED, "--workers", 1)
+            arena.home.rename(home)
+    return home
 
 
 @pytest.fixture

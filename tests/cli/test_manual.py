@@ -20,7 +20,7 @@ def test_the_readmes_bot_is_submitted_and_rated_through_make(arena):
         return subprocess.check_output([*command, *words], env=arena.env, text=True)
 
     assert "Enrolled mine@1" in make("submit", f"BOT={script}", "ARGS=--name mine")
-    table = make("tournament", "ARGS=mine miser random --repeats 1")
+    table = make("tournament", "ARGS=mine miser random --repeats 1 --workers 1")
     assert "mine@1" in table and make("leaderboard", "ARGS=") == table
     first = arena.json("matches")[0]["id"]
     assert first in make("replay", f"MATCH={first}", "ARGS=")
@@ -54,6 +54,7 @@ def test_the_reference_gives_each_command_exactly_its_flags():
     assert documented == {name: {max(flag, key=len) for flag in flags} for name, flags in real}
 
 
+@pytest.mark.long
 def test_the_examples_of_the_python_api_run(bare):
     examples = re.findall(
         r"```python\n(.*?)```", (REPOSITORY / "docs/api.md").read_text(), re.DOTALL

@@ -7,6 +7,7 @@ from itertools import combinations
 import pytest
 
 from tests.command import wait_until
+from tests.marks import long
 from tests.terminal import Terminal
 from tests.tournament.kills import history, kill
 
@@ -50,9 +51,9 @@ def test_the_leaderboard_agrees_with_the_matches_in_every_form(played):
 
 
 def test_a_terminal_shows_a_live_table_and_ends_on_the_leaderboard(arena):
-    command = arena.command("tournament", "--rounds", 1, "--repeats", 2)
+    command = arena.command("tournament", *QUICK)
     with Terminal(command, rows=40, env={"ARENA_HOME": str(arena.home)}) as terminal:
-        live = terminal.wait_for(re.compile(r"miser@1.*of 120 matches, .* left", re.DOTALL))
+        live = terminal.wait_for(re.compile(r"miser@1.*of 60 matches, .* left", re.DOTALL))
         assert "━" in live
         assert terminal.wait_for_exit() == 0
         assert "likely ranks" in terminal.text and " left" not in terminal.text
@@ -87,11 +88,12 @@ def test_a_gauntlet_rates_a_new_version_beside_its_predecessor(played):
     assert "by seat" in played.run("bots", "miser@1").stdout.lower()
 
 
-def test_a_range_of_sizes_gives_every_bot_the_same_mix(arena):
-    arena.run("tournament", *QUICK, "--seats", "3-7")
+@pytest.mark.parametrize("bots", [5, *long(6)])
+def test_a_range_of_sizes_gives_every_bot_the_same_mix(arena, bots):
+    arena.run("tournament", *sorted(SAMPLES)[-bots:], *QUICK, "--seats", "3-7")
     mix = Counter((bot, len(table)) for table in tables(arena) for bot in table)
-    assert {size for _, size in mix} == {3, 4, 5, 6}
-    assert len({(size, count) for (_, size), count in mix.items()}) == 4
+    assert {size for _, size in mix} == set(range(3, bots + 1))
+    assert len({(size, count) for (_, size), count in mix.items()}) == bots - 2
 
 
 def test_a_large_roster_gets_a_balanced_round_robin_as_the_dry_run_said(arena):
@@ -124,6 +126,7 @@ def test_a_time_budget_stops_at_a_balanced_point(arena):
     assert arena.json("tournaments")[0]["finished"]
 
 
+@pytest.mark.long
 def test_until_settled_plays_where_the_doubt_is_and_resumes_alike(arena, tmp_path_factory):
     words = "tournament", "--rounds", 1, "--until-settled", "--matches", 180, "--seed", "doubt"
     process = arena.start(*words, start_new_session=True)
@@ -135,9 +138,16 @@ def test_until_settled_plays_where_the_doubt_is_and_resumes_alike(arena, tmp_pat
     assert arena.stored_matches() == 180 and len({row["matches"] for row in rows}) > 1
 
 
-def test_until_settled_stops_when_the_order_is_clear(arena):
-    bots = "card_counter", "collector", "random"
-    done = arena.run("tournament", *bots, "--until-settled", "--seed", "clear")
+@pytest.mark.parametrize(
+    ("bots", "rounds"),
+    [
+        (("collector", "random", "broken"), 1),
+        pytest.param(("card_counter", "collector", "random"), 4, marks=pytest.mark.long),
+    ],
+)
+def test_until_settled_stops_when_the_order_is_clear(arena, bots, rounds):
+    arena.run("submit", arena.write("broken.py", "raise SystemExit(1)"), "--no-check")
+    done = arena.run("tournament", *bots, "--rounds", rounds, "--until-settled", "--seed", "clear")
     assert "The ranks are settled" in done.stderr and arena.stored_matches() < 2000
     assert tuple(row["bot"] for row in arena.json("leaderboard")) == bots
 
@@ -149,7 +159,7 @@ def test_a_match_in_which_all_fault_is_logged_and_unrated(arena):
     assert [match["rated"] for match in arena.json("matches", "--faults")] == [False] * 3
 
 
-@pytest.mark.parametrize("preset", ["family", "classic", "pro"])
+@pytest.mark.parametrize("preset", ["pro", *long("family", "classic")])
 def test_fund_runs_from_a_fresh_home_to_its_own_leaderboard(bare, preset):
     rows = bare.json(
         "tournament", "--game", "fund", "--set", f"preset={preset}", "--repeats", 6, "--seed", 1

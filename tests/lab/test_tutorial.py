@@ -3,6 +3,8 @@
 import re
 import shlex
 
+import pytest
+
 from tests.command import REPOSITORY
 from tests.lab.table import flat
 
@@ -21,6 +23,7 @@ def put_in_place(script, code):
     script.write_text(text)
 
 
+@pytest.mark.long
 def test_the_tutorial(bare):
     page = (REPOSITORY / "docs/tutorial.md").read_text()
     printed_debug, ran = "", []

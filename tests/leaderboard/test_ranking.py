@@ -80,6 +80,7 @@ def test_intervals_cover_the_true_rank_and_narrow(rng):
     assert widths[0] > widths[1] > widths[2]
 
 
+@pytest.mark.long
 def test_even_erratic_twins_are_seldom_told_apart(rng):
     assert 0 < sim.twins_told_apart(rng, 100, 400, luck=3) <= 0.07
 
@@ -98,6 +99,7 @@ def test_equal_bots_settle_as_level(rng):
     assert doubt(sim.round_robin(rng, [25] * 4, 10_000), range(4)) == [0] * 4
 
 
+@pytest.mark.long
 def test_following_the_doubt_saves_matches(rng):
     skills = [12, 15, 18, 21, 24, 24.5, 28, 31, 34, 37]
     uniform, guided = (

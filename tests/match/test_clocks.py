@@ -15,6 +15,7 @@ from arena.runners.pool import Pool
 from arena.runners.runner import play_all
 from arena.sandbox.spec import SandboxSpec
 from tests.command import wait_until
+from tests.marks import long
 from tests.table import BAD_BOTS, block, bot, log_of, misbehaving, play
 
 CLOCK = {"move_ms": 6, "bank_ms": 150}
@@ -41,6 +42,7 @@ def test_with_four_times_more_workers_than_cores(one_core):
     assert not any(seat.fault for seat in seats)
 
 
+@pytest.mark.long
 def test_beside_a_rival_with_spinning_threads(one_core):
     matches = play_many([HALF, HALF, HALF, misbehaving("spin_in_threads")], 1, 6)
     seats = [seat for played in matches for seat in played.seats[:3]]
@@ -65,7 +67,7 @@ def test_a_bot_is_paused_off_its_turn(sandbox, tmp_path):
     assert seconds_between_turns < 0.07  # Of its own CPU time, while its rivals used 0.14.
 
 
-@pytest.mark.parametrize("bots_too", [False, True])
+@pytest.mark.parametrize("bots_too", [*long(False), True])
 def test_when_the_arena_is_suspended_and_resumed(arena, bots_too):
     copies = [arena.write(f"{name}.py", (BAD_BOTS / "misbehave.py").read_text()) for name in "abc"]
     arena.run("submit", *copies, "--param", "think_ms=3", "--no-check")

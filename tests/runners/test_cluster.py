@@ -175,6 +175,7 @@ def test_results_equal_a_local_run_and_each_snapshot_travels_once(arena, pair, l
     pair.await_tidy("ann", "bob")
 
 
+@pytest.mark.long
 def test_two_coordinators_share_a_cluster_and_ctrl_c_stops_only_one(coordinators, pair, local):
     stopped, other = coordinators(), coordinators()
     process, _ = start_sleeping(stopped, pair, "--workers", 1)
@@ -195,6 +196,7 @@ def test_a_killed_coordinator_leaves_nothing_on_the_workers(arena, pair):
     pair.await_tidy("ann", "bob")
 
 
+@pytest.mark.long
 def test_swept_snapshots_are_no_fault_of_the_bots_and_tasks_do_not_pile_up(arena, pair, local):
     with Client(pair.address, set_as_default=False) as client:
         process = arena.start(*SHORT, "--cluster", pair.address, "--workers", 2)
@@ -216,6 +218,7 @@ def test_with_no_usable_worker_nothing_is_stored(arena, pair):
     assert arena.sql("SELECT * FROM tournament") == []
 
 
+@pytest.mark.long
 def test_workers_die_and_join_and_the_results_stay_the_same(arena, empty, local):
     patched(arena, AWAIT_ALL)
     empty.add_workers(ann={}, bob={})
@@ -235,6 +238,7 @@ def test_workers_die_and_join_and_the_results_stay_the_same(arena, empty, local)
     assert results(arena) == local
 
 
+@pytest.mark.long
 def test_losing_the_workers_or_the_scheduler_leaves_it_resumable(arena, empty, pair, local):
     patched(arena, "from arena.runners.cluster import runner; runner.PATIENCE_SECONDS = 0")
     empty.add_workers(ann={})
@@ -257,6 +261,7 @@ def test_losing_the_workers_or_the_scheduler_leaves_it_resumable(arena, empty, p
     assert results(arena) == local
 
 
+@pytest.mark.long
 def test_unfit_workers_are_named_and_the_rest_play(arena, empty, tmp_path):
     def altered(name, file, addition):
         environment = install(tmp_path / f"{name}-site")
@@ -299,6 +304,7 @@ def test_unsafe_is_passed_on(arena, pair):
     assert arena.json("replay")["sandbox"] == "none"
 
 
+@pytest.mark.long
 def test_the_manuals_tls_recipe(arena, tmp_path, environments):
     needs.program("openssl")
     manual = (REPOSITORY / "docs" / "cluster.md").read_text()

@@ -35,6 +35,7 @@ def crippled(arena):
 
 def test_the_arena_refuses_and_names_the_flag(crippled):
     words = "tournament", "miser", "random", "collector", "--rounds", 1, "--repeats", 1
+    words += "--workers", 1
     assert "--unsafe-no-sandbox" in crippled.refused(*words)
     assert "--unsafe-no-sandbox" in crippled.refused("submit", crippled.write("mine.py"))
     assert crippled.sql("SELECT count(*) FROM tournament") == [(0,)]

@@ -14,6 +14,7 @@ from arena.errors import (
     HostFailure,
 )
 from arena.home import Home
+from arena.model.progress import Reporter
 from arena.runners.pool import Pool
 from arena.runners.runner import play_blocks
 from arena.sandbox.launcher import Sandbox
@@ -21,16 +22,17 @@ from arena.sandbox.spec import SandboxSpec
 from arena.tournament.run import Run
 from tests import needs
 from tests.command import Command, wait_until
+from tests.conftest import PLAYED
 from tests.table import block, misbehaving
 from tests.tournament.kills import WAYS, history, kill
 
-PLAY = "tournament", "--rounds", 1, "--repeats", 3, "--seed", "unbroken"
 
-
-@pytest.fixture(scope="module")
-def unbroken(tmp_path_factory):
+@pytest.fixture
+def unbroken(_played_home, tmp_path_factory):
+    """What `PLAYED` gives when one worker plays it undisturbed."""
     arena = Command(tmp_path_factory.mktemp("unbroken"))
-    return arena.json(*PLAY, "--workers", 1), history(arena)
+    shutil.copytree(_played_home, arena.home)
+    return arena.json("leaderboard"), history(arena)
 
 
 def start_and_wait(arena, *words):
@@ -40,15 +42,25 @@ def start_and_wait(arena, *words):
     return process
 
 
-def test_a_tournament_killed_in_every_way_ends_as_an_unbroken_one(arena, unbroken):
-    words = PLAY
-    for way in WAYS:
+def test_a_tournament_interrupted_and_then_killed_ends_as_an_unbroken_one(arena, unbroken):
+    kill_and_resume(arena, (*PLAYED, "--workers", 1), ["ctrl-c", "sigkill"], 2, unbroken)
+
+
+@pytest.mark.long
+def test_a_tournament_killed_in_every_way_ends_as_an_unbroken_one(arena, tmp_path_factory):
+    words = "tournament", "--rounds", 1, "--repeats", 3, "--seed", "unbroken"
+    other = Command(tmp_path_factory.mktemp("unbroken"))
+    kill_and_resume(arena, words, WAYS, 3, (other.json(*words, "--workers", 1), history(other)))
+
+
+def kill_and_resume(arena, words, ways, workers, unbroken):
+    for way in ways:
         process = start_and_wait(arena, *words)
         said = kill(arena, process, way)
         if way in ("ctrl-c", "sigterm"):
             assert process.returncode == {"ctrl-c": 130, "sigterm": 143}[way]
             assert "--resume" in said and "Traceback" not in said
-        words = "tournament", "--resume", "--workers", 3
+        words = "tournament", "--resume", "--workers", workers
     arena.run("submit", arena.write("miser.py"), "--replace", "--no-check")
     arena.run("retire", "collector")
     assert "is unfinished" in arena.refused("reveal")
@@ -59,7 +71,7 @@ def test_a_tournament_killed_in_every_way_ends_as_an_unbroken_one(arena, unbroke
 
 
 def test_dead_workers_and_spawners_cost_no_bot_anything(arena, unbroken):
-    process = start_and_wait(arena, *PLAY, "--json", "--workers", 2)
+    process = start_and_wait(arena, *PLAYED, "--json", "--workers", 2)
     first, second = psutil.Process(process.pid).children()
     wait_until(second.children)
     second.children()[0].kill()
@@ -95,7 +107,7 @@ def test_a_full_disk_loses_nothing(arena, unbroken):
     arena.home.mkdir()
     script = (
         "mount -t tmpfs -o size=600k small .arena && cp -r new/. .arena && "
-        f"{shlex.join(arena.command(*PLAY))}; echo status $?; cp -r .arena full"
+        f"{shlex.join(arena.command(*PLAYED))}; echo status $?; cp -r .arena full"
     )
     done = subprocess.run(
         [*private, script], cwd=arena.folder, env=arena.env, capture_output=True, text=True
@@ -119,23 +131,17 @@ def test_a_block_that_the_host_cannot_start_fails_three_times_and_the_rest_go_on
     assert not any(seat.fault for seat in matches[0].seats)
 
 
-class Warnings(list):
-    warn = list.append
-
-    def played(self, *_, **__):
-        pass
-
-
 @pytest.mark.parametrize(("lose", "hopeless"), [("random", False), ("", True)])
 def test_blocks_set_aside_are_not_rated_and_can_be_resumed(played, lose, hopeless):
     # Undo the last blocks, as if the tournament had been interrupted there.
-    first_undone = 3 if hopeless else 11
+    first_undone = 4 if hopeless else 11
     for table in ("result", "record", "match"):
         played.sql(f"DELETE FROM {table} WHERE position % (1 << 36) >= ?", first_undone << 3)
     played.sql("UPDATE block SET done = 0 WHERE number >= ?", first_undone)
     played.sql("UPDATE tournament SET digest = NULL")
     home = Home(played.home)
-    run, warnings = Run(home, home.store.tournaments.get(1)), Warnings()
+    run, warnings = Run(home, home.store.tournaments.get(1)), []
+    reporter = Reporter(lambda progress: warnings.append(progress.message))
     for version, contender in run.contenders.items():
         if lose in contender.player["bot"]:
             gone = replace(contender.program, folder=str(played.folder / "gone"))
@@ -144,9 +150,9 @@ def test_blocks_set_aside_are_not_rated_and_can_be_resumed(played, lose, hopeles
         with Pool(SandboxSpec(), 1, None) as pool:
             if hopeless:
                 with pytest.raises(ArenaError, match="Every block is failing"):
-                    run.play(pool, warnings)
+                    run.play(pool, reporter)
             else:
-                run.play(pool, warnings)
+                run.play(pool, reporter)
     finally:
         home.close()
     assert len(run.set_aside) == sum("is set aside" in text for text in warnings) > 0

@@ -16,6 +16,7 @@ from arena_protocol.replay import frames
 from tests.leaderboard.site import ladders
 from tests.leaderboard.site.chromium import chromium
 from tests.leaderboard.site.ladders import HOSTILE_NAMES
+from tests.marks import long
 
 MATCHES = {
     "startups-3": ("startups", 3, {"rounds": 1}),
@@ -83,7 +84,7 @@ def move(page):
     return int(page.inner_text("#progress").split()[1])
 
 
-@pytest.mark.parametrize("width", [360, 800, 1280])
+@pytest.mark.parametrize("width", [360, *long(800, 1280)])
 def test_names_stay_text_and_every_page_fits(page, sites, width):
     page.set_viewport_size({"width": width, "height": 740})
     for file in (sites / "startups-3").rglob("*.html"):
@@ -93,7 +94,7 @@ def test_names_stay_text_and_every_page_fits(page, sites, width):
         assert not page.evaluate(OVERFLOWS), file
 
 
-@pytest.mark.parametrize("name", MATCHES)
+@pytest.mark.parametrize("name", ["startups-3", "fund-2", *long("startups-7", "fund-6")])
 def test_steps_draw_on_a_phone_in_every_lens(page, sites, name):
     watch(page, sites / name)
     assert page.evaluate(FLAWED_STEPS, 1) == []
