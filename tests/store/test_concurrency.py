@@ -44,7 +44,7 @@ def test_threads_of_several_stores_and_processes_lose_no_write(path, go):
 
     def write(home, label):
         config = home.store.tournaments.ladders()[1].config
-        config.options["rounds"] = 2  # A ladder that the first writer must add.
+        config.limits["bank_ms"] = 1234  # A ladder that the first writer must add.
         home.store.matches.store_casual(config, "seed", casual_spec("seed", [PERSON]), played)
         return enrol(home, "rival", label).number
 
