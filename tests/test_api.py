@@ -211,6 +211,16 @@ def test_ctrl_c_while_the_sandbox_starts_leaves_nothing(api, played, new_process
     assert dict(os.environ) == before
 
 
+def test_blocks_that_the_host_cannot_play_leave_a_tournament_unfinished(api, played):
+    def remove_the_snapshots(progress):
+        if progress.done == 0:
+            (played.home / "snapshots").rename(played.folder / "aside")
+
+    with pytest.raises(HostError, match=r"failed on 1 block .* tournament 2 is unfinished"):
+        api.tournament(*THREE, rounds=1, repeats=1, workers=1, progress=remove_the_snapshots)
+    assert len(api.tournaments()[-1].host_failures) == 3
+
+
 def test_a_failed_check_is_false(api, played):
     assert not api.check(played.write("broken.py", "1 / 0"), seats=3, rounds=1)
     played.sql("UPDATE result SET rank = 1")

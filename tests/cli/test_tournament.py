@@ -96,7 +96,8 @@ def test_a_range_of_sizes_gives_every_bot_the_same_mix(arena, bots):
     assert len({(size, count) for (_, size), count in mix.items()}) == bots - 2
 
 
-def test_a_large_roster_gets_a_balanced_round_robin_as_the_dry_run_said(arena):
+@pytest.mark.long
+def test_a_large_field_gets_a_balanced_round_robin_as_the_dry_run_said(arena):
     scripts = [arena.write(f"bot{number}.py") for number in range(10)]
     arena.run("submit", *scripts, "--no-check")
     plan = arena.json("tournament", *QUICK, "--dry-run")

@@ -15,7 +15,6 @@ from arena.runners.pool import Pool
 from arena.runners.runner import play_all
 from arena.sandbox.spec import SandboxSpec
 from tests.command import wait_until
-from tests.marks import long
 from tests.table import BAD_BOTS, block, bot, log_of, misbehaving, play
 
 CLOCK = {"move_ms": 6, "bank_ms": 150}
@@ -36,6 +35,7 @@ def play_many(seats, workers, matches):
         return [played for _, (played,) in play_all(pool, blocks)]
 
 
+@pytest.mark.long
 def test_with_four_times_more_workers_than_cores(one_core):
     seats = [seat for played in play_many([HALF] * 4, 4, 5) for seat in played.seats]
     assert sum(seat.moves for seat in seats) > 1000
@@ -67,7 +67,8 @@ def test_a_bot_is_paused_off_its_turn(sandbox, tmp_path):
     assert seconds_between_turns < 0.07  # Of its own CPU time, while its rivals used 0.14.
 
 
-@pytest.mark.parametrize("bots_too", [*long(False), True])
+@pytest.mark.parametrize("bots_too", [False, True])
+@pytest.mark.long
 def test_when_the_arena_is_suspended_and_resumed(arena, bots_too):
     copies = [arena.write(f"{name}.py", (BAD_BOTS / "misbehave.py").read_text()) for name in "abc"]
     arena.run("submit", *copies, "--param", "think_ms=3", "--no-check")

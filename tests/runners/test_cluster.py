@@ -1,6 +1,7 @@
 """`arena tournament --cluster`, on a scheduler that has no arena installed."""
 
 import json
+import logging
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
@@ -188,6 +190,7 @@ def test_two_coordinators_share_a_cluster_and_ctrl_c_stops_only_one(coordinators
     pair.await_tidy("ann", "bob")
 
 
+@pytest.mark.long
 def test_a_killed_coordinator_leaves_nothing_on_the_workers(arena, pair):
     process, busy = start_sleeping(arena, pair)
     assert pair.snapshots(busy)
@@ -298,6 +301,7 @@ def test_unfit_workers_are_named_and_the_rest_play(arena, empty, tmp_path):
     assert arena.stored_matches() == 6
 
 
+@pytest.mark.long
 def test_unsafe_is_passed_on(arena, pair):
     words = *SHORT[:-1], 1, "--cluster", pair.address, "--unsafe-no-sandbox"
     assert "no sandbox" in arena.run(*words).stderr
@@ -340,3 +344,12 @@ def test_an_unreachable_scheduler_and_a_missing_extra(bare):
         (line,) = bare.refused("tournament", "--cluster", address).splitlines()
         assert "startups-arena[cluster]" in line
     assert not bare.home.exists()
+
+
+def test_the_api_leaves_the_callers_output_logging_and_threads_as_they_were(arena, pair, capfd):
+    level, threads = logging.getLogger("distributed").level, set(threading.enumerate())
+    words = {"rounds": 1, "repeats": 1, "cluster": pair.address}
+    rows = arena_package.Arena(arena.home).tournament("miser", "random", "collector", **words)
+    assert [row.matches for row in rows] == [3, 3, 3] and capfd.readouterr() == ("", "")
+    assert logging.getLogger("distributed").level == level and logging.root.manager.disable == 0
+    wait_until(lambda: all("(run)" not in t.name for t in set(threading.enumerate()) - threads))

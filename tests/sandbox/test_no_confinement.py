@@ -44,7 +44,7 @@ def test_the_arena_refuses_and_names_the_flag(crippled):
     assert record["sandbox"] == "none" and not any(seat["fault"] for seat in record["seats"])
 
 
-def test_the_doctor_says_how_to_mend_it(crippled):
+def test_the_doctor_says_how_to_fix_it(crippled):
     report = crippled.run("doctor", status=1).stdout
     assert "Landlock: Function not implemented" in report and "Linux 5.13" in report
 

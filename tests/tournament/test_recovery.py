@@ -99,6 +99,7 @@ def test_the_home_can_be_used_during_a_tournament_but_not_by_a_second(arena):
     arena.run("verify")
 
 
+@pytest.mark.long
 def test_a_full_disk_loses_nothing(arena, unbroken):
     private = [needs.program("unshare"), "--map-root-user", "--mount", "sh", "-c"]
     if subprocess.run([*private, "true"], check=False).returncode:
@@ -131,7 +132,9 @@ def test_a_block_that_the_host_cannot_start_fails_three_times_and_the_rest_go_on
     assert not any(seat.fault for seat in matches[0].seats)
 
 
-@pytest.mark.parametrize(("lose", "hopeless"), [("random", False), ("", True)])
+@pytest.mark.parametrize(
+    ("lose", "hopeless"), [("random", False), pytest.param("", True, marks=pytest.mark.long)]
+)
 def test_blocks_set_aside_are_not_rated_and_can_be_resumed(played, lose, hopeless):
     # Undo the last blocks, as if the tournament had been interrupted there.
     first_undone = 4 if hopeless else 11

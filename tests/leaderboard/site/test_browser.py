@@ -195,7 +195,9 @@ def test_it_works_from_a_web_host_under_a_sub_path_in_the_dark(page, sites):
             page.click("tbody .bot")
             page.click(".watch")
             page.wait_for_selector(".space")
+            assert page.locator(".space").count() == 24
+            background = page.evaluate("getComputedStyle(document.body).backgroundColor")
+            assert background == "rgb(17, 20, 26)"
+            page.goto("about:blank")  # Or it may still ask for its icon when the server has gone.
         finally:
             server.shutdown()
-    assert page.locator(".space").count() == 24
-    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(17, 20, 26)"
