@@ -192,8 +192,8 @@ def check_disqualification(arena):
     return [line.strip() for line in said.splitlines() if line.startswith("  arena tournament")]
 
 
-def check_report(arena, result_set):
-    arena.run("report", "report", *result_set)
+def check_report(arena, which):
+    arena.run("report", "report", *which)
     report = arena.folder / "report"
     with (report / "results.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = {row["bot"]: row for row in csv.DictReader(file)}
@@ -221,8 +221,8 @@ def check_report(arena, result_set):
     assert "entry" not in (report / "public.csv").read_text("utf-8")
 
 
-def check_site(arena, result_set):
-    arena.run("site", "site", "--title", "Autumn contest", *result_set)
+def check_site(arena, which):
+    arena.run("site", "site", "--title", "Autumn contest", *which)
     index = (arena.folder / "site" / "index.html").read_text("utf-8")
     shown = [name for name in NAMES if alias_of(name) in index]
     assert shown == [name for name in NAMES[:55] if name != COPY]
@@ -260,15 +260,15 @@ def rehearse(folder):
         check_second_import(arena)
     with timed("tournament") as remark:
         remark(check_tournament(arena))
-    result_set = ["--tournament", 1]
+    which = ["--tournament", 1]
     with timed("disqualify, top up"):
         for command in check_disqualification(arena):
             arena.run(*shlex.split(command)[1:])
-            result_set += ["--tournament", 2]
+            which += ["--tournament", 2]
     with timed("report"):
-        check_report(arena, result_set)
+        check_report(arena, which)
     with timed("site"):
-        check_site(arena, result_set)
+        check_site(arena, which)
     with timed("verify, reveal") as remark:
         remark(check_appeal(arena))
 

@@ -30,7 +30,7 @@ class Table:
 
     def __init__(self, folder, sandbox):
         self.folder, self.sandbox = folder, sandbox
-        self.snapshots = SnapshotStore(folder / "shelf")
+        self.snapshots = SnapshotStore(folder / "snapshots")
         self.random = baseline(self.snapshots)
 
     def bot(self, path, **params):
