@@ -89,9 +89,9 @@ def compile_filter(machine: str) -> bytes:
     return b"".join(struct.pack("<HBBI", *instruction) for instruction in program)
 
 
-def _guard(config: list[_Rule]) -> _Code:
+def _guard(rules: list[_Rule]) -> _Code:
     code: list[tuple[int, int, int, int]] = []
-    for rule in config:
+    for rule in rules:
         code.append((_LOAD, 0, 0, 16 + 8 * rule.argument + 4 * rule.high_half))
         if rule.mask is not None:
             code.append((_AND, 0, 0, rule.mask))

@@ -42,8 +42,8 @@ class Jail:
         self._handled = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(abi, 16)) - 1
         # TCP and the scoping of signals are a second line behind the filter.
         self._ruleset = struct.pack("QQQ", self._handled, 3 * (abi >= 4), 3 * (abi >= 6))
-        self._config = [self._rule(path, _READ) for path in readable]
-        self._config.append(self._rule(os.devnull, _WRITE))
+        self._rules = [self._rule(path, _READ) for path in readable]
+        self._rules.append(self._rule(os.devnull, _WRITE))
         self._filter = seccomp_filter
         self._cookie = b""
 
@@ -58,7 +58,7 @@ class Jail:
         size = _long(len(self._ruleset))
         ruleset = _checked(syscall(_CREATE_RULESET, self._ruleset, size, 0), "Landlock")
         own = [self._rule(path, _READ) for path in readable]
-        for rule in (*self._config, *own, self._rule(scratch, _WRITE)):
+        for rule in (*self._rules, *own, self._rule(scratch, _WRITE)):
             _checked(syscall(_ADD_RULE, ruleset, 1, rule, 0), "Landlock rule")
         _checked(self._prctl(_PR_SET_NO_NEW_PRIVS, 1, None, 0, 0), "no_new_privs")
         _checked(syscall(_RESTRICT_SELF, ruleset, 0), "Landlock")
