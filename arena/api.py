@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -339,6 +339,21 @@ class Arena:
         with self._workspace() as space:
             which = lab.matches.match_filter(space.home, bot, game, tournament, faults=faults)
             return lab.matches.list_matches(space.home, which, last)
+
+    @checked
+    def _stream_matches(
+        self,
+        *,
+        bot: str | None = None,
+        faults: bool = False,
+        game: str | None = None,
+        tournament: Id | None = None,
+        last: Count | None = None,
+    ) -> Generator[lab.matches.MatchRow, None, None]:
+        """As `matches`, without holding a long history in memory."""
+        with self._workspace() as space:
+            which = lab.matches.match_filter(space.home, bot, game, tournament, faults=faults)
+            yield from lab.matches.match_rows(space.home, which, last)
 
     # For bot authors.
 

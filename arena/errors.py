@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from arena_protocol.options import OptionError
 from arena_protocol.record import RecordError
 
-_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _WRONG_PATH = (errno.EISDIR, errno.ENOTDIR, errno.EEXIST, errno.ENAMETOOLONG, errno.ELOOP)
 
 
@@ -67,7 +67,7 @@ def typed_errors() -> Iterator[None]:
         raise  # The caller's own output was closed.
     except OSError as error:
         message = f"{error.filename}: " * bool(error.filename) + f"{error.strerror or error}."
-        if error.errno in _DISK_FULL:
+        if error.errno in DISK_FULL:
             message += " The disk is full; what was stored is safe."
         if error.errno == errno.ENOENT:
             raise NotFound(message) from error

@@ -8,14 +8,12 @@ from typing import TypeVar
 
 import trio
 
-from arena.model.progress import Reporter
+from arena.model.progress import CHECKPOINT_SECONDS, Reporter
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.selftest import require_confinement
 from arena.workspace import Workspace
 
 T = TypeVar("T")
-
-_CHECKPOINT_SECONDS = 0.2
 
 
 def open_sandbox(space: Workspace) -> Sandbox:
@@ -52,7 +50,7 @@ class LoopThread:
                 while not running.done():
                     self._progress.checkpoint()
                     with suppress(Empty):
-                        self._jobs.get(timeout=_CHECKPOINT_SECONDS)()
+                        self._jobs.get(timeout=CHECKPOINT_SECONDS)()
             except BaseException:
                 with suppress(trio.RunFinishedError, Empty):
                     tokens.get(timeout=5).run_sync_soon(scope.cancel)

@@ -78,7 +78,8 @@ def match_rows(home: Home, which: MatchFilter, last: int | None) -> Iterator[Mat
 
 
 def list_matches(home: Home, which: MatchFilter, last: int | None) -> MatchRows:
-    return MatchRows(match_rows(home, which, last))._with(home.store.matches.count(which))
+    rows = MatchRows(match_rows(home, which, last))
+    return rows._with(home.store.matches.count(which) if len(rows) == last else len(rows))
 
 
 def find_record(

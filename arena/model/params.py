@@ -47,7 +47,7 @@ def check_params(params: Mapping[str, Any] | None) -> dict[str, Any]:
                 f"A param cannot be {key!r}: {value!r}. A key has no = and no spaces around it, "
                 "and a number is finite and fits in 64 bits."
             )
-    return parse_params(param_flags(params or {})[1::2])
+    return parse_params(_word(*pair) for pair in (params or {}).items())
 
 
 def param_flags(params: Mapping[str, Any]) -> list[str]:

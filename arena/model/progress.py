@@ -7,6 +7,9 @@ from typing import Any
 from arena.errors import ArenaError, Cancelled
 from arena.model.values import Value
 
+CHECKPOINT_SECONDS = 0.2
+"""The longest wait between two calls of `Reporter.checkpoint`."""
+
 
 @dataclass(frozen=True)
 class Progress(Value):

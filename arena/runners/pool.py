@@ -12,11 +12,9 @@ from typing import Self
 
 from arena.errors import HostFailure
 from arena.model.match import Block
-from arena.model.progress import Reporter
+from arena.model.progress import CHECKPOINT_SECONDS, Reporter
 from arena.runners.runner import Outcome
 from arena.sandbox.spec import SandboxSpec
-
-_CHECKPOINT_SECONDS = 0.2
 
 
 def usable_cores() -> list[int]:
@@ -119,7 +117,7 @@ class Pool:
     def collect(self) -> list[Outcome]:
         self._progress.checkpoint()
         busy = [worker.connection for worker in self._workers if worker.block]
-        ready = wait(busy, _CHECKPOINT_SECONDS)
+        ready = wait(busy, CHECKPOINT_SECONDS)
         outcomes: list[Outcome] = []
         for index, worker in enumerate(self._workers):
             if worker.block is None or worker.connection not in ready:

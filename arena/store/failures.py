@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from arena.errors import ArenaError, Busy, HostError
+from arena.errors import DISK_FULL, ArenaError, Busy, HostError
 
 _LOCKED = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL
 # A reader that may not write meets these while another process prepares the -shm file.
@@ -64,7 +64,7 @@ def _unusable(path: Path, cause: object) -> HostError:
 
 
 def _from_disk(path: Path, error: OSError) -> HostError:
-    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    if error.errno in DISK_FULL:
         return _full(path, error.strerror)
     if error.errno == errno.EROFS:
         return read_only(path, error.strerror)

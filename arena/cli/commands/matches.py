@@ -1,5 +1,6 @@
 """`match` and `matches`."""
 
+from contextlib import closing
 from typing import Any
 
 from arena.api import Arena
@@ -8,7 +9,7 @@ from arena.cli.flags import command, flag, word
 from arena.cli.output import print_err, print_json_list, print_out, print_result
 from arena.cli.progress import ProgressDisplay
 from arena.cli.screen import print_table
-from arena.lab.matches import MatchRow, match_filter, match_rows
+from arena.lab.matches import MatchRow
 from arena.model.match import describe_fault
 from arena_leaderboard.text import error_line, plural
 from arena_protocol.record import Record, seat_label
@@ -60,15 +61,12 @@ def _print_places(record: Record) -> None:
     flags.JSON,
 )
 def matches(arena: Arena, json: bool, last: int | None = None, **given: Any) -> None:
+    if json:
+        with closing(arena._stream_matches(**given, last=last)) as stream:
+            print_json_list(stream)
+        return
     rows = arena.matches(**given, last=_LISTED if last is None else last)
     total = rows._detail
-    if json and last is None and total > len(rows):
-        with arena._workspace() as space:  # A long history is streamed, where the API lists it.
-            print_json_list(match_rows(space.home, match_filter(space.home, **given), None))
-        return
-    if json:
-        print_json_list(rows)
-        return
     for row in rows:
         print_out(_summary_line(row))
         if given["faults"]:
