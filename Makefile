@@ -46,7 +46,7 @@ lint: .venv/.dev ## Check format, style, types and the direction of imports.
 	$(BIN)/lint-imports
 
 bench: install ## Measure speed beside the peers, which it installs into .venv-bench.
-	$(BIN)/python -m tests.benchmarks.speed $(ARGS)
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "The arena needs Python 3.11 or later. Try: make PYTHON=python3.11")'

@@ -35,13 +35,13 @@ from arena.arguments import (
     word,
 )
 from arena.errors import UsageError, typed_errors
-from arena.home import locate_home
 from arena.model.live import DEFAULT_HOST, DEFAULT_PORT
 from arena.model.params import check_params
 from arena.model.progress import Reporter
 from arena.model.values import Rows
-from arena.model.wording import command_line
 from arena.settings import Schedule, parse_seats, parse_time
+from arena.store.home import locate_home
+from arena.wording import command_line
 from arena.workspace import Workspace, choose_seed
 from arena_protocol.record import Record
 
@@ -60,41 +60,44 @@ class _Lazy:
 
 if TYPE_CHECKING:
     import arena.bots.listing
-    import arena.contest.doctor
-    import arena.contest.entries
-    import arena.contest.live.invites
-    import arena.contest.live.sending
-    import arena.contest.lookup
-    import arena.contest.replay_page
-    import arena.contest.report
-    import arena.contest.sanctions
-    import arena.contest.site
-    import arena.lab.checking
-    import arena.lab.comparison
-    import arena.lab.debugging
+    import arena.course.importing.entries
+    import arena.course.marks.report
+    import arena.course.owners
+    import arena.lab.check
+    import arena.lab.compare
+    import arena.lab.debug
+    import arena.lab.doctor
     import arena.lab.export
     import arena.lab.games
     import arena.lab.matches
+    import arena.lab.new
     import arena.lab.review
-    import arena.lab.starters
-    import arena.lab.submitting
-    import arena.lab.tuning
+    import arena.lab.submit
+    import arena.lab.tune
     import arena.lab.versions
-    import arena.server.running
+    import arena.live.invites
+    import arena.live.sending
+    import arena.live.web.running
+    import arena.publish.replay_page
+    import arena.publish.site
     import arena.tournament.audit
     import arena.tournament.bot_details
     import arena.tournament.estimate
     import arena.tournament.history
+    import arena.tournament.sanctions
     import arena.tournament.start  # noqa: F401
     from arena import bots as enrolled
-    from arena import contest, lab, server
+    from arena import course, lab, live, publish
     from arena import tournament as rated
-    from arena.contest import live
+    from arena.course import importing, marks
+    from arena.live import web
 else:
-    enrolled, contest, lab, rated = (
-        _Lazy(f"arena.{folder}") for folder in ("bots", "contest", "lab", "tournament")
+    enrolled, course, lab, live, publish, rated = (
+        _Lazy(f"arena.{folder}")
+        for folder in ("bots", "course", "lab", "live", "publish", "tournament")
     )
-    live, server = _Lazy("arena.contest.live"), _Lazy("arena.server")
+    importing, marks = _Lazy("arena.course.importing"), _Lazy("arena.course.marks")
+    web = _Lazy("arena.live.web")
 
 
 class Arena:
@@ -177,9 +180,9 @@ class Arena:
         unsafe_no_sandbox: bool = False,
         settings: PathName | None = None,
         progress: OnProgress | None = None,
-    ) -> lab.submitting.Submitted: ...
+    ) -> lab.submit.Submitted: ...
     @overload
-    def submit(self, path: Bot, /, *more: Bot, **flags: Any) -> Rows[lab.submitting.Submitted]: ...
+    def submit(self, path: Bot, /, *more: Bot, **flags: Any) -> Rows[lab.submit.Submitted]: ...
     @checked  # type: ignore[misc]  # The overload above abbreviates the flags.
     def submit(
         self,
@@ -200,7 +203,7 @@ class Arena:
         unsafe_no_sandbox: bool = False,
         settings: PathName | None = None,
         progress: OnProgress | None = None,
-    ) -> lab.submitting.Submitted | Rows[lab.submitting.Submitted] | live.sending.Sent:
+    ) -> lab.submit.Submitted | Rows[lab.submit.Submitted] | live.sending.Sent:
         """Snapshot a bot, try it out, and enrol it. Several paths give a list.
 
         With `to`, send it to that live contest instead, with the token in ARENA_TOKEN.
@@ -215,7 +218,7 @@ class Arena:
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
             config = space.config(game, rounds, options)
             details = name, check_params(params), message, owner
-            rows = lab.submitting.submit(
+            rows = lab.submit.submit(
                 space,
                 config,
                 list(map(word, (path, *more))),
@@ -299,7 +302,7 @@ class Arena:
             if resume:
                 return rated.start.play_tournament(space, None, workers, cluster)
             length = repeats, None if time is None else parse_time(time), matches, until_settled
-            request = rated.proposal.Request(
+            request = rated.proposal.TournamentRequest(
                 space.config(game, rounds, options),
                 bots,
                 Schedule(_sizes(seats), *length),
@@ -350,13 +353,13 @@ class Arena:
         With `html`, also write the match there as one page, which `seat` and `lens` apply to.
         `review` adds to it a review of that seat, or else of every seat.
         """
-        contest.replay_page.check_request(html, seat, lens, review, rollouts, workers)
+        publish.replay_page.check_request(html, seat, lens, review, rollouts, workers)
         with self._workspace(progress) as space:
             record = lab.matches.find_record(space, optional_word(match), bot, game, public=public)
             if html is not None:
                 request = record, seat, space.progress, rollouts, workers
                 reviews = partial(lab.review.review_seats, *request) if review else None
-                contest.replay_page.write_page(Path(html), record, seat, lens, reviews)
+                publish.replay_page.write_page(Path(html), record, seat, lens, reviews)
         return record
 
     @overload
@@ -382,7 +385,7 @@ class Arena:
         with self._workspace() as space:
             if name is None:
                 rows = enrolled.listing.list_bots(space.home.store.bots, game, retired_too=all)
-                return rows if owner is None else contest.lookup.bots_of(space.home, rows, owner)
+                return rows if owner is None else course.owners.bots_of(space.home, rows, owner)
             if owner is not None:
                 raise UsageError("Give a bot's name or an owner, not both.")
             return rated.bot_details.bot_details(space.home, name, game, ladder)
@@ -401,7 +404,7 @@ class Arena:
         """The stored matches, in schedule order."""
         with self._workspace() as space:
             which = lab.matches.match_filter(space.home, bot, game, tournament, faults=faults)
-            which = which if owner is None else contest.lookup.matches_of(space.home, which, owner)
+            which = which if owner is None else course.owners.matches_of(space.home, which, owner)
             return lab.matches.list_matches(space.home, which, last)
 
     @checked
@@ -418,7 +421,7 @@ class Arena:
         """As `matches`, without holding a long history in memory."""
         with self._workspace() as space:
             which = lab.matches.match_filter(space.home, bot, game, tournament, faults=faults)
-            which = which if owner is None else contest.lookup.matches_of(space.home, which, owner)
+            which = which if owner is None else course.owners.matches_of(space.home, which, owner)
             yield from lab.matches.match_rows(space.home, which, last)
 
     # For bot authors.
@@ -432,10 +435,10 @@ class Arena:
         game: str | None = None,
         lang: str | None = None,
         settings: PathName | None = None,
-    ) -> lab.starters.Starter:
+    ) -> lab.new.Starter:
         """Write a small bot that works as it is."""
         with self._workspace(None, settings) as space:
-            return lab.starters.new_bot(space, Path(path), game, lang)
+            return lab.new.new_bot(space, Path(path), game, lang)
 
     @checked
     def check(
@@ -453,14 +456,14 @@ class Arena:
         unsafe_no_sandbox: bool = False,
         settings: PathName | None = None,
         progress: OnProgress | None = None,
-    ) -> lab.checking.Check:
+    ) -> lab.check.Check:
         """Rehearse a bot under the real limits, at each table size. See its `passed`."""
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
             config = space.config(game, rounds, options)
             sizes = _sizes(seats) or config.game.seats
-            deal = choose_seed(lab.checking.USUAL_SEED if seed is None else seed)
+            deal = choose_seed(lab.check.USUAL_SEED if seed is None else seed)
             file = None if save is None else Path(save)
-            return lab.checking.check(
+            return lab.check.check(
                 space, config, word(bot), check_params(params), sizes, deal, file
             )
 
@@ -488,7 +491,7 @@ class Arena:
         unsafe_no_sandbox: bool = False,
         settings: PathName | None = None,
         progress: OnProgress | None = None,
-    ) -> lab.comparison.Comparison:
+    ) -> lab.compare.Comparison:
         """Find out whether a new bot is better than an old one. `params` are for the new one.
 
         `matches`, like the result's `budget`, counts matches: each deal takes two. After an
@@ -497,9 +500,9 @@ class Arena:
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
             config = space.config(game, rounds, options)
             opponents: list[Bot] = listed(against)
-            request = lab.comparison.Request(
-                lab.comparison.Side(word(new), check_params(params)),
-                lab.comparison.Side(word(old), check_params(old_params)),
+            request = lab.compare.CompareRequest(
+                lab.compare.Side(word(new), check_params(params)),
+                lab.compare.Side(word(old), check_params(old_params)),
                 list(map(word, opponents)),
                 seats=seats,
                 margin=margin,
@@ -508,7 +511,7 @@ class Arena:
                 keep=keep,
                 fast=fast,
             )
-            return lab.comparison.compare(space, config, request, workers, cluster)
+            return lab.compare.compare(space, config, request, workers, cluster)
 
     @checked
     def tune(
@@ -534,7 +537,7 @@ class Arena:
         unsafe_no_sandbox: bool = False,
         settings: PathName | None = None,
         progress: OnProgress | None = None,
-    ) -> lab.tuning.Tuning:
+    ) -> lab.tune.Tuning:
         """Search for a bot's best params, and compare them with its starting ones on fresh deals.
 
         `range` is like `{"k": (0.0, 1.0), "rate": (0.01, 10, "log"), "style": ["bold", "safe"]}`.
@@ -542,9 +545,9 @@ class Arena:
         """
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
             opponents: list[Bot] = listed(against)
-            request = lab.tuning.Request(
+            request = lab.tune.TuneRequest(
                 optional_word(bot),
-                lab.tuning.range_words(range),
+                lab.tune.range_words(range),
                 check_params(params),
                 list(map(word, opponents)),
                 seats=seats,
@@ -557,7 +560,7 @@ class Arena:
                 confirm=confirm,
                 margin=margin,
             )
-            return lab.tuning.tune(space, request, workers, cluster, resume=resume)
+            return lab.tune.tune(space, request, workers, cluster, resume=resume)
 
     @checked
     def match(
@@ -624,13 +627,13 @@ class Arena:
         unsafe_no_sandbox: bool = False,
         settings: PathName | None = None,
         progress: OnProgress | None = None,
-    ) -> lab.debugging.Debugged:
+    ) -> lab.debug.Debugged:
         """Send a logged seat's messages to a bot, by default the one that played, and compare."""
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
-            case = lab.debugging.open_case(
+            case = lab.debug.open_case(
                 space, word(match), seat, optional_word(bot), check_params(params)
             )
-            return lab.debugging.debug(space, case)
+            return lab.debug.debug(space, case)
 
     @checked
     def review(
@@ -671,10 +674,10 @@ class Arena:
         unsafe_no_sandbox: bool = False,
         settings: PathName | None = None,
         progress: OnProgress | None = None,
-    ) -> contest.doctor.Diagnosis:
+    ) -> lab.doctor.Diagnosis:
         """Test whether the sandbox works on this machine."""
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
-            return contest.doctor.diagnose(space)
+            return lab.doctor.diagnose(space)
 
     @checked
     def import_(
@@ -690,20 +693,20 @@ class Arena:
         unsafe_no_sandbox: bool = False,
         settings: PathName | None = None,
         progress: OnProgress | None = None,
-    ) -> contest.entries.Imported:
+    ) -> importing.entries.Imported:
         """Try out and enrol a download, or a folder of uploads. A refused entry is only a row."""
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
             config = space.config(game, rounds, options)
             file = None if roster is None else Path(roster)
-            return contest.entries.import_entries(space, config, Path(folder), file, workers)
+            return importing.entries.import_entries(space, config, Path(folder), file, workers)
 
     @checked
     def uploads(
         self, *, owner: str | None = None, game: str | None = None
-    ) -> Rows[contest.lookup.UploadRow]:
+    ) -> Rows[course.owners.UploadRow]:
         """Every imported upload and what became of it, and then who has sent nothing."""
         with self._workspace() as space:
-            return contest.lookup.list_uploads(space.home, owner, game)
+            return course.owners.list_uploads(space.home, owner, game)
 
     @checked
     def report(
@@ -719,14 +722,14 @@ class Arena:
         overwrite: bool = False,
         settings: PathName | None = None,
         progress: OnProgress | None = None,
-    ) -> contest.publishing.Written[contest.report.ReportDetail]:
+    ) -> publish.written.Written[marks.report.ReportDetail]:
         """Write the results and marks as CSV, and a private folder for each owner.
 
         `gradebook` is a course system's export. A copy of it gets the marks.
         """
         with self._workspace(progress, settings) as space, space.home.store.database.frozen():
             found = rated.result_set.published_results(space.home, listed(tournament), game, ladder)
-            return contest.report.write_report(
+            return marks.report.write_report(
                 space, Path(folder), found, gradebook, column, overwrite=overwrite
             )
 
@@ -741,12 +744,12 @@ class Arena:
         ladder: Id | None = None,
         title: str | None = None,
         progress: OnProgress | None = None,
-    ) -> contest.publishing.Written[int]:
+    ) -> publish.written.Written[int]:
         """Write a public web site, with the ranking and replays."""
-        contest.site.check_title(title)
+        publish.site.check_title(title)
         with self._workspace(progress) as space, space.home.store.database.frozen():
             found = rated.result_set.published_results(space.home, listed(tournament), game, ladder)
-            return contest.site.publish_site(Path(folder), found, title, space.progress)
+            return publish.site.publish_site(Path(folder), found, title, space.progress)
 
     @checked
     def invite(
@@ -777,7 +780,7 @@ class Arena:
     ) -> None:
         """Run the live contest, until it is interrupted or another thread closes this Arena."""
         with self._workspace(progress, settings) as space:
-            server.running.serve(space, host, port, workers, cluster)
+            web.running.serve(space, host, port, workers, cluster)
 
     @checked
     def retire(
@@ -797,18 +800,18 @@ class Arena:
         tournament: Id | Sequence[Id] = (),
         settings: PathName | None = None,
         progress: OnProgress | None = None,
-    ) -> contest.sanctions.Sanction:
+    ) -> rated.sanctions.Sanction:
         """Drop a bot's tables from the ratings, until it is reinstated."""
         with self._workspace(progress, settings) as space:
-            return contest.sanctions.disqualify(space, bot, reason, listed(tournament))
+            return rated.sanctions.disqualify(space, bot, reason, listed(tournament))
 
     @checked
     def reinstate(
         self, bot: str, /, *, tournament: Id | Sequence[Id] = (), settings: PathName | None = None
-    ) -> contest.sanctions.Sanction:
+    ) -> rated.sanctions.Sanction:
         """Undo a disqualification."""
         with self._workspace(None, settings) as space:
-            return contest.sanctions.reinstate(space, bot, listed(tournament))
+            return rated.sanctions.reinstate(space, bot, listed(tournament))
 
     def tournaments(self) -> Rows[rated.history.TournamentRow]:
         """Every tournament, oldest first."""

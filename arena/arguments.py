@@ -12,8 +12,8 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from arena.errors import UsageError
 from arena.model.progress import Progress
-from arena.model.wording import as_path
 from arena.settings import MAX_MATCHES, MAX_REPEATS
+from arena.wording import as_path
 from arena_protocol.options import suggestion
 
 P = ParamSpec("P")

@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING, Any
 
 from arena.arguments import Bot, Options, Params, PathName, word
 from arena.errors import HostError, UsageError, typed_errors
-from arena.home import locate_home
 from arena.lab.encodings import require_encoding
 from arena.lab.environment.opponents import Function, Wish, find_opponents
 from arena.lab.variants import split_variant
 from arena.model.params import check_params
 from arena.model.progress import Reporter
+from arena.store.home import locate_home
 from arena.workspace import Workspace
 from arena_protocol.bot import Act
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from arena_protocol.games import GameError
 from arena_protocol.options import OptionError
 from arena_protocol.record import RecordError
+from arena_protocol.text import install_line
 
 NOT_ON_WINDOWS = "The arena does not run on Windows itself. Install it in WSL 2, and run it there."
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -60,6 +61,15 @@ class Cancelled(BaseException):
 
 def game_failed(account: str) -> HostError:
     return GameFailed(f"The game is at fault, and no bot. {account}".rstrip())
+
+
+def missing_extra(what: str, extra: str) -> HostError:
+    """It names the extra's own packages: the arena is in no index, so its name must not be used."""
+    from importlib.metadata import requires  # Slow to load.
+
+    rows = (line.partition(";") for line in requires("startups-arena") or ())
+    needed = [package.strip() for package, _, when in rows if f"extra == '{extra}'" in when]
+    return HostError(f"{what} needs the {extra} extra. Install it with: {install_line(*needed)}")
 
 
 def _require_working_folder() -> None:

@@ -15,7 +15,6 @@ from arena.bots import samples
 from arena.bots.intake.reading import Entry, read_entry
 from arena.bots.tryout import TryoutTable, baseline, guest
 from arena.errors import HostError, InvalidInput, NotFound, UsageError
-from arena.home import HOME_CONTENTS, Home, create_home, is_home
 from arena.model.manifest import MANIFEST
 from arena.model.match import (
     RULES_VERSION,
@@ -30,13 +29,14 @@ from arena.model.names import default_name
 from arena.model.progress import Reporter
 from arena.model.snapshot import SCRIPT
 from arena.model.versions import Version
-from arena.model.wording import command_line
-from arena.runners.descriptors import fill_standard_descriptors
-from arena.runners.pool import Pool
+from arena.play.descriptors import fill_standard_descriptors
+from arena.play.pool import Pool
 from arena.sandbox.spec import NATIVE_KIND, SandboxSpec
 from arena.settings import Settings, find_settings
 from arena.store.failures import Unwritable
+from arena.store.home import HOME_CONTENTS, Home, is_home
 from arena.store.snapshots import SnapshotStore
+from arena.wording import command_line
 from arena_protocol.games import GAME_MODULES, GameUnavailable, load_game
 from arena_protocol.record import MAX_RECORD_BYTES, Record, RecordError, parse_record
 
@@ -147,20 +147,20 @@ class Workspace(ExitStack):
         return home
 
     def ensure_home(self) -> Home:
-        if create_home(self.home_path):
+        if samples.create_home(self.home_path):
             self.progress.remark(f"Created a home at {self.home_path}, with the sample bots.")
         if self._game:
-            self.home.enrol_samples(self._game)
+            samples.enrol_samples(self.home, self._game)
         return self.home
 
     def borrow_home(self) -> Home:
         """The home, or if there is none, a new one that goes when the call ends."""
         if not (self.has_home or self._borrowed):
             self._borrowed = self._temporary / "home"
-            create_home(self._borrowed)
+            samples.create_home(self._borrowed)
         if self._game:
             with suppress(Unwritable):
-                self.home.enrol_samples(self._game)
+                samples.enrol_samples(self.home, self._game)
         return self.home
 
     @cached_property

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from arena.home import create_home
+from arena.bots.samples import create_home
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.spec import SandboxSpec
 from tests.command import Command

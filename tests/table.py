@@ -4,9 +4,9 @@ import venv
 from pathlib import Path
 
 from arena.bots.tryout import guest
-from arena.match.block import play_block
 from arena.model.match import Block, Contender, casual_spec
 from arena.model.snapshot import Snapshot
+from arena.play.block import play_block
 from arena.sandbox.program import Program
 from arena.settings import Settings
 from arena.store.snapshots import SnapshotStore

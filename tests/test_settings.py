@@ -8,7 +8,7 @@ import pytest
 from arena.errors import ArenaError
 from arena.settings import Schedule, find_settings, read_settings
 from arena.tournament.proposal import merge_schedules
-from tests.contest.contest import bot
+from tests.course.contest import bot
 
 WHOLE = """\
 game = "startups"

@@ -21,7 +21,7 @@ from contextlib import suppress
 from importlib import import_module
 
 _PACKAGES = (
-    *("arena.cli", "arena.lab", "arena.contest", "arena.tournament", "arena.store"),
+    *("arena.cli", "arena.lab", "arena.course", "arena.publish", "arena.tournament", "arena.store"),
     *("arena_leaderboard", "arena_protocol"),
 )
 # Python and the libraries may read any other variable as they load, before the fork.

@@ -13,8 +13,8 @@ from arena.bots.intake.reading import Entry
 from arena.model.manifest import plain_path
 from arena.model.match import Failure
 from arena.model.source.trace import is_inside
-from arena.model.wording import as_path
-from arena_leaderboard.text import printable
+from arena.wording import as_path
+from arena_protocol.text import printable
 
 _NO_MODULE = re.compile(r"^ModuleNotFoundError: No module named '([\w.]+)'", re.MULTILINE)
 _QUOTED = r"""(?P<quote>['"])(?P<path>.+?)(?P=quote)"""

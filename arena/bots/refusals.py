@@ -11,8 +11,8 @@ from arena.bots.intake.reading import Entry
 from arena.bots.tryout import TRY_OUT, Tryout, TryoutTable
 from arena.errors import NotFound
 from arena.model.match import Contender, MatchSpec, logged_fault
-from arena.model.wording import gist
 from arena.store.snapshots import SnapshotStore
+from arena.wording import gist
 from arena_protocol.chance import seed_key
 from arena_protocol.record import Record, RecordError
 

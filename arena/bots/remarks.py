@@ -7,10 +7,10 @@ from random import Random
 from typing import Any
 
 from arena.model.snapshot import Snapshot
-from arena.model.wording import some
-from arena_leaderboard.text import printable
+from arena.wording import some
 from arena_protocol.games import GAME_NAMES, load_game
 from arena_protocol.options import resolve
+from arena_protocol.text import printable
 
 _CODE = (".py", ".js", ".mjs", ".cjs", ".java", ".c", ".cc", ".cpp", ".rs", ".go", ".rb", ".php")
 _LFS_POINTER = b"version https://git-lfs"

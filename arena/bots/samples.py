@@ -2,11 +2,20 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from arena.bots.intake.reading import read_entry
 from arena.errors import InvalidInput, NotFound
+from arena.model.names import name_key
+from arena.model.versions import Submission
+from arena.store.home import Home, make_home
+from arena.store.snapshots import SnapshotStore
 from arena_protocol.games import GAME_NAMES, load_game
 from arena_protocol.games.registry import game_names
 from arena_protocol.options import OptionError, suggestion
+
+if TYPE_CHECKING:
+    from arena.store.bots import Bots
 
 PREFIX = "sample:"
 BASELINE = "random"
@@ -61,3 +70,27 @@ def sample_path(name: str) -> Path:
         paths = " or ".join(map(str, sorted(others[name])))
         raise InvalidInput(f"Several games have a sample bot {name}. Give its path: {paths}.")
     return others[name].pop()
+
+
+def create_home(path: Path) -> bool:
+    """Create a home with the quick samples. False if there already is one."""
+    return make_home(path, lambda bots, snapshots: _enrol(bots, snapshots, *GAME_NAMES))
+
+
+def enrol_samples(home: Home, game: str) -> None:
+    """For a game that is new to this home."""
+    bots = home.store.bots
+    if game not in GAME_NAMES and not any(each.version.sample for each in bots.enrolments(game)):
+        _enrol(bots, home.snapshots, game)
+
+
+def _enrol(bots: "Bots", snapshots: SnapshotStore, *games: str) -> None:
+    """A name that someone else has taken is left alone."""
+    theirs = [version for version in bots.versions() if not version.sample]
+    taken = {name_key(name) for each in theirs for name in (each.name, each.alias) if name}
+    for game in games:
+        for name, script in quick_samples(game).items():
+            if name_key(name) not in taken:
+                snapshot = read_entry(script).snapshot
+                snapshots.keep(snapshot, durably=True)
+                bots.enrol(Submission(name, game, snapshot.hash, {}, sample=True))

@@ -14,7 +14,7 @@ from arena.model.imports import outside_imports
 from arena.model.match import Block, MatchResult, Unfit
 from arena.model.snapshot import Snapshot
 from arena.model.versions import PROCESSOR, PYTHON, Change, Submission, Version
-from arena.runners.runner import ATTEMPTS, Runner, play_blocks
+from arena.play.runner import ATTEMPTS, Runner, play_blocks
 from arena.store.snapshots import SnapshotStore
 
 if TYPE_CHECKING:

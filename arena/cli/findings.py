@@ -5,9 +5,9 @@ from arena.cli.screen import print_picture
 from arena.lab.rerun import Choice, Findings
 from arena_leaderboard.games import load_drawing
 from arena_leaderboard.games.base import Audience
-from arena_leaderboard.text import plural
 from arena_protocol.record import Record
 from arena_protocol.replay import Exchange
+from arena_protocol.text import plural
 
 _LISTED_MOVES = 8
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from arena.model.values import as_dict
-from arena_leaderboard.text import printable, wrap
+from arena_protocol.text import printable, wrap
 
 T = TypeVar("T")
 

@@ -23,9 +23,9 @@ def _stop(number: int, _: object) -> NoReturn:
 def main() -> NoReturn:
     if sys.platform == "win32":
         if sys.argv[1:2] == ["submit"] and any(x.partition("=")[0] == "--to" for x in sys.argv):
-            from arena import remote
+            from arena.live import client
 
-            sys.exit(remote.main(sys.argv[2:], "arena submit"))
+            sys.exit(client.main(sys.argv[2:], "arena submit"))
         sys.exit(f"Error: {NOT_ON_WINDOWS}")
     open_streams()
     # The fits are too small for threads to help, and starting them takes longer than a fit.

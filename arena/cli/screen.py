@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from arena_leaderboard.terminal.encodable import Encodable
-from arena_leaderboard.text import printable
+from arena_protocol.text import printable
 
 
 def console(*, stderr: bool = False) -> Console:

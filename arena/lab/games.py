@@ -13,7 +13,7 @@ from string import Template
 from arena.errors import InvalidInput
 from arena.model.progress import Reporter
 from arena.model.values import Detailed, Rows, Value
-from arena.model.wording import as_path
+from arena.wording import as_path
 from arena.workspace import Workspace
 from arena_protocol.conformance import Report as Report
 from arena_protocol.conformance import check_game as check_game

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from arena.contest.privacy import publish_record, refuse_try_out
+from arena.bots.aliases import publish_record, refuse_try_out
 from arena.errors import GameFailed, NotFound
-from arena.home import Home
 from arena.lab.variants import seat_variant
 from arena.model.history import MatchFilter
 from arena.model.match import RULES_VERSION, Block, MatchConfig, casual_spec
 from arena.model.values import Detailed, Rows, Value
-from arena.runners.runner import play_all
+from arena.play.runner import play_all
+from arena.store.home import Home
 from arena.workspace import Workspace
 from arena_protocol.record import Record
 

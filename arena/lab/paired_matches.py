@@ -15,7 +15,7 @@ from arena.model.match import (
     usual_seats,
 )
 from arena.model.repeats import Repeats
-from arena.runners.runner import Runner, play_all
+from arena.play.runner import Runner, play_all
 from arena_leaderboard.sequential import Baseline, SequentialTest
 from arena_protocol.chance import Stream, derive, seed_key
 from arena_protocol.match import match_id

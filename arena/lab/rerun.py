@@ -7,10 +7,10 @@ import msgpack
 
 from arena.errors import InvalidInput
 from arena.lab.in_process import LoopThread
-from arena.match.seat import BotFault, BotSeat
 from arena.model.match import Failure, logged_fault
 from arena.model.progress import Reporter
 from arena.model.values import Value
+from arena.play.seat import BotFault, BotSeat
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.program import Program
 from arena_protocol.games.base import Data, IllegalAction

@@ -11,7 +11,7 @@ from arena.lab.job_pool import JobPool
 from arena.lab.review_rollouts import Answer, Question, judge, rollout_steps
 from arena.model.progress import Reporter
 from arena.model.values import Detailed, Rows, Value
-from arena.runners.pool import usable_cores
+from arena.play.pool import usable_cores
 from arena_leaderboard.review import SeatReview, Verdict
 from arena_leaderboard.terminal.audience import check_watcher
 from arena_protocol.games import Game, IllegalAction, load_game

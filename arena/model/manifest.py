@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from arena.errors import BotRejected, InvalidInput
 from arena.model.decoding import read_toml
-from arena_leaderboard.text import printable
+from arena_protocol.text import printable
 
 MANIFEST = "bot.toml"
 

@@ -6,7 +6,7 @@ import unicodedata
 from pathlib import Path
 
 from arena.errors import InvalidInput
-from arena_leaderboard.text import printable
+from arena_protocol.text import printable
 
 MAX_NAME_LENGTH = 40
 

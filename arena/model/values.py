@@ -5,8 +5,8 @@ from dataclasses import fields, is_dataclass
 from html import escape
 from typing import Any, Generic, Self, SupportsIndex, TypeVar, overload
 
-from arena.model.wording import moment
-from arena_leaderboard.text import printable
+from arena.wording import moment
+from arena_protocol.text import printable
 
 DetailT = TypeVar("DetailT")
 RowT = TypeVar("RowT")
@@ -34,10 +34,10 @@ class Value:
 class Detailed(Generic[DetailT]):
     """Carries what only the command shows. That is no field, so it is in no JSON or DataFrame."""
 
-    _detail: DetailT
+    detail: DetailT
 
     def _with(self, detail: DetailT) -> Self:
-        object.__setattr__(self, "_detail", detail)
+        object.__setattr__(self, "detail", detail)
         return self
 
 

@@ -7,7 +7,6 @@ from dataclasses import astuple, dataclass, replace
 from itertools import zip_longest
 
 from arena.errors import ArenaError
-from arena.home import Home
 from arena.model.history import (
     Ladder,
     MatchFilter,
@@ -19,18 +18,19 @@ from arena.model.match import MatchConfig, NotInstalled, seal
 from arena.model.packing import unpack_record
 from arena.model.progress import Reporter
 from arena.model.values import Detailed, Value
+from arena.store.home import Home
 from arena.tournament.derivation import Derivation
 from arena.tournament.rankings import RankingCache
 from arena.tournament.result_set import ResultSet
 from arena.tournament.seeds import match_key, seed_hash, tournament_match_id
 from arena_leaderboard.standings import Standing
-from arena_leaderboard.text import plural
 from arena_protocol.chance import seed_key
 from arena_protocol.games import ChanceError, GameError
 from arena_protocol.match import Match
 from arena_protocol.options import OptionError
 from arena_protocol.record import Record, RecordError
 from arena_protocol.replay import OtherRules, restore, walk
+from arena_protocol.text import plural
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from arena.bots.listing import VersionRow, version_row
-from arena.home import Home
 from arena.model.values import Detailed, Value
+from arena.store.home import Home
 from arena.tournament.result_set import choose_results
 from arena_leaderboard.profile import Profile, profile
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median_low
 
-from arena.home import Home
 from arena.model.match import MatchConfig
 from arena.model.versions import Version
+from arena.store.home import Home
 
 
 @dataclass(frozen=True)

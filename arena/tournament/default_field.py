@@ -1,9 +1,9 @@
 """Who plays when nobody is named."""
 
 from arena.bots.samples import BASELINE
-from arena.home import Home
 from arena.model.match import MatchConfig
 from arena.model.versions import Version
+from arena.store.home import Home
 
 
 def gives_away(version: Version, config: MatchConfig) -> bool:

@@ -9,7 +9,7 @@ from arena.model.progress import Reporter
 from arena.store.tournaments import Tournaments
 from arena.tournament.plan import Plan
 from arena.tournament.schedule import PLANNER_VERSION
-from arena_leaderboard.text import plural
+from arena_protocol.text import plural
 
 
 class Derivation:

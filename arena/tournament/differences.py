@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from arena.model.versions import Version
-from arena.model.wording import some
 from arena.tournament.history import progress_of
 from arena.tournament.result_set import ResultSet
+from arena.wording import some
 from arena_leaderboard.standings import Standing
 
 _MOST_NAMED = 5

@@ -7,12 +7,12 @@ from itertools import islice
 from statistics import fmean
 
 from arena.bots.tryout import Tryout, TryoutTable
-from arena.match.seat import GRACE_MS
 from arena.model.match import Block, Contender, MatchConfig, casual_spec
 from arena.model.values import Detailed, Value
-from arena.runners.pool import usable_cores
-from arena.runners.runner import Runner, play_all
-from arena.tournament.proposal import Proposal, Request, describe, propose
+from arena.play.pool import usable_cores
+from arena.play.runner import Runner, play_all
+from arena.play.seat import GRACE_MS
+from arena.tournament.proposal import Proposal, TournamentRequest, describe, propose
 from arena.workspace import Workspace
 
 _TRIAL_MATCHES = 5
@@ -44,7 +44,7 @@ class Estimate(Value, Detailed[EstimateDetail]):
     cores: int
 
 
-def dry_run(space: Workspace, request: Request, workers: int | None) -> Estimate:
+def dry_run(space: Workspace, request: TournamentRequest, workers: int | None) -> Estimate:
     pool, home = space.pool(workers), space.borrow_home()
     proposal = propose(space, request)
     config, plan = proposal.config, proposal.draft.plan

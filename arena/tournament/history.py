@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from arena.errors import InvalidInput, NotFound
-from arena.home import Home
 from arena.model.history import Tournament
 from arena.model.values import Detailed, Rows, Value
+from arena.store.home import Home
 from arena_protocol.options import Limits, Options
 
 NOTHING_PLAYED = "No rated matches yet. `arena tournament` plays some."

@@ -13,7 +13,6 @@ from arena.model.match import usual_seats
 from arena.model.names import name_key
 from arena.model.progress import Reporter
 from arena.model.versions import Version
-from arena.model.wording import duration
 from arena.settings import MAX_MATCHES, Schedule
 from arena.tournament.schedule import (
     MATCH_BUDGET,
@@ -25,9 +24,10 @@ from arena.tournament.schedule import (
     tables_for,
 )
 from arena.tournament.seeds import schedule_key
-from arena_leaderboard.text import plural
+from arena.wording import duration
 from arena_protocol.chance import Stream
 from arena_protocol.games.base import Game
+from arena_protocol.text import plural
 
 DEFAULT_MATCHES = 1000
 """Whole passes that come to about this many are played unless the user says otherwise."""

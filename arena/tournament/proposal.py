@@ -9,18 +9,18 @@ from arena.bots.samples import BASELINE
 from arena.errors import InvalidInput, UsageError
 from arena.model.match import MatchConfig, usual_seats
 from arena.model.versions import Version
-from arena.model.wording import duration
 from arena.settings import Schedule
 from arena.tournament.catching_up import Arrears, arrears
 from arena.tournament.default_field import default_field, gives_away
 from arena.tournament.plan import Draft, TooFewBots, draft_plan, draft_reference_plan
 from arena.tournament.schedule import balance
+from arena.wording import duration
 from arena.workspace import Workspace
-from arena_leaderboard.text import plural
+from arena_protocol.text import plural
 
 
 @dataclass(frozen=True)
-class Request:
+class TournamentRequest:
     config: MatchConfig
     names: Sequence[str]
     """With none, every enrolled bot plays."""
@@ -69,7 +69,7 @@ def merge_schedules(file: Schedule, given: Schedule) -> Schedule:
     )
 
 
-def propose(space: Workspace, request: Request) -> Proposal:
+def propose(space: Workspace, request: TournamentRequest) -> Proposal:
     bots, settings, config = space.home.store.bots, space.settings, request.config
     game = config.game_name
 

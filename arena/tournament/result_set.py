@@ -8,15 +8,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from arena.errors import HostError, InvalidInput, NotFound
-from arena.home import Home
 from arena.model.history import Ladder, MatchFilter, MatchSummary
 from arena.model.repeats import repeats_warning
 from arena.model.versions import public_names
+from arena.store.home import Home
 from arena.tournament.history import progress_of
 from arena_leaderboard.entrant import Entrant
 from arena_leaderboard.standings import Standing
-from arena_leaderboard.text import plural
 from arena_protocol.record import Record, RecordError
+from arena_protocol.text import plural
 
 if TYPE_CHECKING:
     from arena_leaderboard.results import Results

@@ -8,7 +8,6 @@ from itertools import chain, groupby
 from time import monotonic
 
 from arena.errors import HostError, HostFailure, InvalidInput
-from arena.home import Home
 from arena.model.history import Slot, Tournament
 from arena.model.match import (
     Block,
@@ -22,14 +21,15 @@ from arena.model.match import (
 )
 from arena.model.progress import Reporter
 from arena.model.repeats import Repeats
-from arena.model.wording import duration
-from arena.runners.runner import ATTEMPTS, Runner, play_blocks
+from arena.play.runner import ATTEMPTS, Runner, play_blocks
+from arena.store.home import Home
 from arena.tournament.history import GAME_FAILED, finish
 from arena.tournament.pace import Pace
 from arena.tournament.plan import Plan
 from arena.tournament.schedule import PLANNER_VERSION, Planner, focused_tables
 from arena.tournament.seeds import match_key, schedule_key, tournament_match_id
 from arena.tournament.time_limit import TimeLimit
+from arena.wording import duration
 from arena_leaderboard.ranking import doubt
 from arena_leaderboard.ratings.converged import fit
 from arena_protocol.chance import derive

@@ -3,9 +3,9 @@
 from time import process_time
 
 from arena.errors import InvalidInput
-from arena.home import Home
 from arena.model.history import MatchFilter
 from arena.model.match import MatchConfig
+from arena.store.home import Home
 from arena_protocol.games import GAME_NAMES, GameError
 from arena_protocol.record import RecordError
 from arena_protocol.replay import OtherRules, likely_cause, restore, walk

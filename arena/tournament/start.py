@@ -7,24 +7,24 @@ from typing import TYPE_CHECKING
 from arena.errors import ArenaError, HostError, NotFound
 from arena.model.history import Tournament
 from arena.model.match import Contender, GameFailure, MatchConfig, NotInstalled
-from arena.model.wording import duration, some
-from arena.runners.pool import Pool
-from arena.runners.runner import require_fit
+from arena.play.pool import Pool
+from arena.play.runner import require_fit
 from arena.sandbox.program import RUNTIMES
 from arena.tournament.history import progress_of
-from arena.tournament.proposal import Request, describe, propose
+from arena.tournament.proposal import TournamentRequest, describe, propose
 from arena.tournament.rankings import Leaderboard, leaderboard
 from arena.tournament.result_set import ResultSet
 from arena.tournament.run import Ending, Run
 from arena.tournament.same_rules import require_same_rules
 from arena.tournament.seeds import seed_hash
 from arena.tournament.time_limit import blocks_ahead
+from arena.wording import duration, some
 from arena.workspace import Workspace
-from arena_leaderboard.text import plural
 from arena_protocol.games.origin import game_origin
+from arena_protocol.text import plural
 
 if TYPE_CHECKING:
-    from arena.runners.cluster.runner import Cluster
+    from arena.play.cluster.runner import Cluster
 
 _RESUME = "`arena tournament --resume` continues it"
 _BLOCKS_SHOWN = 20
@@ -43,7 +43,7 @@ class Unfinished(HostError):
 
 
 def play_tournament(
-    space: Workspace, request: Request | None, workers: int | None, address: str | None
+    space: Workspace, request: TournamentRequest | None, workers: int | None, address: str | None
 ) -> Leaderboard:
     """With no request, resume the unfinished one that played last."""
     runner = space.pool(workers) if address is None else connect(space, address, workers)
@@ -93,7 +93,7 @@ def play_tournament(
 
 
 def connect(space: Workspace, address: str, workers: int | None) -> Cluster:
-    from arena.runners.cluster.runner import Cluster  # Few need it, and it loads asyncio.
+    from arena.play.cluster.runner import Cluster  # Few need it, and it loads asyncio.
 
     place = space.settings, space.home_path
     return space.enter_context(
@@ -113,7 +113,7 @@ def package_note(config: MatchConfig) -> dict[str, str]:
     return {"package": f"{origin.package} {origin.version}"} if origin.package else {}
 
 
-def _start(space: Workspace, request: Request, runner: Pool | Cluster) -> Run:
+def _start(space: Workspace, request: TournamentRequest, runner: Pool | Cluster) -> Run:
     home, remark = space.home, space.progress.remark
     if space.settings.path:
         remark(f"Settings are from {space.settings.path}.")

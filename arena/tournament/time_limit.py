@@ -13,11 +13,11 @@ from statistics import median
 from arena.errors import HostFailure
 from arena.model.history import Slot
 from arena.model.match import Block
-from arena.model.wording import duration, some
-from arena.runners.runner import Outcome, Runner
+from arena.play.runner import Outcome, Runner
 from arena.tournament.pace import Pace
 from arena.tournament.plan import REFERENCE_BATCH, Plan
 from arena.tournament.schedule import even_points
+from arena.wording import duration, some
 
 _OVERTIME = 1.05  # A pass that was expected to fit may run this far over.
 _UNNOTICED_SECONDS = 0.5

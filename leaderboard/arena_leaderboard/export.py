@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable
 
 from arena_leaderboard.standings import Standing
-from arena_leaderboard.text import spreadsheet_cell
+from arena_protocol.text import spreadsheet_cell
 
 _COLUMNS = (
     "rank",

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from math import hypot
 
 from arena_leaderboard.games.base import Audience, Drawing
-from arena_leaderboard.text import plural, printable
 from arena_protocol.games.base import Data
+from arena_protocol.text import plural, printable
 
 _LEAST_LOSS = 0.005  # Less would be shown as 0.00.
 

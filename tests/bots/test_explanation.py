@@ -8,7 +8,7 @@ from arena.bots.explanation import explain
 from arena.bots.intake.reading import read_entry
 from arena.bots.remarks import remarks_on
 from arena.bots.samples import quick_samples
-from arena.lab.starters import starter_files
+from arena.lab.new import starter_files
 from arena.model.match import logged_fault
 from arena.model.snapshot import Snapshot
 from arena_protocol.games import GAME_NAMES

@@ -2,7 +2,7 @@
 
 import pytest
 
-from arena.match import seat
+from arena.play import seat
 from tests.bots.intake.uploads import bot
 from tests.table import log_of
 

@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from arena.lab.comparison import Request, Side, compare
+from arena.lab.compare import CompareRequest, Side, compare
 from arena.model.progress import Reporter
 from arena.workspace import Workspace
 
@@ -36,7 +36,7 @@ def write(folder, name, text):
 
 
 def pairs(folder):
-    """For each pair: its game, the game's options, and the keywords of its Request."""
+    """For each pair: its game, the game's options, and the keywords of its CompareRequest."""
     racers = [write(folder, f"racer{start}.py", RACER.format(start * 2)) for start in "012"]
     gambler = write(folder, "gambler.py", GAMBLER)
     by_seat = {"new": Side(racers[0], {"starts": "#12"}), "old": Side(racers[0], {"starts": "#21"})}
@@ -60,4 +60,4 @@ def comparisons(folder, name, runs, **settings):
     with workspace(folder) as space:
         config, pool = space.config(game, options=options), space.pool()
         for seed in range(runs):
-            yield compare(space, config, Request(**request, seed=seed, **settings), pool)
+            yield compare(space, config, CompareRequest(**request, seed=seed, **settings), pool)

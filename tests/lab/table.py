@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 from arena.bots.intake.reading import read_entry
 from arena.bots.tryout import baseline, guest
-from arena.match.block import play_block
 from arena.model.match import Block, casual_spec
+from arena.play.block import play_block
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.spec import SandboxSpec
 from arena.settings import Settings

@@ -2,7 +2,7 @@ import shlex
 
 import pytest
 
-from arena.lab.rehearsal import rehearse
+from arena.lab.check import rehearse
 from tests.lab.table import config, flat, moves_of, sdk_bot
 
 FAILS_AT_SIX = sdk_bot("""

@@ -4,7 +4,7 @@ from itertools import count
 import pytest
 
 from arena import Arena, Progress
-from arena.lab import comparison
+from arena.lab import compare as comparison
 from arena.lab.paired_matches import Lineup, PairedMatches
 from arena.model.match import Contender, MatchConfig
 from arena.sandbox.program import Program

@@ -8,10 +8,10 @@ import psutil
 import pytest
 import trio
 
-from arena.home import Home
 from arena.lab.in_process import LoopThread
 from arena.model.history import MatchFilter
 from arena.model.progress import Reporter
+from arena.store.home import Home
 from arena.tournament.audit import Audit
 from tests.command import wait_until
 from tests.lab.table import flat, moves_of

@@ -20,7 +20,7 @@ from arena_protocol import play
 from arena_protocol.games import GAME_NAMES
 from arena_protocol.record import RecordError, move_number, public_record
 from arena_protocol.replay import conversation, frames
-from tests.benchmarks.review import LARGE_PLACES, planted
+from benchmarks.review import LARGE_PLACES, planted
 from tests.command import REPOSITORY, wait_until
 from tests.leaderboard.site.test_review_page import data
 from tests.marks import long

@@ -7,7 +7,7 @@ import msgpack
 import pytest
 
 from arena.errors import ArenaError
-from arena.lab.starters import SUFFIXES, choose_language, write_starter
+from arena.lab.new import SUFFIXES, choose_language, write_starter
 from arena_protocol.games import GAME_NAMES
 from arena_protocol.options import OptionError
 from tests import needs

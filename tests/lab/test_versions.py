@@ -3,11 +3,11 @@ import shlex
 import pytest
 
 from arena.bots.intake.reading import read_entry
-from arena.home import Home
-from arena.lab.changes import MAX_DIFFED_BYTES, changes
+from arena.lab.versions import MAX_DIFFED_BYTES, changes
 from arena.model.params import param_flags, parse_params
 from arena.model.snapshot import Snapshot
 from arena.model.versions import Submission
+from arena.store.home import Home
 from tests.command import FIRST_MOVE_BOT
 from tests.terminal import Terminal
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from arena.bots.intake.reading import read_entry
-from arena.contest.fingerprint import code_fingerprint
+from arena.course.importing.copies import code_fingerprint
 from arena.errors import BotRejected, InvalidInput
 from arena.model.decoding import decode_text
 from tests.bots.intake.uploads import BOT, make_folder
@@ -70,7 +70,7 @@ def test_data_and_declared_encodings_are_kept_as_they_are(tmp_path):
 
 def test_the_library_is_not_loaded_until_something_is_decoded():
     script = (
-        "import sys, arena.settings, arena.runners.worker\n"
+        "import sys, arena.settings, arena.play.worker\n"
         "assert 'charset_normalizer' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

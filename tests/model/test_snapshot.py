@@ -5,7 +5,7 @@ import zlib
 import msgpack
 import pytest
 
-from arena.contest.fingerprint import code_fingerprint
+from arena.course.importing.copies import code_fingerprint
 from arena.model.snapshot import Snapshot
 
 SNAPSHOT = Snapshot({"run": b"#!", "data/é.bin": b"\0\xff", "a.py": b""}, frozenset({"run"}))

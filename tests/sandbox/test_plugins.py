@@ -2,8 +2,8 @@
 
 import pytest
 
-from arena.match.block import play_block
 from arena.model.match import Block, Unfit, casual_spec
+from arena.play.block import play_block
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.selftest import require_hidden
 from arena.sandbox.spec import SandboxSpec

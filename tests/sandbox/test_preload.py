@@ -6,8 +6,8 @@ import re
 import pytest
 
 from arena.errors import InvalidInput
-from arena.match.block import play_block
 from arena.model.match import Unfit
+from arena.play.block import play_block
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.spec import SandboxSpec
 from arena.settings import read_settings

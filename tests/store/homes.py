@@ -3,9 +3,9 @@
 import sqlite3
 from contextlib import closing
 
-from arena.home import Home
 from arena.model.versions import Submission
 from arena.store import migrations
+from arena.store.home import Home
 from tests.store.children import die, in_child
 
 FROZEN_MATCHES = 11

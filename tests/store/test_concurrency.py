@@ -9,8 +9,8 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
+from arena.bots.samples import create_home
 from arena.errors import Busy, InvalidInput
-from arena.home import create_home
 from arena.model.history import MatchFilter
 from arena.model.match import PERSON, MatchResult, SeatResult, casual_spec
 from arena.model.snapshot import Snapshot
@@ -195,5 +195,5 @@ def test_a_cache_file_is_always_whole(home):
 
 
 def test_workers_can_start_before_sqlmodel_loads():
-    check = "import sys, arena.home; assert not {'sqlmodel', 'sqlalchemy'} & set(sys.modules)"
+    check = "import sys, arena.store.home; assert not {'sqlmodel', 'sqlalchemy'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)

@@ -1,7 +1,7 @@
 import pytest
 
+from arena.bots.samples import create_home
 from arena.errors import HostError
-from arena.home import create_home
 from tests.store.homes import contents, enrol, leave_in_wal, names, opened
 
 

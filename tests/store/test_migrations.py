@@ -9,9 +9,10 @@ from contextlib import closing
 
 import pytest
 
+from arena.bots.samples import create_home
 from arena.errors import Busy, HostError
-from arena.home import HOME_CONTENTS, create_home
 from arena.store import migrations, opening
+from arena.store.home import HOME_CONTENTS
 from tests.store.children import Child, die, in_child
 from tests.store.homes import (
     FROZEN_MATCHES,

@@ -8,8 +8,8 @@ import tempfile
 
 import pytest
 
+from arena.bots.samples import create_home
 from arena.errors import Busy, HostError
-from arena.home import create_home
 from arena.model.snapshot import Snapshot
 from tests.store.children import (
     Child,

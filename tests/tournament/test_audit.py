@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-from arena.home import Home
 from arena.model.history import serial_of
 from arena.model.match import seal
 from arena.model.packing import pack_record, unpack_record
+from arena.store.home import Home
 from arena.tournament.audit import Audit
 from arena.tournament.seeds import match_key
 from arena_protocol import play

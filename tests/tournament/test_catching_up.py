@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from arena import Arena, InvalidInput
-from arena.home import Home
 from arena.settings import Schedule
+from arena.store.home import Home
 from arena.tournament.plan import Plan, draft_plan
 from arena.tournament.result_set import published_results
 from arena_protocol.games import load_game

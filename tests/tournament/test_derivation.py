@@ -8,9 +8,9 @@ import pytest
 
 from arena import Arena
 from arena.errors import InvalidInput
-from arena.home import Home
 from arena.model.history import serial_of
 from arena.model.progress import Reporter
+from arena.store.home import Home
 from arena.tournament import plan as planning
 from arena.tournament.derivation import Derivation
 from tests.command import REPOSITORY

@@ -13,12 +13,12 @@ from arena.errors import (
     ArenaError,
     HostFailure,
 )
-from arena.home import Home
 from arena.model.progress import Reporter
-from arena.runners.pool import Pool
-from arena.runners.runner import play_blocks
+from arena.play.pool import Pool
+from arena.play.runner import play_blocks
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.spec import SandboxSpec
+from arena.store.home import Home
 from arena.tournament.run import Run
 from tests import needs
 from tests.command import Command, wait_until

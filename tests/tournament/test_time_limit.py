@@ -7,7 +7,7 @@ import pytest
 
 from arena.model.match import Block, Contender, MatchResult, MatchSpec, SeatResult, rotations
 from arena.model.versions import Timing
-from arena.runners.runner import play_blocks
+from arena.play.runner import play_blocks
 from arena.sandbox.program import Program
 from arena.settings import Settings
 from arena.tournament.pace import Pace

@@ -27,7 +27,7 @@ from arena.model.limits import (
     MAX_PATH_BYTES,
     MEGABYTE,
 )
-from arena_leaderboard.text import printable
+from arena_protocol.text import printable
 
 MAX_DOWNLOAD_INDEX_BYTES = 64 * MEGABYTE
 

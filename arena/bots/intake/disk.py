@@ -11,7 +11,7 @@ from pathlib import Path
 
 from arena.errors import BotRejected
 from arena.model.decoding import skim_text
-from arena_leaderboard.text import printable
+from arena_protocol.text import printable
 
 _HOST_ERRORS = (errno.EIO, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.ESTALE, errno.ETIMEDOUT)
 

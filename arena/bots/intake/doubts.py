@@ -10,8 +10,8 @@ from arena.bots.intake.upload import Upload
 from arena.model.decoding import is_text, skim_text
 from arena.model.manifest import MANIFEST, script_line
 from arena.model.source.trace import MAX_FILE_BYTES, is_inside
-from arena.model.wording import some
-from arena_leaderboard.text import printable
+from arena.wording import some
+from arena_protocol.text import printable
 
 _CONFIGS = (".json", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".conf")
 _WORD = re.compile(r"[\w.-]+")

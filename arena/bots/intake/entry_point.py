@@ -11,8 +11,8 @@ from arena.bots.intake.upload import Upload
 from arena.errors import BotRejected
 from arena.model.manifest import MANIFEST, plain_path, script_line
 from arena.model.snapshot import SCRIPT
-from arena.model.wording import some
-from arena_leaderboard.text import printable
+from arena.wording import some
+from arena_protocol.text import printable
 
 _MAX_TRACED = 200
 # Most modules of a library only define things, and tracing them all would take many seconds.

@@ -8,7 +8,7 @@ from arena.errors import BotRejected
 from arena.model.decoding import skim_text
 from arena.model.manifest import MANIFEST, own_program, read_manifest
 from arena.model.snapshot import SCRIPT, Snapshot, holds_word
-from arena_leaderboard.text import printable
+from arena_protocol.text import printable
 
 _NATIVE_PROGRAMS = (b"\x7fELF", b"\xcf\xfa\xed\xfe")  # Linux, macOS.
 

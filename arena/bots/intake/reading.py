@@ -29,7 +29,7 @@ from arena.model.manifest import MANIFEST, plain_path
 from arena.model.names import name_key
 from arena.model.snapshot import SCRIPT, Snapshot
 from arena.model.source.trace import is_inside
-from arena_leaderboard.text import printable
+from arena_protocol.text import printable
 
 _IMPORT = re.compile(r"^(import \w|from [\w.]+ import )", re.MULTILINE)
 

@@ -11,7 +11,7 @@ from typing import Protocol
 from arena.errors import BotRejected
 from arena.model.limits import MAX_BYTES, MAX_FILES, MEGABYTE
 from arena.model.snapshot import path_problem
-from arena_leaderboard.text import printable
+from arena_protocol.text import printable
 
 _LITTER = re.compile(
     r"\..*|__macosx|__pycache__|thumbs\.db|desktop\.ini|icon\r|site-packages|\$recycle\.bin"

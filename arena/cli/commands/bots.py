@@ -10,10 +10,10 @@ from arena.cli.output import print_out, print_result
 from arena.cli.screen import console, print_picture, print_table
 from arena.model.params import describe_params
 from arena.model.values import Rows
-from arena.model.wording import moment
 from arena.tournament.bot_details import BotDetails
+from arena.wording import moment
 from arena_leaderboard.terminal.profile import profile_view
-from arena_leaderboard.text import plural
+from arena_protocol.text import plural
 
 
 @command(word("names", "BOT...", "An enrolled bot."), flag("--game GAME", "From this game only."))
@@ -68,7 +68,7 @@ def _print_bot(bot: BotDetails) -> None:
     )
     print_out()
     if bot.profile:
-        title, version = bot._detail
+        title, version = bot.detail
         print_out(title)
         print_picture(profile_view(bot.profile, width=console().width, version=version))
     else:

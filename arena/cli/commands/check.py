@@ -9,9 +9,8 @@ from arena.cli.flags import command, flag, word
 from arena.cli.output import print_indented, print_out, print_result, print_wrapped
 from arena.cli.progress import ProgressDisplay
 from arena.cli.screen import print_table
-from arena.lab.checking import Check
-from arena.lab.rehearsal import Usage
-from arena_leaderboard.text import plural
+from arena.lab.check import Check, Usage
+from arena_protocol.text import plural
 
 _HEADINGS = ("result", ">moves", ">mean move", ">worst move", ">bank used", ">start-up")
 
@@ -34,7 +33,7 @@ def check(arena: Arena, bot: str, json: bool, **given: Any) -> int:
 
 
 def _print_check(result: Check) -> None:
-    config, limits = result._detail, result.limits
+    config, limits = result.detail, result.limits
     print_wrapped(f"Checked {result.bot} at {config.game.title} ({config.describe()}).")
     print_out()
     times = (f"{ms:,} ms" for ms in (limits["move_ms"], limits["bank_ms"], limits["start_ms"]))

@@ -12,13 +12,13 @@ from arena.cli.output import print_out, print_result, print_wrapped
 from arena.cli.progress import ProgressDisplay
 from arena.cli.screen import console, print_picture
 from arena.errors import UsageError
-from arena.lab.comparison import Comparison
+from arena.lab.compare import Comparison
 from arena.model.params import parse_params, split_pairs
 from arena.model.progress import Progress
 from arena.model.repeats import repeats_warning
 from arena_leaderboard.sequential import SequentialTest
 from arena_leaderboard.terminal.comparison import comparison_view
-from arena_leaderboard.text import plural
+from arena_protocol.text import plural
 
 
 @command(
@@ -80,7 +80,7 @@ def draw_test(
 
 def print_comparison(result: Comparison) -> None:
     new, old, places, faults = result.new, result.old, result.mean_place, result.faults
-    print_picture(comparison_view(result._detail, new=new, old=old, width=console().width))
+    print_picture(comparison_view(result.detail, new=new, old=old, width=console().width))
     print_out(f"Mean place: {new} {places['new']:.2f}, {old} {places['old']:.2f}")
     print_out(f"Opponents: {', '.join(result.opponents)}, at {result.seats} seats")
     print_out(

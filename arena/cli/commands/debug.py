@@ -9,9 +9,9 @@ from arena.cli.flags import command, flag, word
 from arena.cli.output import print_indented, print_json, print_out, print_wrapped
 from arena.cli.progress import ProgressDisplay
 from arena.errors import UsageError
-from arena.lab import debugging
+from arena.lab import debug as debugging
+from arena.lab.debug import Case
 from arena.lab.debugger import become_debugger, first_surprise, raised_exception
-from arena.lab.debugging import Case
 from arena.model.params import describe_params
 from arena_leaderboard.terminal.audience import audience_for
 
@@ -48,7 +48,7 @@ def debug(
         return
     with ProgressDisplay() as progress:
         result = arena.debug(match, bot, **given, progress=progress)
-    case, findings = result._detail
+    case, findings = result.detail
     audience, program = audience_for(case.record, lens), case.contender.program
     if json:
         print_json(result)
@@ -87,7 +87,7 @@ def _stop_in_pdb(
         audience = audience_for(case.record, lens)
         script, python = debugging.script_for_pdb(space, case, move), space.sandbox_spec.python
         _print_heading(case)
-        findings = debugging.debug(space, case)._detail[1] if move is None else None
+        findings = debugging.debug(space, case).detail[1] if move is None else None
     if findings and not raised_exception(findings):  # Else pdb is about to show the traceback.
         print_findings(findings, case.record, case.exchanges, audience)
         move = first_surprise(findings)

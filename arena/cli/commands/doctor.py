@@ -7,7 +7,7 @@ from arena.cli import flags
 from arena.cli.flags import command
 from arena.cli.output import print_out, print_result
 from arena.cli.progress import ProgressDisplay
-from arena.contest.doctor import Diagnosis
+from arena.lab.doctor import Diagnosis
 from arena.sandbox.selftest import ESCAPES
 
 
@@ -24,7 +24,7 @@ def _print_diagnosis(found: Diagnosis) -> None:
     print_out(f"Bots' Python: {found.python}")
     print_out(f"Other runtimes: {', '.join(found.runtimes) or 'none'}")
     for name, holds in found.holds.items():
-        aside = " (nor can one outside the sandbox)" * (name in found._detail.impossible)
+        aside = " (nor can one outside the sandbox)" * (name in found.detail.impossible)
         print_out(
             f"  {'holds  a bot cannot' if holds else 'FAILS  a bot can'} {ESCAPES[name]}{aside}"
         )

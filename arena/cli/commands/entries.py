@@ -11,14 +11,14 @@ from arena.cli.flags import command, flag, word
 from arena.cli.output import print_out, print_result, print_wrapped
 from arena.cli.progress import ProgressDisplay
 from arena.cli.screen import print_table
-from arena.contest.entries import EntryRow, Imported
-from arena.contest.lookup import UploadRow
-from arena.contest.similarity import SimilarBots
+from arena.course.importing.copies import SimilarBots
+from arena.course.importing.entries import EntryRow, Imported
+from arena.course.owners import UploadRow
 from arena.errors import HostError
 from arena.model.values import Rows
-from arena.model.wording import gist, moment
-from arena_leaderboard.text import plural
+from arena.wording import gist, moment
 from arena_protocol.games import load_game
+from arena_protocol.text import plural
 
 _TAKEN = ("new", "updated", "restored")
 
@@ -69,7 +69,7 @@ def _print_uploads(rows: Rows[UploadRow]) -> None:
 
 
 def _print_import(result: Imported) -> None:
-    rows, detail = result.entries, result._detail
+    rows, detail = result.entries, result.detail
     _print_taken(rows)
     _print_list("Refused:", [_refusal(row) for row in rows if row.status == "refused"])
     untried = [_refusal(row) for row in rows if row.status == "untried"]
@@ -92,7 +92,7 @@ def _print_import(result: Imported) -> None:
 
 
 def _print_taken(rows: Sequence[EntryRow]) -> None:
-    if taken := [(row, row._detail) for row in rows if row.status in _TAKEN and row._detail]:
+    if taken := [(row, row.detail) for row in rows if row.status in _TAKEN and row.detail]:
         table = {
             "entry": [row.entry or "" for row, _ in taken],
             "enrolled as": [bot.label for _, bot in taken],
@@ -113,7 +113,7 @@ def _who(row: EntryRow) -> str:
 
 
 def _refusal(row: EntryRow) -> str:
-    version, reason = row._detail, gist(row.reason or "").rstrip(".")
+    version, reason = row.detail, gist(row.reason or "").rstrip(".")
     stays = f" {version.label} plays on." if version and not version.disqualified else ""
     if row.entry and reason.startswith(f"{row.entry} is "):
         reason = "It" + reason.removeprefix(row.entry)

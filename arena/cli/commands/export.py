@@ -11,7 +11,7 @@ from arena.cli.progress import ProgressDisplay
 from arena.errors import UsageError
 from arena.lab.export import Exported
 from arena.lab.export.destination import format_of
-from arena_leaderboard.text import plural
+from arena_protocol.text import plural
 
 
 @command(

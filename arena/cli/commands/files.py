@@ -13,11 +13,11 @@ from arena.cli.output import print_indented, print_out, print_wrapped
 from arena.cli.progress import ProgressDisplay
 from arena.cli.screen import console
 from arena.errors import UsageError
-from arena.lab.starters import SUFFIXES
+from arena.lab.new import SUFFIXES
 from arena.model.params import describe_params
-from arena.model.wording import moment
-from arena_leaderboard.text import plural, printable
+from arena.wording import moment
 from arena_protocol.games import load_game
+from arena_protocol.text import plural, printable
 
 _STYLES = {"file": "bold", "hunk": "cyan", "added": "green", "removed": "red", "context": ""}
 
@@ -37,8 +37,8 @@ def new(arena: Arena, path: Path, **given: Any) -> None:
         own = bot.path / f"bot{SUFFIXES[bot.lang]}"
         print_wrapped(f"Wrote a {title} bot in {bot.path}/. The file to edit is {own}.")
     print_out("\nNext:", multiline=True)
-    width = max(map(len, bot._detail))
-    for step, purpose in bot._detail.items():
+    width = max(map(len, bot.detail))
+    for step, purpose in bot.detail.items():
         print_indented(f"{step:{width}}  # {purpose}" if width <= 40 else step)
 
 
@@ -54,7 +54,7 @@ def diff(arena: Arena, bots: Sequence[str] = ()) -> None:
     if len(bots) not in (1, 2):
         raise UsageError("diff takes one bot or two.")
     with ProgressDisplay() as progress:
-        old, new, lines = arena.diff(*bots, progress=progress)._detail
+        old, new, lines = arena.diff(*bots, progress=progress).detail
     width = max(len(old.label), len(new.label))
     for side in (old, new):
         version = side.version
@@ -83,5 +83,5 @@ def checkout(arena: Arena, bot: str, folder: Path) -> None:
     print_wrapped(
         f"Wrote {copy.bot}@{copy.version} to {folder} ({plural(len(copy.files), 'file')})."
     )
-    print_out("To enrol it as your own:" if copy._detail else "To make it current again:")
+    print_out("To enrol it as your own:" if copy.detail else "To make it current again:")
     print_out(f"  {copy.command}")

@@ -9,8 +9,8 @@ from arena.cli.flags import command, flag, word
 from arena.cli.output import print_indented, print_out, print_result, print_wrapped
 from arena.cli.progress import ProgressDisplay
 from arena.lab.games import GameRow
-from arena_leaderboard.text import plural, printable
 from arena_protocol.conformance import Report
+from arena_protocol.text import plural, printable
 
 
 @command(flags.JSON)
@@ -35,7 +35,7 @@ def games_new(arena: Arena, path: Path) -> None:
     game = arena.games_new(path)
     print_wrapped(f"Wrote the game {game.game}. Its rules are in {game.files[0]}.")
     print_out("\nNext:", multiline=True)
-    for step, purpose in game._detail.items():
+    for step, purpose in game.detail.items():
         print_indented(f"{step}  # {purpose}")
 
 

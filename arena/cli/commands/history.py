@@ -7,10 +7,10 @@ from arena.cli.output import print_out, print_result, print_wrapped
 from arena.cli.progress import ProgressDisplay
 from arena.cli.screen import print_table
 from arena.model.values import Rows
-from arena.model.wording import moment
 from arena.tournament.audit import Verification
 from arena.tournament.history import NOTHING_PLAYED, LadderRow, RevealedSeed, TournamentRow
-from arena_leaderboard.text import plural
+from arena.wording import moment
+from arena_protocol.text import plural
 
 _SHOWN_PROBLEMS = 50
 
@@ -46,7 +46,7 @@ def ladders(arena: Arena, json: bool) -> None:
 
 def _print_ladders(rows: Rows[LadderRow]) -> None:
     if rows:
-        cells = ((row.id, row.game, f"{row.matches:,}", row._detail) for row in rows)
+        cells = ((row.id, row.game, f"{row.matches:,}", row.detail) for row in rows)
         print_table((">ladder", "game", ">matches", "rules"), cells)
     else:
         print_out(NOTHING_PLAYED)
@@ -75,7 +75,7 @@ def verify(arena: Arena, json: bool) -> int:
 
 
 def _print_verification(found: Verification) -> None:
-    scope, problems = found._detail, found.problems
+    scope, problems = found.detail, found.problems
     for number, seed_chosen, seed_hash, digest in scope.digests:
         print_out(f"Tournament {number}" + " (its seed was chosen)" * seed_chosen)
         print_out(f"  seed hash {seed_hash}")

@@ -28,19 +28,19 @@ def leaderboard(arena: Arena, json: bool, csv: bool, **given: Any) -> None:
         raise UsageError("Choose one of --json and --csv.")
     rows = arena.leaderboard(**given)
     if csv:
-        sys.stdout.buffer.write(leaderboard_csv(rows._detail.standings).encode())
+        sys.stdout.buffer.write(leaderboard_csv(rows.detail.standings).encode())
     else:
         print_result(rows, json, _print_with_notes)
 
 
 def _print_with_notes(rows: Leaderboard) -> None:
     print_leaderboard(rows)
-    for note in rows._detail.notes:
+    for note in rows.detail.notes:
         print_wrapped(note)
 
 
 def print_leaderboard(rows: Leaderboard) -> None:
-    detail = rows._detail
+    detail = rows.detail
     if detail.title is None:
         print_out(NOTHING_PLAYED)
         return

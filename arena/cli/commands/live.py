@@ -9,7 +9,7 @@ from arena.cli.flags import command, flag, word
 from arena.cli.output import print_err, print_json, print_out
 from arena.cli.progress import ProgressDisplay
 from arena.model.live import DEFAULT_HOST, DEFAULT_PORT
-from arena_leaderboard.text import plural
+from arena_protocol.text import plural
 
 
 @command(
@@ -32,7 +32,7 @@ def invite(arena: Arena, json: bool, owners: list[str] | None = None, **given: A
         print_out(f"Wrote {plural(len(invites), 'link')} to {given['csv']}. Keep it private.")
     else:
         for each in invites:
-            print_out(f"{each._detail}  {each.owner or 'the organiser'}")
+            print_out(f"{each.detail}  {each.owner or 'the organiser'}")
         print_err("A link is private, and cannot be shown again.")
 
 

@@ -13,8 +13,8 @@ from arena.cli.streams import only_for_a_reader
 from arena.lab.matches import MatchRow
 from arena.lab.variants import variant_label
 from arena.model.match import NotInstalled, describe_fault
-from arena_leaderboard.text import error_line, plural
 from arena_protocol.record import Player, Record, seat_label
+from arena_protocol.text import error_line, plural
 
 _LISTED = 30
 
@@ -75,7 +75,7 @@ def matches(arena: Arena, json: bool, last: int | None = None, **given: Any) -> 
             print_json_list(stream)
         return
     rows = arena.matches(**given, last=_LISTED if last is None else last)
-    total = rows._detail
+    total = rows.detail
     for row in rows:
         print_out(_summary_line(row))
         if given["faults"]:
@@ -104,7 +104,7 @@ def _print_faults(arena: Arena, row: MatchRow) -> None:
     except NotInstalled as error:
         print_out(f"    {error}")
         return
-    for number in row._detail:
+    for number in row.detail:
         if fault := describe_fault(record, number):
             seat = row.seats[number]
             print_out(f"    {seat.bot}: {fault.splitlines()[0]}")

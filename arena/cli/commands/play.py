@@ -11,7 +11,7 @@ from arena.cli.output import print_err, print_out, print_wrapped
 from arena.cli.progress import ProgressDisplay
 from arena.cli.screen import console
 from arena.cli.streams import only_for_a_reader
-from arena.lab.person import lay_table, play_with_person
+from arena.lab.play import lay_table, play_with_person
 from arena.model.match import describe_fault
 from arena.workspace import choose_seed
 from arena_leaderboard.terminal.audience import audience_for

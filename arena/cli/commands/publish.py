@@ -9,9 +9,9 @@ from arena.cli import flags
 from arena.cli.flags import command, flag, word
 from arena.cli.output import fitted, print_err, print_out, print_wrapped
 from arena.cli.progress import ProgressDisplay
-from arena.contest.mark_notes import NOTES, advice_lines
-from arena.contest.publishing import Written
-from arena_leaderboard.text import plural
+from arena.course.marks.notes import NOTES, advice_lines
+from arena.publish.written import Written
+from arena_protocol.text import plural
 
 _MAX_ADVICE_CHARS = 1200
 _RESULTS = (
@@ -33,7 +33,7 @@ def report(arena: Arena, folder: Path, **given: Any) -> None:
     with ProgressDisplay() as progress:
         written = arena.report(folder, **given, progress=progress)
     _print_what_counts(written)
-    detail = written._detail
+    detail = written.detail
     statuses = ", ".join(f"{count:,} {status}" for status, count in detail.statuses.most_common())
     print_wrapped(f"{plural(detail.statuses.total(), 'row')}: {statuses}.")
     if not detail.has_reference_scores:
@@ -72,7 +72,7 @@ def site(arena: Arena, folder: Path, **given: Any) -> None:
     with ProgressDisplay() as progress:
         written = arena.site(folder, **given, progress=progress)
     _print_what_counts(written)
-    print_out(f"Wrote a site of {plural(written._detail, 'bot')}. All of it may be published.")
+    print_out(f"Wrote a site of {plural(written.detail, 'bot')}. All of it may be published.")
     print_out(f"Open {written.folder / 'index.html'}")
 
 

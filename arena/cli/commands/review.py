@@ -32,7 +32,7 @@ def review(arena: Arena, match: str, json: bool, lens: str | None = None, **give
     if json:
         print_json_list(result)
         return
-    found, seat = result._detail, given["seat"]
+    found, seat = result.detail, given["seat"]
     print_review(console(), record, found, audience)
     if record["seats"][seat]["fault"]:
         print_out("\nTo find the cause of the fault:", multiline=True)

@@ -8,9 +8,9 @@ from arena.cli import flags
 from arena.cli.flags import command, flag, word
 from arena.cli.output import print_out, print_wrapped
 from arena.cli.progress import ProgressDisplay
-from arena.contest.sanctions import Sanction
-from arena.contest.shortfall import TOLERATED_LOSS
-from arena_leaderboard.text import plural
+from arena.tournament.sanctions import Sanction
+from arena.tournament.shortfall import TOLERATED_LOSS
+from arena_protocol.text import plural
 
 _BOT = word("bot", "BOT", "Its name, for all of its versions.")
 
@@ -40,7 +40,7 @@ def reinstate(arena: Arena, bot: str, **given: Any) -> None:
 
 
 def _print_effect(done: Sanction, verb: str) -> None:
-    detail = done._detail
+    detail = done.detail
     if detail.counted is None:
         return
     print_out(f"That {verb} {plural(done.matches, 'match', 'matches')} of {detail.counted}.")

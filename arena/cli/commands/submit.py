@@ -24,7 +24,7 @@ from arena.cli.progress import ProgressDisplay
 )
 def submit(arena: Arena, paths: list[str], **given: Any) -> None:
     if "to" in given:
-        from arena.remote import find_token  # Few need it, and urllib is slow to load.
+        from arena.live.client import find_token  # Few need it, and urllib is slow to load.
 
         os.environ["ARENA_TOKEN"] = find_token()
     with ProgressDisplay() as progress:

@@ -15,12 +15,12 @@ from arena.cli.output import print_err, print_out, print_result
 from arena.cli.progress import ProgressDisplay, bar
 from arena.cli.screen import print_table
 from arena.model.progress import Progress
-from arena.model.wording import duration
 from arena.tournament.run import Step
 from arena.tournament.start import Unfinished
+from arena.wording import duration
 from arena_leaderboard.ratings.running import RunningRatings
 from arena_leaderboard.terminal.leaderboard import RunningRow, running_table
-from arena_leaderboard.text import plural
+from arena_protocol.text import plural
 
 if TYPE_CHECKING:
     from arena.tournament.estimate import Estimate
@@ -90,7 +90,7 @@ class _LiveTable:
 
 
 def _print_estimate(found: "Estimate") -> None:
-    detail = found._detail
+    detail = found.detail
     for line in (*detail.plan, ""):
         print_out(line)
     print_table(

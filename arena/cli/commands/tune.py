@@ -14,10 +14,10 @@ from arena.cli.output import print_out, print_result, print_wrapped
 from arena.cli.progress import ProgressDisplay, bar
 from arena.cli.screen import print_table
 from arena.errors import UsageError
-from arena.lab.tuning import Tuning
-from arena.lab.tuning.ranges import value_text
+from arena.lab.tune import Tuning
+from arena.lab.tune.ranges import value_text
 from arena.model.progress import Progress
-from arena_leaderboard.text import plural
+from arena_protocol.text import plural
 
 _ADVICE = {
     "better": "The gain is confirmed on fresh deals. To enrol the tuned bot:",

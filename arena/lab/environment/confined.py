@@ -10,8 +10,8 @@ import trio
 
 from arena.errors import BotRejected, HostFailure, UsageError, typed_errors
 from arena.lab.in_process import open_sandbox
-from arena.match.seat import BotFault, BotSeat
 from arena.model.match import Contender
+from arena.play.seat import BotFault, BotSeat
 from arena.workspace import Workspace
 from arena_protocol.games import IllegalAction
 from arena_protocol.match import Match

@@ -16,7 +16,7 @@ from arena.lab.export.stored import Stored
 from arena.lab.job_pool import JobPool
 from arena.lab.matches import match_filter
 from arena.model.values import Value
-from arena.runners.pool import usable_cores
+from arena.play.pool import usable_cores
 from arena.workspace import Workspace
 
 __all__ = ["Exported", "Play", "Selection", "export"]

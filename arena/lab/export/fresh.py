@@ -8,7 +8,7 @@ from arena.lab.encodings import require_encoding
 from arena.lab.export.rows import NO_ENCODING, Format, Job
 from arena.lab.variants import seat_variant, split_variant, variant_label
 from arena.model.match import Block, Contender, MatchConfig, MatchResult, MatchSpec, logged_fault
-from arena.runners.runner import play_all
+from arena.play.runner import play_all
 from arena.workspace import Workspace, choose_seed
 from arena_protocol.chance import Stream, seed_key
 from arena_protocol.match import match_id

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from arena.bots.tryout import TRY_OUT
 from arena.errors import InvalidInput, NotFound
-from arena.home import Home
 from arena.lab.encodings import require_encoding
 from arena.lab.export.rows import NO_ENCODING, Format, Job
 from arena.model.history import MatchFilter, MatchSummary
 from arena.model.versions import public_names
-from arena_leaderboard.text import plural
+from arena.store.home import Home
+from arena_protocol.text import plural
 
 _Kind = tuple[int, int]
 """A ladder's id, and a table size."""

@@ -8,7 +8,7 @@ from itertools import pairwise, permutations
 import numpy as np
 
 from arena.tournament.schedule.field import Field, Table
-from arena_leaderboard.text import plural
+from arena_protocol.text import plural
 
 _NAMES_SHOWN = 4
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.errors import InvalidInput
-from arena_leaderboard.text import plural
+from arena_protocol.text import plural
 
 Table = tuple[int, ...]
 """Bots in seating order. A block plays it once in every rotation."""

@@ -9,6 +9,6 @@ from arena_leaderboard.games.loading import load_drawing as load_drawing
 from arena_leaderboard.games.loading import load_stage as load_stage
 from arena_leaderboard.games.loading import web_package as web_package
 from arena_leaderboard.names import listed, short_names
-from arena_leaderboard.text import plural
+from arena_protocol.text import plural
 
 __all__ = ["PICTURE_LINES", "Audience", "Drawing", "Stage", "listed", "plural", "short_names"]

@@ -12,8 +12,8 @@ from rich.console import Console, RenderableType
 
 from arena_leaderboard.games.outline import deed, outline
 from arena_leaderboard.games.plain import PlainPicture
-from arena_leaderboard.text import printable
 from arena_protocol.games.base import Data
+from arena_protocol.text import printable
 
 PICTURE_LINES = 18
 """What the stepper leaves for a table on a screen of 24 lines. A taller one scrolls."""

@@ -14,7 +14,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from arena_leaderboard.text import printable
+from arena_protocol.text import printable
 
 MAX_ITEMS = 500
 """Of a list or a map. The rest are only counted."""

@@ -24,7 +24,7 @@ class Finishes:
     counts: list[int]
 
 
-class Ladder:
+class SiteRanking:
     def __init__(self, content: SiteContent) -> None:
         self.rows = content.standings
         self.is_duel = bool(self.rows) and all(row.duels for row in self.rows)

@@ -9,7 +9,7 @@ from jinja2 import BaseLoader
 from arena_leaderboard.games import Audience, load_drawing
 from arena_leaderboard.names import short_names
 from arena_leaderboard.site.content import SiteContent, SiteError
-from arena_leaderboard.site.ladder import MAX_OPPONENTS, Ladder
+from arena_leaderboard.site.ladder import MAX_OPPONENTS, SiteRanking
 from arena_leaderboard.site.plots import BAR_SIGMAS, rating_scale
 from arena_leaderboard.site.rendering import Renderer
 from arena_leaderboard.site.replay_pages import Replay, site_page
@@ -46,7 +46,7 @@ def render_site(
 
 class _Site:
     def __init__(self, content: SiteContent) -> None:
-        self._content, self._ladder = content, Ladder(content)
+        self._content, self._ladder = content, SiteRanking(content)
         self._replays = _replays(content)
         # A replay that was published stays, even if the site has moved on to another game.
         self.renderers = {

@@ -18,7 +18,7 @@ from markupsafe import Markup, escape
 from arena_leaderboard.games import web_package
 from arena_leaderboard.site.asset_files import Assets
 from arena_leaderboard.terminal.audience import rules_label
-from arena_leaderboard.text import plural, printable
+from arena_protocol.text import plural, printable
 
 COMPACT = (",", ":")
 

@@ -5,7 +5,7 @@ from collections import Counter, deque
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from arena_leaderboard.text import plural
+from arena_protocol.text import plural
 
 MAX_REPLAYS = 40
 """The most that one build adds."""

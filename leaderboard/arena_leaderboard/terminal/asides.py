@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from arena_leaderboard.text import printable
 from arena_protocol.games.base import OBSERVER
 from arena_protocol.record import Record, move_number
+from arena_protocol.text import printable
 
 
 class Aside(NamedTuple):

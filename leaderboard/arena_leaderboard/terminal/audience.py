@@ -2,10 +2,10 @@
 
 from arena_leaderboard.games import load_drawing
 from arena_leaderboard.games.base import Audience
-from arena_leaderboard.text import printable
 from arena_protocol.games import OBSERVER, Game, load_game
 from arena_protocol.options import OptionError, suggestion
 from arena_protocol.record import Record, seat_label
+from arena_protocol.text import printable
 
 _MAX_NAME_CHARS = 100  # A record from a file may hold any name at all.
 

@@ -14,7 +14,7 @@ from rich.segment import Segment
 from rich.text import Text
 
 from arena_leaderboard.standings import Duels
-from arena_leaderboard.text import printable
+from arena_protocol.text import printable
 
 _NAME_FLOOR = 16
 _CHART_FLOOR = 9

@@ -5,7 +5,7 @@ from rich.text import Text
 
 from arena_leaderboard.sequential import CONFIDENCE, SequentialTest
 from arena_leaderboard.terminal.charts import Axis, Drawn, Pen
-from arena_leaderboard.text import plural
+from arena_protocol.text import plural
 
 _COLOURS = {None: "cyan", "better": "green", "worse": "red", "same": "blue", "undecided": "yellow"}
 _WIDEST = 79

@@ -17,8 +17,8 @@ from arena_leaderboard.terminal.encodable import Encodable
 from arena_leaderboard.terminal.glossary import glossary
 from arena_leaderboard.terminal.menu import Menu
 from arena_leaderboard.terminal.story import ranks_table
-from arena_leaderboard.text import printable
 from arena_protocol.games.base import Data, IllegalAction, find_action
+from arena_protocol.text import printable
 
 _RECAP_LINES = 4  # Repeated by the menu when a tall table has pushed the news off the screen.
 _LEAST_MENU_LINES = 3

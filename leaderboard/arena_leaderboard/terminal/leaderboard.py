@@ -16,7 +16,7 @@ from arena_leaderboard.terminal.charts import (
     duels_column,
     fitted,
 )
-from arena_leaderboard.text import plural
+from arena_protocol.text import plural
 
 _BAR_SIGMAS = 2
 _MEDALS = {1: "bold yellow", 2: "bold", 3: "bold"}

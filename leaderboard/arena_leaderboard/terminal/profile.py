@@ -24,7 +24,7 @@ from arena_leaderboard.terminal.charts import (
     duels_column,
     fitted,
 )
-from arena_leaderboard.text import plural
+from arena_protocol.text import plural
 
 _PLOT_HEIGHT = 8
 _PLOT_WIDTH = 72

@@ -10,9 +10,9 @@ from arena_leaderboard.terminal.audience import audience_for
 from arena_leaderboard.terminal.encodable import Encodable
 from arena_leaderboard.terminal.glossary import glossary
 from arena_leaderboard.terminal.story import Step, Story
-from arena_leaderboard.text import plural, printable
 from arena_protocol.games.base import OBSERVER, brief
 from arena_protocol.record import Record
+from arena_protocol.text import plural, printable
 
 _MAX_WIDTH = 100  # Wider lines would part each time from its move.
 

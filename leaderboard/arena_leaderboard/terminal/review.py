@@ -13,8 +13,8 @@ from arena_leaderboard.games.base import Audience
 from arena_leaderboard.review import SeatReview
 from arena_leaderboard.terminal.encodable import Encodable
 from arena_leaderboard.terminal.lineup import Lineup
-from arena_leaderboard.text import plural, printable
 from arena_protocol.record import Record
+from arena_protocol.text import plural, printable
 
 _POSITIONS, _LISTED, _MAX_WIDTH = 3, 10, 100
 

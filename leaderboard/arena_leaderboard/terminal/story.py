@@ -13,11 +13,11 @@ from arena_leaderboard.terminal.asides import Aside, private_asides
 from arena_leaderboard.terminal.audience import check_watcher, rules_label
 from arena_leaderboard.terminal.lineup import Lineup
 from arena_leaderboard.terminal.moves import UNSEEN, Moves
-from arena_leaderboard.text import error_line, printable
 from arena_protocol.games import load_game
 from arena_protocol.games.base import OBSERVER, Data
 from arena_protocol.record import Move, Record
 from arena_protocol.replay import Frame, frames
+from arena_protocol.text import error_line, printable
 
 _STYLES = {"fault": "bold red", "note": "italic cyan", "stderr": "yellow", "cause": "red"}
 _MARGIN = 4

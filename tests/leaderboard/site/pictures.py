@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from arena.contest.site import write_site
+from arena.publish.site import write_site
 from arena_protocol.replay import frames
 from tests.leaderboard.site import ladders
 from tests.leaderboard.site.chromium import chromium

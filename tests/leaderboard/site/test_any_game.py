@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from arena.contest.site import write_site
+from arena.publish.site import write_site
 from arena_leaderboard.entrant import Entrant
 from arena_protocol import play
 from tests import needs

@@ -9,7 +9,7 @@ from threading import Thread
 
 import pytest
 
-from arena.contest.site import write_site
+from arena.publish.site import write_site
 from arena_leaderboard.games import load_drawing
 from arena_leaderboard.site.replay_steps import packed_steps
 from arena_protocol.games import GAME_NAMES

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from arena.contest.site import write_site
 from arena.errors import InvalidInput, typed_errors
+from arena.publish.site import write_site
 from arena_leaderboard.entrant import Entrant
 from arena_leaderboard.results import Results
 from arena_leaderboard.site import MAX_REPLAYS, pages

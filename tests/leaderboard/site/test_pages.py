@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from arena.contest.site import write_site
+from arena.publish.site import write_site
 from arena_leaderboard.site.content import Unfinished
 from arena_leaderboard.site.replay_pages import standalone_page
 from tests.leaderboard.site import ladders

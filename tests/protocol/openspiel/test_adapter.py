@@ -13,7 +13,7 @@ from arena_protocol.games import OBSERVER, IllegalAction, load_game
 from arena_protocol.games.openspiel import FAMILY, spiel_state
 from arena_protocol.record import RecordError, parse_record
 from arena_protocol.replay import conversation, frames
-from tests.benchmarks.openspiel import DRAWS, FIRST_WINS, MANUAL, TARGET
+from benchmarks.openspiel import DRAWS, FIRST_WINS, MANUAL, TARGET
 
 SIMULTANEOUS = ["blotto", "goofspiel", "laser_tag", "markov_soccer", "matrix_rps", "oshi_zumo"]
 SECRET_OPENINGS = ["battleship", "cribbage", "dark_chess", "dark_hex", "first_sealed_auction"]

@@ -7,7 +7,7 @@ import pytest
 
 from arena import Arena, ArenaError
 from arena_protocol.games import registry
-from tests.benchmarks.openspiel import mcts_ladder, play_at_random
+from benchmarks.openspiel import mcts_ladder, play_at_random
 
 
 @pytest.mark.long

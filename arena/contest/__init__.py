@@ -1,1 +1,0 @@
-"""An organiser's jobs: import, report, publish and disqualify."""

@@ -1,0 +1,1 @@
+"""A class: from its download to enrolled bots, and from results to marks."""

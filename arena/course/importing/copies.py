@@ -1,0 +1,189 @@
+"""Finds bots that may be copies. A finding is for a person to check, and proves nothing."""
+
+import hashlib
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import PurePosixPath
+from typing import Literal
+
+from arena import __version__
+from arena.bots.tryout import TRY_OUT, TryoutTable
+from arena.errors import ArenaError, HostFailure
+from arena.model.decoding import skim_text
+from arena.model.match import Block, MatchResult
+from arena.model.snapshot import Snapshot
+from arena.model.values import Value
+from arena.model.versions import Version
+from arena.play.runner import Runner, play_blocks
+from arena.store.home import Home
+
+
+def _quoted(quote: str, *, multiline: bool) -> str:
+    """Never backtracks, and needs no closing quote, so that any source takes linear time."""
+    plain = f"[^\\\\{quote[0]}]" if multiline else f"[^\\\\{quote[0]}\\n]"
+    return rf"{quote}(?:{plain}++|\\.|(?!{quote}){quote[0]})*+(?:{quote})?"
+
+
+def _syntax(long_quotes: tuple[str, ...], comment: str) -> re.Pattern[str]:
+    strings = [_quoted(quote, multiline=True) for quote in long_quotes]
+    strings += [_quoted(quote, multiline=False) for quote in "\"'"]
+    return re.compile(f"(?P<string>{'|'.join(strings)})|{comment}", re.DOTALL)
+
+
+_HASH_COMMENTS = _syntax(('"""', "'''"), r"#[^\n]*")
+_SLASH_COMMENTS = _syntax(("`",), r"//[^\n]*|/\*.*?(?:\*/|\Z)")
+_SYNTAX = {
+    **dict.fromkeys((".py", ".toml", ".sh", ".rb"), _HASH_COMMENTS),
+    **dict.fromkeys(
+        (".js", ".mjs", ".cjs", ".ts", ".c", ".h", ".cc", ".cpp", ".hpp", ".go", ".rs", ".java"),
+        _SLASH_COMMENTS,
+    ),
+}
+
+
+def code_fingerprint(snapshot: Snapshot) -> str:
+    """Equal for copies that differ only in line endings, BOM, comments or blank lines."""
+    digest = hashlib.sha256()
+    for path, content in snapshot.files.items():
+        for part in (path.encode(), _essence(path, content)):
+            digest.update(hashlib.sha256(part).digest())
+    return digest.hexdigest()
+
+
+def _essence(path: str, content: bytes) -> bytes:
+    syntax = _SYNTAX.get(PurePosixPath(path).suffix.lower())
+    if syntax is None and b"\0" in content:
+        return content
+    text = skim_text(content)
+    if syntax:
+        # Folding a string onto one line keeps its blank lines, which are part of the code.
+        text = syntax.sub(lambda found: (found["string"] or "").replace("\n", "\r"), text)
+    return "\n".join(filter(None, map(str.rstrip, text.split("\n")))).encode()
+
+
+SECOND_LOOK = tuple(f"second look {number}" for number in range(4))
+"""More deals, for bots that agreed in the try-out. Simple bots often agree for one match."""
+
+
+@dataclass(frozen=True)
+class SimilarBots(Value):
+    kind: Literal["code", "choices"]
+    bots: list[str]
+    samples: list[str]
+    """The sample bots that are alike too."""
+    decisions: int | None = None
+
+
+class Similarity:
+    """Plays bots on common deals against one seeded opponent, and keeps a digest of their moves.
+
+    For as long as two bots choose alike they meet the same positions, so equal digests mean equal
+    choices in every position.
+    """
+
+    def __init__(self, home: Home, table: TryoutTable) -> None:
+        self._home, self._table = home, table
+        self._file = home.cache / f"choices-{table.config.game_name}"
+        self._known: dict[str, tuple[str, int]] = {}
+        with suppress(OSError, ValueError, TypeError):
+            self._known = {key: (a, int(b)) for key, a, b in json.loads(self._file.read_bytes())}
+        self._saved = len(self._known)
+
+    def note_try_out(self, version: Version, result: MatchResult) -> None:
+        self._known[self._key(version, TRY_OUT)] = _choices([result])
+
+    def find_similar(
+        self,
+        runner: Runner,
+        versions: Sequence[Version],
+        others: Mapping[str, str],
+        fingerprints: Mapping[str, str],
+    ) -> list[SimilarBots]:
+        """`others` has fingerprints by name, of what cannot play; `fingerprints`, by hash."""
+        code, sound = dict(others), []
+        for version in versions:
+            with suppress(ArenaError):  # A damaged snapshot is for `arena verify` to report.
+                code[version.name] = fingerprints.get(version.hash) or code_fingerprint(
+                    self._home.snapshots.fetch(version.hash, version.label)
+                )
+                sound.append(version)
+        samples = {version.name for version in versions if version.sample}
+
+        def groups(marks: Mapping[str, object]) -> list[list[str]]:
+            alike = defaultdict(list)
+            for name in sorted(marks):
+                alike[marks[name]].append(name)
+            return [names for names in alike.values() if names[1:] and set(names) - samples]
+
+        def split(names: list[str]) -> tuple[list[str], list[str]]:
+            return sorted(set(names) - samples), sorted(set(names) & samples)
+
+        def unexplained(marks: Mapping[str, object]) -> list[list[str]]:
+            return [names for names in groups(marks) if len({code[name] for name in names}) > 1]
+
+        first = self._measure(runner, sound, TRY_OUT)
+        suspects = {name for names in unexplained(first) for name in names}
+        second = self._measure(runner, [v for v in sound if v.name in suspects], SECOND_LOOK)
+        self._save()
+        found = [SimilarBots("code", *split(names)) for names in groups(code)]
+        for names in unexplained({name: (first[name], second[name]) for name in second}):
+            found.append(
+                SimilarBots("choices", *split(names), first[names[0]][1] + second[names[0]][1])
+            )
+        return found
+
+    def _key(self, version: Version, seeds: Sequence[str]) -> str:
+        facts = (
+            __version__,
+            self._table.config,
+            self._table.seats,
+            seeds,
+            version.hash,
+            version.params,
+        )
+        return sha256(repr(facts).encode()).hexdigest()
+
+    def _measure(
+        self, runner: Runner, versions: Sequence[Version], seeds: Sequence[str]
+    ) -> dict[str, tuple[str, int]]:
+        """By name, for the bots that made any choice. Only what is not known yet is played."""
+        keys = [self._key(version, seeds) for version in versions]
+
+        def blocks() -> Iterator[Block]:
+            for index, version in enumerate(versions):
+                if keys[index] not in self._known and keys.index(keys[index]) == index:
+                    with suppress(ArenaError):
+                        contender = self._home.contender(version)
+                        contender.program.locate()
+                        yield self._table.block(index, contender, seeds)
+
+        for block, result in play_blocks(runner, blocks()):
+            if not isinstance(result, HostFailure):
+                self._known[keys[block.number]] = _choices(result)
+        return {
+            version.name: self._known[key]
+            for version, key in zip(versions, keys, strict=True)
+            if key in self._known and self._known[key][1]
+        }
+
+    def _save(self) -> None:
+        if len(self._known) > self._saved:
+            known = [[key, *mark] for key, mark in self._known.items()]
+            self._home.write_cache(self._file.name, json.dumps(known))
+
+
+def _choices(matches: Iterable[MatchResult]) -> tuple[str, int]:
+    """A digest of what seat 0 chose, and the number of its decisions."""
+    actions = [
+        move["action"]
+        for match in matches
+        for played in match.record["rounds"]
+        for move in played["moves"]
+        if move["seat"] == 0 and not move.get("stand_in")
+    ]
+    return sha256(json.dumps(actions, sort_keys=True).encode()).hexdigest(), len(actions)

@@ -1,0 +1,1 @@
+"""`report`: from the marking rule, to the report, to the gradebook."""

@@ -1,0 +1,286 @@
+"""`compare`: is a new bot better than an old one?"""
+
+from collections import deque
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain
+from time import monotonic
+from typing import Any
+
+from arena import __version__
+from arena.bots.remarks import remarks_on
+from arena.errors import NotFound, UsageError
+from arena.lab.journal import Journal
+from arena.lab.paired_matches import SIDES, Deal, Evidence, Lineup, PairedMatches, rank_quickly
+from arena.lab.variants import joined_params, seat_variant, split_variant, variant_label
+from arena.model.match import Contender, MatchConfig, MatchResult
+from arena.model.values import Detailed, Value
+from arena.play.runner import Runner
+from arena.tournament.default_field import default_field
+from arena.tournament.rankings import RankingCache
+from arena.tournament.result_set import choose_results
+from arena.workspace import Workspace, choose_seed
+from arena_leaderboard.sequential import SequentialTest, Verdict
+from arena_protocol.games.origin import game_origin
+
+_REPORT_SECONDS = 0.1  # Finding the interval takes as long as a fast match.
+
+
+@dataclass(frozen=True)
+class Comparison(Value, Detailed[SequentialTest]):
+    verdict: Verdict
+    matches: int
+    new: str
+    old: str
+    difference: float
+    interval: tuple[float, float]
+    mean_place: dict[str, float]
+    opponents: list[str]
+    seats: int
+    faults: dict[str, int]
+    first_faults: dict[str, str]
+    margin: float
+    budget: int
+    repeated: int
+    """Matches that were copies of an earlier one, if there were enough of them to matter."""
+
+
+@dataclass(frozen=True)
+class Side:
+    bot: str
+    """A name, `name@version`, a path or `sample:NAME`, perhaps with params after a colon."""
+    params: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class CompareRequest:
+    new: Side
+    old: Side
+    against: Sequence[str] = ()
+    seats: int | None = None
+    margin: float | None = None
+    matches: int | None = None
+    seed: str | int | None = None
+    keep: bool = False
+    fast: bool = False
+
+
+def compare(
+    space: Workspace,
+    config: MatchConfig,
+    request: CompareRequest,
+    runner: Runner | int | None = None,
+    cluster: str | None = None,
+) -> Comparison:
+    """`runner` is an idle one, which is left idle, or else a number of workers.
+
+    Progress has the test and both labels as its detail.
+    """
+    seats = space.table_size(config) if request.seats is None else request.seats
+    budget_in_deals(config, request, seats)
+    choose_seed(request.seed)  # A bad one is refused before anything is started.
+    if runner is None or isinstance(runner, int):
+        pool = open_runner(space, config, runner, cluster)
+    else:
+        pool = runner
+    if request.keep:
+        space.ensure_home()
+    lineup, labels = _lineup(space, config, pool, request, seats)
+    new, old, *names = labels
+    space.progress.remark(f"Comparing {new} with {old}, against {', '.join(names)}.")
+    return play(space, config, request, lineup, labels, pool, leave_idle=pool is runner)
+
+
+def open_runner(
+    space: Workspace, config: MatchConfig, workers: int | None, cluster: str | None
+) -> Runner:
+    if cluster is None:
+        return space.pool(workers)
+    from arena.tournament.start import admit, connect  # It loads all of a tournament.
+
+    runner = connect(space, cluster, workers)
+    admit(runner, config)
+    return runner
+
+
+def play(
+    space: Workspace,
+    config: MatchConfig,
+    request: CompareRequest,
+    lineup: Lineup,
+    labels: Sequence[str],
+    runner: Runner,
+    *,
+    leave_idle: bool = False,
+) -> Comparison:
+    """The `lineup` stands for the request's bots. `labels` are NEW's, OLD's and the opponents'."""
+    new, old, *names = labels
+    deals = budget_in_deals(config, request, lineup.seats)
+    journal = Journal(space, choose_seed(request.seed), "compare")
+    evidence = Evidence(lineup, request.margin, deals)
+    test, log = evidence.test, _Log(space, config, keep=request.keep)
+    budget, reported = test.budget * len(SIDES), -_REPORT_SECONDS
+    with journal.opened(facts(space, config, request, lineup)), journal.resumable():
+        paired = PairedMatches(config, lineup, journal.seed, journal.run, fast=request.fast)
+        earlier = ((paired.deal(at), played) for at, played in enumerate(journal.earlier))
+        later = paired.play(runner, range(len(journal.earlier), test.budget))
+        for deal, results in chain(earlier, later):
+            log.add(deal, results, evidence.add(deal, results))
+            if test.samples > len(journal.earlier):
+                journal.add(results)
+            if test.verdict or monotonic() >= reported + _REPORT_SECONDS:
+                low, high = test.interval
+                words = f"{evidence.matches:,} matches: {test.difference:+.3f} places"
+                words += f" ({low:+.3f} to {high:+.3f})"
+                space.progress.count(words, evidence.matches, budget, (test, new, old))
+                reported = monotonic()
+            if test.verdict:
+                break
+        journal.discard()
+    if leave_idle:
+        paired.stopped = True
+        deque(later, 0)
+    return Comparison._of(
+        test,
+        matches=evidence.matches,
+        new=new,
+        old=old,
+        mean_place=evidence.mean_place,
+        opponents=names,
+        faults={side: evidence.faults[side] for side in (*SIDES, "opponents")},
+        first_faults={side: id for side, id in log.first_faults.items() if id},
+        budget=budget,
+        repeated=evidence.repeats.count,
+    )._with(test)
+
+
+def budget_in_deals(config: MatchConfig, request: CompareRequest, seats: int) -> int:
+    """It refuses bad numbers, before anything is started."""
+    config.game.check_players(seats)
+    deals = None if request.matches is None else request.matches // len(SIDES)
+    if deals == 0:
+        raise UsageError(f"--matches must be at least {len(SIDES)}: each deal is played twice.")
+    try:
+        return SequentialTest(seats, request.margin, deals).budget
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+
+
+def _lineup(
+    space: Workspace, config: MatchConfig, runner: Runner, request: CompareRequest, seats: int
+) -> tuple[Lineup, list[str]]:
+    """With the labels of NEW, OLD and the opponents."""
+    game, sides, warnings = config.game_name, list[tuple[Contender, str]](), []
+    for side, flag in ((request.new, "--param"), (request.old, "--old-param")):
+        reference, inline = split_variant(side.bot)
+        params = joined_params(side.bot, inline, side.params, flag)
+        bot = space.contender(reference, game, params)
+        sides.append((bot, variant_label(bot.label, inline)))
+        entry = space.entry_of(bot)
+        remarks = [*entry.remarks, *remarks_on(entry.snapshot, game, params)]
+        warnings += [f"{side.bot}: {remark.replace('--param', flag)}" for remark in remarks]
+    for warning in dict.fromkeys(warnings):
+        space.progress.remark(f"Warning: {warning}")
+    (new, new_label), (old, old_label) = sides
+    named = [seat_variant(space, bot, game) for bot in request.against]
+    if not named:
+        rest = strongest(space, config, runner, (new, old), seats - 2, samples_only=request.fast)
+        named = [(old, old_label), *((bot, bot.label) for bot in rest)]
+    lineup = Lineup(new, old, [bot for bot, _ in named], seats)
+    return lineup, [*_told_apart(request, new_label, old_label), *(label for _, label in named)]
+
+
+def _told_apart(request: CompareRequest, new_label: str, old_label: str) -> tuple[str, str]:
+    new, old = request.new.bot, request.old.bot
+    choices = (
+        (new_label, old_label),
+        (new, old),
+        (variant_label(new, request.new.params), variant_label(old, request.old.params)),
+        (f"{new} (new)", f"{old} (old)"),
+    )
+    return next(pair for pair in choices if pair[0] != pair[1])
+
+
+def facts(space: Workspace, config: MatchConfig, request: CompareRequest, lineup: Lineup) -> object:
+    """All that decides what a deal gives. The margin, the budget and the workers do not."""
+    return [
+        __version__,
+        str(space.home_path),
+        [space.sandbox_spec.kind, space.sandbox_spec.python, request.fast, request.keep],
+        [config.game_name, config.rules_version, config.options, config.limits],
+        _plug_in_files(config),
+        [bot.player for bot in (lineup.new, lineup.old, *lineup.opponents)],
+        lineup.seats,
+        None if request.seed is None else str(request.seed),
+    ]
+
+
+def _plug_in_files(config: MatchConfig) -> object:
+    """Its author may edit the rules, and leave their version as it was."""
+    origin = game_origin(config.game_name)
+    paths = sorted(path for top in origin.paths for path in (top, *top.rglob("*")))
+    files = [path for path in paths if path.is_file() and "__pycache__" not in path.parts]
+    return origin.version, [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files]
+
+
+class _Log:
+    """Stores the first fault of each side, or with `keep` every match."""
+
+    def __init__(self, space: Workspace, config: MatchConfig, *, keep: bool) -> None:
+        self._space, self._config, self._keep = space, config, keep
+        self.first_faults: dict[str, str | None] = {}
+        """The id of each one's match, if it could be logged."""
+
+    def add(self, deal: Deal, results: list[MatchResult], faults: list[tuple[str, int]]) -> None:
+        for spec, played in zip(deal.specs, results, strict=True) if self._keep else ():
+            if played.packed and not self._has(spec.id):
+                self._space.home.store.matches.store_casual(self._config, deal.seed, spec, played)
+        for side, index in faults:
+            if side not in self.first_faults:
+                spec, played = deal.specs[index], results[index]
+                logged = self._has(spec.id) or (
+                    played.packed
+                    and self._space.log_if_possible(self._config, deal.seed, spec, played)
+                )
+                self.first_faults[side] = spec.id if logged else None
+
+    def _has(self, id: str) -> bool:
+        """A deal may have been logged just before an interruption, and then played again."""
+        if self._space.has_home:
+            with suppress(NotFound):
+                self._space.home.store.matches.find(id)
+                return True
+        return False
+
+
+def strongest(
+    space: Workspace,
+    config: MatchConfig,
+    runner: Runner,
+    besides: Sequence[Contender],
+    count: int,
+    *,
+    samples_only: bool,
+) -> list[Contender]:
+    """The best of the other enrolled bots: by rating, or if none is rated, by a quick trial."""
+    if not count:
+        return []
+    home, sides = space.borrow_home(), [bot.player for bot in besides]
+    rivals = {
+        version.id: version
+        for version in default_field(home, config)
+        if (version.sample or not samples_only)
+        and not any(version.name == s["bot"] or version.hash == s["hash"] for s in sides)
+    }
+    result_set = choose_results(home, game=config.game_name)
+    standings = RankingCache(result_set).standings() if result_set else []
+    best = [home.contender(rivals[row.id]) for row in standings if row.id in rivals]
+    if not best:
+        best = [home.contender(version) for version in rivals.values()]
+        if len(best) > count:
+            space.progress.remark(
+                "Nobody is rated yet, so a short trial picks the strongest opponents."
+            )
+            best = rank_quickly(runner, config, best)
+    return best[:count]

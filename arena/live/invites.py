@@ -1,0 +1,190 @@
+"""`invite`: a private link for each entrant."""
+
+import csv
+import os
+from collections.abc import Container, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TextIO
+
+from arena.bots.aliases import new_alias
+from arena.course.importing.candidates import list_candidates
+from arena.course.importing.download.parts import Download
+from arena.course.importing.register import MAX_OWNER_LENGTH, Register
+from arena.course.matching import label_of
+from arena.course.roster import RosterRow, read_roster
+from arena.errors import InvalidInput, NotFound, UsageError
+from arena.live import tokens
+from arena.live.entrant_bots import bot_of
+from arena.model.entrants import Entrant, Person
+from arena.model.live import DEFAULT_HOST, DEFAULT_PORT, check_url
+from arena.model.names import MAX_NAME_LENGTH, name_key
+from arena.model.values import Detailed, Rows, Value
+from arena.model.versions import Upload
+from arena.store.store import Store
+from arena.wording import some
+from arena.workspace import Workspace
+from arena_protocol.text import printable, spreadsheet_cell
+
+
+@dataclass(frozen=True)
+class Invite(Value, Detailed[str]):
+    """Its detail is the link."""
+
+    owner: str | None
+    """None for the organiser."""
+    token: str
+
+
+def invite(
+    space: Workspace,
+    owners: Sequence[str],
+    roster: Path | None,
+    file: Path | None,
+    url: str | None,
+    *,
+    organiser: bool,
+) -> Rows[Invite]:
+    if organiser and (owners or roster or file):
+        raise UsageError("--organiser makes your own link alone. Invite entrants without it.")
+    settings, remark = space.settings, space.progress.remark
+    address = check_url(url) if url else settings.serve.url
+    rows, game = read_roster(roster) if roster else [], space.config().game_name
+    store, notes = space.ensure_home().store, list[str]()
+
+    def issue(entrant: Entrant | None) -> Invite:
+        token = tokens.issue(store.live, name_key(entrant.owner) if entrant else tokens.ORGANISER)
+        # A browser does not send what follows the #, so no proxy can log it.
+        link = f"{address or f'http://{DEFAULT_HOST}:{DEFAULT_PORT}'}/join#{token}"
+        return Invite(entrant.owner if entrant else None, token)._with(link)
+
+    # A token cannot be shown again, so no old one is revoked unless the new ones were written.
+    with ExitStack() as undo:
+        with store.live.writing():
+            chosen = [] if organiser else _choose(store, game, owners, rows, notes)
+            invites = Rows(map(issue, [None] if organiser else chosen))
+            if file and invites:
+                with _create(file) as opened:
+                    undo.callback(file.unlink)
+                    _write_csv(opened, chosen, invites)
+        undo.pop_all()
+    if invites and not address:
+        notes.append("These links work on this machine only. For others, set url under [serve].")
+    for note in notes:
+        remark(note)
+    return invites
+
+
+def _choose(
+    store: Store, game: str, owners: Sequence[str], rows: Sequence[RosterRow], notes: list[str]
+) -> list[Entrant]:
+    wishes: dict[str, str | None] = {}
+    if rows:
+        found = list_candidates(store, game, Download("plain", "", [], []), rows, (), "")
+        wishes = {name_key(each.owner or ""): each.alias for each in found.all}
+        notes += (f"Warning: {warning}" for warning in found.warnings)
+    entrants, invited = store.entrants.all(), store.live.invited()
+    keys = [_key_of(who, entrants, notes) for who in owners]
+    if not owners:
+        listed = [each for each in entrants if any(one.on_roster for one in each.members)]
+        if not entrants:
+            raise NotFound("Nobody is known yet. Name the entrants, or give --roster FILE.")
+        keys = [key for each in listed or entrants if (key := name_key(each.owner)) not in invited]
+    if replaced := [each.owner for each in entrants if name_key(each.owner) in invited & {*keys}]:
+        notes.append(f"The earlier link no longer works for {some(replaced)}.")
+    store.entrants.save(Register(entrants, ()).entrants())  # It numbers the new people.
+    by_key = {name_key(each.owner): each for each in entrants}
+    chosen = {key: replace(by_key[key], alias=by_key[key].alias or wishes.get(key)) for key in keys}
+    named = _with_aliases(store, game, chosen)
+    _expect_uploads(store, game, named, by_key)
+    return named
+
+
+def _expect_uploads(
+    store: Store, game: str, invited: Sequence[Entrant], known: Container[str]
+) -> None:
+    """So that a report has a row for one who never uploads. A roster may have merged others."""
+    uploads = [
+        each
+        for each in store.bots.uploads(game)
+        if each.status != "missing" or not each.owner or name_key(each.owner) in known
+    ]
+    owners = [each.owner for each in uploads]
+    owners += (each.version.owner for each in store.bots.enrolments(game))
+    listed = {name_key(owner or "") for owner in owners}
+    uploads += (
+        Upload("", "", each.owner, each.alias, "missing", "", None, None)
+        for each in invited
+        if name_key(each.owner) not in listed
+    )
+    store.bots.set_uploads(game, uploads)
+
+
+def _key_of(who: str, entrants: list[Entrant], notes: list[str]) -> str:
+    """By owner, or by a member's whole name or id. Anyone else is added to `entrants`."""
+    key = name_key(who)
+    if not (key and who.isprintable() and len(who) <= MAX_OWNER_LENGTH):
+        raise InvalidInput(
+            f'"{printable(who):.60}" cannot be an owner, which is 1 to {MAX_OWNER_LENGTH} '
+            "printable characters."
+        )
+    found = [each for each in entrants if name_key(each.owner) == key] or [
+        each
+        for each in entrants
+        if any(key in (name_key(one.name), *(id for _, id in one.ids)) for one in each.members)
+    ]
+    if found[1:]:
+        owners = some([f'"{each.owner}"' for each in found])
+        raise InvalidInput(f"{who} may be any of {owners}. Give one of those.")
+    if found:
+        return name_key(found[0].owner)
+    if any(one.on_roster for each in entrants for one in each.members):
+        notes.append(f"Warning: {who} is not on the roster, and is invited as a new entrant.")
+    entrants.append(Entrant(who.strip(), (Person(who.strip()),), who.strip()))
+    return key
+
+
+def _with_aliases(store: Store, game: str, chosen: dict[str, Entrant]) -> list[Entrant]:
+    """Each gets a public name now, so that two first uploads cannot draw the same one."""
+    bots, sources = store.live.bots(), store.entrants.sources()
+    enrolled = store.live.enrolments_of(game)
+    wishes = store.live.wished_aliases()
+    taken = {name_key(each.public_name) for each in bots.values()}
+    taken |= {name_key(alias) for key, alias in wishes.items() if key not in chosen}
+    named = []
+    for key, entrant in chosen.items():
+        bot = bot_of(key, bots, sources, enrolled)
+        alias = bot.alias if bot else None
+        if not alias:
+            alias = (entrant.alias or "")[:MAX_NAME_LENGTH].rstrip()
+            if not alias or name_key(alias) in taken:
+                private = " ".join([entrant.owner, *map(label_of, entrant.members)])
+                alias = new_alias(taken, private)
+            if bot:
+                store.bots.relabel({bot.name: (bot.owner, alias)})
+        taken.add(name_key(alias))
+        store.live.wish_alias(key, alias)
+        named.append(replace(entrant, alias=alias))
+    return named
+
+
+def _create(file: Path) -> TextIO:
+    try:
+        descriptor = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    except FileExistsError:
+        raise InvalidInput(
+            f"{file} exists, and may hold links that cannot be shown again. Choose another name."
+        ) from None
+    return open(descriptor, "w", encoding="utf-8-sig", newline="")
+
+
+def _write_csv(file: TextIO, entrants: Sequence[Entrant], invites: Sequence[Invite]) -> None:
+    """A row for each person, so that every member of a team gets its link."""
+    writer = csv.writer(file)
+    writer.writerow(["owner", "name", "email", "alias", "link", "token"])
+    for entrant, each in zip(entrants, invites, strict=True):
+        for person in entrant.members:
+            email = min((value for kind, value in person.ids if kind == "email"), default="")
+            cells = entrant.owner, person.name, email, entrant.alias or ""
+            writer.writerow([*map(spreadsheet_cell, cells), each.detail, each.token])

@@ -1,0 +1,218 @@
+"""The ladder that runs by itself.
+
+Its batches go into an ordinary tournament, and each is stored before it is played. So a restart
+loses nothing, and `verify` audits it all. The tournament ends now and then, which gives it a digest
+and lets its seed be revealed.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from time import monotonic
+
+from arena.errors import ArenaError, Busy, HostFailure
+from arena.live.batches import find_need
+from arena.live.contest import RESERVE_BYTES, Contest
+from arena.model.history import LIVE, Slot, Tournament
+from arena.model.match import Block, Contender, GameFailure, Unfit, usual_seats
+from arena.model.names import name_key
+from arena.model.versions import Version
+from arena.play.runner import Runner, play_blocks
+from arena.tournament.default_field import default_field
+from arena.tournament.history import GAME_FAILED, finish
+from arena.tournament.plan import Plan, TooFewBots, fit_sizes
+from arena.tournament.run import block_of
+from arena.tournament.schedule import PLANNER_VERSION, focused_tables
+from arena.tournament.seeds import schedule_key, seed_hash
+from arena.tournament.start import package_note
+from arena.workspace import choose_seed
+from arena_protocol.chance import derive
+from arena_protocol.text import plural
+
+TOURNAMENT_MATCHES, TOURNAMENT_SECONDS = 10_000, 86_400
+"""After either, the ladder's tournament ends, and the next batch starts another."""
+_BATCH_SECONDS, _MOST_TABLES = 4, 500
+_BENCH_SECONDS, _FAILURE_PAUSE_SECONDS = 600, 30
+
+
+class LiveLadder:
+    def __init__(
+        self,
+        contest: Contest,
+        runner: Runner,
+        on_state: Callable[[str], None],
+        on_trouble: Callable[[str], None],
+    ) -> None:
+        self._contest, self._runner, self._store = contest, runner, contest.home.store
+        self._on_state, self._on_trouble = on_state, on_trouble
+        self._tables = 0
+        """As many as would make the next batch take a few seconds."""
+        self._idle_at: object = None
+        self._benched: dict[str, float] = {}
+        """Until when each version that this machine cannot play is left out, by label."""
+        self._set_aside = set[tuple[int, int]]()
+
+    def step(self) -> float | None:
+        """Plays a batch, if one is due. Returns the seconds to wait, or None after the deadline."""
+        contest = self._contest
+        self._benched = {label: end for label, end in self._benched.items() if end > monotonic()}
+        stamp = contest.live.stamp(contest.config.game_name), list(self._benched)
+        is_closed = contest.is_closed()
+        if stamp == self._idle_at and not is_closed:
+            return 0.5
+        if contest.free_bytes() < RESERVE_BYTES and not is_closed:
+            self._on_state("The ladder is paused: the disk is nearly full.")
+            return 5
+        try:
+            with contest.home.tournament_lock():
+                current = self._current()
+                if current and (slots := self._due(current)):
+                    return self._play(current, slots)
+                if is_closed:
+                    self._end(current)
+                    return None
+                began = monotonic()
+                if current := self._choose(current):
+                    return self._play(current, self._due(current), monotonic() - began)
+        except Busy:
+            self._on_state("The ladder waits, while another command plays a tournament.")
+            return 1
+        self._idle_at = stamp
+        return 0
+
+    def pack_up(self) -> None:
+        """With nothing left to play, a stopped server leaves no tournament unfinished."""
+        with self._contest.home.tournament_lock():
+            current = self._current()
+            if current and not self._unplayed(current):
+                self._end(current)
+
+    def _current(self) -> Tournament | None:
+        """Read anew under the lock, since `reveal --abandon` may have given its seed away."""
+        found = reversed(self._contest.tournaments())
+        return next((each for each in found if each.live), None)
+
+    def _unplayed(self, tournament: Tournament) -> list[Slot]:
+        return list(self._store.tournaments.slots(tournament.id, pending=True))
+
+    def _due(self, tournament: Tournament) -> list[Slot]:
+        slots = self._unplayed(tournament)
+        return [slot for slot in slots if (tournament.id, slot.number) not in self._set_aside]
+
+    def _end(self, tournament: Tournament | None) -> None:
+        if tournament:
+            finish(self._contest.home, tournament, abandoned=bool(self._unplayed(tournament)))
+
+    def _choose(self, current: Tournament | None) -> Tournament | None:
+        """Stores the next batch, and returns its tournament. None if there is nothing to play."""
+        contest, settings, config = self._contest, self._contest.settings, self._contest.config
+        field = default_field(contest.home, config, samples=settings.samples)
+        field = [each for each in field if each.label not in self._benched]
+        owners = tuple(name_key(each.owner) if each.owner else None for each in field)
+        try:
+            wanted = settings.schedule.seats or (usual_seats(config.game),)
+            sizes, _ = fit_sizes(config.game, owners, wanted)
+        except TooFewBots:
+            self._on_state(f"The ladder waits for {config.game.seats[0]} bots, to fill a table.")
+            return None
+        ids = tuple(each.id for each in field)
+        # It has no passes: all its batches are chosen, as the last ones of --until-settled are.
+        plan = Plan(ids, owners, sizes, None, 0, until_settled=True, planner=PLANNER_VERSION)
+        results = self._store.matches.results(contest.ladder().id)
+        need = find_need(results, field, settings.serve.matches_per_version)
+        if current and self._is_over(current, sizes):
+            self._end(current)
+            current = None
+        if need is None:
+            if current:
+                self._extend(current, plan, [])  # A bot may have gone back to a settled version.
+            self._on_state("The ladder is idle: the ranks are settled.")
+            return None
+        count = need.tables(self._runner.capacity, max(self._tables, self._runner.capacity))
+        self._on_state(
+            f"The ladder plays {plural(need.newcomers, 'new version')} first."
+            if need.newcomers
+            else "The ladder plays where the ranks are in doubt."
+        )
+        current = current or self._begin(plan)
+        number, batch = self._store.tournaments.next_slot(current.id)
+        batch = max(1, batch)
+        key = derive(schedule_key(current.seed), "batch", batch)
+        tables = focused_tables(plan.field, need.weights, count, key, need.order)
+        self._extend(current, plan, list(plan.slots(tables, number, batch)))
+        return current
+
+    def _is_over(self, tournament: Tournament, sizes: tuple[int, ...]) -> bool:
+        return (
+            self._store.tournaments.progress(tournament.id)[0] >= TOURNAMENT_MATCHES
+            or time.time() - tournament.created >= TOURNAMENT_SECONDS
+            or tuple(tournament.plan["sizes"]) != sizes
+        )
+
+    def _begin(self, plan: Plan) -> Tournament:
+        config, seed = self._contest.config, choose_seed(None)
+        stored = replace(plan, matches=0).dump() | package_note(config) | {LIVE: True}
+        return self._store.tournaments.create(
+            config, seed, seed_chosen=False, seed_hash=seed_hash(seed), plan=stored, slots=()
+        )
+
+    def _extend(self, tournament: Tournament, plan: Plan, slots: Sequence[Slot]) -> None:
+        """The plan allows no more than is stored, so `tournament --resume` plays that and ends."""
+        tournaments = self._store.tournaments
+        with self._contest.live.writing():
+            tournaments.extend(tournament.id, slots)
+            seated = {id for slot in self._unplayed(tournament) for id in slot.versions}
+            left = tuple(seated.difference(plan.entrants))
+            plan = replace(
+                plan,
+                entrants=plan.entrants + left,
+                owners=plan.owners + (None,) * len(left),
+                matches=tournaments.progress(tournament.id)[1],
+            )
+            self._contest.live.replace_plan(tournament.id, tournament.plan | plan.dump())
+
+    def _play(self, tournament: Tournament, slots: Sequence[Slot], choosing: float = 0) -> float:
+        began, config, rated = monotonic(), self._contest.config.resolved(), 0
+        seated = {id for slot in slots for id in slot.versions}
+        bots = {
+            version.id: contender
+            for version in self._store.bots.versions()
+            if version.id in seated and (contender := self._contender(version))
+        }
+        playable = [slot for slot in slots if bots.keys() >= set(slot.versions)]
+        self._set_aside.update((tournament.id, x.number) for x in slots if x not in playable)
+
+        def log(block: Block, failure: HostFailure) -> None:
+            message = GAME_FAILED * isinstance(failure, GameFailure) + str(failure)
+            self._store.tournaments.log_incident(tournament.id, block.number, message)
+
+        blocks = (block_of(tournament, config, slot, bots) for slot in playable)
+        for block, result in play_blocks(self._runner, blocks, log):
+            if isinstance(result, HostFailure):
+                log(block, result)
+                self._set_aside.add((tournament.id, block.number))
+                if isinstance(result, Unfit) and result.bot:
+                    self._bench(result.bot, result.as_error())
+                continue
+            seconds = tournament.seconds + monotonic() - began
+            self._store.matches.store_block(tournament, block, result, rated=True, seconds=seconds)
+            rated += sum(not each.all_faulted for each in result)
+        # Short, so that a new version soon gets its turn, but long beside the choosing of it.
+        fitting = len(slots) * max(_BATCH_SECONDS, 4 * choosing) / (monotonic() - began)
+        self._tables = min(int(fitting), 2 * max(self._tables, len(slots)), _MOST_TABLES)
+        if rated or self._benched or self._contest.is_closed():
+            return 0 if rated else 1
+        self._on_state("The ladder is paused: its last batch gave no rated match.")
+        return _FAILURE_PAUSE_SECONDS
+
+    def _contender(self, version: Version) -> Contender | None:
+        try:
+            return self._contest.home.contender(version)
+        except ArenaError as error:
+            self._bench(version.label, error)
+            return None
+
+    def _bench(self, label: str, error: ArenaError) -> None:
+        if label not in self._benched:
+            self._on_trouble(f"The ladder leaves {label} out for now. {error}")
+        self._benched[label] = monotonic() + _BENCH_SECONDS

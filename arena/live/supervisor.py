@@ -1,0 +1,110 @@
+"""Keeps the playing process running, and remembers what the organiser should hear."""
+
+import socket
+import subprocess
+import sys
+import time
+from collections import deque
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Self
+
+from arena.errors import HostError
+from arena.live import player
+from arena.model.progress import CHECKPOINT_SECONDS, Reporter
+
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 300.0
+_TROUBLES_KEPT = 50
+_NO_WAY_ROUND = "\n`serve` has no such flag: it runs uploads only in the sandbox."
+_PROGRAM = f"from {player.__name__} import main; main()"
+
+
+class Supervisor:
+    def __init__(self, orders: player.Orders, progress: Reporter) -> None:
+        self._orders, self._progress = orders, progress
+        self.state = "Starting."
+        self.troubles = deque[tuple[float, str]](maxlen=_TROUBLES_KEPT)
+        self._is_ready, self._failure = False, ""
+        self._pause = _FIRST_PAUSE_SECONDS
+        self._restart_at: float | None = None
+        self._start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._connection.close()
+        try:
+            self._process.wait(player.STOP_SECONDS + 1)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+    def _start(self) -> None:
+        ours, theirs = socket.socketpair()
+        for end in (ours, theirs):
+            end.setblocking(True)  # Whatever default timeout the caller has set.
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _PROGRAM, str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,  # Ctrl-C is for this process to handle.
+            )
+        self._connection, self._started = Connection(ours.detach()), time.monotonic()
+        self._failure, self._restart_at = "", None
+        with suppress(OSError):  # `listen` reports the loss.
+            self._connection.send(self._orders)
+
+    def wait_until_ready(self) -> None:
+        """Refuses if the first start fails, as it does where the sandbox does not hold."""
+        while not self._is_ready:
+            self.listen()
+
+    def note(self, trouble: str) -> None:
+        """From any thread."""
+        self.troubles.append((time.time(), trouble))
+
+    def listen(self) -> None:
+        """Waits a moment for news, and acts on it."""
+        self._progress.checkpoint()
+        if self._connection.closed:
+            time.sleep(CHECKPOINT_SECONDS)
+            if self._restart_at and time.monotonic() >= self._restart_at:
+                self._start()
+        elif self._connection.poll(CHECKPOINT_SECONDS):
+            try:
+                kind, message = self._connection.recv()
+            except (EOFError, OSError):
+                self._ended()
+            else:
+                self._hear(kind, message)
+
+    def _hear(self, kind: player.Kind, message: str) -> None:
+        match kind:
+            case "ready":
+                self._is_ready = True
+            case "state":
+                self.state = message
+            case "failure":
+                self._failure = message
+            case "trouble":
+                self.note(message)
+                self._progress.remark(f"Warning: {message}")
+            case "remark" | "result":
+                self._progress.remark(message, is_result=kind == "result")
+
+    def _ended(self) -> None:
+        self._connection.close()
+        if not (status := self._process.wait()):
+            return
+        cause = self._failure or f"The playing process ended with status {status}."
+        if not self._is_ready:
+            raise HostError(cause + _NO_WAY_ROUND * ("--unsafe-no-sandbox" in cause))
+        if time.monotonic() - self._started > _LONGEST_PAUSE_SECONDS:
+            self._pause = _FIRST_PAUSE_SECONDS
+        self.state = "Stopped by a failure, and about to start again."
+        self._hear("trouble", f"{cause} Play starts again in {self._pause:.0f} s.")
+        self._restart_at = time.monotonic() + self._pause
+        self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)

@@ -1,1 +1,0 @@
-"""Plays matches: seats, the referee and blocks. No database and no printing."""

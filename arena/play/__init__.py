@@ -1,0 +1,1 @@
+"""Plays matches, on this machine's workers or on a cluster. No database and no printing."""

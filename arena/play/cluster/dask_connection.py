@@ -1,0 +1,164 @@
+"""The connection to a Dask scheduler.
+
+Dask's client runs in a thread of its own, so that no wait on the network can hold up a Ctrl-C.
+"""
+
+import asyncio
+import logging
+import operator
+import pkgutil
+import socket
+import threading
+from collections.abc import Coroutine
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+from uuid import uuid4
+
+from arena.errors import HostError
+from arena_protocol.options import OptionError
+
+CONNECT_SECONDS = 10
+SILENCE_SECONDS = 60
+_CLOSE_SECONDS = 1
+_LOGGERS = ("distributed", "tornado")
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Worker:
+    address: str
+    name: str
+    threads: int
+    folder: str
+    """New at each start, so it tells a restarted worker from the last one at its address."""
+
+    def __str__(self) -> str:
+        return self.address if self.name == self.address else f"{self.name} ({self.address})"
+
+
+class DaskConnection:
+    def __init__(self, address: str) -> None:
+        self.address = address
+        host, port = _split_address(address)
+        if find_spec("distributed") is None:
+            raise HostError("--cluster needs Dask: pip install 'startups-arena[cluster]'")
+        try:
+            # Dask would retry until its time was up, and then not say what was wrong.
+            socket.create_connection((host, port), CONNECT_SECONDS).close()
+        except OSError as error:
+            raise HostError(
+                f"Cannot reach a Dask scheduler at {address}: {error.strerror or error}."
+            ) from None
+        from distributed import Client  # An extra, which may be missing.
+
+        # The arena reports in its own words what Dask would log.
+        loggers = [name for name in logging.root.manager.loggerDict if name.startswith(_LOGGERS)]
+        self._levels = {logger: logger.level for logger in map(logging.getLogger, loggers)}
+        for logger in self._levels:
+            logger.setLevel(logging.CRITICAL + 1)
+        self._closing = asyncio.Event()
+        started = Future[asyncio.AbstractEventLoop]()
+        self._thread = threading.Thread(target=asyncio.run, args=[self._run(started)], daemon=True)
+        self._thread.start()
+        self._loop = started.result()
+        self._client: Any = None
+        try:
+            self._client = self.start(self._connect(Client)).result(CONNECT_SECONDS)
+        except BaseException as error:
+            self.close()
+            if not isinstance(error, Exception):
+                raise
+            cause = one_line(error.__cause__ or error)
+            raise HostError(
+                f"{address} did not answer as a Dask scheduler ({cause}). Check the port, and "
+                "that both ends use the same TLS settings."
+            ) from None
+
+    async def _run(self, started: Future[asyncio.AbstractEventLoop]) -> None:
+        asyncio.get_running_loop().set_exception_handler(lambda *_: None)
+        started.set_result(asyncio.get_running_loop())
+        await self._closing.wait()
+        if self._client is not None:
+            with suppress(Exception):  # Dropping the connection does as well.
+                await self._client.close()
+
+    async def _connect(self, client_class: Any) -> Any:
+        client = await client_class(
+            self.address,
+            asynchronous=True,
+            set_as_default=False,
+            name="arena",
+            timeout=CONNECT_SECONDS / 2,
+        )
+        # Else what other users' tasks print would appear on our stdout.
+        client.subscribe_topic("print", lambda _: None)
+        return client
+
+    def close(self) -> None:
+        self._loop.call_soon_threadsafe(self._closing.set)
+        self._thread.join(_CLOSE_SECONDS)
+        for logger, level in self._levels.items():
+            logger.setLevel(level)
+
+    def start(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+        return asyncio.run_coroutine_threadsafe(work, self._loop)
+
+    def workers(self) -> set[Worker]:
+        """Refuses if the scheduler is lost."""
+        try:
+            return self.start(self._list_workers()).result(SILENCE_SECONDS)
+        except Exception:
+            raise HostError(f"Lost the Dask scheduler at {self.address}.") from None
+
+    async def _list_workers(self) -> set[Worker]:
+        # Some versions of `scheduler_info` list only the first five workers.
+        asking = asyncio.ensure_future(self._client.scheduler.identity())
+        while self._client.status == "running" and not asking.done():
+            await asyncio.wait([asking], timeout=0.1)
+        if not asking.done():
+            asking.cancel()
+            raise ConnectionError
+        listed = asking.result()["workers"]
+        return {
+            Worker(address, str(facts["name"]), facts["nthreads"], facts["local_directory"])
+            for address, facts in listed.items()
+        }
+
+    def load(self, worker: Worker, function: str) -> Any:
+        """A Dask future of a function in `relay`. Going by name, the scheduler needs no arena."""
+        name = f"arena.play.cluster.relay:{function}"
+        return self._submit(worker, new_key("load"), pkgutil.resolve_name, name)
+
+    def call(self, worker: Worker, key: str, loaded: Any, *arguments: object) -> Any:
+        """A Dask future of a call to a function from `load`."""
+        return self._submit(worker, key, operator.call, loaded, *arguments)
+
+    def _submit(self, worker: Worker, key: str, *call: object) -> Any:
+        return self._client.submit(*call, key=key, workers=[worker.address])
+
+
+def new_key(kind: str) -> str:
+    return f"arena_{kind}-{uuid4().hex}"
+
+
+def one_line(error: BaseException) -> str:
+    if isinstance(error, TimeoutError):
+        return "timed out"
+    return " ".join(str(error).split()).rstrip(".")[:300] or type(error).__name__
+
+
+def _split_address(address: str) -> tuple[str, int]:
+    with suppress(ValueError):
+        parts = urlsplit(address if "://" in address else f"tcp://{address}")
+        whole = address in (parts.netloc, f"tcp://{parts.netloc}", f"tls://{parts.netloc}")
+        if whole and parts.hostname and parts.port and parts.username is None:
+            return parts.hostname.encode("idna").decode(), parts.port
+    raise OptionError(
+        f"--cluster cannot be {address!r}. Give the scheduler's address, as tcp://HOST:PORT or "
+        "tls://HOST:PORT."
+    )

@@ -1,0 +1,330 @@
+"""One bot's conversation and clock."""
+
+import os
+import random
+import resource
+import select
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from time import monotonic
+from typing import Any, Protocol
+
+import msgpack
+import trio
+
+from arena.errors import HostFailure
+from arena.play.bot_log import BotLog, MoveIndex
+from arena.play.exit_diagnosis import diagnose_exit
+from arena.sandbox.launcher import Sandbox
+from arena.sandbox.process import Process
+from arena.sandbox.program import Program
+from arena_protocol.options import Limits
+from arena_protocol.record import START_UP, FaultKind, LogEntry
+from arena_protocol.wire import Answer, Decoder, WireError, read_answer, read_ready
+
+GRACE_MS = 1000
+
+# Most answers come within microseconds, and waiting for those in the kernel costs a fraction of
+# a trip through the event loop. A worker has one table, so nothing else is kept waiting.
+_QUICK_WAIT_MS = 2
+# Samples fall at random times, so that no bot can arrange to be awake for them.
+_SAMPLE_SECONDS = (0.003, 0.009)
+# A longer gap between samples means that the arena was suspended or starved.
+_LONGEST_SAMPLE_MS = 20.0
+# A pipe has 16 pages, and is full only when they are on average over half used.
+_FULL_PIPE_BYTES = 32_768
+_CAPS_EVERY_MS = 3.0  # Of the bot's own time: it needs CPU to grow.
+
+_pack = msgpack.Packer().pack
+
+
+class BotFault(Exception):
+    def __init__(self, kind: FaultKind, message: str) -> None:
+        super().__init__(message)
+        self.kind, self.message = kind, message
+
+
+class Seat(Protocol):
+    """Whoever answers for a seat. `start` and `ask` may raise BotFault."""
+
+    start_ms: float
+    peak_kb: int
+
+    async def start(self, message: dict[str, Any]) -> None: ...
+
+    async def ask(
+        self, message: dict[str, Any], move_index: MoveIndex, bank_ms: float
+    ) -> tuple[Answer, float]:
+        """The answer, and the milliseconds charged for it."""
+
+    def pause(self) -> None: ...
+
+    async def finish(self, message: dict[str, Any], move_index: MoveIndex) -> None: ...
+
+    def close(self) -> None: ...
+
+    def log(self) -> list[LogEntry]: ...
+
+
+class BotSeat:
+    """A sandboxed process, charged for its CPU time and for sleeping on its own turn."""
+
+    def __init__(self, sandbox: Sandbox, program: Program, limits: Limits) -> None:
+        self._sandbox, self._program, self._limits = sandbox, program, limits
+        self._process: Process
+        self._open = False
+        self._log = BotLog(program.folder)
+        self._move_index = (0, START_UP)
+        self._decoder = Decoder()
+        self._poller = select.poll()
+        self._unsent = b""
+        self._reply: dict[str, Any] | None = None
+        self._ending = self._stdout_closed = self._stderr_closed = False
+        self._cpu_charged = self._slept = self._unchecked_ms = 0.0
+        self._unblocked = 0.0
+        """When the arena last served a pipe that the bot may have been waiting for."""
+        self.start_ms = 0.0
+        self.peak_kb = 0
+
+    async def start(self, message: dict[str, Any]) -> None:
+        self._process = process = self._sandbox.spawn(self._program, self._limits["memory_mb"])
+        self._open, self._log = True, BotLog(process.folder)
+        # In this order, a poll that sees an answer also sees all that was logged before it.
+        self._poller.register(process.stdout, select.POLLIN)
+        self._poller.register(process.stderr, select.POLLIN)
+        await process.confined()
+        allowed = self._limits["start_ms"]
+        self.start_ms = await self._exchange(message, allowed)
+        if self._reply is None or self.start_ms > allowed:
+            late = f"was not ready within start_ms ({allowed:,} ms)"
+            raise BotFault("timeout", late + self._why_late(self.start_ms))
+        try:
+            read_ready(self._reply)
+        except WireError as error:
+            raise BotFault("protocol", str(error)) from None
+        process.pause()
+
+    async def ask(
+        self, message: dict[str, Any], move_index: MoveIndex, bank_ms: float
+    ) -> tuple[Answer, float]:
+        self._move_index = move_index
+        allowed = self._limits["move_ms"] + bank_ms
+        ms = await self._exchange(message, allowed)
+        if self._reply is None or ms > allowed:
+            did = "gave no answer in" if self._reply is None else "answered after"
+            clock = f"{self._limits['move_ms']:,} ms a move and {bank_ms:,.0f} banked"
+            raise BotFault("timeout", f"{did} {ms:,.0f} ms, with {clock}{self._why_late(ms)}")
+        try:
+            return read_answer(self._reply, message["id"]), ms
+        except WireError as error:
+            raise BotFault("protocol", str(error)) from None
+
+    def _why_late(self, ms: float) -> str:
+        if self._unsent:
+            return "; it is not reading its input"
+        if self._decoder.pending:
+            return "; it sent only part of a message"
+        if self._process.usage.counts_cpu and self._slept > ms / 2:
+            return "; it was mostly asleep or waiting (are its reads and writes unbuffered?)"
+        return ""
+
+    def pause(self) -> None:
+        if self._open:
+            self._process.pause()
+
+    async def finish(self, message: dict[str, Any], move_index: MoveIndex) -> None:
+        self._move_index, self._ending = move_index, True
+        with suppress(BotFault):
+            await self._exchange(message, GRACE_MS)
+        self.close()  # Now, not when the slowest seat has finished: nothing watches it any more.
+
+    def close(self) -> None:
+        if self._open:
+            self._open = False
+            try:
+                self.peak_kb = self._process.kill().peak_kb
+                self._read_stderr()
+            finally:
+                self._process.close()
+
+    def log(self) -> list[LogEntry]:
+        return self._log.entries()
+
+    async def _exchange(self, message: dict[str, Any], allowed_ms: float) -> float:
+        """Send a message, and wait for `_reply` or for the time to run out. Returns the charge."""
+        process = self._process
+        self._reply, self._slept = None, 0.0
+        began = monotonic()
+        self._unsent += _pack(message)
+        self._write()
+        if process.paused:
+            process.resume()
+        try:
+            if self._decoder.pending and not self._ending:
+                self._reply = self._decoder.feed(b"")
+            if self._reply is None:
+                self._pump(_QUICK_WAIT_MS)
+            if not process.usage.counts_cpu:
+                self._slept = min((monotonic() - began) * 1000, _LONGEST_SAMPLE_MS)
+            if not self._settled():
+                await self._wait(allowed_ms)
+        except WireError as error:
+            raise BotFault("protocol", str(error)) from None
+        if self._ending:
+            return 0.0
+        if self._reply is None and self._stdout_closed:
+            raise await self._diagnose()
+        # Measured from the last charge, so CPU time used between moves is not free.
+        cpu = process.usage.cpu_ms()
+        ms = cpu - self._cpu_charged + self._slept
+        self._cpu_charged = cpu
+        self._unchecked_ms += ms
+        if self._unchecked_ms > _CAPS_EVERY_MS:
+            self._unchecked_ms = 0.0
+            reading = process.usage.read()
+            if breach := process.breach(reading):
+                raise BotFault("memory", breach)
+            if reading.exited and reading.threads > 1:
+                raise await self._diagnose()
+        return round(ms, 2)
+
+    def _settled(self) -> bool:
+        if self._ending:
+            return self._stdout_closed and self._stderr_closed
+        return self._reply is not None or self._stdout_closed
+
+    def _pump(self, wait_ms: int) -> None:
+        for descriptor, _ in self._poller.poll(wait_ms):
+            if descriptor == self._process.stderr:
+                self._read_stderr()
+            elif self._reply is None:
+                self._read_stdout()
+
+    def _write(self) -> None:
+        try:
+            self._unsent = self._unsent[os.write(self._process.stdin, self._unsent) :]
+            self._unblocked = monotonic()
+        except BlockingIOError:
+            pass
+        except BrokenPipeError:
+            self._unsent = b""  # Its death, or its silence, will say more.
+        if self._ending and not self._unsent:
+            self._process.close_stdin()
+
+    def _drain(self, pipe: int, most: int) -> bytes:
+        data = os.read(pipe, most)
+        if len(data) >= _FULL_PIPE_BYTES:
+            self._unblocked = monotonic()
+        return data
+
+    def _read_stdout(self) -> None:
+        try:
+            data = self._drain(self._process.stdout, 65_536)
+        except BlockingIOError:  # A bot can reopen its own pipe, and read it first.
+            return
+        if not data:
+            self._stdout_closed = True
+            self._poller.unregister(self._process.stdout)
+        elif not self._ending:
+            self._reply = self._decoder.feed(data)
+
+    def _read_stderr(self) -> None:
+        if self._stderr_closed:
+            return
+        with suppress(BlockingIOError):
+            if data := self._drain(self._process.stderr, 1 << 20):
+                self._log.add(self._move_index, data)
+            else:
+                self._stderr_closed = True
+                self._poller.unregister(self._process.stderr)
+
+    async def _wait(self, allowed_ms: float) -> None:
+        """Serve the pipes and sample the process until it settles or runs out of time."""
+        process = self._process
+
+        async def serve(descriptor: int, closed: Callable[[], bool]) -> None:
+            while not closed():
+                await trio.lowlevel.wait_readable(descriptor)
+                self._pump(0)
+                if self._settled():
+                    nursery.cancel_scope.cancel()
+
+        try:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(serve, process.stdout, lambda: self._stdout_closed)
+                nursery.start_soon(serve, process.stderr, lambda: self._stderr_closed)
+                await self._watch(allowed_ms)
+                nursery.cancel_scope.cancel()
+        except BaseExceptionGroup as group:
+            raise group.exceptions[0] from None
+
+    async def _watch(self, allowed_ms: float) -> None:
+        process, usage = self._process, self._process.usage
+        sampled, cpu = monotonic(), usage.cpu_ms()
+        while cpu - self._cpu_charged + self._slept <= allowed_ms:
+            nap = random.uniform(*_SAMPLE_SECONDS)
+            try:
+                await trio.sleep(nap)
+            finally:
+                woke = monotonic()
+                elapsed = min((woke - sampled) * 1000, _LONGEST_SAMPLE_MS)
+                if not usage.counts_cpu:
+                    self._slept += elapsed
+            # A bot that waits for the arena is not asleep, so serve it before and after looking.
+            cpu_at_look = usage.cpu_ms()
+            if self._unsent:
+                self._write()
+            self._pump(0)
+            reading = usage.read()
+            before, cpu = cpu, usage.cpu_ms()
+            self._pump(0)
+            if self._settled():
+                return
+            if breach := process.breach(reading):
+                raise BotFault("memory", breach)
+            if reading.exited:
+                raise await self._diagnose()
+            if reading.stopped:
+                process.resume()
+            sampled = monotonic()
+            if usage.counts_cpu and not reading.working and cpu == cpu_at_look:
+                if cpu != before:  # If the arena woke late, the bot may have queued as long.
+                    elapsed = min(elapsed, nap * 1000)
+                since_served = (woke - self._unblocked) * 1000
+                self._slept += max(0.0, min(elapsed - (cpu - before), since_served))
+
+    async def _diagnose(self) -> BotFault:
+        """Why the bot's output ended. Raises HostFailure if it, or its spawner, was killed."""
+        process = self._process
+        looks, cpu = 200, process.usage.cpu_ms()
+        while looks:  # Its pipes close a moment before it has exited.
+            reading = process.usage.read()
+            if (reading.exited and reading.threads <= 1) or process.breach(reading):
+                break
+            self._read_stderr()
+            await trio.sleep(0.002)
+            before, cpu = cpu, process.usage.cpu_ms()
+            looks -= not (reading.working and cpu == before)  # Unless it waits for a core.
+        confined = self._sandbox.spec.kind == "landlock"
+        died_alone = reading.exited and reading.threads <= 1
+        from_outside = confined and died_alone and _has_our_cpu_limit(process.pid)
+        ended = process.kill()
+        within_limit = ended.peak_kb <= process.memory_mb << 10
+        if from_outside and within_limit and ended.code == -signal.SIGKILL:
+            raise HostFailure(
+                "a bot was killed from outside: by a person, `ulimit -t`, or the kernel for lack "
+                "of memory, for which use fewer --workers"
+            )
+        if confined and ended.code == -signal.SIGSYS:  # What the filter makes of its own SIGKILL.
+            ended = replace(ended, code=-signal.SIGKILL)
+        self._read_stderr()
+        words = self._log.last_words()
+        at_start = self._move_index[1] == START_UP
+        return BotFault(*diagnose_exit(ended, reading, words, process.memory_mb, at_start=at_start))
+
+
+def _has_our_cpu_limit(pid: int) -> bool:
+    """Lowering it is the one way left for a confined bot to get itself a SIGKILL."""
+    return resource.prlimit(pid, resource.RLIMIT_CPU) == resource.getrlimit(resource.RLIMIT_CPU)

@@ -1,0 +1,1 @@
+"""The static site, and one match as one page."""

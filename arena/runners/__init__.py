@@ -1,1 +1,0 @@
-"""Where blocks are played: this machine's workers, or a Dask cluster."""

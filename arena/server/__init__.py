@@ -1,1 +1,0 @@
-"""The live contest on the web. It parses, calls `arena.contest.live` and shows: no policy."""

@@ -1,0 +1,128 @@
+"""Takes a bot's tables out of the ratings, and puts them back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from arena.errors import InvalidInput, UsageError
+from arena.model.match import NotInstalled
+from arena.model.values import Detailed, Rows, Value
+from arena.model.versions import Version
+from arena.store.home import Home
+from arena.tournament.result_set import ResultSet, choose_results
+from arena.tournament.shortfall import (
+    Shortfall,
+    after_disqualifying,
+    after_reinstating,
+    match_counts,
+    top_up,
+    top_up_command,
+)
+from arena.wording import storable
+from arena.workspace import Workspace
+
+MAX_REASON_CHARS = 2000
+_NO_REASON = "No reason was given."
+
+
+@dataclass(frozen=True)
+class ShortBot(Value):
+    bot: str
+    has: int
+    due: int
+
+
+@dataclass
+class SanctionDetail:
+    counted: str | None = None
+    """The tournaments, in words. None if there are none."""
+    some_lost: bool = False
+    live: bool = False
+    obstacle: str | None = None
+    """Why the bots that are short cannot play."""
+    to_count: list[int] = field(default_factory=list)
+    """The tournaments that were named, and the one that will make up the difference."""
+
+
+@dataclass(frozen=True)
+class Sanction(Value, Detailed[SanctionDetail]):
+    bot: str
+    changed: bool
+    matches: int
+    """Dropped or restored."""
+    short: Rows[ShortBot]
+    command: str | None
+    """The tournament that makes up the difference."""
+
+
+def disqualify(space: Workspace, name: str, reason: str, tournaments: Sequence[int]) -> Sanction:
+    if len(reason) > MAX_REASON_CHARS:
+        raise UsageError(f"--reason takes up to {MAX_REASON_CHARS:,} characters.")
+    bot, reference = _find(space.home, name), space.settings.reference
+    before = _results(space.home, bot, tournaments)
+    had = match_counts(before) if before else {}
+    reason = storable(reason) or bot.disqualified or _NO_REASON
+    space.home.store.bots.set_disqualified(bot.name, reason)
+    if bot.disqualified:
+        return _without_effect(bot, changed=False)
+    if bot.name.casefold() in (each.partition("@")[0].casefold() for each in reference):
+        space.progress.remark(
+            f"Warning: {bot.name} is a reference bot. Remove it from the settings before you play."
+        )
+    after = _results(space.home, bot, tournaments)
+    if not (before and after):
+        return _without_effect(bot, changed=True)
+    dropped = len(before.results.sizes) - len(after.results.sizes)
+    return _with_advice(space, bot, dropped, after, after_disqualifying(after, had))
+
+
+def reinstate(space: Workspace, name: str, tournaments: Sequence[int]) -> Sanction:
+    bot = _find(space.home, name)
+    if not bot.disqualified:
+        return _without_effect(bot, changed=False)
+    before = _results(space.home, bot, tournaments)
+    had = len(before.results.sizes) if before else 0
+    space.home.store.bots.set_disqualified(bot.name, None)
+    after = _results(space.home, bot, tournaments)
+    if not after:
+        return _without_effect(bot, changed=True)
+    shortfalls, enrolment = [], after.enrolments.get(bot.name)
+    if enrolment and enrolment.active:
+        ids = after.entered.get(bot.name, [enrolment.version.id])
+        most_played = after.versions[max(ids, key=match_counts(after).__getitem__)]
+        shortfalls = after_reinstating(after, most_played)
+    return _with_advice(space, bot, len(after.results.sizes) - had, after, shortfalls)
+
+
+def _find(home: Home, name: str) -> Version:
+    if "@" in name:
+        plain = name.partition("@")[0]
+        raise InvalidInput(f"This is for all versions of a bot. Name it as {plain}.")
+    return home.store.bots.resolve(name)
+
+
+def _results(home: Home, bot: Version, ids: Sequence[int]) -> ResultSet | None:
+    """The tournaments named, or else the ladder last played in the bot's game."""
+    games = [each.game for each in home.store.bots.enrolments() if each.version.name == bot.name]
+    return choose_results(home, ids, game=None if ids or games[1:] else games[0], as_entered=True)
+
+
+def _without_effect(bot: Version, *, changed: bool) -> Sanction:
+    return Sanction(bot.name, changed, 0, Rows(), None)._with(SanctionDetail())
+
+
+def _with_advice(
+    space: Workspace, bot: Version, matches: int, after: ResultSet, losses: Sequence[Shortfall]
+) -> Sanction:
+    detail, command = SanctionDetail(after.title, bool(losses)), None
+    # A live ladder plays those who are short by itself, and holds the lock that a top-up needs.
+    detail.live = any(each.live for each in after.tournaments)
+    if short := [each for each in losses if each.matters and not detail.live]:
+        try:
+            command = top_up_command(space, after, top_up(after, short))
+        except (InvalidInput, NotInstalled) as error:
+            detail.obstacle = str(error)
+    if after.named:
+        following = max(each.id for each in space.home.store.tournaments.all()) + 1
+        detail.to_count = [*after.named, following]
+    rows = Rows(ShortBot(each.version.name, each.has, each.due) for each in short)
+    return Sanction(bot.name, True, matches, rows, command)._with(detail)

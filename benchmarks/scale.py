@@ -1,0 +1,149 @@
+"""What a long history and a long run cost. `speed` runs these."""
+
+import random
+import tempfile
+import time
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+
+import psutil
+
+from arena.bots.samples import sample_path
+from arena.model.history import Slot
+from arena.model.match import Block, MatchResult, MatchSpec, SeatResult, rotations
+from arena.store.home import Home
+from tests.command import Command
+
+HISTORY_BOTS = [f"bot{number}" for number in range(60)]
+HISTORY_MATCHES = 100_000
+LONG_RUN = 20_000
+
+
+def timed(work):
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+@contextmanager
+def arena_with(names, game="startups"):
+    """A new home with a copy of the random sample under each name."""
+    with tempfile.TemporaryDirectory() as folder:
+        arena = Command(Path(folder))
+        arena.cold = True  # Start-up is part of what is measured.
+        scripts = [arena.write(f"{name}.py", sample_path("random").read_text()) for name in names]
+        arena.run("submit", *scripts, "--game", game, "--no-check")
+        yield arena
+
+
+def invent_history(arena, names=HISTORY_BOTS, matches=HISTORY_MATCHES):
+    """Store simulated results through the real store, each with a copy of one real record."""
+    rng = random.Random(0)
+    with closing(Home(arena.home)) as home:
+        store = home.store
+        bots = [home.contender(store.bots.resolve(name)) for name in names]
+        skill = {bot.version_id: rng.gauss(0, 3) for bot in bots}
+        real = store.tournaments.get(1)
+        model = MatchResult(arena.sql("SELECT packed FROM record LIMIT 1")[0][0], bytes(16), (), 0)
+        tables = [rng.sample(bots, 4) for _ in range(matches // 4)]
+        slots = (
+            Slot(n, 1, tuple(bot.version_id for bot in table)) for n, table in enumerate(tables)
+        )
+        tournament = store.tournaments.create(
+            real.ladder.config,
+            "invented",
+            seed_chosen=True,
+            seed_hash="",
+            plan=real.plan,
+            slots=slots,
+        )
+        for number, table in enumerate(tables):
+            specs, results = [], []
+            for seats in rotations(tuple(table)):
+                form = [rng.gauss(skill[bot.version_id], 4) for bot in seats]
+                ranks = [1 + sum(other > own for other in form) for own in form]
+                specs.append(MatchSpec(rng.randbytes(6).hex(), b"", seats))
+                seat_results = tuple(SeatResult(rank, None, 0, 0, 0, 0) for rank in ranks)
+                results.append(replace(model, seats=seat_results))
+            block = Block(number, real.ladder.config, tuple(specs))
+            store.matches.store_block(tournament, block, results, rated=True, seconds=0)
+        store.tournaments.finish(tournament.id)
+
+
+def history():
+    with arena_with(HISTORY_BOTS) as arena:
+
+        def play():
+            """Seconds of play, apart from start-up and the final table."""
+            arena.run("tournament", *HISTORY_BOTS, "--repeats", 1)
+            return arena.sql("SELECT seconds FROM tournament ORDER BY id DESC")[0][0]
+
+        def seconds(*words):
+            return median(timed(lambda: arena.run(*words)) for _ in range(5))
+
+        def refit():
+            for cached in (arena.home / "cache").iterdir():
+                cached.unlink()
+            return timed(lambda: arena.run("leaderboard"))
+
+        before = play()
+        matches = arena.stored_matches()
+        invent_history(arena)
+        after = play()
+        some_match = arena.json("matches", "--last", 5000)[0]["id"]
+        print(
+            f"Seconds, on a home of {arena.stored_matches():,} matches of {len(HISTORY_BOTS)} bots"
+        )
+        for name, value in {
+            "leaderboard, after new results": median(refit() for _ in range(3)),
+            "leaderboard, nothing new": seconds("leaderboard"),
+            "replay ID": seconds("replay", some_match),
+            "matches --bot B": seconds("matches", "--bot", "bot7"),
+            "matches --bot B --json": seconds("matches", "--bot", "bot7", "--json"),
+            "--help": seconds("--help"),
+        }.items():
+            print(f"  {name:34}{value:6.2f}")
+        print(f"  ms a match, 60 bots: {before / matches * 1000:.1f} with no history, ", end="")
+        print(f"{after / matches * 1000:.1f} with this one")
+
+
+def watch_run(matches):
+    """Peak memory of each arena process, and its descriptors and processes as the run goes."""
+    with arena_with("abcd") as arena:
+        empty = (arena.home / "arena.db").stat().st_size
+        peaks, counts = {}, []
+        with arena.start("tournament", *"abcd", "--matches", matches) as process:
+            top = psutil.Process(process.pid)
+            while process.poll() is None:
+                with suppress(psutil.Error, OSError, IndexError):
+                    workers = top.children()
+                    ours = [top, *workers, *(each for one in workers for each in one.children())]
+                    for member in ours:
+                        status = Path(f"/proc/{member.pid}/status").read_text()
+                        peaks[member.pid] = int(status.split("VmHWM:")[1].split()[0]) / 1024
+                    descriptors = sum(member.num_fds() for member in ours)
+                    counts.append((descriptors, 1 + len(top.children(recursive=True))))
+                time.sleep(0.1)
+        assert arena.stored_matches() == matches
+        size = ((arena.home / "arena.db").stat().st_size - empty) / matches
+        ((packed,),) = arena.sql("SELECT avg(length(packed)) FROM record")
+        ((seconds,),) = arena.sql("SELECT seconds FROM tournament")
+    quarter = len(counts) // 4
+    early, late = (
+        tuple(map(max, zip(*part, strict=True))) for part in (counts[:quarter], counts[-quarter:])
+    )
+    print(f"{matches:,} matches of 4 bots, at {seconds / matches * 1000:.1f} ms a match")
+    print(f"  peak MB: {max(peaks.values()):.0f} in one process, {sum(peaks.values()):.0f} in all")
+    print(f"  most descriptors and processes: {early} in the first quarter, {late} in the last")
+    print(f"  bytes a series: {size:,.0f} on disk, of which the record is {packed:,.0f}")
+    return max(peaks.values()), sum(peaks.values())
+
+
+def endurance():
+    short, long = watch_run(LONG_RUN // 10), watch_run(LONG_RUN)
+    print(
+        f"Peak memory at 10 times the matches: {long[0] / short[0]:.2f} x in one process, ", end=""
+    )
+    print(f"{long[1] / short[1]:.2f} x in all")

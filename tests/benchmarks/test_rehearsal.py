@@ -1,9 +1,0 @@
-import pytest
-
-from tests.benchmarks.made_up_class import FEWEST
-from tests.benchmarks.rehearsal import rehearse
-
-
-@pytest.mark.long
-def test_a_small_class_from_three_downloads_to_the_gradebook(tmp_path):
-    rehearse(tmp_path, FEWEST, cold=False)

@@ -1,0 +1,259 @@
+"""Marks go into each system's export, and nothing else in it changes."""
+
+import codecs
+import csv
+import io
+import zipfile
+from decimal import Decimal
+
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from arena.course.marks.cell_edits import column_index, column_letters, edit_text
+from arena.course.marks.gradebook import fill_gradebook
+from arena.course.marks.notes import notes_on_column
+from arena.course.marks.people import person_results
+from arena.course.marks.rows import Row
+from arena.course.marks.rule import Mark
+from arena.errors import InvalidInput
+from arena.model.entrants import Person
+from arena.model.marking import MarkingRule, Point
+from arena.model.versions import Version
+
+
+def person(name, number):
+    login = f"{name.split()[0].lower()}{number}"
+    ids = {"canvas": f"41{number}", "login": login, "email": f"{login}@example.edu"}
+    return Person(name, frozenset((ids | {"github": f"gh-{login}"}).items()))
+
+
+ANN, BEN, CY = person("Ann Åsh", "01"), person("Ben Birch", "02"), person("Cy Cedar", "03")
+
+
+def entry(bot, members, mark, status="played", **facts):
+    played = status == "played"
+    version = Version(1, bot, 1, "", {}, "", 0, bot, None, False, None) if played else None
+    row = Row(bot, facts.pop("owner", bot), None, status, version=version, members=members, **facts)
+    value = None if mark is None else Decimal(mark)
+    return row, Mark(row, value, status, [(value, "earned")] * (played and value is not None))
+
+
+CLASS = [
+    entry("ann", (ANN,), "7.5"),
+    entry("ben", (BEN,), "10"),
+    entry("cy", (CY,), None, "missing"),
+]
+
+
+@pytest.fixture
+def fill(tmp_path):
+    def fill(content, column=None, *, entries=CLASS, name="export.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return fill_gradebook(tmp_path / name, person_results(entries), column, **options)
+
+    return fill
+
+
+# In each export, «before>after» is a cell that must change.
+CANVAS = (
+    "Student,ID,SIS User ID,SIS Login ID,Section,Bot (901),Current Score (2026)\n"
+    ",,,,,Manual Posting,\n"
+    "    Points Possible,,,,,10.00,(read only)\n"
+    '"Åsh, Ann",4101,007,ann01,AI 1,«>7.5»,81.50\n'
+    '"Birch, Ben",4102,008,ben02,"AI 1 and ""AI"" 2",«>10»,\n'
+    '"Cedar, Cy",4103,009,cy03,AI 1,,\n'
+    '"Student, Test",4999,,5f2c0e,AI 1,,\n'
+)
+EXPORTS = {
+    "Canvas": CANVAS,
+    "Canvas with decimal commas": (
+        "\ufeffStudent;ID;SIS Login ID;Section;Bot (901)\r\n    Points Possible;;;;10,00\r\n"
+        "Åsh, Ann;4101;ann01;AI;«>7,5»\r\nBirch, Ben;4102;ben02;AI;«>10»"
+    ),
+    "Moodle's worksheet": (
+        '\ufeffIdentifier,"Full name","Email address","Online text",Grade,"Maximum Grade"\n'
+        '"Participant 71","Ann Åsh",ann01@example.edu,"One,\r\ntwo",«>"7,5"»,"10,00"\n'
+        '"Participant 72","Ben Birch",ben02@example.edu,,«>10»,"10,00"\n'
+    ),
+    "Moodle's gradebook": (
+        '"First name","Last name","Email address","Assignment: Bot (Real)","Course total (Real)"\n'
+        "Ann,Åsh,ann01@example.edu,«->7.5»,-\nBen,Birch,BEN02@example.edu,«->10»,55.00\n"
+    ),
+    "Blackboard": (
+        '"Last Name"\t"First Name"\t"Username"\t"Total [Total Pts: up to 10 Score] |54"\t'
+        '"Bot [Total Pts: 10 Score] |55"\r\n'
+        '"Åsh"\t"Ann"\t"ann01"\t""\t«"Needs Grading">"7.5"»\r\n'
+        '"Birch"\t"Ben"\t"ben02"\t""\t«>"10"»\r\n'
+    ),
+    "Gradescope": (
+        "First Name,Last Name,SID,Email,Total Score,Max Points,Status,1: Autograder (10.0 pts)\n"
+        "Ann,Åsh,,ann01@example.edu,«>7.5»,10.0,Ungraded,\n"
+        "Ben,Birch,,ben02@example.edu,10.0,10.0,Graded,\n"
+    ),
+    "Gradescope's course export": (
+        "Name,SID,Email,Bot (2),Bot (2) - Max Points,Bot (2) - Submission Time\n"
+        "Ann Åsh,,ann01@example.edu,«>7.5»,10.0,\nBen Birch,,ben02@example.edu,«>10»,10.0,\n"
+    ),
+    "GitHub Classroom": (
+        '"assignment_name","github_username","points_awarded","points_available"\n'
+        '"bot","gh-ann01",«"0">"7.5"»,"0"\n"bot","GH-ben02",«"0">"10"»,"0"\n'
+    ),
+    "GitHub Classroom, saved from a spreadsheet": (
+        "Github Username,Points Awarded,Points Available\n"
+        "gh-ann01,«0.00E+00>7.5»,\ngh-ben02,«0.0>10»,0.0\n"
+    ),
+    "by hand, with a title and short rows": (
+        'The "AI class\r\rName, Room, Mark\rAnn Åsh«>,,7.5»\r\r Ben Birch , "1,2",«  >10»\r'
+    ),
+}
+
+
+def sides(export):
+    """The export as it comes, and as it should be with its marks."""
+    first, *rest = export.replace("»", "«").split("«")
+    return [
+        first + "".join(text if at % 2 else text.split(">")[side] for at, text in enumerate(rest))
+        for side in (0, 1)
+    ]
+
+
+@pytest.mark.parametrize("system", EXPORTS)
+def test_only_the_marks_change(fill, system):
+    before, after = sides(EXPORTS[system])
+    book = fill(before)
+    assert book.files == {"gradebook.csv": after.encode()}
+    assert (book.filled, book.not_in_file, book.kept, book.replaced) == (2, [], [], [])
+    assert book.column.maximum in (10, None)
+    assert fill(after).files == book.files
+
+
+@pytest.mark.parametrize(
+    ("mark", "codec"),
+    [(codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"), (b"", "cp1252")],
+)
+def test_the_encoding_and_the_extension_stay(fill, mark, codec):
+    before, after = (mark + text.encode(codec) for text in sides(EXPORTS["Blackboard"]))
+    assert fill(before, name="gc.XLS").files == {"gradebook.csv": after, "gradebook.xls": after}
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@given(
+    st.lists(st.lists(st.text('a,;"\n\r', max_size=4), min_size=3, max_size=3), min_size=1),
+    st.integers(0, 2),
+    st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]),
+)
+def test_an_edit_finds_the_cell_that_a_csv_reader_does(rows, column, quoting):
+    text = io.StringIO(newline="")
+    csv.writer(text, quoting=quoting).writerows(rows)
+    reader = csv.reader(io.StringIO(text.getvalue(), newline=""))
+    starts = [1, *(reader.line_num + 1 for _ in reader)][:-1]
+    edited = edit_text(text.getvalue(), ",", column, dict.fromkeys(starts[::2], "1,5"))
+    for row in rows[::2]:
+        row[column] = "1,5"
+    assert list(csv.reader(io.StringIO(edited, newline=""))) == rows
+
+
+def test_a_workbook_keeps_all_but_those_cells(fill):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Notes"])
+    sheet = workbook.create_sheet("AI & games")
+    for row in (["Autumn"], [], ["Email", "Mark", "Twice"], ["ann01@example.edu", "-", "=B4*2"]):
+        sheet.append(row)
+    sheet.append(["ben02@example.edu", None, "+Well done"])
+    sheet["B4"].number_format = "0.00"
+    workbook.save(data := io.BytesIO())
+    files = fill(data.getvalue(), name="class.xlsx").files
+    old, new = zipfile.ZipFile(data), zipfile.ZipFile(io.BytesIO(files["gradebook.xlsx"]))
+    assert old.namelist() == new.namelist()
+    assert [n for n in old.namelist() if old.read(n) != new.read(n)] == ["xl/worksheets/sheet2.xml"]
+    filled = openpyxl.load_workbook(io.BytesIO(files["gradebook.xlsx"]))["AI & games"]
+    sheet["B4"], sheet["B5"] = 7.5, 10
+    assert list(filled.values) == list(sheet.values)
+    assert filled["B4"].number_format == "0.00"
+    assert files["gradebook.csv"].endswith(b"ben02@example.edu,10,'+Well done\r\n")
+    assert [column_letters(at) for at in (0, 25, 26, 702)] == ["A", "Z", "AA", "AAA"]
+    assert all(column_index(column_letters(at)) == at for at in range(800))
+
+
+TWO = "Student,ID,Section,Quiz (900),Bot (901),Bot (902),Final Score\n"
+TWO += "    Points Possible,,,5,10,10,(read only)\n"
+TWO += '"Åsh, Ann",4101,AI,4,,,80\n'
+
+
+def test_an_ambiguous_column_is_a_question(fill):
+    with pytest.raises(InvalidInput, match="--column") as question:
+        fill(TWO)
+    assert str(question.value).endswith("  D   Quiz (900)\n  E   Bot (901)\n  F   Bot (902)")
+    for answer in ("bot  (902)", "902", "f"):
+        assert fill(TWO, answer).files["gradebook.csv"].endswith(b"4,,7.5,80\n")
+    assert fill(TWO, "Quiz").kept == ["Ann Åsh (4101): 4, not 7.5"]
+
+
+@pytest.mark.parametrize(
+    ("export", "column", "message"),
+    [
+        (TWO, "Bot", r"more than one column is called .*\n  E .*\n  F "),
+        (TWO, "Robot", 'no column is called "Robot"'),
+        (TWO, "Final Score", "read-only"),
+        (TWO, "ID", "says who each person is"),
+        (TWO, "Student", "says who each person is"),
+        (
+            "Name,Project\nAnn Åsh,\n",
+            None,
+            r"no column is plainly for the marks.*\n.*\n  B   Project",
+        ),
+        ("Name,Mark,Mark\nAnn Åsh,,\n", None, "more than one column could"),
+        ("Name,Mark\nZed Yew,\n", None, "No one in export.csv is an entrant"),
+        ("Name,Mark\n", None, "No one in export.csv"),
+        ("Name,Mark\nAnn Åsh,\nAnn Åsh,\n", None, r"Line 2, Ann Åsh, may be .*\n  Line 3"),
+    ],
+)
+def test_what_cannot_be_filled_in_is_refused(fill, export, column, message):
+    with pytest.raises(InvalidInput, match=message):
+        fill(export, column)
+
+
+def test_namesakes_are_told_apart_by_id_and_never_by_name(fill):
+    entries = [*CLASS, entry("other", (person("Ann Åsh", "09"),), "2")]
+    book = fill("Name,Username,Mark\nAnn Åsh,ann09,\nAnn Åsh,ann01,\n", entries=entries)
+    assert book.files["gradebook.csv"].endswith("ann09,2\nAnn Åsh,ann01,7.5\n".encode())
+    assert book.not_in_file == ["Ben Birch (4102): 10"]
+    with pytest.raises(InvalidInput, match=r"may be Ann Åsh \(4101\) or Ann Åsh \(4109\)"):
+        fill("Name,Mark\nAnn Åsh,\n", entries=entries)
+    assert fill("Name,SID,Mark\nBen Birch,77,\n").by_name == ["Ben Birch (77) as Ben Birch (4102)"]
+
+
+def test_a_cell_that_holds_something_stays_unless_told(fill):
+    export = "Name,Mark\nAnn Åsh,6\nBen Birch,EX\nCy Cedar,3\nDi Dock,\n"
+    book = fill(export)
+    assert (book.files["gradebook.csv"], book.kept) == (export.encode(), ["Ann Åsh: 6, not 7.5"])
+    assert book.no_mark == ["Cy Cedar: missing", "Di Dock: no entry"]
+    book = fill(export, overwrite=True)
+    assert book.files["gradebook.csv"] == export.replace("6", "7.5").encode()
+    assert (book.replaced, book.excused) == (["Ann Åsh: 6, now 7.5"], ["Ben Birch: EX"])
+
+
+def test_marks_that_do_not_fit_the_column(fill):
+    assert fill(sides(CANVAS)[0].replace("10.00", "8.00")).over_maximum == ["Ben Birch (4102): 10"]
+    with pytest.raises(InvalidInput, match=r"Set max = 8 .* Ben Birch"):
+        fill(sides(EXPORTS["Moodle's worksheet"])[0].replace("10,00", "8,00"))
+    book = fill(sides(EXPORTS["Blackboard"])[0].replace(": 10 Score", ": 1,000 Percentage"))
+    scale, unit = notes_on_column(MarkingRule([Point(Decimal(0), Decimal(10))]), book)
+    assert "is 10, but the column is out of 1000" in scale.heading
+    assert "shown as percentage" in unit.heading
+
+
+def test_which_entry_counts_for_a_person(fill):
+    def marks(*entries):
+        return [result.value for result in person_results(entries)]
+
+    team, alone = entry("team", (ANN, BEN), "6"), entry("ann", (ANN,), "9")
+    assert marks(team, entry("ann", (ANN,), "8", "refused")) == [6, 6]
+    assert marks(team, entry("ann", (ANN,), "9", retired=True)) == [6, 6]
+    assert marks(alone, entry("second", (ANN,), "4", owner="ann")) == [9]
+    assert marks(entry("waiting", (ANN,), None), entry("", (ANN,), "0", "missing")) == [None]
+    assert marks(team, alone) == [None, 6]
+    with pytest.raises(InvalidInput, match=r"9 with ann and 6 with team\. .*arena retire"):
+        fill("Name,Mark\nAnn Åsh,\n", entries=[team, alone])

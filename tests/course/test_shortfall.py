@@ -1,0 +1,30 @@
+"""How much a top-up plays."""
+
+from collections import Counter
+from types import SimpleNamespace
+
+import pytest
+
+from arena.model.versions import Version
+from arena.settings import Schedule, Settings
+from arena.tournament.plan import draft_plan
+from arena.tournament.shortfall import Shortfall, top_up
+
+
+@pytest.mark.parametrize(
+    ("bots", "seats", "lack", "most"),
+    [(12, 4, 4, 20), (12, 4, 100, 130), (12, 4, 600, 660), (6, 2, 3, 10), (4, 4, 9, 12)],
+)
+def test_a_top_up_gives_what_is_lacking_and_not_every_possible_table(bots, seats, lack, most):
+    config = Settings().config(game="fund")
+    versions = [
+        Version(at, f"bot{at}", 1, "", {}, "", 0, None, None, False, None) for at in range(bots)
+    ]
+    tournaments = [SimpleNamespace(plan={"sizes": [seats]})]
+    results = SimpleNamespace(
+        tournaments=tournaments, entered={}, ladder=SimpleNamespace(config=config)
+    )
+    flag, number = top_up(results, [Shortfall(each, 0, lack) for each in versions]).length
+    draft = draft_plan(config.game, versions, Schedule((seats,), **{flag[2:]: number}), "any")
+    in_a_pass = Counter(at for table in draft.first_pass for at in table for _ in table)
+    assert all(lack <= in_a_pass[at] * draft.plan.passes <= most for at in range(bots))

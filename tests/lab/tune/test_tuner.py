@@ -1,0 +1,222 @@
+"""Whole runs, with real workers, on a game of one move whose best play is known."""
+
+import dataclasses
+import json
+import os
+import shlex
+import sys
+from collections import Counter
+
+import pytest
+
+from arena import Arena, BotRejected, HostError, InvalidInput, NotFound
+from arena.lab import paired_matches
+from arena.lab.paired_matches import play_in_order
+from arena.lab.tune import trials
+from arena.lab.tune.search import Search
+from tests.command import FIRST_MOVE_BOT, wait_until
+from tests.play.dask_cluster import DaskCluster
+from tests.plugged import write_plugin
+
+DARTS = """
+from arena_protocol.games import Chance, Game, State
+
+class Darts(State):
+    def __init__(self, players, options, key):
+        chance = Chance(key)
+        self.wind = [chance.gauss(0, 2) for _ in range(players)]
+        self.misses, self.to_act = [], 0
+
+    def legal(self):
+        return [{"kind": "aim", "at": at} for at in range(21)]
+
+    def apply(self, action):
+        self.misses.append(abs(action["at"] + self.wind[self.to_act] - 15))
+        self.to_act = len(self.misses) if len(self.misses) < len(self.wind) else None
+
+    def view(self, seat):
+        return {}
+
+    def scores(self):
+        return [-miss for miss in self.misses] + [0] * (len(self.wind) - len(self.misses))
+
+GAME = Game(name="darts", title="Darts", seats=range(2, 5), deal=Darts)
+"""
+AIMS = """
+    from arena_protocol import run
+
+    def act(turn):
+        at, _ = turn.params.get("at", 9), turn.params.get("idle")
+        assert at != turn.params.get("crash"), "not there"
+        return turn.legal[at]
+
+    run(act)
+"""
+QUICK = {"game": "darts", "seats": 2, "fast": True, "workers": 1, "seed": 1}
+TINY = {**QUICK, "range": "at=0:20", "matches": 48, "confirm": 8}
+
+
+class Interrupted(Exception):
+    pass
+
+
+@pytest.fixture
+def api(arena, monkeypatch, tmp_path):
+    write_plugin(monkeypatch, tmp_path / "site", "darts", DARTS)
+    monkeypatch.chdir(arena.folder)
+    arena.write("aims.py", AIMS)
+    return Arena(arena.home)
+
+
+def heard(api, *bot, **keywords):
+    said = []
+    result = api.tune(*bot, **keywords, progress=said.append)
+    return result, "\n".join(each.message for each in said if each.done is None)
+
+
+def interrupt(api, words, **keywords):
+    def watch(progress):
+        if words in progress.message:
+            raise Interrupted
+
+    with pytest.raises(Interrupted):
+        api.tune("aims.py", **keywords, progress=watch)
+
+
+@pytest.mark.long
+def test_a_gain_is_found_confirmed_and_explained(api):
+    ranges = {"at": (0, 20), "idle": ["it's", "$x y"]}
+    result = api.tune("aims.py", range=ranges, params={"crash": -1}, matches=200, **QUICK)
+    assert abs(result.params["at"] - 15) <= 1 and result.confirmation.verdict == "better"
+    effects = [(each.param, each.start, each.matters) for each in result.effects]
+    assert effects == [("at", 9, True), ("idle", None, False)]
+    words = shlex.split(result.command)
+    assert words[:5] == ["arena", "submit", "aims.py", "--game", "darts"]
+    assert {f"{key}={value}" for key, value in result.params.items()} <= set(words)
+    assert result.params["crash"] == -1 and not api.matches()
+    assert json.loads(json.dumps(result, default=dataclasses.asdict))["effects"][0]["matters"]
+
+
+def test_a_start_that_is_the_best_is_not_beaten(api):
+    result = api.tune("aims.py:at=15", **TINY | {"confirm": 40})
+    assert result.confirmation.verdict != "better" and result.confirmation.matches == 40
+
+
+def test_candidates_share_deals_and_the_confirmation_has_fresh_ones(api, monkeypatch):
+    def watched(module):
+        def play(runner, blocks):
+            for block, results in play_in_order(runner, blocks):
+                deals.update(spec.key for spec in block.specs)
+                yield block, results
+
+        deals = Counter()
+        monkeypatch.setattr(module, "play_in_order", play)
+        return deals
+
+    search, confirmation = watched(trials), watched(paired_matches)
+    api.tune("aims.py", **TINY, against="aims.py:at=3")
+    assert list(search.values()) == [8] * 6 and list(confirmation.values()) == [2] * 4
+    assert not search.keys() & confirmation.keys()
+
+
+@pytest.mark.parametrize(("file", "name"), [("miser.py", "miser_tuned"), ("anns.py", "anns")])
+@pytest.mark.long
+def test_the_printed_line_enrols_a_file_whose_name_is_taken(api, arena, file, name):
+    arena.write(file, FIRST_MOVE_BOT.replace("[0]", '[turn.params.get("at", 0)]'))
+    if name == "anns":
+        api.submit(file, owner="ann", no_check=True)
+    small = {"game": None, "seats": 3, "rounds": 1, "range": "at=0,-1", "matches": 16, "confirm": 2}
+    result = api.tune(file, **TINY | small, against="random")
+    arena.run(*shlex.split(result.command)[1:], "--no-check")
+    assert [row.params for row in api.bots() if row.bot == name] == [result.params]
+
+
+@pytest.mark.long
+def test_workers_and_interruptions_change_no_result(api, arena):
+    whole = api.tune("aims.py", **TINY | {"workers": 2})
+    interrupt(api, "Searching: 24 of", **TINY)
+    with pytest.raises(NotFound, match="had another --matches"):
+        api.tune("aims.py", resume=True, matches=64)
+    (journal,) = arena.home.glob("cache/tune-*")
+    journal.write_bytes(journal.read_bytes()[:-9])
+    interrupt(api, "2 matches: ", **TINY)
+    arena.write("aims.py", AIMS + "    # Edited.\n")
+    with pytest.raises(InvalidInput, match="cannot resume: its files"):
+        api.tune(resume=True)
+    arena.write("aims.py", AIMS)
+    resumed, said = heard(api, resume=True)
+    assert resumed == whole and "Resuming after 48" in said and "Resuming after 2 " in said
+    with pytest.raises(NotFound, match="No interrupted tuning"):
+        api.tune(resume=True)
+
+
+def test_a_value_that_crashes_is_shown_and_never_chosen(api, monkeypatch):
+    # The surface often smooths over one value that crashes. Here it always does.
+    monkeypatch.setattr(Search, "best", lambda search: [search.ranges[0].position(15)])
+    result, said = heard(api, "aims.py:crash=15", **TINY | {"matches": 160})
+    assert result.faults and result.params["at"] > 9 and result.params["at"] != 15
+    assert "faults with at=15 crash=15" in said and "not there" in said
+    assert not result.confirmation.faults["new"] and len(api.matches(faults=True)) == 1
+
+
+def test_a_start_that_crashes_is_never_the_one_to_beat(api, arena):
+    with pytest.raises(BotRejected, match=r"faults with its starting params.*not there"):
+        api.tune("aims.py:crash=9", **TINY)
+    arena.write("needs.py", FIRST_MOVE_BOT.replace("[0]", '[turn.params["at"]]'))
+    result, said = heard(api, "needs.py", **TINY | {"matches": 16})
+    assert "starts from at=10" in said and not result.confirmation.faults["old"]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "cause"),
+    [
+        ({"range": "ta=0:20"}, "never reads --range ta. It reads at, crash, idle"),
+        ({"params": {"at": 21}}, "at starts at 21, outside its range"),
+        ({"matches": 15}, "at least 16"),
+        ({"confirm": 1}, "--confirm must be at least 2"),
+        ({"margin": 5}, "The margin must be"),
+        ({"seats": 9}, "9"),
+    ],
+)
+def test_a_bad_request_is_refused_before_any_match(api, keywords, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        api.tune("aims.py", **TINY | keywords)
+
+
+def test_a_start_that_is_given_twice_is_refused(api):
+    with pytest.raises(InvalidInput, match="has at already"):
+        api.tune("aims.py:at=1", params={"at": 2}, **TINY)
+
+
+def test_without_the_extra_it_says_what_to_install(api, monkeypatch):
+    monkeypatch.setitem(sys.modules, "cmaes", None)
+    with pytest.raises(HostError, match=r"pip install 'startups-arena\[tune\]'"):
+        api.tune("aims.py", **TINY)
+
+
+@pytest.mark.long
+def test_a_killed_command_resumes_and_its_last_line_enrols_the_result(arena):
+    arena.write("mine.py", FIRST_MOVE_BOT.replace("[0]", '[turn.params.get("at", 0)]'))
+    arena.run("submit", "mine.py", "--param", "note=it's $1", "--owner", "ann", "--no-check")
+    words = "tune", "mine", "--range", "at=0,-1", "--matches", 96, "--confirm", 4, "--seed", 1
+    words += "--rounds", 1, "--seats", 3, "--against", "miser", "random", "--fast"
+    with arena.start(*words, "--workers", 1) as process:
+        cache = arena.home / "cache"
+        wait_until(lambda: any(p.read_text().count("\n") > 2 for p in cache.glob("tune-*")))
+        process.kill()
+    resumed = arena.run("tune", "--resume")
+    assert "Resuming after" in resumed.stderr and "No gain is confirmed" in resumed.stdout
+    assert resumed.stdout == arena.run(*words).stdout
+    for command in resumed.stdout.splitlines()[-1].split(" && "):
+        arena.run(*shlex.split(command)[1:])
+    (row,) = [row for row in arena.json("bots") if row["bot"] == "mine"]
+    assert (row["version"], row["owner"], row["params"]["note"]) == (2, "ann", "it's $1")
+    assert row["params"]["at"] in (0, -1)
+
+
+@pytest.mark.long
+def test_a_cluster_gives_the_result_of_this_machine(api, tmp_path):
+    with DaskCluster(tmp_path, dict(os.environ)) as cluster:
+        cluster.add_workers(ann={})
+        result, said = heard(api, "aims.py", **TINY | {"workers": None}, cluster=cluster.address)
+    assert "is ready for 1 table" in said and result == api.tune("aims.py", **TINY)

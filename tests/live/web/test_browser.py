@@ -1,0 +1,135 @@
+"""An entrant's whole path, in Chromium. SCREENSHOTS names a folder for a picture of each step."""
+
+import os
+import time
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.command import Command
+from tests.leaderboard.site.chromium import chromium
+from tests.live.web.serving import CRASHING, GOOD, Server, invite, settings
+
+pytestmark = pytest.mark.long
+expect.set_options(timeout=90_000)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    arena = Command(tmp_path_factory.mktemp("browser"))
+    rules = settings(deadline=time.time() + 86_400, title="Autumn <b>Cup</b>", upload_mb=1)
+    arena.write("arena.toml", rules)
+    with Server(arena) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_from_the_link_to_a_rating_and_back_to_an_earlier_version(server, browser, width):
+    def look(name):
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, name
+        if folder := os.environ.get("SCREENSHOTS"):
+            page.screenshot(path=f"{folder}/{width}-{name}.png", full_page=True)
+
+    def upload(content):
+        file = {"name": "bot.py", "mimeType": "text/plain", "buffer": content.encode()}
+        page.get_by_label("A script, or a zip").set_input_files(file)
+        page.get_by_role("button", name="Upload").click()
+
+    owner, problems, requests = f"Zoë <i>{width}", [], []
+    tokens = invite(server.arena, owner, f"rival {width}") | invite(server.arena, "--organiser")
+    page = browser.new_page(viewport={"width": width, "height": 800})
+    page.on("console", lambda message: problems.append(message.text))
+    page.on("pageerror", lambda error: problems.append(error.message))
+    page.on("request", lambda request: requests.append(request.url))
+    latest = page.locator("#latest")
+
+    page.goto(f"{server.url}/join#{tokens[owner]}")
+    expect(page.locator("#who")).to_contain_text(f"Signed in as {owner}")
+    assert page.url == f"{server.url}/me" and page.evaluate("document.cookie") == ""
+    for fact in ("Deadline", "100 ms a move", "packages", f"--to {server.url}"):
+        expect(page.locator("main")).to_contain_text(fact)
+    look("first")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="the starter kit").click()
+    with zipfile.ZipFile(download.value.path()) as kit:
+        starter = kit.read("starter-kit/bot.py").decode()
+
+    page.evaluate("window.neverReloaded = true")
+    upload("#" * 2**21)
+    expect(page.locator("#upload output")).to_have_text("An upload may be up to 1 MB.")
+    upload(starter)
+    expect(latest).to_contain_text("Passed. It is version 1.")
+    expect(page.locator("#results .history")).to_be_visible()
+    upload(CRASHING.replace("1 / 0", "int('<img src=x onerror=alert(1)>')"))
+    expect(latest).to_contain_text("Refused. Version 1 stayed in play.")
+    expect(latest.locator("pre")).to_contain_text("<img src=x onerror=alert(1)>")
+    assert page.evaluate("window.neverReloaded")
+    look("refused")
+    page.get_by_role("link", name="Watch the try-out").click()
+    expect(page.locator("#summary")).to_contain_text("crash")
+    look("try-out")
+
+    page.get_by_role("link", name="My bot").click()
+    upload(GOOD)
+    expect(latest).to_contain_text("Passed. It is version 2.")
+    page.get_by_role("button", name="Go back to version 1").click()
+    expect(latest).to_contain_text("Version 1 is back.")
+    for wish, place, text in (
+        ("miser", "#alias output", "Another bot goes by miser"),
+        (f"Comet {width}", "h1", f"Comet {width}@1"),
+    ):
+        page.get_by_label("A new public name").fill(wish)
+        page.get_by_role("button", name="Rename").click()
+        expect(page.locator(place)).to_contain_text(text)
+    look("own")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Record", exact=True).first.click()
+    assert f'"Comet {width}"' in download.value.path().read_text()
+
+    page.get_by_role("link", name="Leaderboard").click()
+    own_row = page.get_by_role("link", name=f"Comet {width}")
+    expect(own_row).to_be_visible()
+    look("leaderboard")
+    own_row.click()
+    look("bot")
+    page.get_by_role("link", name="Watch").first.click()
+    page.locator("#forward").click()
+    expect(page.locator("#move")).to_have_value("1")
+    # The page came with one view. The seats' are fetched when one is chosen, or linked to.
+    everything = page.locator("#stage").inner_html()
+    assert not any(url.endswith("/seats.json") for url in requests)
+    for arrive in (lambda: page.locator("#seat").select_option("2"), page.reload):
+        with page.expect_response("**/seats.json"):
+            arrive()
+        expect(page.locator("#stage")).to_be_visible()
+        assert page.locator("#stage").inner_html() != everything
+        assert page.locator("#move").input_value() == "1"
+        page.wait_for_url(lambda url: url.endswith("#move=1&seat=2"))
+    page.route("**/seats.json", lambda route: route.fulfill(body="cut short"))
+    page.reload()
+    expect(page.locator("#caption")).to_contain_text("That view did not load.")
+    expect(page.locator("#seat")).to_have_value("all")
+    page.get_by_role("link", name="Matches").click()
+    look("matches")
+
+    # Another's link does not sign in by itself over one's own.
+    page.goto(f"{server.url}/join#{tokens[None]}")
+    expect(page.locator("main")).to_contain_text(f"You are signed in as {owner}")
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.locator("#refusals")).to_contain_text(owner)
+    look("status")
+    page.get_by_role("button", name="Sign out").click()
+    page.get_by_role("link", name="My bot").click()
+    expect(page.locator("h1")).to_have_text("Sign in")
+    page.close()
+    # The two are the alias that was taken, and the page that needs a link.
+    assert [text.partition("status of ")[2][:3] for text in problems] == ["400", "401"], problems
+    assert all(url.startswith(server.url) for url in requests)
+    assert not any(tokens[owner] in url.partition("#")[0] for url in requests)

@@ -1,0 +1,109 @@
+"""Nothing that is frozen holds a run up for ever, and nothing that is slow is taken for frozen."""
+
+import time
+
+import psutil
+import pytest
+
+from arena.play import pool as pool_module
+from arena.play import watchdog
+from arena.play.pool import Pool
+from arena.play.runner import play_blocks
+from arena.sandbox.spec import SandboxSpec
+from tests.command import wait_until
+from tests.play.dask_cluster import alive
+from tests.table import block, misbehaving
+
+QUICK = block([misbehaving()] * 3, rounds=1)
+LONG = pytest.mark.long
+
+
+@pytest.fixture
+def pool(monkeypatch):
+    monkeypatch.setattr(watchdog, "FROZEN_SECONDS", 1)
+    monkeypatch.setattr(watchdog, "_LOOK_SECONDS", 0.2)
+    monkeypatch.setattr(pool_module, "_EXIT_SECONDS", 1)
+    with Pool(SandboxSpec(), 1, None) as pool:
+        yield pool
+
+
+def worker_of(pool):
+    return psutil.Process(pool._workers[0].process.pid)
+
+
+def retries_of(pool, block):
+    retries = []
+    ((_, (played,)),) = play_blocks(pool, [block], lambda _, error: retries.append(str(error)))
+    assert not any(seat.fault for seat in played.seats)
+    return retries
+
+
+@pytest.mark.parametrize(
+    ("victim", "padding"),
+    [("worker", 0), ("spawner", 0), ("worker", 5_000_000)],
+)
+@pytest.mark.long
+def test_a_frozen_worker_or_spawner_is_replaced(pool, victim, padding):
+    pool.require_confinement()
+    worker = worker_of(pool)
+    (spawner,) = worker.children()
+    (worker if victim == "worker" else spawner).suspend()
+    seats = [misbehaving(padding="x" * padding), misbehaving(), misbehaving()]
+    assert retries_of(pool, block(seats, rounds=1)) == ["a worker or its fork server froze for 1 s"]
+    wait_until(lambda: not alive(worker) and not alive(spawner), 30)
+
+
+@LONG
+def test_a_worker_that_freezes_while_its_bot_spins_takes_the_bot_with_it(pool):
+    pool.require_confinement()
+    worker = worker_of(pool)
+    pool.submit(block([misbehaving("spin")] * 3, move_ms=600_000))
+    wait_until(lambda: any(each.cpu_times().user > 0.3 for each in worker.children(True)[1:]))
+    family = worker.children(recursive=True)
+    worker.suspend()
+    while not (outcomes := pool.collect()):
+        pass
+    assert "froze" in str(outcomes[0][1])
+    wait_until(lambda: not any(map(alive, family)), 30)
+
+
+@LONG
+def test_a_worker_that_freezes_before_its_self_test_is_replaced(pool):
+    worker_of(pool).suspend()
+    pool.require_confinement()
+    assert len(retries_of(pool, QUICK)) == 1
+
+
+@LONG
+def test_closing_a_pool_ends_frozen_processes(monkeypatch):
+    monkeypatch.setattr(pool_module, "_EXIT_SECONDS", 1)
+    with Pool(SandboxSpec(), 1, None) as pool:
+        pool.require_confinement()
+        family = [worker_of(pool), *worker_of(pool).children()]
+        for member in family:
+            member.suspend()
+    wait_until(lambda: not any(map(alive, family)), 30)
+
+
+@LONG
+def test_a_long_silent_move_is_not_a_freeze(pool):
+    seats = [misbehaving("sleep"), misbehaving(), misbehaving()]
+    retries = []
+    slow = block(seats, rounds=1, move_ms=3000, bank_ms=0)
+    ((_, (played,)),) = play_blocks(pool, [slow], lambda *failure: retries.append(failure))
+    assert (retries, played.seats[0].fault) == ([], "timeout")
+
+
+@LONG
+def test_time_for_which_the_pool_was_suspended_too_does_not_count(pool):
+    pool.require_confinement()
+    worker = worker_of(pool)
+    worker.suspend()
+    pool.submit(QUICK)
+    assert pool.collect() == pool.collect() == []
+    time.sleep(3)
+    assert pool.collect() == []
+    worker.resume()
+    while not (outcomes := pool.collect()):
+        pass
+    assert isinstance(outcomes[0][1], list)

@@ -1,0 +1,221 @@
+"""A failure of the host is never a bot's fault, and no bot can pass its own fault off as one."""
+
+import os
+import resource
+import shutil
+import signal
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from arena.errors import HostFailure
+from arena.model.match import Unfit
+from arena.play.block import play_block
+from arena.play.headroom import shortage
+from arena.play.host_checks import HostChecks
+from arena.play.seat import BotSeat
+from arena.sandbox.launcher import Sandbox
+from arena.sandbox.spec import SandboxSpec
+from tests.store.children import Child
+from tests.table import BAD_BOTS, block, bots_python, misbehaving, play, stored
+
+FIRST_MOVE = "from arena_protocol import run\nrun(lambda turn: turn.legal[0])\n"
+SURVIVOR = {
+    "bot.py": f"import os\nos.path.exists('data/book') and open('data/book')\n{FIRST_MOVE}",
+    "data/book": "openings",
+    "data/more": "endings",
+}
+LATE_IMPORT = """
+from arena_protocol import run
+def act(turn):
+    import wisdom.deep
+    return turn.legal[0]
+run(act)
+"""
+
+
+def table(suspect, **settings):
+    return block([misbehaving(), suspect, misbehaving()], rounds=1, **settings)
+
+
+def at_first_move(monkeypatch, mishap):
+    """Let something happen to the host once, while a match is being played."""
+    ask, pending = BotSeat.ask, [mishap]
+
+    async def disturbed(seat, *arguments):
+        while pending:
+            pending.pop()(seat._process)
+        return await ask(seat, *arguments)
+
+    monkeypatch.setattr(BotSeat, "ask", disturbed)
+
+
+DAMAGE = {
+    "script deleted": lambda folder: (folder / "bot.py").unlink(),
+    "data deleted": lambda folder: (folder / "data/book").unlink(),
+    "data altered": lambda folder: (folder / "data/book").write_text("OPENINGS"),
+    "data unreadable": lambda folder: (folder / "data/book").chmod(0),
+    "file added": lambda folder: (folder / "data/new").touch(),
+    "all deleted": shutil.rmtree,
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_snapshot_voids_the_block_though_nobody_faults(
+    sandbox, tmp_path, monkeypatch, damage
+):
+    bot, checks = stored(tmp_path, SURVIVOR), HostChecks(sandbox)
+    at_first_move(monkeypatch, lambda _: DAMAGE[damage](Path(bot.program.folder)))
+    for _during_and_then_before in range(2):
+        with pytest.raises(Unfit, match="the snapshot of stored"):
+            play_block(sandbox, table(bot), checks)
+
+
+def test_a_snapshot_that_is_altered_and_put_back_is_played_again(sandbox, tmp_path, monkeypatch):
+    bot, checks = stored(tmp_path, SURVIVOR), HostChecks(sandbox)
+    book = Path(bot.program.folder, "data/book")
+
+    def alter_and_put_back(_):
+        before = book.stat()
+        book.write_text("nonsense")
+        book.write_text("openings")
+        os.utime(book, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+    at_first_move(monkeypatch, alter_and_put_back)
+    with pytest.raises(HostFailure, match="was touched during play") as failure:
+        play_block(sandbox, table(bot), checks)
+    assert not isinstance(failure.value, Unfit)
+    assert not play_block(sandbox, table(bot), checks)[0].seats[1].fault
+
+
+@pytest.fixture
+def wise(tmp_path):
+    """A sandbox whose Python has a package, a bot that was tried out with it, and its folder."""
+    python, site = bots_python(tmp_path / "env", wisdom="__version__ = '1.0'")
+    (site / "wisdom/deep.py").touch()
+    bot = replace(stored(tmp_path, {"bot.py": LATE_IMPORT}), software={"wisdom.deep": "1.0"})
+    with Sandbox(SandboxSpec(python=python)) as sandbox:
+        yield sandbox, bot, site / "wisdom"
+
+
+@pytest.mark.parametrize(
+    "lose",
+    [
+        shutil.rmtree,
+        lambda package: (package / "deep.py").unlink(),
+        lambda package: (package / "deep.py").write_text("import ctypes; ctypes.string_at(0)"),
+    ],
+    ids=["uninstalled", "a file deleted", "built for another machine"],
+)
+def test_a_package_that_is_lost_in_mid_run_is_named(wise, lose):
+    sandbox, bot, package = wise
+    checks = HostChecks(sandbox)
+    assert not play_block(sandbox, table(bot), checks)[0].seats[1].fault
+    lose(package)
+    with pytest.raises(Unfit, match=r"stored had wisdom\.deep at its try-out, .*`python` setting"):
+        play_block(sandbox, table(bot), checks)
+
+
+def test_a_package_that_is_reinstalled_during_a_match_voids_it(wise, monkeypatch):
+    sandbox, bot, package = wise
+    at_first_move(monkeypatch, lambda _: package.rename(f"{package}~").rename(package))
+    with pytest.raises(HostFailure, match="changed during play"):
+        play_block(sandbox, table(bot))
+
+
+def test_another_version_is_a_warning_unless_the_bot_no_longer_starts(wise, tmp_path):
+    sandbox, bot, package = wise
+    (package / "__init__.py").write_text("__version__ = '2.0'")
+    (played,) = play_block(sandbox, table(bot))
+    assert played.warnings == (
+        "Warning: stored was tried out with wisdom 1.0, and plays with wisdom 2.0.",
+    )
+    loser = replace(misbehaving("raise"), software=bot.software)
+    assert play_block(sandbox, table(loser))[0].seats[1].fault == "crash"
+    old = stored(tmp_path, {"bot.py": f"from wisdom import gone\n{FIRST_MOVE}"})
+    with pytest.raises(Unfit, match=r"plays with wisdom 2\.0, where it does not start"):
+        play_block(sandbox, table(replace(old, software=bot.software)))
+    same = replace(old, software={"wisdom": "2.0"})
+    assert play_block(sandbox, table(same))[0].seats[1].fault == "crash"
+
+
+def test_syntax_that_the_try_outs_python_had_is_no_fault(sandbox, tmp_path):
+    bot = replace(stored(tmp_path, {"bot.py": "new syntax"}), software={"Python": "3.99"})
+    with pytest.raises(Unfit, match=r"tried out with Python 3\.99, and plays with Python 3\.1"):
+        play_block(sandbox, table(bot))
+
+
+def test_a_runtime_that_does_not_start_is_named_before_play(tmp_path, monkeypatch):
+    shim = tmp_path / "bin" / "perl"
+    shim.parent.mkdir()
+    shim.write_text("#!/bin/sh\necho 'no version is set' >&2; exit 126")
+    shim.chmod(0o755)
+    monkeypatch.setenv("PATH", str(shim.parent))
+    bot = stored(tmp_path, {"bot.toml": 'run = ["perl", "bot.pl"]', "bot.pl": ""})
+    with Sandbox(SandboxSpec()) as sandbox, pytest.raises(Unfit, match="no version is set"):
+        play_block(sandbox, replace(table(bot), dry=True))
+
+
+@pytest.mark.parametrize("misdeed", ["nothing", "spin_in_threads"])
+def test_a_bot_that_is_killed_from_outside_is_not_at_fault(sandbox, monkeypatch, misdeed):
+    """The kernel's OOM killer sends the same signal."""
+    ask = BotSeat.ask
+
+    async def kill_at_its_second_move(seat, message, *arguments):
+        if message["id"] == 2:
+            os.kill(seat._process.pid, signal.SIGKILL)
+        return await ask(seat, message, *arguments)
+
+    monkeypatch.setattr(BotSeat, "ask", kill_at_its_second_move)
+    with pytest.raises(HostFailure, match="killed from outside"):
+        play(sandbox, [misbehaving(misdeed)] * 3, rounds=1)
+
+
+IMITATIONS = [
+    "claim_a_missing_package",
+    "claim_a_missing_runtime",
+    "claim_a_full_disk",
+    "exit_as_if_killed",
+    "import_what_it_never_had",
+    "kill_itself",
+    "kill_itself_from_a_thread",
+    "terminate_itself",
+    "run_into_own_cpu_limit",
+    "delete_own_files",
+    "touch_own_files",
+    "close_everything",
+]
+
+
+@pytest.mark.parametrize("misdeed", IMITATIONS)
+@pytest.mark.parametrize("where", ["sandbox", pytest.param("unconfined", marks=pytest.mark.long)])
+def test_a_bot_that_imitates_the_host_still_loses(request, tmp_path, where, misdeed):
+    source = (BAD_BOTS / "misbehave.py").read_text()
+    bot = stored(tmp_path, {"bot.py": source}, misdeed=misdeed, at=3)
+    (played,) = play_block(request.getfixturevalue(where), table(bot))
+    assert (played.seats[1].fault, played.seats[1].rank) == ("crash", 3)
+    assert Path(bot.program.folder, "bot.py").read_text() == source
+
+
+def shortage_under(limit, value):
+    if os.geteuid() == 0:  # Root is let off its limit on processes.
+        os.setuid(65_534)
+    resource.setrlimit(limit, (value, value))
+    return shortage(4096, scratch_on_disk=False)
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "advice"),
+    [
+        (resource.RLIMIT_NPROC, 10, "ulimit -u"),
+        (resource.RLIMIT_AS, 1 << 30, "ulimit -v"),
+        (resource.RLIMIT_FSIZE, 1 << 20, "ulimit -f"),
+    ],
+)
+def test_the_hosts_own_limits_are_named(limit, value, advice):
+    assert advice in Child(shortage_under, limit, value).result()
+
+
+def test_a_healthy_host_lacks_nothing():
+    assert shortage(512, scratch_on_disk=True) is None
