@@ -40,9 +40,9 @@ class RosterRow:
     where: str = field(default="", compare=False)
 
 
-def read_roster(path: Path) -> list[RosterRow]:
+def read_roster(path: Path, *, encoding: str | None = None) -> list[RosterRow]:
     """The rows in order. An owner is spelt throughout as on their first row."""
-    sheet = read_sheet(path)
+    sheet = read_sheet(path, encoding)
     columns = _columns(sheet)
     rows = [_row(sheet, line, person, columns) for line, person in people_in(sheet)]
     if not rows:

@@ -16,7 +16,7 @@ from typing import Any
 from arena.bots.intake.reading import unreadable
 from arena.course.headings import find_columns
 from arena.errors import HostError, InvalidInput
-from arena.model.decoding import decode_text
+from arena.model.decoding import decode_text, plain_text
 from arena.model.limits import MEGABYTE
 from arena_protocol.text import printable
 
@@ -49,11 +49,13 @@ class Sheet:
     """Below the header, without those that are blank."""
 
 
-def read_sheet(path: Path) -> Sheet:
+def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
     name, data = printable(path.name), _read_bytes(path)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InvalidInput(f"{name} is an old .xls workbook, or has a password. {_SAVE_AS}")
-    return _read_workbook(name, data) if data.startswith(b"PK\x03\x04") else _read_csv(name, data)
+    if data.startswith(b"PK\x03\x04"):
+        return _read_workbook(name, data)
+    return _read_csv(name, data, encoding)
 
 
 def load_openpyxl(name: str) -> Any:
@@ -86,8 +88,9 @@ def _merit(line: Line) -> tuple[int, ...]:
     return (known, -line.number, filled) if known else (0, filled, -line.number)
 
 
-def _read_csv(name: str, data: bytes) -> Sheet:
-    lines = decode_text(data, name).rstrip("\x1a\0").split("\n")
+def _read_csv(name: str, data: bytes, encoding: str | None) -> Sheet:
+    text = plain_text(data.decode(encoding)) if encoding else decode_text(data, name)
+    lines = text.rstrip("\x1a\0").split("\n")
     # Line by line, so that a stray quote in a title swallows nothing.
     tops = [
         (delimiter, Line(number, _clean(cells)))

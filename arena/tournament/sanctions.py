@@ -10,6 +10,7 @@ from arena.model.versions import Version
 from arena.store.home import Home
 from arena.tournament.result_set import ResultSet, choose_results
 from arena.tournament.shortfall import (
+    TOLERATED_LOSS,
     Shortfall,
     after_disqualifying,
     after_reinstating,
@@ -36,6 +37,8 @@ class SanctionDetail:
     counted: str | None = None
     """The tournaments, in words. None if there are none."""
     some_lost: bool = False
+    tolerated_loss: float = TOLERATED_LOSS
+    """The share of its matches that a bot may lose, and need no more."""
     live: bool = False
     obstacle: str | None = None
     """Why the bots that are short cannot play."""

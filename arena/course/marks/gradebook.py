@@ -52,8 +52,9 @@ def fill_gradebook(
     heading: str | None = None,
     *,
     overwrite: bool = False,
+    encoding: str | None = None,
 ) -> Gradebook:
-    sheet = read_sheet(path)
+    sheet = read_sheet(path, encoding)
     by_name: list[str] = []
     rows = list(_rows(sheet, results, by_name))
     column = find_column(sheet, [line for line, _, _ in rows], heading)

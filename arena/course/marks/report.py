@@ -76,6 +76,7 @@ def write_report(
     column: str | None = None,
     *,
     overwrite: bool = False,
+    encoding: str | None = None,
 ) -> Written[ReportDetail]:
     rule = space.settings.marks
     if gradebook is None and (column is not None or overwrite):
@@ -94,7 +95,9 @@ def write_report(
     book = None
     if rule:
         if gradebook is not None:
-            book = fill_gradebook(Path(gradebook), people, column, overwrite=overwrite)
+            book = fill_gradebook(
+                Path(gradebook), people, column, overwrite=overwrite, encoding=encoding
+            )
             files |= book.files
             notes += notes_on_column(rule, book)
         notes += notes_on_people(marks, people, book)
