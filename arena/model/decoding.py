@@ -4,6 +4,8 @@ import tomllib
 from typing import Any
 
 from arena.errors import InvalidInput
+from arena.text_files import decode as decode  # noqa: F401  SHIM
+from arena.text_files import plain_text as plain_text  # noqa: F401  SHIM
 
 MAX_TOML_BYTES = 64 * 1024
 
@@ -52,10 +54,6 @@ def _best_match(data: bytes) -> Any:
         chunk_size=0,
         preemptive_behaviour=False,  # A `coding:` line stays when a file is saved another way.
     ).best()
-
-
-def plain_text(text: str) -> str:
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_toml(data: bytes, name: str) -> dict[str, Any]:
