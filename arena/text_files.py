@@ -2,12 +2,25 @@
 
 import codecs
 import json
+import re
+import tomllib
 from contextlib import suppress
+from typing import Any
 
 from arena.errors import InvalidInput, UsageError
 from arena_protocol.text import printable
 
+MAX_TOML_BYTES = 64 * 1024
+_MAX_KEY_PARTS, _MAX_NESTING, _MAX_WORD_CHARS = 8, 8, 100
 _SHOWN_CHARS = 60
+
+# Each string may lack its end, so that no match fails and the search stays linear.
+_TOML_TOKEN = re.compile(
+    r"""  \"{3} (?:\\.?|[^\\])*? (?:\"{3,5}|\Z) | '{3} .*? (?:'{3,5}|\Z)
+        | " (?:\\.|[^"\\\n])* "? | ' [^'\n]* '? | \# [^\n]*
+        | (?P<word>[\w+-]+) | [][{}.,=\n]""",
+    re.VERBOSE | re.DOTALL,
+)
 
 
 def decode(
@@ -39,7 +52,7 @@ def plain_text(text: str) -> str:
 
 def _check_codec(encoding: str) -> None:
     try:
-        "text".encode(encoding)
+        b"\xff".decode(encoding, "replace")
     except (LookupError, ValueError):
         raise UsageError(
             f"There is no encoding {encoding!r:.60}. Give a name such as cp1252, cp1251 or gbk."
@@ -63,3 +76,38 @@ def _read(data: bytes, codec: str, name: str, advice: str) -> str:
     raise InvalidInput(
         f'{name} is not {codec.upper()} text. Line {len(above) + 1:,} reads "{shown}". {advice}'
     )
+
+
+def read_toml(data: bytes, name: str) -> dict[str, Any]:
+    """The table in a TOML file; `name` is what a refusal calls the file."""
+    if len(data) > MAX_TOML_BYTES:
+        raise InvalidInput(f"{name} is larger than the limit of {MAX_TOML_BYTES // 1024} KB.")
+    text = plain_text(decode(data, name)[0])
+    _check_toml_limits(text, name)
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        curly = any(quote in text for quote in "\u201c\u201d\u2018\u2019")
+        advice = ' It holds curly quotes; TOML needs straight ones (").' if curly else ""
+        if "\u00a0" in text:
+            advice += " It holds a no-break space; TOML needs plain ones."
+        raise InvalidInput(f"{name} is not valid TOML: {error}.{advice}") from None
+
+
+def _check_toml_limits(text: str, name: str) -> None:
+    """tomllib has no limits, and a dotted key costs it the square of the key's length."""
+    dots = depth = 0
+    for token in _TOML_TOKEN.finditer(text):
+        mark = token[0]
+        dots = 0 if mark in "[]{},=\n" else dots + (mark == ".")
+        depth += (mark in ("[", "{")) - (mark in ("]", "}"))
+        if dots >= _MAX_KEY_PARTS:
+            problem = f"A dotted name may have at most {_MAX_KEY_PARTS} parts"
+        elif depth > _MAX_NESTING:
+            problem = f"It is nested too deeply: the limit is {_MAX_NESTING} brackets"
+        elif len(token["word"] or "") > _MAX_WORD_CHARS:
+            problem = f"A number or a name may have at most {_MAX_WORD_CHARS} characters"
+        else:
+            continue
+        line = text.count("\n", 0, token.start()) + 1
+        raise InvalidInput(f"{name}, line {line:,}: {problem}. If it is text, put it in quotes.")

@@ -1,13 +1,12 @@
 """Users' text files, as editors, shells and spreadsheets save them."""
 
-import tomllib
 from typing import Any
 
 from arena.errors import InvalidInput
 from arena.text_files import decode as decode  # noqa: F401  SHIM
 from arena.text_files import plain_text as plain_text  # noqa: F401  SHIM
-
-MAX_TOML_BYTES = 64 * 1024
+from arena.text_files import MAX_TOML_BYTES as MAX_TOML_BYTES  # noqa: F401  SHIM
+from arena.text_files import read_toml as read_toml  # noqa: F401  SHIM
 
 
 def decode_text(data: bytes, name: str) -> str:
@@ -54,20 +53,3 @@ def _best_match(data: bytes) -> Any:
         chunk_size=0,
         preemptive_behaviour=False,  # A `coding:` line stays when a file is saved another way.
     ).best()
-
-
-def read_toml(data: bytes, name: str) -> dict[str, Any]:
-    """The table in a TOML file; `name` is what a refusal calls the file."""
-    if len(data) > MAX_TOML_BYTES:
-        raise InvalidInput(f"{name} is larger than the limit of {MAX_TOML_BYTES // 1024} KB.")
-    text = decode_text(data, name)
-    try:
-        return tomllib.loads(text)
-    except RecursionError:
-        raise InvalidInput(f"{name} is nested too deeply.") from None
-    except ValueError as error:
-        curly = any(quote in text for quote in "\u201c\u201d\u2018\u2019")
-        advice = ' It holds curly quotes; TOML needs straight ones (").' if curly else ""
-        if "\u00a0" in text:
-            advice += " It holds a no-break space; TOML needs plain ones."
-        raise InvalidInput(f"{name} is not valid TOML: {error}.{advice}") from None
