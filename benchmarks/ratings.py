@@ -1,14 +1,31 @@
-"""The figures on ratings in docs/ratings.md, from simulated matches."""
+"""The figures on ratings: from simulated matches, and in the parts named real_, from real play.
 
+Arguments choose among the parts at the end of this file. The default is all.
+"""
+
+import tempfile
 import time
+from collections import Counter
+from contextlib import closing
+from itertools import combinations
+from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
+from arena.store.home import Home
 from arena_leaderboard.profile import profile
-from arena_leaderboard.ranking import standings
+from arena_leaderboard.ranking import APART_ERRORS, doubt, standings
 from arena_leaderboard.ratings.converged import fit
 from arena_leaderboard.ratings.running import RunningRatings
+from arena_leaderboard.results import Results
+from benchmarks.harness import arena_with, run_parts
+from tests.command import Command
 from tests.leaderboard import simulation as sim
+
+COPIES = [f"copy{number}" for number in range(12)]
+FIELDS = 20
+SETTLING_SEEDS = 3
 
 
 def timed(work, *arguments):
@@ -16,7 +33,8 @@ def timed(work, *arguments):
     return work(*arguments), time.process_time() - start
 
 
-def speed(rng):
+def speed():
+    rng = np.random.default_rng(1)
     print("Fit of 100,000 matches")
     shapes = sim.hard_shapes(rng, 100_000)
     for name, results in shapes.items():
@@ -35,7 +53,8 @@ def one_pass(rater, matches):
     return rater
 
 
-def routines(rng):
+def routines():
+    rng = np.random.default_rng(1)
     print("The package's update, ours and the fit, on 10,000 matches")
     shapes = sim.hard_shapes(rng, 10_000)
     for name in ("60 bots", "2 to 7 seats", "two always fault"):
@@ -50,7 +69,8 @@ def routines(rng):
             print(f"    {label:8} {slow / seconds:4.0f} times as fast, differs by {gap.max():.1g}")
 
 
-def error_against_one_pass(rng):
+def error_against_one_pass():
+    rng = np.random.default_rng(1)
     print("Root mean square error of mu, 60 bots, less the common shift")
     for matches, ladders in ((300, 20), (3000, 8)):
         squares = np.zeros(2)
@@ -69,7 +89,8 @@ def error_against_one_pass(rng):
         )
 
 
-def coverage(rng):
+def coverage():
+    rng = np.random.default_rng(1)
     print("Rank intervals: coverage of the true rank, and mean width in ranks")
     for bots, spread, ladders in ((6, 3, 500), (6, 0.3, 500), (20, 3, 150), (60, 3, 50)):
         figures = [
@@ -79,14 +100,16 @@ def coverage(rng):
         print(f"  {bots} bots, skill s.d. {spread}, 10/100/1000 matches each:", *figures)
 
 
-def twins(rng):
+def twins():
+    rng = np.random.default_rng(1)
     print("Identical bots told apart, of 2,000 pairs")
     for name, luck in (("model's luck", 1), ("erratic, 3 x luck", 3), ("steady, luck / 3", 1 / 3)):
         shares = [f"{sim.twins_told_apart(rng, each, 2000, luck):.1%}" for each in (10, 100, 1000)]
         print(f"  {name:18} 10/100/1000 matches each:", *shares)
 
 
-def two_seats(rng):
+def two_seats():
+    rng = np.random.default_rng(1)
     print(
         "Two seats, 100 matches each: coverage, width, twins told apart, pairs in the wrong order"
     )
@@ -98,7 +121,8 @@ def two_seats(rng):
         )
 
 
-def settling(rng):
+def settling():
+    rng = np.random.default_rng(1)
     print("Matches until settled, skill s.d. 3")
     for bots, ladders in ((8, 20), (20, 8)):
         fields = rng.normal(25, 3, (ladders, bots))
@@ -116,6 +140,55 @@ def settling(rng):
     print(f"  4 identical bots, 200 runs: {matches:,.0f} matches, {apart:.1%} of pairs told apart")
 
 
+def results_of(arena, tournament=None):
+    with closing(Home(arena.home)) as home:
+        return home.store.matches.results(1, tournament)
+
+
+def window(results, start, count):
+    seats = slice(4 * start, 4 * (start + count))
+    parts = results.players, results.ranks, results.faults
+    return Results(results.sizes[start : start + count], *(part[seats] for part in parts))
+
+
+def real_twins():
+    """One long tournament of copies, cut into separate fields."""
+    with arena_with(COPIES) as arena:
+        arena.run("tournament", *COPIES, "--rounds", 1, "--repeats", 2, "--seed", "identical")
+        results = results_of(arena)
+    size, apart = len(results.sizes) // FIELDS // 4 * 4, Counter()
+    for field in range(FIELDS):
+        fitted = fit(window(results, field * size, size))
+        gap, error = fitted.gaps(fitted.players.tolist())
+        for pair in combinations(range(len(COPIES)), 2):
+            apart[bool(abs(gap[pair]) > APART_ERRORS * error[pair])] += 1
+    print(
+        f"Identical bots told apart: {apart[True] / apart.total():.1%} of {apart.total():,} pairs "
+        f"({FIELDS} fields of {len(COPIES)} copies, {size} matches each)"
+    )
+
+
+def real_settling():
+    """The sample bots, until settled: with chosen batches, and with whole passes."""
+    chosen, uniform = [], []
+    for seed in range(SETTLING_SEEDS):
+        with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
+            arena = Command(Path(one))
+            said = arena.run("tournament", "--until-settled", "--seed", seed).stderr
+            assert "The ranks are settled" in said, said
+            chosen.append(arena.stored_matches())
+            arena, passes = Command(Path(other)), 0
+            while len(uniform) <= seed:
+                passes += 1
+                arena.run("tournament", "--repeats", 5, "--seed", f"{seed}/{passes}")
+                results = results_of(arena)
+                ids = np.unique(results.players).tolist()
+                looks = range(len(results.sizes) - 240, len(results.sizes) + 1, 60)
+                uniform += [n for n in looks if not any(doubt(window(results, 0, n), ids))][:1]
+    print(f"Matches until settled: {chosen} with chosen batches, {uniform} with whole passes")
+    print(f"Saved: {1 - fmean(chosen) / fmean(uniform):.0%}")
+
+
 if __name__ == "__main__":
-    for measure in (speed, routines, error_against_one_pass, coverage, twins, two_seats, settling):
-        measure(np.random.default_rng(1))
+    simulated = speed, routines, error_against_one_pass, coverage, twins, two_seats, settling
+    run_parts(*simulated, real_twins, real_settling)

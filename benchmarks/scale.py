@@ -1,41 +1,41 @@
-"""What a long history and a long run cost. `speed` runs these."""
+"""What a long history, a long run and a large export cost. `make bench` runs these."""
 
+import json
+import os
 import random
-import tempfile
+import sqlite3
+import subprocess
+import sys
 import time
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 
 import psutil
 
-from arena.bots.samples import sample_path
+from arena import Arena
+from arena.env import env
 from arena.model.history import Slot
 from arena.model.match import Block, MatchResult, MatchSpec, SeatResult, rotations
 from arena.store.home import Home
-from tests.command import Command
+from benchmarks.harness import arena_with
 
 HISTORY_BOTS = [f"bot{number}" for number in range(60)]
 HISTORY_MATCHES = 100_000
 LONG_RUN = 20_000
+PLAYED, COPIES = 24, 12
+FIELDS = {
+    "startups": ("card_counter", "miser", "collector", "random"),
+    "fund": ("venture", "buyout", "mixed", "random"),
+}
 
 
 def timed(work):
     began = time.perf_counter()
     work()
     return time.perf_counter() - began
-
-
-@contextmanager
-def arena_with(names, game="startups"):
-    """A new home with a copy of the random sample under each name."""
-    with tempfile.TemporaryDirectory() as folder:
-        arena = Command(Path(folder))
-        arena.cold = True  # Start-up is part of what is measured.
-        scripts = [arena.write(f"{name}.py", sample_path("random").read_text()) for name in names]
-        arena.run("submit", *scripts, "--game", game, "--no-check")
-        yield arena
 
 
 def invent_history(arena, names=HISTORY_BOTS, matches=HISTORY_MATCHES):
@@ -147,3 +147,76 @@ def endurance():
         f"Peak memory at 10 times the matches: {long[0] / short[0]:.2f} x in one process, ", end=""
     )
     print(f"{long[1] / short[1]:.2f} x in all")
+
+
+def timed_export(home, file, *flags):
+    """Rows, seconds, CPU seconds of all its processes, and the first one's megabytes, and bytes."""
+    words = [sys.executable, "-P", "-m", "arena", "export", file, "--home", home, "--json", *flags]
+    began = time.monotonic()
+    process = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    peak = 0  # The kernel's own figure would start at the size of this process.
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        peak = max(peak, psutil.Process(process.pid).memory_info().rss)
+        time.sleep(0.05)
+    _, status, used = ended
+    seconds, process.returncode = time.monotonic() - began, status
+    rows = json.load(process.stdout)["rows"]
+    size = file.stat().st_size
+    file.unlink()
+    return rows, seconds, used.ru_utime + used.ru_stime, peak / 2**20, size
+
+
+def multiply(home):
+    with closing(sqlite3.connect(home / "arena.db")) as database, database:
+        for table in ("match", "record", "result"):
+            database.execute(f"CREATE TEMP TABLE copy AS SELECT * FROM {table}")
+            for _ in range(COPIES - 1):
+                database.execute("UPDATE copy SET position = position + 100000")
+                if table == "match":
+                    database.execute("UPDATE copy SET id = lower(hex(randomblob(6)))")
+                database.execute(f"INSERT INTO {table} SELECT * FROM copy")
+            database.execute("DROP TABLE copy")
+
+
+def exports(game, scratch, workers):
+    home, formats = scratch / game, (".jsonl", ".jsonl.gz", ".npz")
+    Arena(home).tournament(*FIELDS[game], game=game, seats=4, matches=PLAYED, seed=0, workers=1)
+    small = {end: timed_export(home, scratch / f"a{end}", "--workers=1")[3] for end in formats}
+    multiply(home)
+    for end in formats:
+        for count in workers:
+            rows, seconds, cpu, peak, size = timed_export(
+                home, scratch / f"a{end}", f"--workers={count}"
+            )
+            print(
+                f"{game:8} {end:9} workers={count}  {rows:,} rows  {rows / seconds:7,.0f}/s  "
+                f"{rows / cpu:7,.0f}/CPU s  {size / rows:5,.0f} bytes a row  "
+                f"{peak:.0f} MB, and {small[end]:.0f} MB for 1/{COPIES} of the rows"
+            )
+    play = "--play", *FIELDS[game], f"--game={game}", "--fast", "--matches=100"
+    rows, seconds, *_ = timed_export(home, scratch / "a.npz", *play, f"--workers={workers[-1]}")
+    print(f"{game:8} --play --fast to .npz, workers={workers[-1]}  {rows / seconds:,.0f}/s")
+
+
+def steps(game, bots, count):
+    table, rng, done = env(game, bots=bots), random.Random(0), 0
+    table.reset(seed=0)
+    began = time.process_time()
+    while done < count:
+        for _ in table.agent_iter():
+            observation, _, over, _, _ = table.last()
+            table.step(None if over else rng.choice(observation["action_mask"].nonzero()[0]))
+            done += not over
+        table.reset()
+    print(f"{game:8} env with {bots[1] or 'agents'}: {done / (time.process_time() - began):,.0f}")
+
+
+def export():
+    """Its matches are a few dozen real ones, each stored several times."""
+    with TemporaryDirectory() as scratch:
+        for game in FIELDS:
+            exports(game, Path(scratch), (1, 2))
+    print("Agents' steps for each CPU second:")
+    for game, field in FIELDS.items():
+        steps(game, [None] * 4, 20_000)
+        steps(game, [None, *[f"sample:{field[0]}"] * 3], 3000)

@@ -1,4 +1,4 @@
-"""The figures of docs/schedules.md."""
+"""How near the planner comes to the fewest tables, and how evenly bots follow one another."""
 
 import random
 import time

@@ -1,13 +1,13 @@
-"""How Fund plays: the fate of startups, each strategy's results, and the edge of each seat.
+"""How strong the sample bots are, and how Fund plays. A range is a 95% interval.
 
-python -m benchmarks.fund_balance [--matches 1000] [--duels 200]
-
-Matches are seeded, so only the timings differ from run to run. A range is a 95% interval.
+Matches are seeded, so only the timings differ from run to run. Arguments choose among the parts
+at the end of this file. The default is all.
 """
 
-import argparse
 import time
 from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import cycle, islice, permutations
 from math import sqrt
 from statistics import fmean, stdev
@@ -16,7 +16,17 @@ from arena_protocol import play
 from arena_protocol.games.base import OBSERVER
 from arena_protocol.games.fund import PRESETS
 from arena_protocol.replay import restore
+from benchmarks.harness import run_parts
 from tests.protocol.fund.bots import BOTS, STRATEGIES
+from tests.protocol.startups.bots import SAMPLES, SEARCH
+
+# The bot, its three rivals, and the number of series.
+CONTESTS = (
+    ("search", "card_counter", 400),
+    ("policy", "card_counter", 1000),
+    ("champion", "card_counter", 1000),
+    ("champion", "search", 200),
+)
 
 
 def wins(record):
@@ -54,22 +64,12 @@ def closings(record):
     )
 
 
-def timed(name, spent):
-    def act(turn):
-        start = time.process_time()
-        action = BOTS[name](turn)
-        spent[name].append(time.process_time() - start)
-        return action
-
-    return act
-
-
 def mixed_tables(preset, matches):
     """One of each bot, through all 24 seatings in turn."""
-    won, values, spent = defaultdict(list), defaultdict(list), defaultdict(list)
+    won, values = defaultdict(list), defaultdict(list)
     fates, moves = Counter(), []
     for index, names in enumerate(islice(cycle(permutations(BOTS)), matches)):
-        bots = [timed(name, spent) for name in names]
+        bots = [BOTS[name] for name in names]
         record = play(bots, game="fund", seed=f"{preset}/{index}", options={"preset": preset})
         for name, win, value in zip(
             names, wins(record), record["rounds"][0]["scores"], strict=True
@@ -81,9 +81,9 @@ def mixed_tables(preset, matches):
     print(f"\n{preset}: {matches} matches of {fmean(moves):.0f} decisions on average")
     shares = ", ".join(f"{fate} {count / fates.total():.1%}" for fate, count in fates.most_common())
     print(f"Of {fates.total():,} startups that closed: {shares}")
-    row("Bot", "Wins", "Fund Value", "CPU µs a move")
+    row("Bot", "Wins", "Fund Value")
     for name in BOTS:
-        row(name, rate(won[name]), mean(values[name]), f"{1e6 * fmean(spent[name]):.0f}")
+        row(name, rate(won[name]), mean(values[name]))
 
 
 def seat_edges(matches):
@@ -112,16 +112,39 @@ def against_random(matches):
         row(name, *rates)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--matches", type=int, default=1000)
-    parser.add_argument("--duels", type=int, default=200)
-    arguments = parser.parse_args()
+def fund():
     for preset in PRESETS:
-        mixed_tables(preset, arguments.matches)
-    seat_edges(arguments.matches)
-    against_random(arguments.duels)
+        mixed_tables(preset, 1000)
+    seat_edges(1000)
+    against_random(200)
+
+
+def series(number, bot, against):
+    """The bot's rank, and the CPU time of each of its moves in ms."""
+    times = []
+
+    def timed(turn):
+        began = time.process_time()
+        action = SAMPLES[bot](turn)
+        times.append(1000 * (time.process_time() - began))
+        return action
+
+    SEARCH.__globals__["outlook"].cache_clear()  # In the arena, each match is a new process.
+    bots = [SAMPLES[against]] * 3
+    bots.insert(number % 4, timed)
+    return play(bots, seed=f"final-{number}")["seats"][number % 4]["rank"], times
+
+
+def startups():
+    row("Bot", "Against three of", "Series", "Wins", "Mean place", "CPU ms a move")
+    with ProcessPoolExecutor() as pool:
+        for bot, against, count in CONTESTS:
+            played = pool.map(partial(series, bot=bot, against=against), range(count))
+            ranks, timings = zip(*played, strict=True)
+            won, place = [rank == 1 for rank in ranks], f"{fmean(ranks):.2f} ± {margin(ranks):.2f}"
+            cpu = fmean(ms for match in timings for ms in match)
+            row(bot, against, count, rate(won), place, f"{cpu:.1f}")
 
 
 if __name__ == "__main__":
-    main()
+    run_parts(startups, fund)

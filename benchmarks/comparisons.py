@@ -1,0 +1,73 @@
+"""The matches that `compare` needs, and its false verdicts.
+
+All figures are counts, so they do not depend on the machine. Arguments choose among the parts at
+the end of this file. The default is all.
+"""
+
+import os
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+from statistics import fmean
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks.harness import run_parts
+from tests.lab import equal_bots
+from tests.leaderboard import simulation as sim
+from tests.plugged import TOY_GAMES
+
+DEALS = 6000
+GAINS = (0, 0.8), (0, 0), (0.15, 0.8), (0.15, 0), (0.3, 0.5), (0.6, 0), (1, 0)
+
+
+def report(name, tests):
+    ((usual, count),) = Counter(test.verdict for test in tests).most_common(1)
+    matches = fmean(2 * test.samples for test in tests)
+    print(f"  {name:36}{matches:7,.0f}   {usual} in {count / len(tests):.0%}", flush=True)
+
+
+def needed(runs=100):
+    rng = np.random.default_rng(1)
+    print(f"Mean matches in {runs} simulated comparisons")
+    for gain, alike in GAINS:
+        tests = [sim.compare(sim.deal_samples(rng, gain, DEALS, alike)) for _ in range(runs)]
+        report(f"gain {gain}, alike {alike:.0%}", tests)
+    for wins in (0.5, 0.6):
+        deals = (rng.random((runs, 2, 3000)) < wins).mean(axis=1) - 0.5
+        report(f"two seats, NEW wins {wins:.0%}", [sim.compare(d, 2, reach=0.5) for d in deals])
+
+
+def false_share(name, tests):
+    false = [test.verdict in ("better", "worse") for test in tests]
+    print(f"  {name:36}{np.mean(false):6.1%}  ({sum(false)} of {len(false):,})", flush=True)
+
+
+def errors(runs=1000):
+    rng = np.random.default_rng(1)
+    print("False verdicts on equal bots, simulated, at the defaults")
+    kinds = {
+        "alike 0%": lambda: sim.deal_samples(rng, 0, DEALS),
+        "alike 80%": lambda: sim.deal_samples(rng, 0, DEALS, 0.8),
+        "strength by seat or opponent": lambda: sim.uneven_samples(rng, DEALS),
+        "rare heavy losses": lambda: rng.choice([0.25, -3], DEALS, p=[12 / 13, 1 / 13]),
+    }
+    for name, draw in kinds.items():
+        false_share(name, (sim.compare(draw()) for _ in range(runs)))
+    shared = (sim.compare(sim.uneven_samples(rng, DEALS, 4)) for _ in range(runs // 2))
+    false_share("if four deals shared a table", shared)
+
+
+def real_errors(runs=60, matches=200):
+    print(f"False verdicts on equal bots, in real comparisons of up to {matches} matches")
+    sys.path.append(str(TOY_GAMES))
+    with tempfile.TemporaryDirectory() as name, patch.dict(os.environ, PYTHONPATH=str(TOY_GAMES)):
+        for pair in equal_bots.pairs(Path(name)):
+            tests = equal_bots.comparisons(Path(name), pair, runs, matches=matches, fast=True)
+            false_share(pair, tests)
+
+
+if __name__ == "__main__":
+    run_parts(needed, errors, real_errors)
