@@ -56,9 +56,15 @@ class Imported(Value, Detailed[ImportDetail]):
 
 
 def import_entries(
-    space: Workspace, config: MatchConfig, path: Path, roster: Path | None, workers: int | None
+    space: Workspace,
+    config: MatchConfig,
+    path: Path,
+    roster: Path | None,
+    workers: int | None,
+    *,
+    encoding: str | None = None,
 ) -> Imported:
-    rows, settings = read_roster(roster) if roster else [], space.settings
+    rows, settings = read_roster(roster, encoding=encoding) if roster else [], space.settings
     own = [each for each in (roster, settings.path, space.home_path) if each]
     with open_download(path, settings.entries, own, _known_names(space, rows)) as download:
         if not (download.senders or download.loose):
