@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from itertools import dropwhile
 from pathlib import Path
 
 from arena.errors import InvalidInput
@@ -37,6 +38,10 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", folded).split())
 
 
+def same_name(one: str | None, other: str | None) -> bool:
+    return name_key(one or "") == name_key(other or "")
+
+
 def default_name(path: Path) -> str:
     """A valid name for the bot at `path`, as near as can be to what its author called it."""
     path = Path(os.path.abspath(path))
@@ -53,8 +58,7 @@ def file_stem(name: str, *, is_folder: bool = False) -> str:
 def tidy_name(text: str, length: int | None = MAX_NAME_LENGTH) -> str:
     text = unicodedata.normalize("NFC", re.sub("['\u2019]", "", text))
     name = " ".join("".join(each if _allowed(each) else " " for each in text).split())
-    while name and not _may_start(name[0]):
-        name = name[1:]
+    name = "".join(dropwhile(lambda each: not _may_start(each), name))
     if _WINDOWS_DEVICE.match(name):
         name = "_" + name
     return name[:length].rstrip(" .") or "bot"
