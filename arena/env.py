@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from arena.arguments import Bot, Options, Params, PathName, word
-from arena.errors import HostError, UsageError, typed_errors
+from arena.errors import UsageError, missing_extra, typed_errors
 from arena.lab.encodings import require_encoding
 from arena.lab.environment.opponents import Function, Wish, find_opponents
-from arena.lab.variants import split_variant
+from arena.lab.seating import split_variant
 from arena.model.params import check_params
 from arena.model.progress import Reporter
 from arena.store.home import locate_home
@@ -52,7 +52,7 @@ def env(
     `rewards` is by place, and by default falls evenly from 1 to -1.
     """
     if not (find_spec("pettingzoo") and find_spec("gymnasium")):
-        raise HostError("arena.env needs PettingZoo: pip install 'startups-arena[rl]'")
+        raise missing_extra("arena.env", "rl")
     from arena.lab.environment.aec import RENDER_MODES, Environment
 
     _expect("game", game, str, "a game's name")

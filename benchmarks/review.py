@@ -27,7 +27,7 @@ from statistics import fmean, median, stdev
 from types import SimpleNamespace
 
 from arena.lab.review import review
-from arena.lab.review_rollouts import Question, judge
+from arena.lab.review.rollouts import Question, judge
 from arena.model.progress import Reporter
 from arena_protocol import play
 from arena_protocol.games import load_game

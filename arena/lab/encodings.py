@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from arena.errors import InvalidInput, game_failed
-from arena_protocol.encoding import Encoding
 from arena_protocol.games import Game, GameError
+from arena_protocol.games.base import Encoding
 from arena_protocol.games.registry import describe_exception
 from arena_protocol.options import Options
 from arena_protocol.record import RecordError

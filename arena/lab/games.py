@@ -2,8 +2,6 @@
 
 import os
 import re
-import shlex
-import sys
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,6 +9,7 @@ from pathlib import Path
 from string import Template
 
 from arena.errors import InvalidInput
+from arena.lab.new import TEMPLATES, write_new
 from arena.model.progress import Reporter
 from arena.model.values import Detailed, Rows, Value
 from arena.wording import as_path
@@ -28,8 +27,7 @@ from arena_protocol.games.registry import (
     load_entry,
 )
 from arena_protocol.options import OptionError
-
-_TEMPLATES = Path(__file__).with_name("starter_files") / "game"
+from arena_protocol.text import install_line
 
 
 @dataclass(frozen=True)
@@ -85,28 +83,23 @@ def new_game(space: Workspace, path: Path) -> NewGame:
     fields = {"name": name, "module": module, "package": "-".join(words)}
     fields["title"] = " ".join(words).title()
     files = {
-        path / target: Template((_TEMPLATES / source).read_text("utf-8")).substitute(fields)
+        path / target: Template((TEMPLATES / "game" / source).read_text("utf-8")).substitute(fields)
         for target, source in (
             (f"{module}.py", "rules.py.in"),
             (f"test_{module}.py", "test_rules.py.in"),
             ("pyproject.toml", "pyproject.toml.in"),
         )
     }
-    for taken in filter(os.path.lexists, [*files, *([] if path.is_dir() else [path])]):
-        raise InvalidInput(f"{taken} already exists, so nothing was written. Choose another path.")
-    path.mkdir(parents=True, exist_ok=True)
-    for target, text in files.items():
-        target.write_text(text, "utf-8")
+    targets = {target: text.encode() for target, text in files.items()}
+    written = write_new(targets, [] if path.is_dir() else [path])
     steps = {
-        shlex.join(
-            [sys.executable, "-m", "pip", "install", "-e", as_path(path)]
-        ): "install it, once",
+        install_line("-e", as_path(path)): "install it, once",
         space.command("games", "check", name): "test it, after every change",
         space.command("new", "my_bot.py", "--game", name): "write a bot for it",
         space.command("submit", "my_bot.py", "--game", name): "enrol the bot",
         space.command("tournament", "--game", name): "play it against `random`",
     }
-    return NewGame(path, name, list(files))._with(steps)
+    return NewGame(path, name, written)._with(steps)
 
 
 def _name_for(path: Path) -> str:

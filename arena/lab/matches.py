@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from arena.bots.aliases import publish_record, refuse_try_out
 from arena.errors import GameFailed, NotFound
-from arena.lab.variants import seat_variant
+from arena.lab.seating import seat_variant
 from arena.model.history import MatchFilter
 from arena.model.match import RULES_VERSION, Block, MatchConfig, casual_spec
 from arena.model.values import Detailed, Rows, Value

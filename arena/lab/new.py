@@ -7,7 +7,6 @@ from pathlib import Path
 
 from arena.errors import InvalidInput
 from arena.model.manifest import MANIFEST
-from arena.model.snapshot import SCRIPT
 from arena.model.values import Detailed, Value
 from arena.wording import as_path
 from arena.workspace import Workspace
@@ -16,7 +15,8 @@ from arena_protocol.options import OptionError, suggestion
 
 SUFFIXES = {"python": ".py", "js": ".js", "c": ".c"}
 
-_FOLDER = Path(__file__).with_name("starter_files")
+_SCRIPT = "bot.py"
+TEMPLATES = Path(__file__).with_name("starter_files")
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,11 @@ class Starter(Value, Detailed[dict[str, str]]):
     game: str
     lang: str
     files: list[Path]
+
+    @property
+    def source(self) -> Path:
+        """The file to edit."""
+        return self.path if self.path in self.files else self.path / f"bot{SUFFIXES[self.lang]}"
 
 
 def new_bot(space: Workspace, path: Path, game: str | None, language: str | None) -> Starter:
@@ -48,7 +53,7 @@ def starter_files(language: str, game: str) -> dict[str, bytes]:
     return {
         path.name: path.read_bytes()
         for layer in ("any", game if game in GAME_NAMES else "any")
-        for path in sorted((_FOLDER / language / layer).glob("*"))
+        for path in sorted((TEMPLATES / language / layer).glob("*"))
         if path.is_file()
     }
 
@@ -79,15 +84,20 @@ def write_starter(path: Path, language: str, game: str) -> tuple[Path, list[Path
     files = starter_files(language, game)
     names_a_file = path.suffix.lower() == SUFFIXES[language]
     if names_a_file and len(files) == 1:
-        targets, rivals = {path: files[SCRIPT]}, []
+        targets, rivals = {path: files[_SCRIPT]}, []
     else:
         path = path.with_suffix("") if names_a_file else path
         targets = {path / name: content for name, content in files.items()}
-        rivals = [path / SCRIPT, path / MANIFEST, *([] if path.is_dir() else [path])]
+        rivals = [path / _SCRIPT, path / MANIFEST, *([] if path.is_dir() else [path])]
+    return path, write_new(targets, rivals)
+
+
+def write_new(targets: dict[Path, bytes], rivals: list[Path]) -> list[Path]:
+    """Writes nothing if any of the targets or their `rivals` exists."""
     for taken in filter(os.path.lexists, [*targets, *rivals]):
         raise InvalidInput(f"{taken} already exists, so nothing was written. Choose another path.")
     for target, content in targets.items():
         target.parent.mkdir(parents=True, exist_ok=True)
         with target.open("xb") as file:
             file.write(content)
-    return path, list(targets)
+    return list(targets)

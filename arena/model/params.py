@@ -59,6 +59,16 @@ def describe_params(params: Mapping[str, Any]) -> str:
     return " ".join(_word(*pair) for pair in params.items())
 
 
+def variant_label(label: str, params: Mapping[str, Any]) -> str:
+    """A bot with params of its own, in one word: `my_bot.py:k=0.9,depth=2`."""
+    pairs = ",".join(_word(*pair) for pair in params.items())
+    return f"{label}:{pairs}" if pairs else label
+
+
+def value_text(value: object) -> str:
+    return _word("k", value).removeprefix("k=")
+
+
 def _word(key: str, value: object) -> str:
     bare = isinstance(value, str) and parse_params([f"{key}={value}"]) == {key: value}
     return f"{key}={value if bare else json.dumps(value)}"

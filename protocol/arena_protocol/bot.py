@@ -25,7 +25,7 @@ class Start:
 
     def __init__(self, message: dict[str, Any]) -> None:
         self.game: str = message["game"]
-        self.rules_version: int = message.get("rules_version", 1)
+        self.rules_version: int = message["rules_version"]
         self.seat: int = message["seat"]
         self.players: int = message["players"]
         self.options: Options = message["options"]

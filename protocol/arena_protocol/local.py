@@ -44,10 +44,7 @@ def play(
     rules.check_players(len(bots))
     if params is not None and len(params) != len(bots):
         raise ValueError(f"params has {len(params)} entries for {len(bots)} seats")
-    players: list[Player] = [
-        {"bot": _name(bot), "version": 0, "hash": "", "params": dict(given)}
-        for bot, given in zip(bots, params or [{}] * len(bots), strict=True)
-    ]
+    players = list(map(function_player, bots, params or [{}] * len(bots)))
     key = os.urandom(32) if seed is None else seed_key(seed)
     match = Match.deal(
         rules, resolve(rules.options, options or {}), resolve_limits({}), players, key
@@ -91,6 +88,8 @@ def _by_seat(name: str, given: Hooks[T], seats: int) -> Sequence[Callable[[T], o
     return given
 
 
-def _name(bot: Act) -> str:
+def function_player(bot: Act, params: Mapping[str, Any]) -> Player:
+    """Named after the function, or if that is only `act`, after its module."""
     name: str = getattr(bot, "__name__", type(bot).__name__)
-    return bot.__module__.rpartition(".")[2] if name == "act" else name
+    name = bot.__module__.rpartition(".")[2] if name == "act" else name
+    return {"bot": name, "version": 0, "hash": "", "params": dict(params)}

@@ -55,9 +55,30 @@ def workspace(folder):
         yield space
 
 
+class Reused:
+    """A pool that outlives a comparison, which leaves matches running when it has its verdict."""
+
+    def __init__(self, pool):
+        self._pool, self._running, self.capacity = pool, 0, pool.capacity
+
+    def submit(self, block):
+        self._running += 1
+        self._pool.submit(block)
+
+    def collect(self):
+        ended = self._pool.collect()
+        self._running -= len(ended)
+        return ended
+
+    def idle(self, workers=None):
+        while self._running:
+            self.collect()
+        return self
+
+
 def comparisons(folder, name, runs, **settings):
     game, options, request = pairs(folder)[name]
     with workspace(folder) as space:
-        config, pool = space.config(game, options=options), space.pool()
+        config, space.pool = space.config(game, options=options), Reused(space.pool()).idle
         for seed in range(runs):
-            yield compare(space, config, CompareRequest(**request, seed=seed, **settings), pool)
+            yield compare(space, config, CompareRequest(**request, seed=seed, **settings))

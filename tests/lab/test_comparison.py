@@ -5,7 +5,7 @@ import pytest
 
 from arena import Arena, Progress
 from arena.lab import compare as comparison
-from arena.lab.paired_matches import Lineup, PairedMatches
+from arena.lab.compare.paired import Lineup, PairedMatches
 from arena.model.match import Contender, MatchConfig
 from arena.sandbox.program import Program
 from tests.command import FIRST_MOVE_BOT
@@ -125,6 +125,7 @@ def test_edited_rules_start_afresh(bare, monkeypatch, tmp_path):
     write_plugin(monkeypatch, tmp_path / "site", "edited", source, ["highcard"])
     api, bot = Arena(bare.home), bare.write("bot.py")
     given = {"game": "highcard", "seats": 2, "matches": 4, "workers": 1}
+    given["params"] = {"k": 1}
     interrupt(api, bot, bot, after=2, **given)
     assert "Resuming" in heard(api, bot, bot, **given)[1]
     interrupt(api, bot, bot, after=2, **given)

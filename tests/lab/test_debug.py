@@ -4,7 +4,7 @@ import pytest
 
 from arena.bots.intake.reading import read_entry
 from arena.errors import ArenaError
-from arena.lab.debugger import first_surprise, own_script, raised_exception
+from arena.lab.debug import first_surprise, own_script, raised_exception
 from arena.lab.rerun import exchanges_for, rerun
 from tests.lab.table import flat, moves_of, sdk_bot
 from tests.terminal import Terminal

@@ -13,8 +13,7 @@ from arena import Arena, InvalidInput
 from arena.bots.samples import quick_samples, sample_path
 from arena_leaderboard.games.loading import load_drawing
 from arena_protocol import games, play
-from arena_protocol.conformance import check_game
-from arena_protocol.conformance.report import CHECKS
+from arena_protocol.conformance import CHECKS, check_game
 from tests.command import REPOSITORY
 from tests.plugged import TOY_GAMES, plug_in, write_plugin
 

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from arena_protocol.conformance import suite
-from arena_protocol.conformance.encoding import check_encoding
+from arena_protocol.conformance.checks import check_encoding
 from arena_protocol.conformance.playing import Trial
 from arena_protocol.games import fund, load_game
 from tests import needs

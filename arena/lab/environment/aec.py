@@ -5,8 +5,9 @@ import os
 import weakref
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from io import StringIO
 from struct import pack
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import numpy as np
 from gymnasium import spaces
@@ -18,9 +19,8 @@ from arena.lab.environment.opponents import Opponent
 from arena.model.match import MatchConfig
 from arena.workspace import choose_seed
 from arena_protocol.chance import Stream, seed_key
-from arena_protocol.encoding import Encoding
 from arena_protocol.games import OBSERVER, IllegalAction
-from arena_protocol.games.base import Data, brief
+from arena_protocol.games.base import Data, Encoding, brief
 from arena_protocol.local import as_sent
 from arena_protocol.match import Match
 from arena_protocol.record import Player, Record
@@ -228,12 +228,9 @@ class Environment(AECEnv[str, Observation, Any]):  # type: ignore[misc]  # It ha
 
     def render(self) -> str | None:
         """The whole table, with all that is hidden from the agents."""
-        from arena.lab.environment.picture import draw  # It loads rich.
-
         if self.render_mode is None:
             raise UsageError('To render, make the environment with render_mode="ansi" or "human".')
-        match = self._dealt()
-        text = draw(match, match.state.view(OBSERVER))
+        text = _draw(self._dealt())
         if self.render_mode == "ansi":
             return text
         print(text)
@@ -258,3 +255,19 @@ def _player(holder: Opponent | str) -> Player:
     if isinstance(holder, str):
         return {"bot": holder, "version": 0, "hash": "", "params": {}}
     return holder.player
+
+
+def _draw(match: Match) -> str:
+    """As in a replay. The imports are slow, and most training never renders."""
+    from rich.console import Console
+
+    from arena_leaderboard.games import load_drawing
+    from arena_leaderboard.terminal.audience import audience_for
+
+    game, text = match.game, StringIO()
+    heading = {"game": game.name, "rules_version": game.rules_version}
+    record = cast(Record, {**heading, "options": match.options, "seats": match.seats})
+    picture = load_drawing(game.name).table(match.state.view(OBSERVER), audience_for(record, None))
+    console = Console(file=text, width=80, color_system=None, markup=False, force_jupyter=False)
+    console.print(picture)
+    return text.getvalue()

@@ -17,7 +17,7 @@ from arena.model.match import Contender, MatchConfig
 from arena.workspace import Workspace
 from arena_protocol.bot import Act, Conversation
 from arena_protocol.games import IllegalAction
-from arena_protocol.local import as_sent, own_copy
+from arena_protocol.local import as_sent, function_player, own_copy
 from arena_protocol.match import Match
 from arena_protocol.record import Player, seat_label
 
@@ -90,9 +90,7 @@ def _find(
     space: Workspace, game: str, bot: str | Act, params: Mapping[str, Any]
 ) -> Function | Contender:
     if callable(bot):
-        name = getattr(bot, "__name__", type(bot).__name__)
-        name = bot.__module__.rpartition(".")[2] if name == "act" else name
-        return Function({"bot": name, "version": 0, "hash": "", "params": dict(params)}, bot)
+        return Function(function_player(bot, params), bot)
     name = bot.removeprefix(samples.PREFIX)
     path = _own_samples().get(name)
     if path and (name != bot or _would_be_enrolled(space, game, name)):

@@ -1,25 +1,26 @@
 """`export`: training data, with a row for each decision of stored or fresh matches."""
 
+import os
+import secrets
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO, get_args
 
 from arena.errors import InvalidInput, UsageError
-from arena.lab.export.destination import check_destination, written_whole
-from arena.lab.export.fresh import Fresh, Play
 from arena.lab.export.rows import Chunk, Format, convert
-from arena.lab.export.stored import Stored
+from arena.lab.export.sources import Fresh, Play, Stored
 from arena.lab.job_pool import JobPool
 from arena.lab.matches import match_filter
 from arena.model.values import Value
 from arena.play.pool import usable_cores
 from arena.workspace import Workspace
 
-__all__ = ["Exported", "Play", "Selection", "export"]
+__all__ = ["Exported", "Play", "Selection", "export", "format_of"]
 
 _MATCHES_FOR_A_PROCESS = 50  # With fewer, starting one costs more than it saves.
 _MATCHES_AT_ONCE = 8
@@ -59,7 +60,7 @@ def export(
     overwrite: bool,
 ) -> Exported:
     _check_flags(which, play)
-    format = check_destination(file, overwrite=overwrite)
+    format = _check_destination(file, overwrite=overwrite)
     source: Stored | Fresh
     if play.bots:
         config = space.config(which.game, play.rounds, play.options)
@@ -70,7 +71,7 @@ def export(
         source = Stored(space.home, found, which.seats, format, public=which.public)
     totals, damaged = Counter[str](), 0
     with ExitStack() as held:
-        opened = held.enter_context(written_whole(file, overwrite=overwrite))
+        opened = held.enter_context(_written_whole(file, overwrite=overwrite))
         arrays = None
         if format == ".npz":
             from arena.lab.export.npz import Arrays  # It loads numpy.
@@ -129,3 +130,49 @@ def _why_empty(totals: Counter[str], damaged: int) -> str:
     if totals["stand_in_moves"]:
         return "stand-ins made all the moves"
     return "these matches have no move to export"
+
+
+def format_of(name: str) -> Format | None:
+    return next((ending for ending in get_args(Format) if name.lower().endswith(ending)), None)
+
+
+def _check_destination(file: Path, *, overwrite: bool) -> Format:
+    format = format_of(file.name)
+    if file.is_dir():
+        raise InvalidInput(f"{file} is a folder. Name a file, such as {file / 'moves.jsonl'}.")
+    if format is None:
+        raise UsageError(
+            f"The name of {file} must end in .jsonl, .jsonl.gz or .npz, which chooses the format."
+        )
+    if file.exists() and not file.is_file():
+        raise InvalidInput(f"{file} is a pipe or a device. Name a plain file.")
+    if _holds_data(file) and not overwrite:
+        raise InvalidInput(f"{file} exists. Choose another name, or pass --overwrite.")
+    return format
+
+
+def _holds_data(file: Path) -> bool:
+    return file.exists() and file.stat().st_size > 0
+
+
+@contextmanager
+def _written_whole(file: Path, *, overwrite: bool) -> Iterator[BinaryIO]:
+    """Whole or not at all, and over another file only if asked to."""
+    target = Path(os.path.realpath(file))
+    part = target.with_name(f"arena-export-{secrets.token_hex(4)}.part")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        opened = part.open("xb")
+    except OSError as error:
+        raise InvalidInput(f"{file} cannot be written: {error.strerror}.") from None
+    try:
+        with opened:
+            yield opened
+            opened.flush()
+            os.fsync(opened.fileno())
+    except BaseException:
+        part.unlink(missing_ok=True)
+        raise
+    if _holds_data(target) and not overwrite:
+        raise InvalidInput(f"{file} was made during this export, so the export is in {part}.")
+    part.replace(target)

@@ -1,7 +1,329 @@
-"""`tune`: which params make a bot strongest?"""
+"""`tune`: search for a bot's best params, and then compare them with its starting ones."""
 
-from arena.lab.tune.ranges import range_words
-from arena.lab.tune.request import TuneRequest
-from arena.lab.tune.tuner import Tuning, tune
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from arena import __version__
+from arena.errors import BotRejected, Busy, InvalidInput, NotFound, UsageError
+from arena.lab import compare as comparison
+from arena.lab.compare import Comparison
+from arena.lab.compare.journal import Journal, journal_notes
+from arena.lab.compare.paired import Lineup
+from arena.lab.seating import joined_params, seat_variant, split_variant
+from arena.lab.tune.ranges import Floats, Numbers, range_words
+from arena.lab.tune.search import DEAL_SIZE, MIN_MATCHES, Search, require_optimiser
+from arena.lab.tune.trials import Start, Trial, Trials, read_start, with_params, working_start
+from arena.model.match import Contender, MatchConfig, describe_fault
+from arena.model.params import describe_params, param_flags
+from arena.model.values import Rows, Value
+from arena.play.runner import Runner
+from arena.wording import as_path, gist
+from arena.workspace import Workspace, choose_seed
+from arena_protocol.chance import derive, seed_key
+from arena_protocol.text import plural
 
 __all__ = ["TuneRequest", "Tuning", "range_words", "tune"]
+
+JOURNAL = "tune"
+MATCHES_PER_RANGE = 2000
+"""The default budget."""
+_CLEAR_ERRORS = 3  # An effect is the widest gap of many, so two standard errors are too few.
+_NEAR_AN_END = 0.03
+
+
+@dataclass(frozen=True)
+class TuneRequest:
+    """As the caller gave it, so that it can be stored as JSON and asked again."""
+
+    bot: str | None
+    ranges: Sequence[str]
+    params: Mapping[str, Any] = field(default_factory=dict)
+    against: Sequence[str] = ()
+    seats: int | None = None
+    matches: int | None = None
+    seed: str | None = None
+    fast: bool = False
+    game: str | None = None
+    rounds: int | None = None
+    options: Mapping[str, int | str] = field(default_factory=dict)
+    confirm: int | None = None
+    margin: float | None = None
+
+    @property
+    def search(self) -> dict[str, Any]:
+        """All but what only the confirmation uses."""
+        lists = {"ranges": sorted(self.ranges), "against": list(self.against)}
+        return asdict(replace(self, confirm=None, margin=None)) | lists
+
+
+@dataclass(frozen=True)
+class Note:
+    """Heads the journal of a run."""
+
+    request: TuneRequest
+    opponents: list[str]
+    """Without --against, those that the arena chose. The ratings may change before it resumes."""
+
+    def dump(self, space: Workspace) -> object:
+        return [_place(space), asdict(self.request), self.opponents]
+
+
+def _place(space: Workspace) -> list[str]:
+    return [__version__, str(space.home_path), os.getcwd()]
+
+
+def interrupted(space: Workspace, request: TuneRequest, *, resume: bool) -> Note | None:
+    """The latest unfinished run of this request. With `resume`, what is left out may differ."""
+    notes = [
+        Note(TuneRequest(**asked), opponents)
+        for place, asked, opponents in journal_notes(space, JOURNAL)
+        if place == _place(space)
+    ]
+    blank, wanted = TuneRequest(None, ()).search, request.search
+    keys = [key for key in wanted if not resume or wanted[key] != blank[key]]
+    for note in notes:
+        if all(note.request.search[key] == wanted[key] for key in keys):
+            confirm = request.confirm or note.request.confirm
+            margin = note.request.margin if request.margin is None else request.margin
+            again = replace(note.request, confirm=confirm, margin=margin)
+            return Note(again if resume else request, note.opponents)
+    if resume and notes:
+        flags = {"bot": "bot", "ranges": "--range", "params": "--param", "options": "--set"}
+        last = notes[0].request
+        others = [flags.get(key, f"--{key}") for key in keys if last.search[key] != wanted[key]]
+        raise NotFound(
+            f"The interrupted tuning of {last.bot} had another {' and '.join(others)}. "
+            f"To go on with it: {space.command('tune', '--resume')}"
+        )
+    if resume:
+        raise NotFound("No interrupted tuning was started in this folder, so none can resume.")
+    return None
+
+
+@dataclass(frozen=True)
+class Effect(Value):
+    param: str
+    start: Any
+    """None if the bot's own default is not known."""
+    tuned: Any
+    places: float
+    """Between the best and the worst of the values tried, with the other params as tuned."""
+    error: float
+    matters: bool
+
+
+@dataclass(frozen=True)
+class Tuning(Value):
+    params: dict[str, Any]
+    """The best that were found, and those held fixed. Only `confirmation` shows a gain."""
+    matches: int
+    confirmation: Comparison
+    effects: Rows[Effect]
+    faults: int
+    command: str
+    seed: str
+
+
+def tune(
+    space: Workspace,
+    request: TuneRequest,
+    workers: int | None,
+    cluster: str | None,
+    *,
+    resume: bool,
+) -> Tuning:
+    software = require_optimiser(), np.__version__
+    note = interrupted(space, request, resume=resume)
+    request = note.request if note else request
+    if request.bot is None:
+        raise UsageError("Name the bot to tune, or go on with the last one with --resume.")
+    config = space.config(request.game, request.rounds, request.options)
+    seats = space.table_size(config) if request.seats is None else request.seats
+    budget, terms = _budgets(config, request, seats)
+    journal = Journal(space, choose_seed(request.seed), JOURNAL)
+    reference, inline = split_variant(request.bot)
+    params = joined_params(request.bot, inline, request.params, "--param")
+    start = read_start(space, reference, config.game_name, params, request.ranges)
+    runner = comparison.open_runner(space, config, workers, cluster)
+    start = working_start(space, runner, config, start, seats, fast=request.fast)
+    lineup, labels = _lineup(space, runner, config, start.bot, request, seats, note)
+    facts = comparison.facts(space, config, terms, lineup), request.search, software
+    with journal.opened(facts, Note(request, labels[3:]).dump(space)):
+        with journal.resumable():
+            if resume:
+                _require_earlier(journal, reference)
+            against = ", ".join(labels[2:])
+            space.progress.remark(
+                f"Tuning {start.bot.label} in {budget:,} matches, against {against}."
+            )
+            for each in start.ranges:
+                space.progress.remark(f"  {each.key}: {each}")
+            search = Search(start.ranges, start.values, budget, journal.seed)
+            trials = Trials(runner, config, lineup, journal, request.fast)
+            faulted = _explore(space, config, search, trials, budget)
+            point = _best_that_works(search, trials, faulted)
+        effects = _effects(space, search, start, point)
+        tuned = search.params(point)
+        lineup = replace(lineup, new=with_params(start.bot, tuned))
+        terms = replace(terms, seed=derive(seed_key(journal.seed), "confirmation").hex())
+        if lineup.is_old(lineup.new):
+            confirmation = comparison.unplayed(config, terms, seats, labels)
+        else:
+            space.progress.remark(f"Confirming {describe_params(tuned)} on fresh deals.")
+            confirmation = comparison.play(space, config, terms, lineup, labels, runner)
+        journal.discard()
+    params = lineup.new.player["params"]
+    command = _submit_command(space, config, reference, lineup.new)
+    return Tuning(params, budget, confirmation, effects, sum(faulted), command, journal.seed)
+
+
+def _lineup(
+    space: Workspace,
+    runner: Runner,
+    config: MatchConfig,
+    bot: Contender,
+    request: TuneRequest,
+    seats: int,
+    note: Note | None,
+) -> tuple[Lineup, list[str]]:
+    """With the labels of the tuned bot, its start and the opponents."""
+    tuned, start = (f"{bot.player['bot']} ({side})" for side in ("tuned", "start"))
+    words = request.against or (note.opponents if note else ())
+    named = [seat_variant(space, word, config.game_name) for word in words]
+    if not (request.against or note):
+        rest = comparison.strongest(
+            space, config, runner, [bot], seats - 2, samples_only=request.fast
+        )
+        named = [(each, each.label) for each in rest]
+    if not request.against:
+        named.insert(0, (bot, start))
+    lineup = Lineup(bot, bot, [each for each, _ in named], seats)
+    return lineup, [tuned, start, *(label for _, label in named)]
+
+
+def _require_earlier(journal: Journal, reference: str) -> None:
+    if not journal.is_kept:
+        raise Busy(f"The tuning of {reference} is still running, or its journal cannot be written.")
+    if not journal.was_there:
+        raise InvalidInput(
+            f"The tuning of {reference} cannot resume: its files, its opponents, the settings or "
+            "the software have changed. Undo that, or start afresh without --resume."
+        )
+
+
+def _budgets(
+    config: MatchConfig, request: TuneRequest, seats: int
+) -> tuple[int, comparison.CompareRequest]:
+    """The matches of the search, and the terms of the confirmation. It refuses bad numbers."""
+    budget = request.matches or MATCHES_PER_RANGE * max(1, len(request.ranges))
+    if budget < MIN_MATCHES:
+        raise UsageError(f"--matches must be at least {MIN_MATCHES}. Thousands are usual.")
+    if request.confirm == 1:
+        raise UsageError("--confirm must be at least 2: each deal is played twice.")
+    side = comparison.Side(str(request.bot))
+    check = comparison.CompareRequest(
+        side, side, margin=request.margin, matches=request.confirm or budget, fast=request.fast
+    )
+    comparison.budget_in_deals(config, check, seats)
+    return budget, check
+
+
+def _explore(
+    space: Workspace, config: MatchConfig, search: Search, trials: Trials, budget: int
+) -> list[bool]:
+    """Plays the whole search. Returns for each match whether its candidate faulted."""
+    faulted: list[bool] = []
+    kinds, has_varied, has_warned = Counter[str](), False, False
+    while not search.is_done:
+        candidates, places = list(map(search.params, search.ask())), list[float]()
+        deals = [candidates[at : at + DEAL_SIZE] for at in range(0, len(candidates), DEAL_SIZE)]
+        for deal in trials.play(deals):
+            for trial in deal:
+                if trial.fault and trial.result.packed and not has_warned:
+                    has_warned = True
+                    _warn_of_fault(space, config, trial)
+            kinds.update(trial.fault for trial in deal if trial.fault)
+            has_varied |= len({trial.result.line for trial in deal}) > 1
+            places += (trial.place for trial in deal)
+            faulted += (bool(trial.fault) for trial in deal)
+            faults = f", {plural(kinds.total(), 'fault')}" * bool(kinds)
+            words = f"Searching: {len(faulted):,} of {budget:,} matches{faults}"
+            space.progress.count(words, len(faulted), budget)
+        if not (has_varied or search.matches or kinds):
+            space.progress.remark(
+                f"Warning: in {len(places):,} matches so far, no value has changed any move."
+            )
+        search.tell(places)
+    return faulted
+
+
+def _warn_of_fault(space: Workspace, config: MatchConfig, trial: Trial) -> None:
+    fault = gist(describe_fault(trial.result.record, trial.seat) or "")
+    space.progress.remark(
+        f"Warning: the bot faults with {describe_params(trial.params)}: {fault}. A fault counts "
+        "as last place, and the search goes on."
+    )
+    if space.log_if_possible(config, trial.seed, trial.spec, trial.result):
+        space.progress.remark(f"To see it: {space.command('replay', trial.spec.id)}")
+
+
+def _best_that_works(search: Search, trials: Trials, faulted: list[bool]) -> Floats:
+    """A smooth surface cannot see a narrow band of values that crash, so its best is tried."""
+    best = search.best()
+    if not any(faulted):
+        return best
+    if all(faulted):
+        trials.journal.discard()
+        raise BotRejected("The bot faulted with every value that was tried. Check the ranges.")
+    deals = list(trials.play([[search.params(best)]] * DEAL_SIZE))
+    if sum(bool(trial.fault) for (trial,) in deals) < DEAL_SIZE / 4:
+        return best
+    working = search.points[~np.array(faulted)]
+    return np.asarray(working[search.surface().places(working).argmin()])
+
+
+def _effects(space: Workspace, search: Search, start: Start, point: Floats) -> Rows[Effect]:
+    surface, tuned, effects = search.surface(), search.params(point), []
+    for at, each in enumerate(start.ranges):
+        places, error = surface.effect(at, point)
+        matters = places > _CLEAR_ERRORS * error
+        values = start.values.get(each.key), tuned[each.key]
+        effects.append(Effect(each.key, *values, places, error, matters))
+        if matters and isinstance(each, Numbers):
+            ends = each.position(np.array([each.low, each.high], np.float64))
+            if np.abs(ends - each.position(tuned[each.key])).min() < _NEAR_AN_END:
+                space.progress.remark(
+                    f"The best {each.key} is at an end of its range. A wider one may do better."
+                )
+    return Rows(sorted(effects, key=lambda effect: -effect.places))
+
+
+def _submit_command(space: Workspace, config: MatchConfig, reference: str, bot: Contender) -> str:
+    """`submit` takes files, so an enrolled bot is checked out first."""
+    flags = [*space.settings_flags(config), *param_flags(bot.player["params"])]
+    claim = _claim_flags(space, bot.player["bot"])
+    version = space.enrolled(reference, config.game_name)
+    if version is None:
+        path = f"./{reference}" if reference.startswith("-") else reference
+        return space.command("submit", os.path.expanduser(path), *claim, *flags, with_settings=True)
+    folder = as_path(Path(f"{version.name}-{version.number}"))
+    name = [] if version.sample else ["--name", version.name]
+    submit = space.command("submit", folder, *name, *claim, *flags, with_settings=True)
+    return f"{space.command('checkout', version.label, folder)} && {submit}"
+
+
+def _claim_flags(space: Workspace, name: str) -> list[str]:
+    """`submit` refuses a sample's name, and an owned name without its owner."""
+    try:
+        holder = space.borrow_home().store.bots.resolve(name)
+    except NotFound:
+        return []
+    if holder.sample:
+        return ["--name", f"{name[:34]}_tuned"]
+    return ["--owner", holder.owner] if holder.owner else []

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.errors import UsageError
-from arena.model.params import describe_params, parse_params
+from arena.model.params import parse_params
+from arena.model.params import value_text as value_text  # noqa: F401  SHIM
 
 Floats = NDArray[np.float64]
 
@@ -102,10 +103,6 @@ Range = Numbers | Choices
 
 def width(each: Range) -> int:
     return len(each.values) if isinstance(each, Choices) else 1
-
-
-def value_text(value: object) -> str:
-    return describe_params({"k": value}).removeprefix("k=")
 
 
 def _identity(value: object) -> object:

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from arena.errors import HostError
+from arena.errors import missing_extra
 from arena.lab.tune.ranges import Choices, Floats, Numbers, Range, width
 from arena.lab.tune.surface import Surface
 from arena_protocol.chance import derive, seed_key
@@ -39,7 +39,7 @@ def require_optimiser() -> str:
     try:
         import cmaes
     except ImportError:
-        raise HostError("`arena tune` needs cmaes: pip install 'startups-arena[tune]'") from None
+        raise missing_extra("`arena tune`", "tune") from None
     return str(cmaes.__version__)
 
 

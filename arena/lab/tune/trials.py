@@ -1,17 +1,108 @@
-"""Plays candidates on shared deals, and keeps what came of it."""
+"""The matches of a tuning: a few that try the start, and then the candidates on shared deals."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
-from arena.lab.journal import Journal
-from arena.lab.paired_matches import Lineup, draw_table, play_in_order
+from arena.errors import BotRejected, InvalidInput
+from arena.lab.compare.journal import Journal
+from arena.lab.compare.paired import Lineup, draw_table
+from arena.lab.seating import play_in_order, unread
+from arena.lab.tune.defaults import defaults_in
+from arena.lab.tune.ranges import Numbers, Range, parse_ranges
 from arena.lab.tune.search import DEAL_SIZE
-from arena.model.match import Block, Contender, MatchConfig, MatchResult, MatchSpec
-from arena.play.runner import Runner
+from arena.model.match import (
+    Block,
+    Contender,
+    MatchConfig,
+    MatchResult,
+    MatchSpec,
+    casual_spec,
+    describe_fault,
+)
+from arena.model.params import check_params, describe_params, value_text
+from arena.play.runner import Runner, play_all
+from arena.wording import gist
+from arena.workspace import Workspace
 from arena_protocol.chance import derive, seed_key
 from arena_protocol.match import match_id
+
+_CHECKS = 3
+
+
+@dataclass(frozen=True)
+class Start:
+    bot: Contender
+    ranges: list[Range]
+    values: dict[str, Any]
+    """Its params, on top of the defaults that its source shows."""
+
+
+def read_start(
+    space: Workspace, reference: str, game: str, params: Mapping[str, Any], words: Sequence[str]
+) -> Start:
+    bot = space.contender(reference, game, params)
+    given = bot.player["params"]
+    values = defaults_in(space.entry_of(bot).snapshot) | given
+    ranges = parse_ranges(words, values)
+    keys = [each.key for each in ranges]
+    for remark in unread(space, bot, keys):
+        if "probably" not in remark.partition("--param")[0]:
+            raise InvalidInput(f"{reference}: {remark.replace('--param', '--range')}")
+        space.progress.remark(f"Warning: {remark.replace('--param', '--range')}")
+    for remark in unread(space, bot, [key for key in params if key not in keys]):
+        space.progress.remark(f"Warning: {remark}")
+    for each in ranges:
+        if each.key in values and not each.holds(values[each.key]):
+            outside = f"{each.key} starts at {value_text(values[each.key])}, outside its range"
+            if each.key in given:
+                raise InvalidInput(
+                    f"{outside}: {each}. Widen the range, or start inside it with --param."
+                )
+            space.progress.remark(f"Warning: by the bot's own default, {outside}.")
+    check_params(given | {each.key: _longest(each) for each in ranges})
+    return Start(bot, ranges, values)
+
+
+def _longest(each: Range) -> object:
+    if isinstance(each, Numbers):
+        return each.value(0.123456)
+    return max(each.values, key=lambda value: len(value_text(value)))
+
+
+def working_start(
+    space: Workspace, runner: Runner, config: MatchConfig, start: Start, seats: int, *, fast: bool
+) -> Start:
+    """Anything would beat a start that always faults, and that would be called a gain."""
+
+    def fault(bot: Contender) -> str | None:
+        for seat in range(_CHECKS):
+            table = [space.baseline] * seats
+            table[seat % seats] = bot
+            block = Block(0, config, (casual_spec(f"start {seat}", table),), fast=fast)
+            ((_, (played,)),) = play_all(runner, [block])
+            if not played.seats[seat % seats].fault:
+                return None
+        return gist(describe_fault(played.record, seat % seats) or "")
+
+    if not (first := fault(start.bot)):
+        return start
+    middles = {
+        each.key: each.value(0.5 if isinstance(each, Numbers) else 0)
+        for each in start.ranges
+        if each.key not in start.values
+    }
+    if middles and not fault(bot := with_params(start.bot, middles)):
+        space.progress.remark(
+            f"The bot faults without its params, so it starts from {describe_params(middles)}. "
+            "--param gives another start."
+        )
+        return replace(start, bot=bot, values=start.values | middles)
+    raise BotRejected(
+        f"{start.bot.label} faults with its starting params, so there is nothing to improve on: "
+        f"{first}\nFix it, or give params that work with --param."
+    )
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,14 @@ from typing import Any
 
 import msgpack
 
-from arena_protocol.conformance.playing import Trial, all_views, finish, first_difference, wire
-from arena_protocol.conformance.report import Failure
+from arena_protocol.conformance.playing import (
+    Failure,
+    Trial,
+    all_views,
+    finish,
+    first_difference,
+    wire,
+)
 from arena_protocol.games.base import Data, State, brief
 from arena_protocol.guard import GuardedState
 

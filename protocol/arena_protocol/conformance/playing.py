@@ -15,6 +15,10 @@ from arena_protocol.options import Options, resolve, resolve_limits
 from arena_protocol.record import Player, Record
 
 
+class Failure(Exception):
+    """A check has found a fault in the game."""
+
+
 @dataclass(frozen=True)
 class Trial:
     """One random match, which is the same each time that it is played."""

@@ -11,11 +11,9 @@ from itertools import count, cycle
 from types import FrameType
 
 from arena_protocol.bot import claim_pipes
-from arena_protocol.conformance import checks
-from arena_protocol.conformance.encoding import check_encoding
+from arena_protocol.conformance import CHECKS, Check, checks
 from arena_protocol.conformance.leaks import LeakCheck
-from arena_protocol.conformance.playing import Played, Trial, play_trial
-from arena_protocol.conformance.report import CHECKS, Check, Failure
+from arena_protocol.conformance.playing import Failure, Played, Trial, play_trial
 from arena_protocol.games.base import Game, GameError
 from arena_protocol.games.registry import adopt_entry, load_game
 from arena_protocol.guard import GuardedState, NotPlainData
@@ -55,7 +53,7 @@ class Suite:
             "copies": checks.check_copies,
             "actions": checks.check_actions,
             "records": checks.check_records,
-            "encoding": check_encoding,
+            "encoding": checks.check_encoding,
             "leaks": self._leaks,
         }
         for seed, setting in zip(count(), cycle(self._settings)):

@@ -1,10 +1,10 @@
 """The game interface: all that a game's rules need, and `load_game` to find one by name."""
 
 from arena_protocol.chance import Chance
-from arena_protocol.encoding import Encoding
 from arena_protocol.games.base import (
     OBSERVER,
     ChanceError,
+    Encoding,
     Forecast,
     Game,
     GameError,

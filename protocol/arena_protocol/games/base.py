@@ -9,7 +9,6 @@ from os import PathLike
 from random import Random
 from typing import Any, Self, TypeVar
 
-from arena_protocol.encoding import Encoding
 from arena_protocol.options import Option, OptionError, Options, check_declared
 
 Data = Mapping[str, Any]
@@ -102,6 +101,25 @@ class State:
 
     def copy(self) -> Self:
         return deepcopy(self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Encoding:
+    """Views and actions as numbers, for one game, table size and set of options."""
+
+    size: int
+    """The length of `features`."""
+    actions: int
+    """Actions are numbered from 0 to one less than this."""
+    features: Callable[[Any], list[float]]
+    """Of a seat's view, on its turn or off it."""
+    number: Callable[[Any, Any], int | None]
+    """Of a legal action, given the view and the action. None if the encoding leaves it out."""
+
+    def choices(self, view: Any, legal: Sequence[ActionT]) -> dict[int, ActionT]:
+        """The legal actions by number."""
+        number = self.number
+        return {at: action for action in legal if (at := number(view, action)) is not None}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from arena import InvalidInput
+from arena.lab.seating import split_variant
 from arena.lab.tune.defaults import defaults_in
 from arena.lab.tune.ranges import parse_ranges, range_words
-from arena.lab.variants import split_variant, variant_label
-from arena.model.params import check_params
+from arena.model.params import check_params, variant_label
 from arena.model.snapshot import Snapshot
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from arena import Arena, BotRejected, HostError, InvalidInput, NotFound
 from arena.lab import paired_matches
-from arena.lab.paired_matches import play_in_order
+from arena.lab.compare.paired import play_in_order
 from arena.lab.tune import trials
 from arena.lab.tune.search import Search
 from tests.command import FIRST_MOVE_BOT, wait_until

@@ -5,7 +5,7 @@ are 0; there are no flags or long-shots; and the weather stays Normal.
 """
 
 from arena_protocol.games.base import OBSERVER
-from arena_protocol.games.fund import PRICES, SHOPS, State, flow, year_end
+from arena_protocol.games.fund import PRICES, SHOPS, State, flow
 from arena_protocol.games.fund.chance import Size, recorded_chance
 from arena_protocol.games.fund.table import Table
 
@@ -37,7 +37,7 @@ def new_table(
         chance["news"] = news + rest + chance["news"]
     size = Size(players, YEARS, turns_per_year)
     table = Table(size, preset, recorded_chance(size, chance), rules_version)
-    year_end.open_year(table)
+    flow.open_year(table)
     return table
 
 

@@ -41,8 +41,7 @@ from arena_protocol.games.fund.house_rules import (
     OPEN_SHARES,
     SHOPS,
 )
-from arena_protocol.games.fund.sampling import sample
-from arena_protocol.games.fund.state import State
+from arena_protocol.games.fund.state import State, sample
 from arena_protocol.games.fund.trades import bundle, offer
 from arena_protocol.games.fund.types import (
     Action,

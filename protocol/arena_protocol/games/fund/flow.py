@@ -1,14 +1,31 @@
-"""The order of play: from each phase to the next, through turns and years."""
+"""The order of play, and all that needs no decision: the dice, the news and Year-End."""
 
-from arena_protocol.games.fund import year_end
-from arena_protocol.games.fund.constants import CAPITAL_CALL, PAPERWORK_COST
-from arena_protocol.games.fund.house_rules import BOARD, DEMO_DAY, NEWS_CASH, NEWS_DECK
-from arena_protocol.games.fund.names import space_name
-from arena_protocol.games.fund.table import Table
+from arena_protocol.games import OBSERVER
+from arena_protocol.games.fund import formulas
+from arena_protocol.games.fund.constants import CAPITAL_CALL, PAPERWORK_COST, PRICES, SECRETS
+from arena_protocol.games.fund.house_rules import (
+    BOARD,
+    DEMO_DAY,
+    NEWS_CASH,
+    NEWS_DECK,
+    OPEN_SHARES,
+    SPACES,
+    space_name,
+    startup_name,
+)
+from arena_protocol.games.fund.table import Table, listed_shop
+from arena_protocol.games.fund.types import (
+    Founded,
+    Grew,
+    GrowthRoll,
+    ShopAccount,
+    Startup,
+    YearBegan,
+)
 
 
 def begin_year(table: Table) -> None:
-    year_end.open_year(table)
+    open_year(table)
     table.turn, table.seat = 1, table.first
     begin_turn(table)
 
@@ -75,7 +92,7 @@ def move_on(table: Table) -> None:
             del table.grown[0]
             _offer_follow_on(table)
     elif all_had_a_go and table.turn == table.turns_per_year:
-        year_end.grow_startups(table)
+        grow_startups(table)
         _offer_follow_on(table)
     else:
         table.turn += all_had_a_go
@@ -87,9 +104,173 @@ def _offer_follow_on(table: Table) -> None:
     if table.grown:
         table.phase = "follow_on"
         return
-    year_end.settle_accounts(table)
+    settle_accounts(table)
     if table.year == table.years:
         table.phase = "over"
     else:
-        year_end.turn_the_year(table)
+        turn_the_year(table)
         begin_year(table)
+
+
+def grow_startups(table: Table) -> None:
+    """Steps 1 and 2. It leaves the startups that grew in `table.grown`."""
+    rolls = [_roll(table, startup) for startup in table.startups.values()]
+    payouts = [
+        sum([roll["per_share"] * roll["shares"][seat] for roll in rolls])
+        for seat in range(table.players)
+    ]
+
+    def seen(roll: GrowthRoll, seat: int) -> GrowthRoll:
+        space = roll["space"]
+        if seat == OBSERVER:
+            roll = roll.copy()
+            roll["dice"] = table.chance.growth(space, table.year)
+            roll["secret"] = table.secrets[space]
+        elif seat in table.startups[space]["scouted_by"]:
+            roll = roll.copy()
+            roll["secret"] = table.secrets[space]
+        return roll
+
+    def event_for(seat: int) -> Grew:
+        return {
+            "kind": "growth",
+            "year": table.year,
+            "weather": table.weather,
+            "rolls": [seen(roll, seat) for roll in rolls],
+            "payouts": payouts,
+        }
+
+    table.tell_each(event_for)
+    for seat, payout in enumerate(payouts):
+        table.distribute(seat, payout)
+    for roll in rolls:
+        space = roll["space"]
+        if roll["new_stage"] is None:
+            del table.startups[space], table.secrets[space], table.flags[space]
+        elif roll["new_stage"] != roll["stage"]:
+            table.grown.append(space)
+
+
+def _roll(table: Table, startup: Startup) -> GrowthRoll:
+    """Sell one startup's open shares and roll for it. Returns what every seat sees."""
+    space, stage, sold = startup["space"], startup["stage"], startup["open"]
+    modifier, secret = formulas.public_modifier(startup, table.weather), table.secrets[space]
+    total = sum(table.chance.growth(space, table.year)) + modifier + secret
+    result = formulas.growth_result(stage, total)
+    new_stage = formulas.next_stage(stage, result)
+    startup["outside"] += sold
+    startup["open"] = startup["boost"] = 0
+    if new_stage:
+        odds = formulas.revised_odds(startup["secret_odds"], stage, modifier, result)
+        startup["secret_odds"] = odds
+        startup["stage"], startup["price"] = new_stage, PRICES[new_stage]
+    return {
+        "space": space,
+        "name": startup["name"],
+        "stage": stage,
+        "long_shot": startup["long_shot"],
+        "sold_outside": sold,
+        "shares": startup["shares"][:],
+        "all_shares": formulas.all_shares(startup),
+        "modifier": modifier,
+        "dice": None,
+        "secret": None if new_stage else secret,
+        "result": result,
+        "new_stage": new_stage,
+        "per_share": formulas.exit_price(stage, result, table.weather, startup["long_shot"]),
+    }
+
+
+def settle_accounts(table: Table) -> None:
+    """Step 4, then the fee."""
+    accounts: list[ShopAccount] = [
+        {
+            "space": space,
+            "seat": shop["owner"],
+            "profit": formulas.shop_profit(shop["profit"], table.weather),
+            "interest": formulas.interest(shop["loan"], table.weather),
+            "seized": False,
+        }
+        for space, shop in table.shops.items()
+        if shop["owner"] is not None
+    ]
+    # Surpluses come first. The sort is stable, so shortfalls stay in board order.
+    for account in sorted(accounts, key=lambda each: each["profit"] < each["interest"]):
+        net = account["profit"] - account["interest"]
+        if net < 0 and table.funds[account["seat"]]["cash"] < -net:
+            account["seized"] = True
+            table.shops[account["space"]] = listed_shop(account["space"])
+        else:
+            table.distribute(account["seat"], net)
+    for books in table.funds:
+        books["cash"] -= table.terms.fee
+    table.tell(
+        {
+            "kind": "accounts",
+            "year": table.year,
+            "shops": accounts,
+            "fee": table.terms.fee,
+            "cash": [books["cash"] for books in table.funds],
+            "values": table.values(),
+        }
+    )
+
+
+def turn_the_year(table: Table) -> None:
+    """Step 5, and the calendar."""
+    table.year += 1
+    table.weather = table.chance.weather(table.year)
+    table.first = (table.first + 1) % table.players
+    for books in table.funds:
+        books["calls"].append(0)
+
+
+def open_year(table: Table) -> None:
+    """Step 6, and the year's open shares. The first year starts here too."""
+    founded = [space for space in SPACES["startup"] if space not in table.startups]
+    table.startups = {
+        space: table.startups.get(space) or _found(table, space) for space in SPACES["startup"]
+    }
+    for startup in table.startups.values():
+        startup["open"] = OPEN_SHARES[startup["stage"]]
+
+    def seen(space: int, seat: int) -> Founded:
+        return {
+            "space": space,
+            "name": table.startups[space]["name"],
+            "long_shot": table.startups[space]["long_shot"],
+            "secret": table.secrets[space] if seat == OBSERVER else None,
+            "flag": table.flags[space] if seat == OBSERVER else None,
+        }
+
+    def event_for(seat: int) -> YearBegan:
+        return {
+            "kind": "year",
+            "year": table.year,
+            "first": table.first,
+            "weather": table.weather,
+            "founded": [seen(space, seat) for space in founded],
+        }
+
+    table.tell_each(event_for)
+
+
+def _found(table: Table, space: int) -> Startup:
+    table.secrets[space], table.flags[space], long_shot = table.chance.founding(space, table.year)
+    return {
+        "space": space,
+        "name": startup_name(space, table.year),
+        "stage": "seed",
+        "price": PRICES["seed"],
+        "long_shot": long_shot,
+        "open": 0,
+        "outside": 0,
+        "shares": [0] * table.players,
+        "boost": 0,
+        "secret": None,
+        "secret_odds": [1 / len(SECRETS)] * len(SECRETS),
+        "flag": None,
+        "flag_public": False,
+        "scouted_by": [],
+        "vetted_by": [],
+    }

@@ -11,10 +11,9 @@ from random import Random
 
 from arena_protocol.games import Forecast
 from arena_protocol.games.fund import formulas
-from arena_protocol.games.fund.choices import choices
 from arena_protocol.games.fund.constants import CLIMATES, PRICES, SECRETS, WEATHER_DIE
-from arena_protocol.games.fund.moves import perform
-from arena_protocol.games.fund.sampling import sample
+from arena_protocol.games.fund.moves import choices, perform
+from arena_protocol.games.fund.state import sample
 from arena_protocol.games.fund.table import Table
 from arena_protocol.games.fund.types import Action, Stage, View, Weather
 

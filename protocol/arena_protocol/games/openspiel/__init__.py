@@ -10,6 +10,8 @@ from arena_protocol.games.registry import Family, GameUnavailable
 
 __all__ = ["spiel_state"]
 
+REQUIREMENT = "open_spiel>=2.0.2,<3"
+
 
 def spiel_state(turn: Turn[Any, Any, Any]) -> Any:
     """A `pyspiel.State` that agrees with this turn's view. Each call draws hidden cards anew."""
@@ -27,9 +29,11 @@ def _need_library() -> None:
     try:
         import_module("pyspiel")
     except ImportError as error:
+        from arena_protocol.text import install_line  # No bot that starts needs it.
+
         cause = "is not installed" if error.name == "pyspiel" else f"cannot be loaded ({error})"
         raise GameUnavailable(
-            f"OpenSpiel {cause}. Install it with: pip install 'startups-arena[openspiel]'"
+            f"OpenSpiel {cause}. Install it with: {install_line(REQUIREMENT)}"
         ) from None
 
 

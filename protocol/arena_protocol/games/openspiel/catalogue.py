@@ -8,10 +8,9 @@ import pyspiel
 
 from arena_protocol import OptionError
 from arena_protocol.games import Chance, ChanceError, Game
-from arena_protocol.games.openspiel import names, sampling
-from arena_protocol.games.openspiel.encoding import encoding_of
+from arena_protocol.games.openspiel import names, views
 from arena_protocol.games.openspiel.state import SpielState
-from arena_protocol.games.openspiel.views import Viewer
+from arena_protocol.games.openspiel.views import Viewer, encoding_of
 
 MAX_MOVES = 100_000
 
@@ -86,8 +85,8 @@ def host(text: str) -> Game:
 
     def sample(view: Mapping[str, Any], random: Random) -> SpielState:
         if viewer.hides:
-            return SpielState(sampling.guess(game, innermost, view, random), viewer, random)
-        return SpielState(sampling.replay(game, view), viewer, random)
+            return SpielState(views.guess(game, innermost, view, random), viewer, random)
+        return SpielState(views.replay(game, view), viewer, random)
 
     parameters = name.removeprefix(spec["name"])
     return Game(
@@ -97,7 +96,7 @@ def host(text: str) -> Game:
         seats=range(players, players + 1),
         deal=deal,
         restore=restore,
-        sample=sample if not viewer.hides or innermost in sampling.CLUES else None,
+        sample=sample if not viewer.hides or innermost in views.CLUES else None,
         encoding=None if viewer.hides else encoding_of(game),
         # A few games underestimate their own length.
         max_moves=max(10_000, 2 * game.max_game_length()),

@@ -1,11 +1,14 @@
-"""What a seat is shown of an OpenSpiel state."""
+"""What a seat is shown of an OpenSpiel state, and the states and numbers that a view gives back."""
 
 import re
+from collections.abc import Callable, Mapping
+from random import Random
 from typing import Any
 
 import pyspiel
 
 from arena_protocol.games import OBSERVER
+from arena_protocol.games.base import Encoding
 
 MAX_INFORMATION_CHARS = 4096
 
@@ -23,6 +26,15 @@ _LEAKS = {
 """What a game's own texts give away, and what takes its place."""
 _ACTION_LEAKS = {"dark_chess": "+#"}
 """A move marked as check would tell where the unseen king stands."""
+CLUES = {
+    "kuhn_poker": (r"^\d+", r"[pb]+"),
+    "leduc_poker": (r"Private: \d+\]", r"Public: \d+\]", r"Round1: [\d ]*", r"Round2: [\d ]*"),
+    "universal_poker": (r"Private: \w*", r"Public: \w*", r"Sequences: [\w|]*"),
+    "liars_dice": (r"^\d+", r" .*"),
+    "first_sealed_auction": (r"val \d+",),
+}
+"""The parts of a game's information state that only ever grow at their end."""
+_ATTEMPTS = 10_000
 
 
 class Viewer:
@@ -56,3 +68,58 @@ class Viewer:
 
     def _cut(self, text: str) -> str:
         return re.sub(*self._leak, text) if self._leak else text
+
+
+def replay(game: Any, view: Mapping[str, Any]) -> Any:
+    state = game.new_initial_state()
+    for action in view["history"]:
+        state.apply_action(action)
+    return state
+
+
+def guess(game: Any, name: str, view: Mapping[str, Any], random: Random) -> Any:
+    """Play from the start at random, taking only steps that the seat's text does not rule out.
+
+    OpenSpiel's own resampling cannot serve. It starts from the true state, which a bot must not
+    have, and in some games its result keeps secrets of that state, such as the cards not dealt.
+    """
+    seat, wanted = view["seat"], view["information_state"]
+
+    def clues(text: str) -> list[str]:
+        return [found[0] if (found := re.search(clue, text)) else "" for clue in CLUES[name]]
+
+    known = clues(wanted)
+
+    def fits(state: Any) -> bool:
+        return not state.is_terminal() and all(
+            map(str.startswith, known, clues(state.information_state_string(seat)))
+        )
+
+    for _ in range(_ATTEMPTS):  # An attempt fails if it deals another seat a card that shows later.
+        state = game.new_initial_state()
+        while state is not None:
+            if state.current_player() == seat and state.information_state_string(seat) == wanted:
+                return state
+            actions = state.legal_actions()
+            random.shuffle(actions)
+            state = next(filter(fits, map(state.child, actions)), None)
+    raise ValueError(f"No deal of {name} agrees with {wanted!r}.")
+
+
+def encoding_of(game: Any) -> Callable[[int, object], Encoding] | None:
+    """For a game that hides nothing: OpenSpiel's own tensor."""
+    if not game.get_type().provides_observation_tensor:
+        return None
+
+    def features(view: Mapping[str, Any]) -> list[float]:
+        seat = view["seat"]
+        # Many of the tensors are the same for all seats, so they do not say which one this is.
+        seats = [float(each == seat) for each in range(game.num_players())]
+        return [*replay(game, view).observation_tensor(seat), *seats]
+
+    return lambda players, options: Encoding(
+        size=game.observation_tensor_size() + players,
+        actions=game.num_distinct_actions(),
+        features=features,
+        number=lambda view, action: action["id"],
+    )

@@ -1,9 +1,8 @@
 """`compare`: is a new bot better than an old one?"""
 
-from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from time import monotonic
 from typing import Any
@@ -11,10 +10,11 @@ from typing import Any
 from arena import __version__
 from arena.bots.remarks import remarks_on
 from arena.errors import NotFound, UsageError
-from arena.lab.journal import Journal
-from arena.lab.paired_matches import SIDES, Deal, Evidence, Lineup, PairedMatches, rank_quickly
-from arena.lab.variants import joined_params, seat_variant, split_variant, variant_label
+from arena.lab.compare.journal import Journal
+from arena.lab.compare.paired import SIDES, Deal, Evidence, Lineup, PairedMatches, rank_quickly
+from arena.lab.seating import joined_params, seat_variant, split_variant
 from arena.model.match import Contender, MatchConfig, MatchResult
+from arena.model.params import variant_label
 from arena.model.values import Detailed, Value
 from arena.play.runner import Runner
 from arena.tournament.default_field import default_field
@@ -70,26 +70,54 @@ def compare(
     space: Workspace,
     config: MatchConfig,
     request: CompareRequest,
-    runner: Runner | int | None = None,
+    workers: int | None = None,
     cluster: str | None = None,
 ) -> Comparison:
-    """`runner` is an idle one, which is left idle, or else a number of workers.
-
-    Progress has the test and both labels as its detail.
-    """
+    """Progress has the test and both labels as its detail."""
     seats = space.table_size(config) if request.seats is None else request.seats
     budget_in_deals(config, request, seats)
     choose_seed(request.seed)  # A bad one is refused before anything is started.
-    if runner is None or isinstance(runner, int):
-        pool = open_runner(space, config, runner, cluster)
-    else:
-        pool = runner
     if request.keep:
         space.ensure_home()
-    lineup, labels = _lineup(space, config, pool, request, seats)
-    new, old, *names = labels
-    space.progress.remark(f"Comparing {new} with {old}, against {', '.join(names)}.")
-    return play(space, config, request, lineup, labels, pool, leave_idle=pool is runner)
+    (new, new_label), (old, old_label) = _sides(space, config.game_name, request)
+    sides = _told_apart(request, new_label, old_label)
+    named = [seat_variant(space, word, config.game_name) for word in request.against]
+    lineup = Lineup(new, old, [old], seats)
+    if lineup.is_old(new):
+        space.progress.remark(
+            f"{sides[0]} and {sides[1]} have the same files, start and params, so no match is "
+            "needed. Edit and save one of them, or give it a --param, and compare again."
+        )
+        return unplayed(config, request, seats, sides)
+    runner = open_runner(space, config, workers, cluster)
+    if not named:
+        rest = strongest(space, config, runner, (new, old), seats - 2, samples_only=request.fast)
+        named = [(old, old_label), *((bot, bot.label) for bot in rest)]
+    opponents, names = zip(*named, strict=True)
+    space.progress.remark(f"Comparing {sides[0]} with {sides[1]}, against {', '.join(names)}.")
+    lineup = replace(lineup, opponents=opponents)
+    return play(space, config, request, lineup, [*sides, *names], runner)
+
+
+def unplayed(
+    config: MatchConfig, request: CompareRequest, seats: int, labels: Sequence[str]
+) -> Comparison:
+    """Of a bot with itself. The places are those at a table of its own copies, which are exact."""
+    test = SequentialTest(seats, request.margin, budget_in_deals(config, request, seats))
+    return Comparison._of(
+        test,
+        verdict="same",
+        matches=0,
+        new=labels[0],
+        old=labels[1],
+        interval=(0.0, 0.0),
+        mean_place=dict.fromkeys(SIDES, (seats + 1) / 2),
+        opponents=[labels[1]],
+        faults=dict.fromkeys((*SIDES, "opponents"), 0),
+        first_faults={},
+        budget=test.budget * len(SIDES),
+        repeated=0,
+    )._with(test)
 
 
 def open_runner(
@@ -111,8 +139,6 @@ def play(
     lineup: Lineup,
     labels: Sequence[str],
     runner: Runner,
-    *,
-    leave_idle: bool = False,
 ) -> Comparison:
     """The `lineup` stands for the request's bots. `labels` are NEW's, OLD's and the opponents'."""
     new, old, *names = labels
@@ -138,9 +164,6 @@ def play(
             if test.verdict:
                 break
         journal.discard()
-    if leave_idle:
-        paired.stopped = True
-        deque(later, 0)
     return Comparison._of(
         test,
         matches=evidence.matches,
@@ -167,11 +190,9 @@ def budget_in_deals(config: MatchConfig, request: CompareRequest, seats: int) ->
         raise UsageError(str(error)) from None
 
 
-def _lineup(
-    space: Workspace, config: MatchConfig, runner: Runner, request: CompareRequest, seats: int
-) -> tuple[Lineup, list[str]]:
-    """With the labels of NEW, OLD and the opponents."""
-    game, sides, warnings = config.game_name, list[tuple[Contender, str]](), []
+def _sides(space: Workspace, game: str, request: CompareRequest) -> list[tuple[Contender, str]]:
+    """NEW and OLD, with their labels."""
+    sides, warnings = [], []
     for side, flag in ((request.new, "--param"), (request.old, "--old-param")):
         reference, inline = split_variant(side.bot)
         params = joined_params(side.bot, inline, side.params, flag)
@@ -182,13 +203,7 @@ def _lineup(
         warnings += [f"{side.bot}: {remark.replace('--param', flag)}" for remark in remarks]
     for warning in dict.fromkeys(warnings):
         space.progress.remark(f"Warning: {warning}")
-    (new, new_label), (old, old_label) = sides
-    named = [seat_variant(space, bot, game) for bot in request.against]
-    if not named:
-        rest = strongest(space, config, runner, (new, old), seats - 2, samples_only=request.fast)
-        named = [(old, old_label), *((bot, bot.label) for bot in rest)]
-    lineup = Lineup(new, old, [bot for bot, _ in named], seats)
-    return lineup, [*_told_apart(request, new_label, old_label), *(label for _, label in named)]
+    return sides
 
 
 def _told_apart(request: CompareRequest, new_label: str, old_label: str) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from arena.errors import InvalidInput
 from arena.lab.job_pool import JobPool
-from arena.lab.review_rollouts import Answer, Question, judge, rollout_steps
+from arena.lab.review.rollouts import Answer, Question, judge, rollout_steps
 from arena.model.progress import Reporter
 from arena.model.values import Detailed, Rows, Value
 from arena.play.pool import usable_cores
