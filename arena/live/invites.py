@@ -1,12 +1,14 @@
-"""`invite`: a private link for each entrant."""
+"""`invite` gives each entrant a private link. Its token, or a cookie, then tells who calls."""
 
 import csv
 import os
+import secrets
 from collections.abc import Container, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from pathlib import Path
-from typing import TextIO
+from typing import Literal, TextIO
 
 from arena.bots.aliases import new_alias
 from arena.course.importing.candidates import list_candidates
@@ -15,13 +17,13 @@ from arena.course.importing.register import MAX_OWNER_LENGTH, Register
 from arena.course.matching import label_of
 from arena.course.roster import RosterRow, read_roster
 from arena.errors import InvalidInput, NotFound, UsageError
-from arena.live import tokens
-from arena.live.entrant_bots import bot_of
+from arena.live.contest import ORGANISER, Caller, NotSignedIn, bot_of
 from arena.model.entrants import Entrant, Person
 from arena.model.live import DEFAULT_HOST, DEFAULT_PORT, check_url
 from arena.model.names import MAX_NAME_LENGTH, name_key
 from arena.model.values import Detailed, Rows, Value
 from arena.model.versions import Upload
+from arena.store.live import Live
 from arena.store.store import Store
 from arena.wording import some
 from arena.workspace import Workspace
@@ -45,16 +47,18 @@ def invite(
     url: str | None,
     *,
     organiser: bool,
+    encoding: str | None = None,
 ) -> Rows[Invite]:
     if organiser and (owners or roster or file):
         raise UsageError("--organiser makes your own link alone. Invite entrants without it.")
     settings, remark = space.settings, space.progress.remark
     address = check_url(url) if url else settings.serve.url
-    rows, game = read_roster(roster) if roster else [], space.config().game_name
+    rows = read_roster(roster, encoding=encoding) if roster else []
+    game = space.config().game_name
     store, notes = space.ensure_home().store, list[str]()
 
     def issue(entrant: Entrant | None) -> Invite:
-        token = tokens.issue(store.live, name_key(entrant.owner) if entrant else tokens.ORGANISER)
+        token = _new_token(store.live, name_key(entrant.owner) if entrant else ORGANISER)
         # A browser does not send what follows the #, so no proxy can log it.
         link = f"{address or f'http://{DEFAULT_HOST}:{DEFAULT_PORT}'}/join#{token}"
         return Invite(entrant.owner if entrant else None, token)._with(link)
@@ -188,3 +192,45 @@ def _write_csv(file: TextIO, entrants: Sequence[Entrant], invites: Sequence[Invi
             email = min((value for kind, value in person.ids if kind == "email"), default="")
             cells = entrant.owner, person.name, email, entrant.alias or ""
             writer.writerow([*map(spreadsheet_cell, cells), each.detail, each.token])
+
+
+def _hash(purpose: str, secret: str) -> str:
+    """Secrets are long and random, so a plain hash protects them."""
+    return sha256(f"{purpose} {secret}".encode(errors="replace")).hexdigest()
+
+
+def _new_token(live: Live, key: str) -> str:
+    """A new token. The holder's earlier one stops working, and so do the cookies made from it."""
+    token = secrets.token_hex(20)
+    live.invite(key, _hash("stored", token), _hash("stored", cookie_for(token)))
+    return token
+
+
+def cookie_for(token: str) -> str:
+    return _hash("cookie", token)
+
+
+def form_key(cookie: str) -> str:
+    """What a form must send along. Another site cannot know it."""
+    return _hash("form", cookie)
+
+
+def by_token(live: Live, token: str) -> Caller:
+    if caller := _holder(live, "token_hash", token):
+        return caller
+    raise NotSignedIn(
+        "This token is not valid. It may be cut short, or a newer link may have replaced it. "
+        "Ask the organiser for a new link."
+    )
+
+
+def by_cookie(live: Live, cookie: str) -> Caller | None:
+    return _holder(live, "cookie_hash", cookie)
+
+
+def _holder(live: Live, column: Literal["token_hash", "cookie_hash"], secret: str) -> Caller | None:
+    key, owner, name, alias = live.holder(column, _hash("stored", secret)) or (None,) * 4
+    if key == ORGANISER:
+        return Caller(ORGANISER)
+    # An import may have merged an entrant who had sent nothing into a team.
+    return Caller(key, owner, name or owner, alias or "") if key and owner else None

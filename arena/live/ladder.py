@@ -6,12 +6,12 @@ and lets its seed be revealed.
 """
 
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from time import monotonic
 
 from arena.errors import ArenaError, Busy, HostFailure
-from arena.live.batches import find_need
 from arena.live.contest import RESERVE_BYTES, Contest
 from arena.model.history import LIVE, Slot, Tournament
 from arena.model.match import Block, Contender, GameFailure, Unfit, usual_seats
@@ -26,13 +26,52 @@ from arena.tournament.schedule import PLANNER_VERSION, focused_tables
 from arena.tournament.seeds import schedule_key, seed_hash
 from arena.tournament.start import package_note
 from arena.workspace import choose_seed
+from arena_leaderboard.ranking import doubt
+from arena_leaderboard.ratings.converged import fit
+from arena_leaderboard.results import Results
+from arena_leaderboard.standings import PROVISIONAL_MATCHES
 from arena_protocol.chance import derive
 from arena_protocol.text import plural
 
+_TABLES_PER_NEWCOMER = 2  # Few, so that a slow newcomer does not hold up the next one.
 TOURNAMENT_MATCHES, TOURNAMENT_SECONDS = 10_000, 86_400
 """After either, the ladder's tournament ends, and the next batch starts another."""
 _BATCH_SECONDS, _MOST_TABLES = 4, 500
 _BENCH_SECONDS, _FAILURE_PAUSE_SECONDS = 600, 30
+
+
+@dataclass(frozen=True)
+class Need:
+    weights: list[float]
+    order: list[int]
+    """Strongest first."""
+    newcomers: int
+
+    def tables(self, least: int, most: int) -> int:
+        wanted = self.newcomers * _TABLES_PER_NEWCOMER if self.newcomers else most
+        return max(least, min(wanted, most))
+
+
+def find_need(results: Results, field: Sequence[Version], enough: int) -> Need | None:
+    """Who plays next: new versions, then those whose rank is in doubt. None if all is settled.
+
+    A version with `enough` matches only fills seats.
+    """
+    ids, played = [each.id for each in field], Counter(results.players.tolist())
+    new = [id for id in ids if not played[id]]
+    new = new or [id for id in ids if played[id] < min(PROVISIONAL_MATCHES, enough)]
+    if new:
+        # The others get up to half of the seats, or newcomers would meet only each other.
+        share = min(0.5, len(new) / max(1, len(ids) - len(new)))
+        weights = [1.0 if id in new else share for id in ids]
+    else:
+        doubts = zip(ids, doubt(results, ids), strict=True)
+        weights = [weight * (played[id] < enough) for id, weight in doubts]
+    if not any(weights):
+        return None
+    fitted = fit(results)
+    order = sorted(range(len(ids)), key=lambda at: -fitted.rating(ids[at])[0])
+    return Need(weights, order, len(new))
 
 
 class LiveLadder:

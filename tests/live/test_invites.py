@@ -72,5 +72,5 @@ def test_a_refused_invite_revokes_nothing(arena, api):
 
 def test_serve_without_its_extra_says_how_to_install_it(api, monkeypatch):
     monkeypatch.setitem(sys.modules, "hypercorn", None)
-    with pytest.raises(HostError, match=r"pip install 'startups-arena\[server\]'"):
+    with pytest.raises(HostError, match=r"needs the server extra.* install .*hypercorn"):
         api.serve(port=0)

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import numpy as np
 
 from arena.errors import HostFailure
-from arena.live.batches import find_need
-from arena.live.sharing import SharedRunner
+from arena.live.ladder import find_need
+from arena.live.player import SharedRunner
 from arena.model.match import Block
 from arena.model.progress import Reporter
 from arena_leaderboard.results import Results

@@ -8,10 +8,8 @@ import pytest
 
 from arena import Arena
 from arena.errors import Cancelled
-from arena.live.contest import Contest
-from arena.live.tokens import Caller
-from arena.live.tryouts import Tryouts
-from arena.live.uploads import Uploads
+from arena.live.contest import Caller, Contest
+from arena.live.queue import Tryouts, Uploads
 from arena.model.progress import Reporter
 from arena.store.live import Live
 from arena.workspace import Workspace

@@ -1,11 +1,15 @@
-"""The routes, and how a refusal or a failure is answered."""
+"""The application: its threads, and how a refusal or a failure is answered."""
 
+import time
 import traceback
+from collections import deque
 from collections.abc import Awaitable, Callable
+from functools import partial
 from inspect import iscoroutinefunction
 from math import ceil
-from typing import Any, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
+import trio
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
@@ -13,50 +17,63 @@ from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from arena.errors import ArenaError
-from arena.live.refusals import NotAllowed, NotSignedIn, Refusal, TooLarge, TooMany, Unknown
-from arena.live.web import private_routes as private
-from arena.live.web import public_routes as public
-from arena.live.web.guard import Guard
-from arena.live.web.served import Served
+from arena.live.contest import Contest, NotSignedIn, Refusal, TooLarge, TooMany
+from arena.live.queue import Uploads
+from arena.live.supervisor import Supervisor
+from arena.live.views import Accounts
+from arena.live.web.connections import Guard
+from arena.live.web.kit import prepare_briefing
+from arena.live.web.pages import Pages
 from arena.wording import storable
 
-Handler = Callable[[Served, Request], Any]
+P = ParamSpec("P")
+T = TypeVar("T")
+_REFUSALS_KEPT = 50
+Handler = Callable[["Served", Request], Any]
 """A plain function is run on a thread."""
 
-ROUTES: dict[str, dict[str, Handler]] = {
-    "/": {"GET": public.top_page},
-    "/index.html": {"GET": public.top_page},
-    "/head-to-head.html": {"GET": public.top_page},
-    "/rules.html": {"GET": public.top_page},
-    "/contest.html": {"GET": public.contest_page},
-    "/starter-kit.zip": {"GET": public.kit},
-    "/assets/{name}": {"GET": public.asset},
-    "/bots/{stem}.html": {"GET": public.bot_page},
-    "/replays.html": {"GET": public.matches_page},
-    "/replays/{id}.html": {"GET": public.replay_page},
-    "/replays/{id}.json": {"GET": public.record_json},
-    "/replays/{id}/seats.json": {"GET": public.replay_seats},
-    "/join": {"GET": private.join_page, "POST": private.join},
-    "/leave": {"POST": private.leave},
-    "/me": {"GET": private.own_page},
-    "/upload": {"POST": private.upload_form},
-    "/alias": {"POST": private.choose_alias},
-    "/go-back": {"POST": private.go_back},
-    "/status": {"GET": private.status_page},
-    "/api/leaderboard": {"GET": public.leaderboard_json},
-    "/api/submissions": {"POST": private.upload_json},
-    "/api/submissions/{id}": {"GET": private.outcome_json},
-    "/api/matches": {"GET": public.matches_json},
-    "/api/matches/{id}": {"GET": public.record_json},
-}
 _UPLOADS = ("/upload", "/api/submissions")
 _FORM_BYTES = 8192
-_STATUSES = {NotSignedIn: 401, NotAllowed: 403, Unknown: 404, TooLarge: 413, TooMany: 429}
 
 
-def build_app(served: Served) -> ASGIApp:
+class Threads:
+    """Work off the event loop. Each kind has its own, so that none can starve another."""
+
+    def __init__(self, threads: int, most_waiting: int) -> None:
+        self._limiter, self._most_waiting = trio.CapacityLimiter(threads), most_waiting
+
+    async def run(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        if self._limiter.statistics().tasks_waiting >= self._most_waiting:
+            raise TooMany("The server is busy. Try again in a moment.", 5)
+        return await trio.to_thread.run_sync(
+            partial(function, *args, **kwargs), limiter=self._limiter
+        )
+
+
+class Served:
+    """All that the routes work with."""
+
+    def __init__(self, contest: Contest, uploads: Uploads, supervisor: Supervisor) -> None:
+        self.contest, self.uploads, self.supervisor = contest, uploads, supervisor
+        self.accounts, self.pages = Accounts(contest), Pages(contest)
+        self.briefing = prepare_briefing(contest)
+        self.reading, self.writing = Threads(2, 300), Threads(2, 300)
+        self.admitting = Threads(2, 400)
+        """For who sends an upload or a form, so that a crowd of readers cannot hold those up."""
+        self.drawing, self.replaying = Threads(1, 300), Threads(1, 50)
+        self.turned_away = deque[tuple[float, str, str]](maxlen=_REFUSALS_KEPT)
+        """The time, owner and reason of uploads that a limit refused."""
+
+    def turn_away(self, owner: str, reason: str) -> None:
+        """One who keeps trying does not push the others off the list."""
+        for earlier in [each for each in self.turned_away if each[1] == owner]:
+            self.turned_away.remove(earlier)
+        self.turned_away.append((time.time(), owner, reason))
+
+
+def build_app(served: Served, routes: dict[str, dict[str, Handler]]) -> ASGIApp:
     router = Router(
-        [Route(path, _endpoint(served, by), methods=list(by)) for path, by in ROUTES.items()],
+        [Route(path, _endpoint(served, by), methods=list(by)) for path, by in routes.items()],
         redirect_slashes=False,
     )
 
@@ -90,7 +107,7 @@ def _endpoint(
 def _answer(served: Served, request: Request, error: Exception) -> Response:
     status, message, headers = 400, str(error), dict[str, str]()
     if isinstance(error, Refusal):
-        status = _STATUSES.get(type(error), 400)
+        status = error.http_status
         if isinstance(error, TooMany):
             headers["Retry-After"] = str(ceil(error.seconds))
         if isinstance(error, NotSignedIn):
@@ -103,8 +120,13 @@ def _answer(served: Served, request: Request, error: Exception) -> Response:
         cause = str(error) if isinstance(error, ArenaError | OSError) else traceback.format_exc()
         served.supervisor.note(f"A request failed. {cause}")
         status, message = 500, "The server failed. Its organiser can see why. Try again later."
-    if private.wants_json(request):
+    if wants_json(request):
         return JSONResponse({"error": storable(message)}, status, headers)
     root = "../" * (request.scope["raw_path"].count(b"/") - 1)
-    page = served.pages.draw(served.pages.edition, root, "error.html", status=status, text=message)
+    page = served.pages.draw("error.html", root, status=status, text=message)
     return HTMLResponse(page, status, headers)
+
+
+def wants_json(request: Request) -> bool:
+    is_api = request.scope["path"].startswith("/api/")
+    return is_api or request.headers.get("accept") == "application/json"

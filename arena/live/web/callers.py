@@ -7,10 +7,8 @@ from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import Response
 
-from arena.live import tokens
-from arena.live.contest import Contest
-from arena.live.refusals import NotAllowed, NotSignedIn
-from arena.live.tokens import Caller
+from arena.live import invites
+from arena.live.contest import Caller, Contest, NotAllowed, NotSignedIn
 
 COOKIE = "arena"
 _COOKIE_SECONDS = 180 * 86_400
@@ -23,13 +21,13 @@ def bearer(request: Request) -> str | None:
 
 def by_cookie(contest: Contest, request: Request) -> Caller | None:
     cookie = request.cookies.get(COOKIE)
-    return tokens.by_cookie(contest.live, cookie) if cookie else None
+    return invites.by_cookie(contest.live, cookie) if cookie else None
 
 
 def anyone(contest: Contest, request: Request) -> Caller | None:
     """A token that is not valid is refused, and an old cookie is only ignored."""
     token = bearer(request)
-    return by_cookie(contest, request) if token is None else tokens.by_token(contest.live, token)
+    return by_cookie(contest, request) if token is None else invites.by_token(contest.live, token)
 
 
 def signed_in(caller: Caller | None) -> Caller:
@@ -51,7 +49,7 @@ def organiser(caller: Caller | None) -> Caller:
 
 
 def form_key(request: Request) -> str:
-    return tokens.form_key(request.cookies.get(COOKIE, ""))
+    return invites.form_key(request.cookies.get(COOKIE, ""))
 
 
 def require_own_origin(request: Request) -> None:
@@ -77,7 +75,7 @@ def set_cookie(response: Response, contest: Contest, request: Request, token: st
     is_public = bool(origin) and f"{public}/".startswith(f"{origin}/")
     response.set_cookie(
         COOKIE,
-        tokens.cookie_for(token) if token else "",
+        invites.cookie_for(token) if token else "",
         max_age=_COOKIE_SECONDS if token else 0,
         path=(is_public and urlsplit(public).path) or "/",
         secure=origin.startswith("https:"),

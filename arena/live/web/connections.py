@@ -1,13 +1,16 @@
-"""Accepts connections, within limits, and hands each to Hypercorn.
+"""The limits on connections and on requests, with Hypercorn between the two.
 
-Hypercorn's own loop has no limit on connections, waits for ever on a client that does not read,
-and ends the whole server if one connection raises.
+Hypercorn's public `serve` owns the accept loop and the streams. It cannot limit connections, waits
+for ever on a client that does not read, and ends if one connection raises. So `accept` hands each
+connection to Hypercorn's own classes, and they alone are why its version is pinned.
 """
 
 import socket
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from ipaddress import ip_address
+from math import inf
 from typing import Any, cast
 
 import trio
@@ -15,9 +18,11 @@ from hypercorn.app_wrappers import ASGIWrapper
 from hypercorn.config import Config
 from hypercorn.trio.tcp_server import TCPServer
 from hypercorn.trio.worker_context import WorkerContext
-from starlette.types import ASGIApp
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arena.errors import HostError
+from arena.live.contest import Refusal
 
 MAX_CONNECTIONS, MAX_PER_ADDRESS = 400, 200
 HEADER_SECONDS = 10
@@ -28,6 +33,21 @@ _FULL = (
     b"HTTP/1.1 429 Too Many Requests\r\nContent-Type: application/json\r\nRetry-After: 5\r\n"
     b"Connection: close\r\nContent-Length: %d\r\n\r\n%s" % (len(_FULL_BODY), _FULL_BODY)
 )
+BODY_SECONDS, BODY_BYTES_A_SECOND = 10, 20_000
+"""A body may stall for so long, and after that long it must have kept up this rate."""
+_LINGER_SECONDS = 30
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -97,3 +117,83 @@ async def accept(listener: socket.socket, app: ASGIApp) -> None:
 
     own = trio.socket.from_stdlib_socket(listener)
     await trio.serve_listeners(handle, [trio.SocketListener(own)])
+
+
+class Guard:
+    """What holds for every request: its answer's headers, and limits on its body as it streams."""
+
+    def __init__(self, app: ASGIApp, limit_for: Callable[[str], tuple[int, Refusal]]) -> None:
+        """`limit_for` gives a path's largest body, and the refusal of a larger one."""
+        self._app, self._limit_for = app, limit_for
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await send({"type": "websocket.close"})
+            return
+        exchange = _Exchange(scope, receive, send, *self._limit_for(scope["path"]))
+        await self._app(scope, exchange.receive, exchange.send)
+        await exchange.finish()
+
+
+class _Exchange:
+    def __init__(
+        self, scope: Scope, receive: Receive, send: Send, limit: int, too_large: Refusal
+    ) -> None:
+        self._receive, self._send, self._limit, self._too_large = receive, send, limit, too_large
+        headers = Headers(scope=scope)
+        self._declared = int(headers.get("content-length", 0))
+        self._has_more = bool(self._declared) or "transfer-encoding" in headers
+        self._size, self._began, self._is_slow = 0, inf, False
+
+    async def receive(self) -> Message:
+        if self._declared > self._limit:
+            raise self._too_large
+        now = trio.current_time()
+        self._began = min(self._began, now)
+        with trio.move_on_at(
+            min(now, self._began + self._size / BODY_BYTES_A_SECOND) + BODY_SECONDS
+        ):
+            message = await self._next()
+            if self._size > self._limit:
+                raise self._too_large
+            return message
+        self._is_slow = True
+        raise Refusal(
+            f"The request came too slowly. It may not stall for {BODY_SECONDS} s, or fall below "
+            f"{BODY_BYTES_A_SECOND // 1000} kB a second."
+        )
+
+    async def _next(self) -> Message:
+        message = await self._receive()
+        self._size += len(message.get("body", b""))
+        self._has_more = message.get("more_body", False)
+        return message
+
+    async def send(self, message: Message) -> None:
+        if message["type"] == "http.response.start":
+            headers = MutableHeaders(scope=message)
+            for name, value in _HEADERS.items():
+                headers.setdefault(name, value)
+            if self._has_more:
+                headers["Connection"] = "close"
+            await self._send(message)
+        else:
+            await self._send({**message, "more_body": True})
+
+    async def finish(self) -> None:
+        """The client has its answer. Many read it only once they have sent all, so let them."""
+        with trio.move_on_after(0 if self._is_slow else _LINGER_SECONDS) as lingering:
+            while self._has_more:
+                with trio.move_on_after(BODY_SECONDS) as stall:
+                    await self._next()
+                if stall.cancelled_caught:
+                    lingering.cancel()
+        # Hypercorn ends an answer by queueing a message for us, and hangs if the queue is full.
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._discard)
+            await self._send({"type": "http.response.body"})
+            nursery.cancel_scope.cancel()
+
+    async def _discard(self) -> None:
+        while True:
+            await self._receive()

@@ -3,7 +3,9 @@
 import json
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from hashlib import sha256
 from importlib.resources import files
 from time import monotonic
@@ -11,10 +13,8 @@ from typing import Any
 
 from jinja2 import PackageLoader
 
-from arena.live.board import Board, read_board
-from arena.live.contest import Contest
-from arena.live.refusals import Unknown
-from arena.live.visibility import View, record_in
+from arena.live.contest import Contest, Unknown
+from arena.live.views import Board, View, read_board, record_in
 from arena.model.limits import MEGABYTE
 from arena.model.values import as_dict
 from arena_leaderboard.site.ladder import SiteRanking
@@ -63,28 +63,36 @@ class Edition:
         self.cache = Cache()
 
 
-class _Drawing(threading.local):
-    edition: Edition
+_SHOWN = ContextVar[Edition]("edition")
+
+
+@contextmanager
+def _showing(edition: Edition) -> Iterator[None]:
+    token = _SHOWN.set(edition)
+    try:
+        yield
+    finally:
+        _SHOWN.reset(token)
 
 
 class _Current:
     """A template's global that follows the edition, so that templates are compiled only once."""
 
-    def __init__(self, drawing: _Drawing, name: str) -> None:
-        self._drawing, self._name = drawing, name
+    def __init__(self, name: str) -> None:
+        self._name = name
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(getattr(self._drawing.edition, self._name), name)
+        return getattr(getattr(_SHOWN.get(), self._name), name)
 
 
 class Pages:
     def __init__(self, contest: Contest) -> None:
-        self._contest, self._drawing = contest, _Drawing()
+        self._contest = contest
         own = {each.name: each.read_bytes() for each in (files(__package__) / "assets").iterdir()}
         self._renderer = site_renderer(
             contest.config.game_name,
             PackageLoader(__package__),
-            **{name: _Current(self._drawing, name) for name in ("content", "ladder", "board")},
+            **{name: _Current(name) for name in ("content", "ladder", "board")},
             contest=contest,
             when=contest.settings.entries.describe,
             own_assets=sha256(b"".join(own.values())).hexdigest()[:8],
@@ -102,12 +110,11 @@ class Pages:
             edition.cache.fill("index.html", lambda: self.top(edition, "index.html"))
             self.edition, self._stamp = edition, stamp
 
-    def draw(self, edition: Edition, root: str, template: str, **values: Any) -> bytes:
-        self._drawing.edition = edition
-        try:
+    def draw(
+        self, template: str, root: str = "", edition: Edition | None = None, **values: Any
+    ) -> bytes:
+        with _showing(edition or self.edition):
             return self._renderer.page(root, template, game=self._contest.config.game, **values)
-        finally:
-            del self._drawing.edition
 
     def place(self, edition: Edition, name: str) -> tuple[Cache, Hashable]:
         """Where a top page is kept. A large head-to-head table is too slow for every edition."""
@@ -117,7 +124,7 @@ class Pages:
 
     def top(self, edition: Edition, name: str) -> bytes:
         template, values = top_page(edition.content, name)
-        return self.draw(edition, "", template, **values)
+        return self.draw(template, "", edition, **values)
 
     def replay(self, view: View) -> bytes:
         record = record_in(self._contest, view)
@@ -126,12 +133,9 @@ class Pages:
                 "This match is of another game. To watch it with `arena replay`, download its "
                 "record: change .html to .json in this address."
             )
-        self._drawing.edition = self.edition
-        try:
+        with _showing(self.edition):
             replay = Replay(record, f"replays/{record['id']}")
             return replay_page(self._renderer, replay, OBSERVER, None)
-        finally:
-            del self._drawing.edition
 
     def seats(self, view: View) -> bytes:
         """A replay's steps for every watcher."""

@@ -16,7 +16,7 @@ from types import SimpleNamespace
 import msgpack
 import pytest
 
-from arena.live.web.app import ROUTES
+from arena.live.web.routes import ROUTES
 from tests.command import Command, wait_until
 from tests.live.web.serving import (
     CRASHING,

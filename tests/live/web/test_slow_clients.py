@@ -9,8 +9,8 @@ import trio.testing
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 
-from arena.live.refusals import Refusal, TooLarge
-from arena.live.web import connections, guard
+from arena.live.contest import Refusal, TooLarge
+from arena.live.web import connections
 
 POST = b"POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 100000\r\n\r\n"
 GET = b"GET /%s HTTP/1.1\r\nHost: x\r\n\r\n"
@@ -30,11 +30,11 @@ async def connect(nursery, monkeypatch):
     for module, name in (
         (connections, "HEADER_SECONDS"),
         (connections, "SEND_SECONDS"),
-        (guard, "BODY_SECONDS"),
+        (connections, "BODY_SECONDS"),
     ):
         monkeypatch.setattr(module, name, 0.5)
     with connections.listen("127.0.0.1", 0) as listener:
-        guarded = guard.Guard(app, lambda path: (10**6, TooLarge()))
+        guarded = connections.Guard(app, lambda path: (10**6, TooLarge()))
         nursery.start_soon(connections.accept, listener, guarded)
         yield lambda: trio.open_tcp_stream(*listener.getsockname())
 

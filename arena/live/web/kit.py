@@ -2,11 +2,14 @@
 
 import io
 import json
+import re
 import shutil
 import subprocess
 import sys
 import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib import metadata
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -19,7 +22,8 @@ from arena.live.contest import Contest
 from arena.model.match import RULES_VERSION, usual_seats
 from arena.sandbox.program import RUNTIMES
 from arena.sandbox.spawner_client import ENVIRONMENT
-from arena_protocol.games.origin import game_origin
+from arena_protocol.games.origin import Origin, game_origin
+from arena_protocol.games.registry import GROUP
 
 _LIST = """
 import importlib.metadata, json, platform
@@ -54,27 +58,66 @@ def prepare_briefing(contest: Contest) -> Briefing:
 
 
 def _kit(contest: Contest, seats: tuple[int, ...]) -> bytes:
-    game, sdk = contest.config.game_name, Path(arena_protocol.__file__).parent
-    origin, texts = game_origin(game), files(__package__) / "kit_files"
+    game, texts = contest.config.game_name, files(__package__) / "kit_files"
+    origin = game_origin(game)
     readme = Template((texts / "README.txt").read_text("utf-8")).substitute(
         title=contest.title,
         url=contest.settings.serve.url or "URL",
-        needs=" ".join(filter(None, ["msgpack", origin.package])),
+        needs=" ".join(sorted({"msgpack", *_libraries(origin)})),
     )
-    content = starter_files("python", game) | {
+    content = _files_of(Path(arena_protocol.__file__).parent, *origin.paths)
+    if origin.paths:
+        content |= _entry_point(origin)
+        names = ", ".join(sorted({path.name for path in origin.paths}))
+        readme += f"\nThe game's rules are in {names}. Keep them beside play.py. `arena check`\n"
+        readme += "needs the game installed too: ask the organiser for its package.\n"
+    content |= starter_files("python", game) | {
         "README.txt": readme.encode(),
         "arena.toml": _settings(contest, seats).encode(),
         "play.py": (texts / "play.py.in").read_bytes(),
         "submit.py": Path(client.__file__).read_bytes(),
     }
-    for path in sorted(sdk.rglob("*")):
-        if path.is_file() and "__pycache__" not in path.parts:
-            content[path.relative_to(sdk.parent).as_posix()] = path.read_bytes()
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in content.items():
             archive.writestr(f"starter-kit/{name}", data)
     return packed.getvalue()
+
+
+def _files_of(*tops: Path) -> dict[str, bytes]:
+    """Modules and packages, without their caches and hidden files."""
+    found = {
+        path.relative_to(top.parent): path
+        for top in tops
+        for path in (top, *sorted(top.rglob("*")))
+    }
+    return {
+        name.as_posix(): path.read_bytes()
+        for name, path in found.items()
+        if path.is_file() and not any(x.startswith((".", "__pycache__")) for x in name.parts)
+    }
+
+
+def _entry_point(origin: Origin) -> dict[str, bytes]:
+    """With these beside it, a script finds the game by name, as if it were installed."""
+    folder = f"{re.sub(r'[-.]', '_', origin.package)}-{origin.version}.dist-info"
+    about = f"Metadata-Version: 2.1\nName: {origin.package}\nVersion: {origin.version}\n"
+    return {
+        f"{folder}/METADATA": about.encode(),
+        f"{folder}/entry_points.txt": f"[{GROUP}]\n{origin.entry} = {origin.target}\n".encode(),
+    }
+
+
+def _libraries(origin: Origin) -> Iterator[str]:
+    """What the game needs, of what this machine got from an index. Anyone may take another name."""
+    lines = (metadata.requires(origin.package) or []) if origin.paths else [origin.package]
+    for line in lines:
+        if not (name := re.match(r"[\w.-]+", line)) or re.search(r";.*\bextra\b", line):
+            continue
+        for package in metadata.distributions(name=name[0]):
+            # Installers write this file for a package from a folder, a wheel's path or a URL.
+            if package.name != "startups-arena" and not package.read_text("direct_url.json"):
+                yield name[0]
 
 
 def _settings(contest: Contest, seats: tuple[int, ...]) -> str:
