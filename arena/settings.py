@@ -1,30 +1,93 @@
-"""arena.toml, and the small parsers that it shares with the flags."""
+"""arena.toml: a model for each section, and the parsers that it shares with the flags."""
 
 import math
 import os
 import re
 import shutil
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from decimal import Decimal
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    StrictBool,
+    StringConstraints,
+    ValidationInfo,
+    model_validator,
+)
 
 from arena.errors import InvalidInput
-from arena.model.decoding import MAX_TOML_BYTES, read_toml
-from arena.model.entry_rules import ENTRY_KEYS, EntryRules
-from arena.model.live import SERVE_KEYS, ServeRules
-from arena.model.marking import MarkingRule
-from arena.model.marks_section import MARKS_KEYS, marking_rule
+from arena.model.limits import MAX_ARCHIVE_BYTES, MEGABYTE
+from arena.model.marking import Amount, Bonus, MarkingRule, Point, figure
 from arena.model.match import RULES_VERSION, MatchConfig
+from arena.text_files import MAX_TOML_BYTES
+from arena.toml_tables import Table, unknown_key
 from arena_protocol.games import DEFAULT_GAME, Game, GameUnavailable, load_game
 from arena_protocol.options import LIMITS, Option, OptionError, resolve, resolve_limits, suggestion
 
 SETTINGS_NAME = "arena.toml"
 MAX_REPEATS = 1_000_000
 MAX_MATCHES = 100_000_000
+MAX_MARK = 1_000_000
 
 _UNITS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 _RULES = Option(RULES_VERSION, 1, between=(1, 2**31))
+_GROUPS = ("id", "name", "file", "attempt", "time", "late")
+_WORD = BeforeValidator(lambda given: str(given).strip().casefold())
+
+
+class _Section(Table):
+    @classmethod
+    def advice_on_unknown(cls, key: str) -> str:
+        return _advice(key, cls.known_keys())
+
+
+def _into(value: type, table: type[Table]) -> PlainValidator:
+    """Checks a table, and keeps it as a plain value with the same attributes."""
+    return PlainValidator(lambda given: value(**dict(table.model_validate(given))))
+
+
+def _whole(most: int) -> PlainValidator:
+    """As for a game's options. Pydantic's own int would take `true` for 1."""
+
+    def parse(given: object, info: ValidationInfo) -> object:
+        return Option(str(info.field_name), 1, between=(1, most)).parse(given)
+
+    return PlainValidator(parse)
+
+
+# [schedule]
+
+
+def parse_seats(given: object) -> tuple[int, ...]:
+    """4, "3-7", "3,5" or a list of numbers."""
+    text = ",".join(map(str, given)) if isinstance(given, list) else str(given)
+    sizes: set[int] = set()
+    for part in text.replace("\u2013", "-").split(","):
+        found = re.fullmatch(r"\s*([0-9]{1,2})\s*(?:-\s*([0-9]{1,2})\s*)?", part)
+        if not found or int(found[2] or found[1]) < int(found[1]):
+            raise OptionError(f"seats cannot be {given!r}. Give a number or a range, such as 3-7.")
+        sizes.update(range(int(found[1]), int(found[2] or found[1]) + 1))
+    return tuple(sorted(sizes))
+
+
+def parse_time(given: object) -> float:
+    """Seconds, from text such as 90s, 45m, 8h or 1h30m."""
+    text = re.sub(r"\s", "", str(given).lower())
+    part = r"([0-9]+(?:\.[0-9]+)?)(d(?:ays?)?|h(?:ours?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)"
+    if re.fullmatch(f"(?:{part})+", text):
+        seconds = sum(float(number) * _UNITS[unit[0]] for number, unit in re.findall(part, text))
+        if 0 < seconds < math.inf:
+            return seconds
+    raise OptionError(f"time cannot be {given!r}. Give a length with its unit: 90s, 45m or 8h.")
 
 
 @dataclass(frozen=True)
@@ -38,21 +101,275 @@ class Schedule:
     until_settled: bool = False
 
 
-@dataclass(frozen=True)
-class Settings:
-    path: Path | None = None
-    game: str = DEFAULT_GAME
+class _Schedule(_Section):
+    seats: Annotated[tuple[int, ...] | None, PlainValidator(parse_seats)] = None
+    repeats: Annotated[int | None, _whole(MAX_REPEATS)] = None
+    time: Annotated[float | None, PlainValidator(parse_time)] = None
+    matches: Annotated[int | None, _whole(MAX_MATCHES)] = None
+    until_settled: StrictBool = False
+
+
+class _Reference(_Section):
+    bots: tuple[str, ...] = ()
+    blocks: Annotated[int, _whole(MAX_REPEATS)] = 25
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.model_fields_set == {"blocks"}:
+            raise ValueError('names no bots. Add a line such as bots = ["miser"].')
+        return self
+
+
+# [entries]
+
+
+def _deadline(given: object) -> datetime:
+    try:
+        if ":" in str(given):  # A date alone could mean its first moment or its last.
+            return datetime.fromisoformat(str(given).strip())
+    except ValueError:
+        pass
+    raise ValueError(
+        f"deadline cannot be {str(given)!r}. Give a date and a time: 2026-10-05 23:59:59."
+    )
+
+
+def _timezone(given: object) -> tzinfo:
+    from zoneinfo import ZoneInfo, available_timezones  # Most settings name none.
+
+    known = {name.casefold(): name for name in available_timezones()}
+    if name := known.get(str(given).strip().replace(" ", "_").casefold()):
+        return ZoneInfo(name)
+    raise ValueError(
+        f'timezone cannot be {given!r}. Give a name such as "Europe/Berlin" or "UTC".'
+        + suggestion(str(given), list(known.values()))
+    )
+
+
+def _pattern(given: object) -> re.Pattern[str]:
+    try:
+        pattern = re.compile(str(given))
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"pattern is not a regular expression: {error}.") from None
+    if "id" not in pattern.groupindex or pattern.groupindex.keys() - set(_GROUPS):
+        raise ValueError(
+            "pattern needs a group named id, as in '(?P<id>[0-9]+)_(?P<file>.+)'. "
+            f"Its other groups may be named {', '.join(_GROUPS[1:])}."
+        )
+    return pattern
+
+
+class EntryRules(_Section):
+    """How a download is laid out, and what is late."""
+
+    deadline: Annotated[datetime | None, PlainValidator(_deadline)] = None
+    timezone: Annotated[tzinfo | None, PlainValidator(_timezone)] = None
+    """Of every time that does not state its own."""
+    late: Annotated[Literal["count", "exclude"], _WORD] = "count"
+    layout: Annotated[
+        Literal["plain", "canvas", "moodle", "blackboard", "gradescope", "classroom"] | None, _WORD
+    ] = None
+    pattern: Annotated[re.Pattern[str] | None, PlainValidator(_pattern)] = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.layout and self.pattern:
+            raise ValueError("has both a layout and a pattern. Keep one.")
+        if self.deadline:
+            self.seconds(self.deadline, "The deadline")
+        return self
+
+    def seconds(self, time: datetime, what: str) -> float:
+        """Since 1970. This machine's own time zone is never assumed."""
+        if time.tzinfo is None and self.timezone is None:
+            raise OptionError(
+                f"{what}, {time}, does not say its time zone. "
+                'Add a line such as timezone = "Europe/Berlin" under [entries].'
+            )
+        return time.replace(tzinfo=time.tzinfo or self.timezone).timestamp()
+
+    @property
+    def closes(self) -> float | None:
+        return self.seconds(self.deadline, "The deadline") if self.deadline else None
+
+    def describe(self, seconds: float) -> str:
+        """In the contest's time zone, which it names."""
+        zone = self.timezone or (self.deadline.tzinfo if self.deadline else None)
+        return datetime.fromtimestamp(seconds).astimezone(zone).strftime("%Y-%m-%d %H:%M:%S %Z")
+
+
+# [marks]
+
+
+def _amount(given: object, info: ValidationInfo) -> Amount:
+    if type(given) in (int, float) and 0 <= float(str(given)) <= MAX_MARK:
+        return Amount(Decimal(str(given)))
+    found = re.fullmatch(r"\s*([0-9]{1,3}(?:\.[0-9]{1,4})?)\s*%\s*", str(given))
+    if found and Decimal(found[1]) <= 100:
+        return Amount(Decimal(found[1]), percent=True)
+    raise ValueError(
+        f"{info.field_name} cannot be {given!r:.60}. Give a number from 0 to {MAX_MARK:,} with no "
+        'quotes, or a percentage up to "100%".'
+    )
+
+
+def _top(top: Amount) -> Amount:
+    if not top.value or (not top.percent and top.value % 1):
+        raise ValueError(
+            f'top cannot be {top}. Give a rank, such as 3, or a share, such as "10%".'
+        )
+    return top
+
+
+def _rising(given: tuple[Point, ...], info: ValidationInfo) -> tuple[Point, ...]:
+    points = sorted(given, key=lambda point: point.score)
+    for low, high in pairwise(points):
+        if low.score == high.score:
+            raise ValueError(f"{info.field_name} has the score {figure(low.score)} twice.")
+        if low.mark > high.mark:
+            raise ValueError(
+                f"{info.field_name} gives less for a score of {figure(high.score)} than for "
+                f"{figure(low.score)}. A higher score must not get a lower mark."
+            )
+    return tuple(points)
+
+
+_Mark = Annotated[Decimal, Field(ge=0, le=MAX_MARK)]
+_PositiveMark = Annotated[Decimal, Field(ge=Decimal("0.0001"), le=MAX_MARK)]
+
+
+class _Point(Table):
+    score: Annotated[Decimal, Field(ge=0, le=1)]
+    mark: _Mark
+
+
+class _Bonus(Table):
+    top: Annotated[Amount, PlainValidator(_amount), AfterValidator(_top)]
+    mark: _Mark
+
+
+_Points = Annotated[
+    tuple[Annotated[Point, _into(Point, _Point)], ...], Field(min_length=1), AfterValidator(_rising)
+]
+
+
+class _Marks(_Section):
+    bands: _Points = ()
+    scale: _Points = ()
+    rank_bonus: tuple[Annotated[Bonus, _into(Bonus, _Bonus)], ...] = Field((), min_length=1)
+    max: _PositiveMark | None = None
+    late_penalty: Annotated[Amount | None, PlainValidator(_amount)] = None
+    round_to: _PositiveMark = MarkingRule.round_to
+    missing: _Mark | None = None
+    refused: _Mark | None = None
+    disqualified: _Mark | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not (self.bands or self.scale or self.rank_bonus):
+            raise ValueError(
+                "gives no marks. Add bands, scale or rank_bonus, such as "
+                "bands = [{ score = 0.3, mark = 5 }, { score = 0.5, mark = 8 }]."
+            )
+        if len(self.scale) == 1:
+            raise ValueError("scale needs two points or more.")
+        for top, count in Counter(bonus.top for bonus in self.rank_bonus).items():
+            if count > 1:
+                raise ValueError(f"rank_bonus has the top {top} twice.")
+        for key in ("missing", "refused", "disqualified"):
+            if self.max and (getattr(self, key) or 0) > self.max:
+                raise ValueError(f"{key} is over max, which is {figure(self.max)}.")
+        return self
+
+
+# [serve]
+
+
+def check_url(given: object) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", url := str(given).strip()):
+        raise OptionError(f'url cannot be {given!r}. Write it as "https://arena.example.org".')
+    return url.rstrip("/")
+
+
+_Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+
+
+class ServeRules(_Section):
+    title: _Title | None = None
+    url: Annotated[str | None, PlainValidator(check_url)] = None
+    """Where entrants reach the server."""
+    upload_mb: Annotated[int, _whole(MAX_ARCHIVE_BYTES // MEGABYTE)] = 20
+    uploads_per_hour: Annotated[int, _whole(3600)] = 20
+    pending: Annotated[int, _whole(100)] = 2
+    """Of one entrant's uploads, how many may wait for their try-out."""
+    storage_mb: Annotated[int, _whole(1_000_000)] = 200
+    matches_per_version: Annotated[int, _whole(1_000_000)] = 2000
+    """A version with so many is no longer in doubt."""
+
+
+# The whole file
+
+
+def _game_name(given: object) -> str:
+    family, colon, member = str(given).partition(":")
+    return family.casefold() + colon + member
+
+
+def _modules(names: tuple[str, ...]) -> tuple[str, ...]:
+    for name in names:
+        if not all(map(str.isidentifier, name.split("."))):
+            raise ValueError(
+                f"preload cannot hold {name!r}. Name a module as `import` does, such as "
+                '"sklearn.ensemble".'
+            )
+    return tuple(dict.fromkeys(names))
+
+
+def _options(given: Mapping[str, object], known: Iterable[Option] = LIMITS) -> dict[str, object]:
+    parsers = {option.name: option.parse for option in known}
+    for key in given:
+        if key not in parsers:
+            raise OptionError(unknown_key(key, parsers) + _advice(key, parsers))
+    return {key: parsers[key](value) for key, value in given.items()}
+
+
+class _File(_Section):
+    game: Annotated[str, PlainValidator(_game_name)] = DEFAULT_GAME
     python: str | None = None
-    preload: tuple[str, ...] = ()
-    samples: bool = True
-    options: Mapping[str, object] = field(default_factory=dict)
-    limits: Mapping[str, object] = field(default_factory=dict)
-    schedule: Schedule = field(default_factory=Schedule)
-    reference: tuple[str, ...] = ()
-    reference_blocks: int = 25
-    entries: EntryRules = field(default_factory=EntryRules)
-    marks: MarkingRule | None = None
-    serve: ServeRules = field(default_factory=ServeRules)
+    preload: Annotated[tuple[str, ...], AfterValidator(_modules)] = ()
+    samples: StrictBool = True
+    options: dict[str, object] = Field(default_factory=dict)
+    limits: Annotated[dict[str, object], AfterValidator(_options)] = Field(default_factory=dict)
+    schedule: Annotated[Schedule, _into(Schedule, _Schedule)] = Schedule()
+    entries: EntryRules = EntryRules.model_construct()
+    reference_section: _Reference = Field(_Reference.model_construct(), alias="reference")
+    marks: Annotated[MarkingRule | None, _into(MarkingRule, _Marks)] = None
+    serve: ServeRules = ServeRules.model_construct()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.marks and self.marks.uses_score and not self.reference_section.bots:
+            raise ValueError(
+                '[marks] needs reference scores. Add [reference], with bots = ["miser"].'
+            )
+        return self
+
+
+class Settings(_File):
+    path: Path | None = None
+
+    def __init__(self, path: Path | None = None, **given: Any) -> None:  # TEMPORARY
+        if isinstance(given.get("reference"), tuple):
+            given["reference"] = {"bots": given["reference"]}
+        super().__init__(path=path, **given)
+
+    @property
+    def reference(self) -> tuple[str, ...]:
+        return self.reference_section.bots
+
+    @property
+    def reference_blocks(self) -> int:
+        return self.reference_section.blocks
 
     def config(
         self,
@@ -98,32 +415,22 @@ def _rules(game: str, options: Mapping[str, object]) -> Game:
     return load_game(game, int(_RULES.parse(options[RULES_VERSION])) if named else None)
 
 
-def _game_name(given: object) -> str:
-    family, colon, member = str(given).partition(":")
-    return family.casefold() + colon + member
-
-
-def parse_seats(given: object) -> tuple[int, ...]:
-    """4, "3-7", "3,5" or a list of numbers."""
-    text = ",".join(map(str, given)) if isinstance(given, list) else str(given)
-    sizes: set[int] = set()
-    for part in text.replace("\u2013", "-").split(","):
-        found = re.fullmatch(r"\s*([0-9]{1,2})\s*(?:-\s*([0-9]{1,2})\s*)?", part)
-        if not found or int(found[2] or found[1]) < int(found[1]):
-            raise OptionError(f"seats cannot be {given!r}. Give a number or a range, such as 3-7.")
-        sizes.update(range(int(found[1]), int(found[2] or found[1]) + 1))
-    return tuple(sorted(sizes))
-
-
-def parse_time(given: object) -> float:
-    """Seconds, from text such as 90s, 45m, 8h or 1h30m."""
-    text = re.sub(r"\s", "", str(given).lower())
-    part = r"([0-9]+(?:\.[0-9]+)?)(d(?:ays?)?|h(?:ours?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)"
-    if re.fullmatch(f"(?:{part})+", text):
-        seconds = sum(float(number) * _UNITS[unit[0]] for number, unit in re.findall(part, text))
-        if 0 < seconds < math.inf:
-            return seconds
-    raise OptionError(f"time cannot be {given!r}. Give a length with its unit: 90s, 45m or 8h.")
+def _advice(key: str, allowed: Collection[str]) -> str:
+    """On an unknown key, which is often a known one in the wrong section."""
+    sections = {
+        "options": [] if RULES_VERSION in allowed else ["rounds", RULES_VERSION],
+        "limits": [limit.name for limit in LIMITS],
+        "schedule": _Schedule.known_keys(),
+        "entries": EntryRules.known_keys(),
+        "reference": _Reference.known_keys(),
+        "marks": _Marks.known_keys(),
+        "serve": ServeRules.known_keys(),
+    }
+    places = {each: f"under [{name}]" for name, keys in sections.items() for each in keys}
+    places |= dict.fromkeys(_File.known_keys(), "above every section")
+    if key in places:
+        return f" {key} belongs {places[key]}."
+    return suggestion(key, allowed) or suggestion(key, places)
 
 
 def find_settings(
@@ -139,121 +446,19 @@ def find_settings(
     for folder in (here, *here.parents, home, home.parent):
         if (folder / SETTINGS_NAME).is_file():
             return read_settings(folder / SETTINGS_NAME, holds)
-    return Settings()
+    return Settings.model_construct()
 
 
 def read_settings(path: Path, holds: Callable[[str], bool] = lambda game: False) -> Settings:
     with path.open("rb") as file:
-        data = file.read(MAX_TOML_BYTES + 1)
+        values = dict(_File.read(file.read(MAX_TOML_BYTES + 1), str(path)))
     try:
-        return _interpret(read_toml(data, str(path)), path.absolute(), holds)
-    except OptionError as error:
-        raise InvalidInput(f"{path}: {error}") from None
-
-
-def _whole(name: str, most: int) -> Callable[[object], object]:
-    return Option(name, 1, between=(1, most)).parse
-
-
-def _typed(name: str, wanted: type, example: str) -> Callable[[object], object]:
-    def check(value: object) -> object:
-        if not isinstance(value, wanted) or (
-            isinstance(value, list) and not all(isinstance(item, str) for item in value)
-        ):
-            raise OptionError(f"{name} cannot be {value!r}. Write it as {example}.")
-        return value
-
-    return check
-
-
-def _modules(given: Any) -> tuple[str, ...]:
-    _typed("preload", list, '["sklearn.ensemble"]')(given)
-    for name in given:
-        if not all(map(str.isidentifier, name.split("."))):
-            raise OptionError(
-                f"preload cannot hold {name!r}. Name a module as `import` does, such as "
-                '"sklearn.ensemble".'
-            )
-    return tuple(dict.fromkeys(given))
-
-
-# Pydantic would be no shorter with these messages.
-_SECTIONS = ("options", "limits", "schedule", "entries", "reference", "marks", "serve")
-_KEYS: dict[str, dict[str, Callable[[Any], Any]]] = {
-    "": {
-        "game": _game_name,
-        "python": _typed("python", str, '"env/bin/python"'),
-        "preload": _modules,
-        "samples": _typed("samples", bool, "true or false"),
-        **{name: _typed(name, dict, f"a section, [{name}]") for name in _SECTIONS},
-    },
-    "limits": {limit.name: limit.parse for limit in LIMITS},
-    "schedule": {
-        "seats": parse_seats,
-        "repeats": _whole("repeats", MAX_REPEATS),
-        "time": parse_time,
-        "matches": _whole("matches", MAX_MATCHES),
-        "until_settled": _typed("until_settled", bool, "true or false"),
-    },
-    "entries": ENTRY_KEYS,
-    "reference": {
-        "bots": _typed("bots", list, '["miser", "card_counter"]'),
-        "blocks": _whole("blocks", MAX_REPEATS),
-    },
-    "marks": MARKS_KEYS,
-    "serve": SERVE_KEYS,
-}
-
-
-def _misplaced(key: str, section: str, keys: Mapping[str, Collection[str]]) -> str:
-    homes = {known: name for name in keys for known in keys[name]}
-    if key in homes:
-        return f"{key} belongs {f'under [{homes[key]}]' if homes[key] else 'above every section'}."
-    return (
-        f"Unknown key {key!r}{f' in [{section}]' if section else ''}. "
-        f"Allowed: {', '.join(keys[section])}."
-        + (suggestion(key, keys[section]) or suggestion(key, homes))
-    )
-
-
-def _interpret(document: dict[str, Any], path: Path, holds: Callable[[str], bool]) -> Settings:
-    name = _game_name(document.get("game", DEFAULT_GAME))
-    options = _KEYS[""]["options"](document.get("options", {}))
-    parsers: dict[str, Callable[[Any], Any]]
-    try:
-        game = _rules(name, options)
-        parsers = {option.name: option.parse for option in (*game.options, _RULES)}
-    except GameUnavailable:
-        if not holds(name):
-            raise
-        game, parsers = None, dict.fromkeys(options, lambda value: value)
-    keys = _KEYS | {"options": parsers}
-
-    def section(name: str, values: dict[str, Any]) -> dict[str, Any]:
-        for key in values:
-            if key not in keys[name]:
-                raise OptionError(_misplaced(key, name, keys))
-        return {key: keys[name][key](value) for key, value in values.items()}
-
-    top: dict[str, Any] = section("", document) | {"game": game.name if game else name}
-    parts = {name: section(name, top.pop(name, {})) for name in _SECTIONS}
-    if game:
-        for size in parts["schedule"].get("seats", ()):
+        game = _rules(values["game"], values["options"])
+        values["game"] = game.name
+        values["options"] = _options(values["options"], (*game.options, _RULES))
+        for size in values["schedule"].seats or ():
             game.check_players(size)
-    if parts["reference"] and "bots" not in parts["reference"]:
-        raise OptionError('[reference] names no bots. Add a line such as bots = ["miser"].')
-    marks = marking_rule(parts["marks"]) if "marks" in document else None
-    if marks and marks.uses_score and not parts["reference"]:
-        raise OptionError('[marks] needs reference scores. Add [reference], with bots = ["miser"].')
-    return Settings(
-        path=path,
-        marks=marks,
-        options=parts["options"],
-        limits=parts["limits"],
-        schedule=Schedule(**parts["schedule"]),
-        serve=ServeRules(**parts["serve"]),
-        entries=EntryRules(**parts["entries"]),
-        reference=tuple(parts["reference"].get("bots", ())),
-        reference_blocks=parts["reference"].get("blocks", Settings.reference_blocks),
-        **top,
-    )
+    except OptionError as error:
+        if not (isinstance(error, GameUnavailable) and holds(values["game"])):
+            raise InvalidInput(f"{path}: {error}") from None
+    return Settings.model_construct(path=path.absolute(), **values)

@@ -1,5 +1,6 @@
 """The base of the models of arena.toml and bot.toml, and their refusals in a user's words."""
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -16,6 +17,7 @@ _WANTED = {
     **dict.fromkeys(("dict_type", "model_type"), "a [section], or a table in curly brackets"),
     **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "a whole number"),
     **dict.fromkeys(("decimal_type", "decimal_parsing"), "a number"),
+    "too_short": "a list with something in it",
     "bool_type": "true or false",
     "string_type": "text, in quotes",
 }
@@ -48,11 +50,12 @@ class Table(BaseModel):
     def _refuse_unknown_keys(cls, given: Any) -> Any:
         for key in given if isinstance(given, dict) else ():
             if key not in cls.known_keys():
-                raise ValueError(
-                    f"Unknown key {key!r:.60}. Allowed: {', '.join(cls.known_keys())}."
-                    + cls.advice_on_unknown(key[:60])
-                )
+                raise ValueError(unknown_key(key, cls.known_keys()) + cls.advice_on_unknown(key))
         return given
+
+
+def unknown_key(key: str, allowed: Iterable[str]) -> str:
+    return f"Unknown key {key!r:.60}. Allowed: {', '.join(allowed)}."
 
 
 def _explain(error: ErrorDetails) -> str:

@@ -2,10 +2,12 @@ import codecs
 import subprocess
 import sys
 from dataclasses import replace
+from decimal import Decimal
 
 import pytest
 
 from arena.errors import ArenaError
+from arena.model.marking import MarkingRule, Point
 from arena.settings import Schedule, find_settings, read_settings
 from arena.tournament.proposal import merge_schedules
 from tests.course.contest import bot
@@ -27,7 +29,21 @@ time = "1h30m"
 [reference]
 bots = ["miser"]
 blocks = 3
+
+[entries]
+deadline = 2026-10-05 23:59:59
+timezone = "america/new york"
+late = "Exclude"
+
+[[marks.bands]]
+score = 0.3
+mark = 5.5
+
+[serve]
+title = " Zoë's Cup"
+url = "https://arena.example.org/"
 """
+BANDS = "bands = [{ score = 0.6, mark = 8 }, { score = 0.3, mark = 5 }]\n"
 
 
 def read(folder, content):
@@ -41,6 +57,9 @@ def test_every_section_is_read_however_the_file_was_saved(tmp_path):
     assert (plain.samples, plain.reference, plain.reference_blocks) == (False, ("miser",), 3)
     assert plain.schedule == Schedule(seats=(3, 4), time=5400)
     assert (plain.config().options["rounds"], plain.config().limits["move_ms"]) == (1, 50)
+    assert (plain.entries.late, plain.entries.closes) == ("exclude", 1_791_259_199)
+    assert plain.marks == MarkingRule(bands=(Point(Decimal("0.3"), Decimal("5.5")),))
+    assert (plain.serve.title, plain.serve.url) == ("Zoë's Cup", "https://arena.example.org")
     windows = WHOLE.replace("\n", "\r\n")
     for saved in (windows, codecs.BOM_UTF8 + windows.encode(), windows.encode("utf-16")):
         assert read(tmp_path, saved) == plain
@@ -52,7 +71,7 @@ def test_every_section_is_read_however_the_file_was_saved(tmp_path):
         ('gmae = "fund"', ["'gmae'", "Did you mean game?"]),
         ('game = "startup"', ["'startup'", "Did you mean startups?"]),
         ("[limit]", ["'limit'", "Did you mean limits?"]),
-        ("[limits]\nmove_sm = 5", ["'move_sm' in [limits]", "Did you mean move_ms?"]),
+        ("[limits]\nmove_sm = 5", ["[limits] Unknown key 'move_sm'", "Did you mean move_ms?"]),
         ("memory = 64", ["'memory'", "Did you mean memory_mb?"]),
         ("move_ms = 5", ["move_ms belongs under [limits]"]),
         ("[limits]\nsamples = false", ["samples belongs above every section"]),
@@ -65,6 +84,26 @@ def test_every_section_is_read_however_the_file_was_saved(tmp_path):
         ('[reference]\nbots = "miser"', ["bots cannot be 'miser'"]),
         ("[reference]\nblocks = 5", ["names no bots"]),
         ("game = \u201cfund\u201d", ["line 1", "curly quotes"]),
+        ("game =\u00a01", ["no-break space"]),
+        ('path = "x"', ["Unknown key 'path'"]),
+        ("rounds = 1", ["rounds belongs under [options]"]),
+        ('game = "fund"\n[options]\nrounds = 1', ["Unknown key 'rounds'. Allowed: years"]),
+        ("schedule = 3", ["schedule cannot be 3", "[section]"]),
+        ("[schedule]\nrepeats = true", ["[schedule] repeats cannot be True"]),
+        ('[schedule]\nseats = "5-3"', ["seats cannot be '5-3'"]),
+        ('preload = ["scikit-learn"]', ["preload cannot hold 'scikit-learn'"]),
+        ("[entries]\ndeadline = 2026-10-05", ["deadline cannot be '2026-10-05'", "and a time"]),
+        ('[entries]\ndeadline = "at 9:00"', ["deadline cannot be 'at 9:00'"]),
+        ("[entries]\ndeadline = 2026-10-05 09:00:00", ["does not say its time zone"]),
+        ('[entries]\ntimezone = "Europe/Berln"', ["Did you mean Europe/Berlin?"]),
+        ('[entries]\nlate = "no"', ["late cannot be 'no'", "'count' or 'exclude'"]),
+        ("[entries]\npattern = '('", ["pattern is not a regular expression"]),
+        ("[entries]\npattern = '.+'", ["pattern needs a group named id"]),
+        ("[entries]\npattern = '(?P<id>.+)'\nlayout = 'plain'", ["a layout and a pattern"]),
+        ('[serve]\ntitle = " "', ["[serve] title cannot be ' '"]),
+        ('[serve]\nurl = "example.edu"', ["url cannot be 'example.edu'"]),
+        ("[serve]\npending = 0", ["pending cannot be 0", "1 to 100"]),
+        (f"[marks]\n{BANDS}", ["Add [reference]"]),
         pytest.param("#" * 70_000, ["limit of 64 KB"], id="large"),
     ],
 )
@@ -72,6 +111,40 @@ def test_a_mistake_is_named(tmp_path, text, words):
     with pytest.raises(ArenaError) as refusal:
         read(tmp_path, text)
     assert all(word in str(refusal.value) for word in ["arena.toml", *words]), refusal.value
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "gives no marks"),
+        ("band = []", "Did you mean bands"),
+        ("bands = []", r"bands cannot be \[\]"),
+        ("bands = [[0.3, 5]]", r"bands cannot hold \[0.3, 5\]"),
+        ("bands = { 0.3 = 5 }", "It should be a list"),
+        ("bands = [{ score = 0.3 }]", "bands: mark is missing"),
+        ("bands = [{ score = 30, mark = 5 }]", "bands: score cannot be 30.* equal to 1"),
+        ('bands = [{ score = 0.3, mark = "B" }]', "mark cannot be 'B'. It should be a number"),
+        ("bands = [{ score = 0.3, mark = nan }]", "cannot be nan"),
+        ("bands = [{ score = 0.3, mark = 1 }, { score = 0.30, mark = 2 }]", "0.3 twice"),
+        ("bands = [{ score = 0.3, mark = 5 }, { score = 0.5, mark = 2 }]", "gives less"),
+        ("scale = [{ score = 0.3, mark = 5 }]", "two points"),
+        ("rank_bonus = [{ top = 0.1, mark = 5 }]", 'top cannot be 0.1.*"10%"'),
+        ("rank_bonus = [{ top = 1, mark = 5 }, { top = 1, mark = 2 }]", "the top 1 twice"),
+        (BANDS + 'late_penalty = "120%"', "late_penalty cannot be"),
+        (BANDS + "late_penalty = -2", "late_penalty cannot be -2"),
+        (BANDS + "round_to = 0", "round_to cannot be 0"),
+        (BANDS + "max = true", "max cannot be True"),
+        (BANDS + "max = 10\nrefused = 11", "refused is over max"),
+    ],
+)
+def test_a_wrong_marking_rule_is_named(tmp_path, text, message):
+    with pytest.raises(ArenaError, match=rf"arena\.toml: \[marks\] .*{message}"):
+        read(tmp_path, f'[reference]\nbots = ["miser"]\n[marks]\n{text}')
+
+
+def test_workers_do_not_load_pydantic():
+    check = "import sys, arena.play.worker; assert 'pydantic' not in sys.modules"
+    subprocess.run([sys.executable, "-c", check], check=True)
 
 
 def test_flags_override_the_file(tmp_path):

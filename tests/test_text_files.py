@@ -13,7 +13,7 @@ from arena.text_files import decode, plain_text, read_toml
 
 WORDS = ["", "é", "€5", "“it\u2019s” … ½", "王小明", "Иван", "Łukasz Żółć", "🎉🚀"]
 UNICODE = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
-CODE_PAGES = {"cp1250": "Żółć", "cp1251": "Иван", "cp1252": "Zoë", "cp1254": "Işık", "gbk": "王明"}
+CODE_PAGES = {"cp1250": "Żółć", "cp1251": "Иван", "cp1252": "Zoë", "cp1254": "Ayşe", "gbk": "王明"}
 
 
 @pytest.mark.parametrize("encoding", [None, "cp1250"])
