@@ -55,6 +55,31 @@ class HostFailure(Exception):
     """
 
 
+class NotInstalled(NotFound):
+    """Something stored needs a game, or a version of its rules, that cannot be loaded."""
+
+
+class Unfit(HostFailure):
+    """This machine cannot give a bot what it is owed until someone acts, so no retry is made.
+
+    Its message ends with the next step. `bot` is the bot's label.
+    """
+
+    def __init__(self, message: str, bot: str = "") -> None:
+        super().__init__(message)
+        self.bot = bot
+
+    def as_error(self) -> HostError:
+        return HostError(f"No bot is at fault, but {self}.")
+
+
+class GameFailure(Unfit):
+    """The game raised, broke the interface or did not end. On the same deals it would again."""
+
+    def as_error(self) -> HostError:
+        return game_failed(str(self))
+
+
 class Cancelled(BaseException):
     """Stops a call, past every handler of errors. The caller gets the exception that it holds."""
 
