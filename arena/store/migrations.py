@@ -2,7 +2,7 @@
 
 To change the tables, edit schema.py and append a step that makes the same change to an old home:
 
-    def _add_notes(sqlite: sqlite3.Connection) -> None:
+    def _add_notes(sqlite: sqlite3.Connection, home: Path = Path()) -> None:
         sqlite.execute("ALTER TABLE bot ADD COLUMN notes VARCHAR")
 
     STEPS: list[Step] = [..., _add_notes]
@@ -16,15 +16,16 @@ create its indexes, in that order. Foreign keys are off meanwhile, and are check
 
 import sqlite3
 from collections.abc import Callable
+from pathlib import Path
 
-Step = Callable[[sqlite3.Connection], None]
+Step = Callable[[sqlite3.Connection, Path], None]
 
 
-def _add_software(sqlite: sqlite3.Connection) -> None:
+def _add_software(sqlite: sqlite3.Connection, home: Path = Path()) -> None:
     sqlite.execute("ALTER TABLE version ADD COLUMN software VARCHAR")
 
 
-def _add_entrants(sqlite: sqlite3.Connection) -> None:
+def _add_entrants(sqlite: sqlite3.Connection, home: Path = Path()) -> None:
     for statement in (
         "CREATE TABLE person (number INTEGER NOT NULL, name VARCHAR NOT NULL, "
         "ids VARCHAR NOT NULL, team VARCHAR NOT NULL, columns VARCHAR NOT NULL, "
@@ -42,7 +43,7 @@ def _add_entrants(sqlite: sqlite3.Connection) -> None:
         sqlite.execute(statement)
 
 
-def _add_live_contest(sqlite: sqlite3.Connection) -> None:
+def _add_live_contest(sqlite: sqlite3.Connection, home: Path = Path()) -> None:
     for statement in (
         'CREATE TABLE invite ("key" VARCHAR NOT NULL, token_hash VARCHAR NOT NULL, '
         'cookie_hash VARCHAR NOT NULL, PRIMARY KEY ("key"), UNIQUE (token_hash), '

@@ -12,8 +12,16 @@ from arena.store.failures import explained
 from arena.store.files import locked, require_permission, sync
 
 
+def write_snapshot(snapshot: Snapshot, folder: Path) -> None:
+    snapshot.write(folder)
+
+
+def read_snapshot(folder: Path) -> Snapshot:
+    return Snapshot.read_back(folder)
+
+
 class SnapshotStore:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, bots: object = None) -> None:
         self._folder = folder.resolve()
 
     def keep(self, snapshot: Snapshot, *, durably: bool = False) -> Program:

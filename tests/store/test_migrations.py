@@ -117,9 +117,9 @@ def test_only_the_missing_steps_run(path, monkeypatch):
 @pytest.mark.parametrize(
     ("step", "cause"),
     [
-        (lambda sqlite: sqlite.execute("DROP TABLE missing"), "no such table"),
-        (lambda sqlite: sqlite.execute("DELETE FROM bot"), "rows that do not exist"),
-        (lambda sqlite: sqlite.executescript("DELETE FROM note"), "not authorized"),
+        (lambda sqlite, *_: sqlite.execute("DROP TABLE missing"), "no such table"),
+        (lambda sqlite, *_: sqlite.execute("DELETE FROM bot"), "rows that do not exist"),
+        (lambda sqlite, *_: sqlite.executescript("DELETE FROM note"), "not authorized"),
     ],
     ids=["error", "orphans", "commit"],
 )

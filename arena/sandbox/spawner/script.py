@@ -92,15 +92,15 @@ def _complain(log: int, text: str) -> int:
     return 1
 
 
-def own_traceback(error: BaseException) -> str:
-    """Without the frames that only lead to the bot's own."""
+def own_traceback(error: BaseException, *others: str) -> str:
+    """Without the frames that only lead to the bot's own: ours, and those in `others` folders."""
     sys.__dict__.pop("tracebacklimit", None)
     report = traceback.TracebackException.from_exception(error)
-    ours, loop = os.path.dirname(__file__), arena_protocol.bot.__file__
+    ours, loop = (os.path.dirname(__file__), *others), arena_protocol.bot.__file__
     last = report.stack[-1]
     report.stack[:] = [
         frame
         for frame in report.stack
-        if os.path.dirname(frame.filename) != ours and (frame.filename != loop or frame is last)
+        if os.path.dirname(frame.filename) not in ours and (frame.filename != loop or frame is last)
     ]
     return "".join(report.format())
