@@ -16,6 +16,8 @@ from arena_protocol.record import Player, Record
 
 T = TypeVar("T")
 Hooks = Callable[[T], object] | Sequence[Callable[[T], object] | None] | None
+Ask = Callable[[int, dict[str, Any]], tuple[object, float, str | None]]
+"""Given a seat and its `act` message: the action, the milliseconds charged, and a note."""
 
 # CPython's collector tracks every dict that holds a list or a dict.
 _may_nest: Callable[[object], bool] = getattr(gc, "is_tracked", lambda _: True)
@@ -54,14 +56,27 @@ def play(
     pack = msgpack.Packer(default=to_plain).pack
     for index, reply in enumerate(replies):
         reply(as_sent(match.start_message(index)))
-    while (seat := match.state.to_act) is not None:
-        answer = replies[seat](own_copy(match.act_message(seat)))
+
+    def ask(seat: int, message: dict[str, Any]) -> tuple[object, float, str | None]:
+        answer = replies[seat](message)
         assert answer
-        match.play(seat, msgpack.unpackb(pack(answer["action"])), 0.0, answer.get("note"))
+        return msgpack.unpackb(pack(answer["action"])), 0.0, answer.get("note")
+
+    play_turns(match, ask)
     for index, reply in enumerate(replies):
         reply(own_copy(match.end_message(index)))
     record: Record = as_sent(match.record(sandbox="none"))  # It shares objects with the rules.
     return record
+
+
+def play_turns(match: Match, ask: Ask) -> None:
+    """The turn loop for bots in this process. After an exception, another call goes on."""
+    state = match.state
+    while (seat := state.to_act) is not None:
+        if match.seats[seat]["fault"]:
+            match.play_stand_in(seat)
+        else:
+            match.play(seat, *ask(seat, own_copy(match.act_message(seat))))
 
 
 def as_sent(value: object) -> Any:
