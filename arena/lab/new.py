@@ -29,8 +29,7 @@ class Starter(Value, Detailed[dict[str, str]]):
     files: list[Path]
 
     @property
-    def source(self) -> Path:
-        """The file to edit."""
+    def to_edit(self) -> Path:
         return self.path if self.path in self.files else self.path / f"bot{SUFFIXES[self.lang]}"
 
 

@@ -48,6 +48,10 @@ class Case:
     def label(self) -> str:
         return self.bot if self.bot and not self.contender.version_id else self.contender.label
 
+    @property
+    def can_pdb(self) -> bool:
+        return self.contender.program.startup.calls_run
+
 
 @dataclass(frozen=True)
 class Output(Value):
@@ -76,6 +80,26 @@ class Script:
     folder: Path
     argv: Sequence[str]
     startup: Startup
+
+
+@dataclass(frozen=True)
+class Pdb:
+    """A session that is ready to start, once the workspace has closed."""
+
+    case: Case
+    findings: Findings | None
+    """Of a run in the sandbox, if they are what chose the move."""
+    move: int | None
+    """Where it stops. None is at the exception."""
+    python: str
+    script: Script
+
+    @property
+    def stops(self) -> bool:
+        return self.findings is None or self.move is not None
+
+    def start(self) -> NoReturn:
+        become_debugger(self.python, self.script, self.case.exchanges, self.move)
 
 
 def open_case(
@@ -131,6 +155,14 @@ def _refused_upload(space: Workspace, player: Player) -> Contender | None:
         return Contender(player, snapshots.program(snapshots.fetch(player["hash"], "")))
     except HostError:
         return None
+
+
+def prepare_pdb(space: Workspace, case: Case, move: int | None) -> Pdb:
+    """With no move, a run in the sandbox finds the first bad one."""
+    script, python = script_for_pdb(space, case, move), space.sandbox_spec.python
+    if move is None and not raised_exception(findings := debug(space, case).detail[1]):
+        return Pdb(case, findings, first_surprise(findings), python, script)
+    return Pdb(case, None, move, python, script)
 
 
 def script_for_pdb(space: Workspace, case: Case, move: int | None) -> Script:
