@@ -1,9 +1,10 @@
 """Plays without workers, for work that talks to one bot or to a person."""
 
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
 from queue import Empty, SimpleQueue
+from threading import Thread
 from typing import TypeVar
 
 import trio
@@ -24,7 +25,7 @@ def open_sandbox(space: Workspace) -> Sandbox:
 
 
 class LoopThread:
-    """Runs trio once, in a thread of its own.
+    """A trio loop in a thread of its own, until it is closed.
 
     The caller's thread may have a loop running already, and its signal handlers may raise, which
     is never safe inside trio. Whatever is raised there cancels the work, and waits for it to end.
@@ -33,34 +34,52 @@ class LoopThread:
     def __init__(self, progress: Reporter) -> None:
         self._progress = progress
         self._jobs = SimpleQueue[Callable[[], object]]()
+        self._turn, self._closed = trio.Lock(), trio.Event()
+        tokens = SimpleQueue[trio.lowlevel.TrioToken]()
+
+        async def serve() -> None:
+            tokens.put(trio.lowlevel.current_trio_token())
+            await self._closed.wait()
+
+        Thread(target=trio.run, args=(serve,), daemon=True).start()
+        self._soon = tokens.get().run_sync_soon
+
+    def close(self) -> None:
+        self._soon(self._closed.set)
 
     def run(self, work: Callable[[], Awaitable[T]]) -> T:
-        scope, tokens = trio.CancelScope(), SimpleQueue[trio.lowlevel.TrioToken]()
-        results: list[T] = []
+        scope = trio.CancelScope()
+        try:
+            outcome = self._start(work, scope)
+            while not outcome.done():
+                self._progress.checkpoint()
+                with suppress(Empty):
+                    self._jobs.get(timeout=CHECKPOINT_SECONDS)()
+        except BaseException:
+            self._soon(scope.cancel)
+            self._start(trio.lowlevel.checkpoint, trio.CancelScope()).result()  # It waits its turn.
+            raise
+        return outcome.result()
 
-        async def cancellable() -> None:
-            tokens.put(trio.lowlevel.current_trio_token())
+    def _start(self, work: Callable[[], Awaitable[T]], scope: trio.CancelScope) -> Future[T]:
+        outcome = Future[T]()
+
+        async def task() -> None:
             with scope:
-                results.append(await work())
+                async with self._turn:
+                    try:
+                        outcome.set_result(await work())
+                    except trio.Cancelled:
+                        raise
+                    except BaseException as error:
+                        outcome.set_exception(error)
+                    self._jobs.put(lambda: None)  # It wakes the caller.
 
-        with ThreadPoolExecutor(1) as executor:
-            running = executor.submit(trio.run, cancellable)
-            try:
-                running.add_done_callback(lambda _: self._jobs.put(lambda: None))
-                while not running.done():
-                    self._progress.checkpoint()
-                    with suppress(Empty):
-                        self._jobs.get(timeout=CHECKPOINT_SECONDS)()
-            except BaseException:
-                with suppress(trio.RunFinishedError, Empty):
-                    tokens.get(timeout=5).run_sync_soon(scope.cancel)
-                raise
-        running.result()
-        return results[0]
+        self._soon(trio.lowlevel.spawn_system_task, task)
+        return outcome
 
     async def ask_caller(self, job: Callable[[], T]) -> T:
         """Do a job in the caller's thread, where Ctrl-C can interrupt it."""
         send, receive = trio.open_memory_channel[T](1)
-        token = trio.lowlevel.current_trio_token()
-        self._jobs.put(lambda: token.run_sync_soon(send.send_nowait, job()))
+        self._jobs.put(lambda: self._soon(send.send_nowait, job()))
         return await receive.receive()

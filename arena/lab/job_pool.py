@@ -1,9 +1,6 @@
 """Processes for the lab's own sums. They run a game's rules, and no bot's code."""
 
-import signal
-import socket
 import subprocess
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection, wait
@@ -11,6 +8,7 @@ from typing import Any, TypeVar
 
 from arena.errors import ArenaError, HostError, typed_errors
 from arena.model.progress import CHECKPOINT_SECONDS, Reporter
+from arena.play.child import start_child
 
 Q = TypeVar("Q")
 A = TypeVar("A")
@@ -20,8 +18,6 @@ _AHEAD = 3
 
 
 class JobPool(ExitStack):
-    """Not `multiprocessing`'s pools: they fork the caller's threads, or run its script again."""
-
     def __init__(self, most: int, progress: Reporter) -> None:
         super().__init__()
         self._most, self._progress = most, progress
@@ -52,24 +48,10 @@ class JobPool(ExitStack):
                 idle.append(line)
 
     def _start(self) -> Connection:
-        ours, theirs = socket.socketpair()
-        for end in (ours, theirs):
-            end.setblocking(True)  # Whatever default timeout the caller has set.
-        line = self.enter_context(Connection(ours.detach()))
-        # Workers inherit the mask: Ctrl-C is for this process to handle.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        try:
-            with theirs:
-                process = self._processes[line] = subprocess.Popen(
-                    [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.DEVNULL,
-                    pass_fds=[theirs.fileno()],
-                )
-            self.callback(process.wait)
-            self.callback(process.kill)
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        process, line = start_child(__name__)
+        self._processes[self.enter_context(line)] = process
+        self.callback(process.wait)
+        self.callback(process.kill)
         return line
 
     def _receive(self, line: Connection) -> Any:
@@ -85,7 +67,7 @@ class JobPool(ExitStack):
         return answer
 
 
-def _serve(line: Connection) -> None:
+def main(line: Connection) -> None:
     while True:
         job, question = line.recv()
         try:
@@ -94,8 +76,3 @@ def _serve(line: Connection) -> None:
         except ArenaError as error:
             answer = error
         line.send(answer)
-
-
-if __name__ == "__main__":
-    with suppress(EOFError, OSError):
-        _serve(Connection(int(sys.argv[1])))

@@ -1,6 +1,7 @@
 """`play`: a match with a person in one seat, and sandboxed bots in the others."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import partial
 from itertools import cycle, islice
 from random import Random
@@ -9,8 +10,10 @@ from typing import Any, Protocol
 from arena.errors import NotFound, UsageError
 from arena.lab.in_process import LoopThread, open_sandbox
 from arena.model.match import PERSON, Contender, MatchConfig, casual_spec
-from arena.play.block import play_match
-from arena.play.bot_log import MoveIndex
+from arena.play.plugins import offer_rules
+from arena.play.referee import play_match
+from arena.play.seat import MoveIndex
+from arena.play.watchdog import GameCalls
 from arena.workspace import Workspace
 from arena_protocol.games.base import Data, State
 from arena_protocol.record import LogEntry, Record
@@ -87,7 +90,10 @@ def play_with_person(
     space: Workspace, config: MatchConfig, table: Sequence[Contender], seed: str, person: Person
 ) -> Record:
     """The match is logged, unless `person` leaves it by raising."""
-    sandbox, spec, loop = open_sandbox(space), casual_spec(seed, table), LoopThread(space.progress)
-    result = loop.run(lambda: play_match(sandbox, config, spec, partial(PersonSeat, person, loop)))
+    sandbox, spec = open_sandbox(space), casual_spec(seed, table)
+    offer_rules(sandbox, config.game_name)
+    with closing(LoopThread(space.progress)) as loop:
+        seat_person = partial(PersonSeat, person, loop)
+        result = loop.run(lambda: play_match(sandbox, config, spec, GameCalls(), seat_person))
     space.home.store.matches.store_casual(config, seed, spec, result)
     return result.record

@@ -1,5 +1,6 @@
 """Feeds a logged seat's messages to a sandboxed bot, and compares its answers with the log."""
 
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -10,6 +11,7 @@ from arena.lab.in_process import LoopThread
 from arena.model.match import Failure, logged_fault
 from arena.model.progress import Reporter
 from arena.model.values import Value
+from arena.play.plugins import offer_rules
 from arena.play.seat import BotFault, BotSeat
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.program import Program
@@ -81,14 +83,10 @@ def rerun(
 ) -> Findings:
     """After a move that differs, the match goes on as it was logged."""
     findings = Findings(logged_fault(record, seat))
-    sandbox.offer_rules(record["game"])
+    offer_rules(sandbox, record["game"])
     bot = BotSeat(sandbox, program, record["limits"])
-    try:
-        LoopThread(progress or Reporter()).run(
-            lambda: _converse(bot, record, seat, exchanges, findings)
-        )
-    finally:
-        bot.close()
+    with closing(bot), closing(LoopThread(progress or Reporter())) as loop:
+        loop.run(lambda: _converse(bot, record, seat, exchanges, findings))
     before = _by_move(record, record["seats"][seat]["stderr"])
     findings.stderr = _by_move(record, bot.log())
     findings.differences = [

@@ -4,11 +4,8 @@ It reads strangers' uploads, so it is apart from the server, whose pages it must
 state is in the home, so it may be ended at any moment and started again.
 """
 
-import os
-import sys
 import threading
 import time
-import traceback
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -20,7 +17,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Literal
 
-from arena.errors import ArenaError, Busy, Cancelled, HostFailure, typed_errors
+from arena.errors import ArenaError, Busy, HostFailure
 from arena.live.contest import Contest
 from arena.live.final import open_runner, play_final
 from arena.live.ladder import LiveLadder
@@ -29,7 +26,6 @@ from arena.model.live import UNTRIED
 from arena.model.match import Block, MatchConfig, MatchResult
 from arena.model.progress import CHECKPOINT_SECONDS, Progress, Reporter
 from arena.play.runner import Outcome, Runner
-from arena.sandbox.priority import pass_on_niceness
 from arena.settings import Settings
 from arena.store.files import locked
 from arena.tournament.same_rules import require_same_rules
@@ -38,8 +34,7 @@ from arena.workspace import Workspace
 STOP_SECONDS = 15
 _MOST_TRY_OUTS = 8
 _RETRY_SECONDS = 120
-_NICENESS = 5
-"""Pages go first. No bot is charged for waiting for a core."""
+
 
 Kind = Literal["ready", "remark", "result", "state", "trouble", "failure"]
 
@@ -240,28 +235,3 @@ class Player:
         self._set_state(f"The contest is over. Its final is tournament {final.id}.")
         report = space.command("report", "report", "--tournament", final.id, with_settings=True)
         self.tell("result", f"The final is over. This writes its results: {report}")
-
-
-def main() -> None:
-    os.nice(_NICENESS)
-    pass_on_niceness(os.getpid())
-    connection = Connection(int(sys.argv[1]))
-    player = Player(connection.recv(), connection)
-
-    def end_with_the_server() -> None:
-        with suppress(EOFError, OSError):
-            connection.recv()
-        player.progress.cancelled = True
-        time.sleep(STOP_SECONDS)
-        os._exit(1)
-
-    threading.Thread(target=end_with_the_server, daemon=True).start()
-    try:
-        with typed_errors(), suppress(Cancelled):
-            player.run()
-    except ArenaError as error:
-        player.tell("failure", str(error))
-        sys.exit(1)
-    except Exception:
-        player.tell("failure", traceback.format_exc())
-        sys.exit(1)

@@ -1,22 +1,27 @@
 """Keeps the playing process running, and remembers what the organiser should hear."""
 
-import socket
+import os
 import subprocess
 import sys
+import threading
 import time
+import traceback
 from collections import deque
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Self
 
-from arena.errors import HostError
+from arena.errors import ArenaError, Cancelled, HostError, typed_errors
 from arena.live import player
 from arena.model.progress import CHECKPOINT_SECONDS, Reporter
+from arena.play.child import start_child
+from arena.sandbox.machine import pass_on_niceness
 
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 300.0
 _TROUBLES_KEPT = 50
 _NO_WAY_ROUND = "\n`serve` has no such flag: it runs uploads only in the sandbox."
-_PROGRAM = f"from {player.__name__} import main; main()"
+_NICENESS = 5
+"""Pages go first. No bot is charged for waiting for a core."""
 
 
 class Supervisor:
@@ -41,18 +46,9 @@ class Supervisor:
             self._process.wait()
 
     def _start(self) -> None:
-        ours, theirs = socket.socketpair()
-        for end in (ours, theirs):
-            end.setblocking(True)  # Whatever default timeout the caller has set.
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _PROGRAM, str(theirs.fileno())],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,  # Ctrl-C is for this process to handle.
-            )
-        self._connection, self._started = Connection(ours.detach()), time.monotonic()
+        # A session of its own, so that its niceness counts against the server.
+        self._process, self._connection = start_child(__name__, own_session=True)
+        self._started = time.monotonic()
         self._failure, self._restart_at = "", None
         with suppress(OSError):  # `listen` reports the loss.
             self._connection.send(self._orders)
@@ -108,3 +104,26 @@ class Supervisor:
         self._hear("trouble", f"{cause} Play starts again in {self._pause:.0f} s.")
         self._restart_at = time.monotonic() + self._pause
         self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
+
+
+def main(connection: Connection) -> None:
+    """The playing process."""
+    os.nice(_NICENESS)
+    pass_on_niceness(os.getpid())
+    playing = player.Player(connection.recv(), connection)
+
+    def end_with_the_server() -> None:
+        with suppress(EOFError, OSError):
+            connection.recv()
+        playing.progress.cancelled = True
+        time.sleep(player.STOP_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=end_with_the_server, daemon=True).start()
+    try:
+        with typed_errors(), suppress(Cancelled):
+            playing.run()
+    except Exception as error:
+        is_ours = isinstance(error, ArenaError)
+        playing.tell("failure", str(error) if is_ours else traceback.format_exc())
+        sys.exit(1)

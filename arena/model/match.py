@@ -4,19 +4,14 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
-from time import monotonic
 from typing import Self
-from zlib import crc32
 
-import msgpack
-
-from arena.errors import HostError, HostFailure, NotFound, game_failed
-from arena.model.packing import pack_columns, unpack_record
+from arena.errors import NotInstalled
+from arena.model.packing import unpack_record
 from arena.model.values import Value
 from arena.model.versions import PROCESSOR, PYTHON, Software
 from arena.sandbox.program import Program
 from arena_protocol.chance import seed_key
-from arena_protocol.columns import Columns, to_columns
 from arena_protocol.games import GameUnavailable, load_game
 from arena_protocol.games.base import Game
 from arena_protocol.games.registry import OWN_ENTRIES, game_names
@@ -90,10 +85,6 @@ class MatchConfig:
         return " ".join(f"{key}={value}" for key, value in pairs) or "default limits"
 
 
-class NotInstalled(NotFound):
-    """Something stored needs a game, or a version of its rules, that cannot be loaded."""
-
-
 @dataclass(frozen=True)
 class Contender:
     """A bot that is ready to be seated."""
@@ -142,31 +133,10 @@ class Block:
         seated = {(bot.label, bot.program): bot for spec in self.specs for bot in spec.seats}
         return list(seated.values())
 
-
-class Unfit(HostFailure):
-    """This machine cannot give a bot what it is owed until someone acts, so no retry is made.
-
-    Its message ends with the next step. `bot` is the bot's label.
-    """
-
-    def __init__(self, message: str, bot: str = "") -> None:
-        super().__init__(message)
-        self.bot = bot
-
-    def as_error(self) -> HostError:
-        return HostError(f"No bot is at fault, but {self}.")
-
-
-class GameFailure(Unfit):
-    """The game raised, broke the interface or did not end. On the same deals it would again."""
-
-    @classmethod
-    def at(cls, block: Block, sentence: str, traceback: str = "") -> Self:
-        table = ", ".join(bot.label for bot in block.contenders)
-        return cls(f"{sentence} At the table: {table}.\n{traceback}".rstrip())
-
-    def as_error(self) -> HostError:
-        return game_failed(str(self))
+    def account(self, sentence: str, traceback: str) -> str:
+        """Of a failure of the game."""
+        table = ", ".join(bot.label for bot in self.contenders)
+        return f"{sentence} At the table: {table}.\n{traceback}".rstrip()
 
 
 @dataclass(frozen=True)
@@ -192,30 +162,6 @@ class MatchResult:
     software: Software = field(default_factory=dict)
     """What was found of its block's survey."""
     warnings: tuple[str, ...] = ()
-
-    @classmethod
-    def of(cls, record: Record, key: bytes, usage: list[tuple[float, int]], began: float) -> Self:
-        """`usage` is each seat's start-up time and peak memory."""
-        return cls.of_columns(to_columns(record), key, usage, began)
-
-    @classmethod
-    def of_columns(
-        cls, columns: Columns, key: bytes, usage: list[tuple[float, int]], began: float
-    ) -> Self:
-        head, packed, packer = columns.head, pack_columns(columns), msgpack.Packer()
-        times: list[list[int]] = [[] for _ in usage]
-        for seat, time in zip(columns.seats, columns.times, strict=True):
-            times[seat].append(time)
-        faults = [seat["fault"]["kind"] if seat["fault"] else None for seat in head["seats"]]
-        seats = tuple(
-            SeatResult(seat["rank"], fault, len(own), sum(own) / 100, *used)
-            for seat, fault, own, used in zip(head["seats"], faults, times, usage, strict=True)
-        )
-        # The bytes of [actions, scores], of which the actions are packed already.
-        start = packer.pack_array_header(2) + packer.pack_array_header(len(columns.chosen))
-        actions = b"".join(map(columns.actions.__getitem__, columns.chosen))
-        line = crc32(start + actions + packer.pack([played["scores"] for played in head["rounds"]]))
-        return cls(packed, seal(packed, key), seats, monotonic() - began, line)
 
     def place(self, seat: int) -> float:
         """Tied seats split their places, so a draw is half a win. A fault is last, even so."""
@@ -275,3 +221,6 @@ def logged_fault(record: Record, seat: int) -> Failure | None:
 def describe_fault(record: Record, seat: int) -> str | None:
     fault = logged_fault(record, seat)
     return str(fault) if fault else None
+
+
+from arena.errors import GameFailure, Unfit  # noqa: F401  SHIM

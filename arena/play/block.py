@@ -1,22 +1,18 @@
 """From what is to be played to results, in a sandbox."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from time import monotonic
 
 import trio
 
-from arena.errors import ArenaError, HostFailure
-from arena.model.match import PERSON, Block, GameFailure, MatchConfig, MatchResult, MatchSpec, Unfit
+from arena.errors import ArenaError, GameFailure, HostFailure, Unfit
+from arena.model.match import Block, MatchResult, MatchSpec
 from arena.play.fast import play_fast
-from arena.play.game_calls import GameCalls
 from arena.play.host_checks import HostChecks
-from arena.play.referee import referee
-from arena.play.replayable import require_replayable
-from arena.play.seat import BotSeat, Seat
+from arena.play.plugins import offer_rules, require_replayable
+from arena.play.referee import play_match
+from arena.play.watchdog import GameCalls
 from arena.sandbox.launcher import Sandbox
-from arena_protocol.games import GameError, State
-from arena_protocol.match import Match
+from arena_protocol.games import GameError
 
 
 def play_block(
@@ -26,12 +22,11 @@ def play_block(
 
     `checks` remembers, from one block to the next, what it has found.
     """
-    checks = checks or HostChecks(sandbox)
-
+    checks, calls = checks or HostChecks(sandbox), calls or GameCalls()
     remarks: list[str] = []
 
     async def play(*specs: MatchSpec) -> list[MatchResult]:
-        return [await play_match(sandbox, block.config, spec, calls=calls) for spec in specs]
+        return [await play_match(sandbox, block.config, spec, calls) for spec in specs]
 
     def fast(spec: MatchSpec) -> MatchResult:
         result, why_not = play_fast(sandbox, block.config, spec, lambda: trio.run(play, spec)[0])
@@ -39,18 +34,18 @@ def play_block(
         return result
 
     try:
-        sandbox.offer_rules(block.config.game.name)
+        offer_rules(sandbox, block.config.game.name)
         checks.before(block)
         if block.dry:
             return []
         results = list(map(fast, block.specs)) if block.fast else trio.run(play, *block.specs)
         for result in results[:1] if block.fast else results:
-            require_replayable(block.config.game, result, calls or GameCalls())
+            require_replayable(block.config.game, result, calls)
         checks.after(block, results)
         software = checks.installed.survey(block.survey)
         warnings = (*checks.warnings(block), *dict.fromkeys(remarks))
     except GameError as error:
-        raise GameFailure.at(block, str(error), error.traceback) from error
+        raise GameFailure(block.account(str(error), error.traceback)) from error
     except ArenaError as error:
         raise Unfit(str(error).rstrip(".")) from error
     except HostFailure:
@@ -60,28 +55,3 @@ def play_block(
         sandbox.close()
         raise HostFailure(str(error)) from error
     return [replace(result, software=software, warnings=warnings) for result in results]
-
-
-async def play_match(
-    sandbox: Sandbox,
-    config: MatchConfig,
-    spec: MatchSpec,
-    seat_person: Callable[[State, int], Seat] | None = None,
-    calls: GameCalls | None = None,
-) -> MatchResult:
-    """`seat_person` makes the seat of PERSON, if the table has one."""
-    began, game, calls = monotonic(), config.game, calls or GameCalls()
-    sandbox.offer_rules(game.name)
-    players = [contender.player for contender in spec.seats]
-    with calls:
-        match = Match.deal(game, config.options, config.limits, players, spec.key)
-    seats = [
-        seat_person(match.state, number)
-        if seat_person and contender is PERSON
-        else BotSeat(sandbox, contender.program, config.limits)
-        for number, contender in enumerate(spec.seats)
-    ]
-    record = await referee(match, seats, sandbox.spec.kind, calls)
-    record["id"] = spec.id
-    usage = [(seat.start_ms, seat.peak_kb) for seat in seats]
-    return MatchResult.of(record, spec.key, usage, began)

@@ -13,11 +13,12 @@ from typing import Any
 import msgpack
 
 from arena.model.match import Contender, MatchConfig, MatchResult, MatchSpec
-from arena.play.bot_log import BotLog
-from arena.play.seat import GRACE_MS
+from arena.play.fast_table import LOGS, RECORD, UNABLE
+from arena.play.referee import match_result
+from arena.play.seat import GRACE_MS, BotLog
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.process import Process
-from arena.sandbox.spawner.table_messages import LOGS, RECORD, UNABLE
+from arena.sandbox.spec import Driver
 from arena_protocol.columns import Columns
 from arena_protocol.options import Limits
 from arena_protocol.record import MAX_RECORD_BYTES
@@ -84,7 +85,9 @@ def _play(sandbox: Sandbox, config: MatchConfig, spec: MatchSpec) -> tuple[Match
         "key": spec.key,
     }
     programs = [bot.program for bot in spec.seats]
-    process, folders = sandbox.spawn_table(programs, limits["memory_mb"] * len(programs), match)
+    driver = Driver("arena.play.fast_table.table", config.game.name)
+    memory_mb = limits["memory_mb"] * len(programs)
+    process, folders = sandbox.spawn_together(programs, memory_mb, driver, match)
     try:
         process.block_until_confined()
         table = _Table(process, folders)
@@ -97,7 +100,7 @@ def _play(sandbox: Sandbox, config: MatchConfig, spec: MatchSpec) -> tuple[Match
     record = table.finished_record()
     record.head.update(id=spec.id, sandbox=sandbox.spec.kind, fast=True)
     usage = [(ms, peak_kb) for ms in table.start_ms]
-    return MatchResult.of_columns(record, spec.key, usage, began), [
+    return match_result(record, spec.key, usage, began), [
         f"Warning: {spec.seats[seat].label} ran out of time. That is a fault only without --fast."
         for seat in _overdrawn(record, limits)
     ]

@@ -4,24 +4,41 @@ That is its files as hashed, a runtime that starts, the packages of its try-out,
 limits allow. No check reads anything that a bot wrote or how it ended, so no bot can make one fail.
 """
 
-from collections.abc import Sequence
+import json
+import mmap
+import os
+import platform
+import resource
+import signal
+import stat
+import tempfile
+import threading
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from arena.errors import HostFailure, InvalidInput
-from arena.model.match import Block, Contender, MatchResult, Unfit
-from arena.play.headroom import shortage
-from arena.play.installed import Installed
-from arena.play.intact import IntactSnapshots
+from arena.errors import HostFailure, InvalidInput, Unfit
+from arena.model.match import Block, Contender, MatchResult
+from arena.model.versions import PROCESSOR, PYTHON, Software
 from arena.sandbox.launcher import Sandbox
+from arena.sandbox.process import MAX_THREADS
+from arena.sandbox.spawner.scratch import SCRATCH_BYTES, SCRATCH_FILES
+from arena.store.snapshots import read_snapshot
 from arena_protocol.record import START_UP
+
+_PROBE_MEMORY_MB = 1 << 16  # Whether a package fits in a bot's memory is not the question here.
+_IMPORT_SECONDS = 120
+_STACK_BYTES = 256 << 10
 
 
 class HostChecks:
     """Each raises HostFailure, or Unfit if playing the block here again would not help."""
 
     def __init__(self, sandbox: Sandbox) -> None:
-        self.installed = Installed(sandbox)
+        self.installed = _Installed(sandbox)
         self._sandbox = sandbox
-        self._snapshots = IntactSnapshots()
+        self._snapshots = _Snapshots()
         self._started: set[str] = set()
         """The runtimes that did when last tried."""
 
@@ -114,3 +131,171 @@ class HostChecks:
             for side in (then, now)
         )
         return f"{bot.label} was tried out with {old}, and plays with {new}"
+
+
+class _Snapshots:
+    """Hashes a snapshot once, and again only when the kernel's times show that it was touched."""
+
+    def __init__(self) -> None:
+        self._stamps: dict[str, int] = {}
+
+    def check(self, bot: Contender) -> bool:
+        """Whether it is untouched since the last check. Raises Unfit if it is damaged."""
+        folder, digest = bot.program.folder, bot.player["hash"]
+        if os.path.basename(folder) != digest:
+            return True  # It is not from a snapshot store, so there is nothing to compare with.
+        problem = "is missing or was altered. Submitting the original code again fixes it"
+        try:
+            files = _list(folder)
+            stamp = hash(tuple((each.st_ino, each.st_size, each.st_ctime_ns) for _, each in files))
+            if self._stamps.get(folder) == stamp:
+                return True
+            if barred := next((path for path, facts in files if not _usable(path, facts)), None):
+                problem = f"cannot be used. Check the mode of {barred}, and for a noexec mount"
+            else:
+                with suppress(ValueError):
+                    if read_snapshot(Path(folder)).hash == digest:
+                        self._stamps[folder] = stamp
+                        return False
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except OSError as error:
+            problem = f"cannot be read: {error.strerror}"
+        raise Unfit(f"the snapshot of {bot.label} ({folder}) {problem}", bot.label)
+
+
+def _list(top: str) -> list[tuple[str, os.stat_result]]:
+    found = [(top, os.stat(top))]
+    for path, facts in found:
+        if stat.S_ISDIR(facts.st_mode):
+            with os.scandir(path) as entries:
+                found += ((entry.path, entry.stat(follow_symlinks=False)) for entry in entries)
+    return found
+
+
+def _usable(path: str, facts: os.stat_result) -> bool:
+    """By a bot, which has none of root's powers. A compiled one is also run in place."""
+    mode, groups = facts.st_mode, (os.getegid(), *os.getgroups())
+    shift = 6 if facts.st_uid == os.geteuid() else 3 if facts.st_gid in groups else 0
+    needed = 0o5 if stat.S_ISDIR(mode) else 0o4
+    return mode >> shift & needed == needed
+
+
+@dataclass(frozen=True)
+class _Answer:
+    version: str | None = None
+    error: str = ""
+    path: list[str] = field(default_factory=list)
+
+
+class _Installed:
+    """What this machine offers to bots, found by importing it in the sandbox."""
+
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+        self._answers = {PROCESSOR: _Answer(platform.machine())}
+        self._folders: dict[str, int | None] = {}
+
+    def survey(self, names: Iterable[str]) -> Software:
+        """The versions of those that are here."""
+        versions = {name: self._answer(name).version for name in names}
+        return {name: version for name, version in versions.items() if version is not None}
+
+    def why_missing(self, name: str) -> str:
+        return self._answer(name).error
+
+    def forget(self, names: Iterable[str]) -> None:
+        for name in set(names) - {PROCESSOR, PYTHON}:
+            self._answers.pop(name, None)
+
+    def refresh(self) -> bool:
+        """Whether a package was installed or removed since the last look. If so, start afresh."""
+        if all(_changed_at(folder) == then for folder, then in self._folders.items()):
+            return False
+        self.forget(self._answers)
+        self._folders.clear()
+        self._sandbox.close()  # Its fork servers hold what they imported.
+        return True
+
+    def _answer(self, name: str) -> _Answer:
+        if name not in self._answers:
+            answer = self._answers[name] = self._probe("sys" if name == PYTHON else name)
+            for folder in answer.path if name != PYTHON else ():
+                self._folders.setdefault(folder, _changed_at(folder))
+        return self._answers[name]
+
+    def _probe(self, module: str) -> _Answer:
+        top = module.partition(".")[0]
+        process = self._sandbox.spawn_probe("imports.py", module, _PROBE_MEMORY_MB, (top,))
+        ended, report, _ = process.run_to_end(_IMPORT_SECONDS * 1000)
+        with suppress(ValueError, TypeError):
+            return _Answer(**json.loads(report))
+        if ended is None:
+            return _Answer(error=f"importing it takes over {_IMPORT_SECONDS} s")
+        if ended.code == -signal.SIGKILL:
+            raise HostFailure("a check of the bots' packages was killed")
+        how = signal.strsignal(-ended.code) if ended.code < 0 else f"status {ended.code}"
+        return _Answer(error=f"it ends Python with {how}")
+
+
+def _changed_at(folder: str) -> int | None:
+    with suppress(OSError):
+        return os.stat(folder).st_ctime_ns
+    return None
+
+
+def shortage(memory_mb: int, *, scratch_on_disk: bool) -> str | None:
+    """What this machine cannot give of all that the limits allow a bot, and how to fix that."""
+    folder = tempfile.gettempdir()
+    if scratch_on_disk and not _has_room(folder):
+        return (
+            f"{folder} has no room for a scratch folder of {SCRATCH_BYTES >> 20} MB. Free some "
+            "space there, or set TMPDIR"
+        )
+    if 0 <= resource.getrlimit(resource.RLIMIT_FSIZE)[1] < SCRATCH_BYTES:
+        return f"this machine allows no file of {SCRATCH_BYTES >> 20} MB. Raise `ulimit -f`"
+    if not _has_memory(memory_mb):
+        return (
+            f"this machine cannot give a process {memory_mb:,} MB. Raise `ulimit -v` and "
+            "`ulimit -d`, or lower memory_mb"
+        )
+    if not _has_threads():
+        return (
+            f"this machine refuses {MAX_THREADS} more threads. Raise `ulimit -u` or the "
+            "container's limit on processes, or use fewer --workers"
+        )
+    return None
+
+
+def _has_room(folder: str) -> bool:
+    disk = os.statvfs(folder)
+    has_files = disk.f_favail >= SCRATCH_FILES or not disk.f_files  # Btrfs counts none.
+    return has_files and disk.f_bavail * disk.f_frsize >= SCRATCH_BYTES
+
+
+def _has_memory(memory_mb: int) -> bool:
+    """It is reserved and never touched. A limit above all the machine's memory means that much."""
+    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    try:
+        mmap.mmap(-1, min(memory_mb << 20, physical), flags=mmap.MAP_PRIVATE).close()
+    except OSError:
+        return False
+    return True
+
+
+def _has_threads() -> bool:
+    done, started = threading.Event(), []
+    usual = threading.stack_size(_STACK_BYTES)
+    try:
+        for _ in range(MAX_THREADS):
+            thread = threading.Thread(target=done.wait)
+            thread.start()
+            started.append(thread)
+    except RuntimeError:
+        return False
+    finally:
+        threading.stack_size(usual)
+        done.set()
+        for thread in started:
+            thread.join()
+    return True

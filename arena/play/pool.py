@@ -1,11 +1,9 @@
 """Worker processes on this machine."""
 
 import os
-import signal
 import socket
 import struct
 import subprocess
-import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
@@ -16,9 +14,9 @@ from arena.errors import HostFailure
 from arena.model.match import Block
 from arena.model.progress import CHECKPOINT_SECONDS, Reporter
 from arena.play import watchdog
-from arena.play.game_watch import GameWatch
+from arena.play.child import start_child
 from arena.play.runner import Outcome, Warnings
-from arena.sandbox.open_files import require_open_files
+from arena.sandbox.machine import require_open_files
 from arena.sandbox.spec import SandboxSpec
 
 _EXIT_SECONDS = 5
@@ -34,8 +32,8 @@ def usable_cores() -> list[int]:
 class _Worker:
     process: subprocess.Popen[bytes]
     connection: Connection
-    watch: watchdog.Watchdog
-    game: GameWatch
+    watch: watchdog.FreezeWatch
+    game: watchdog.GameWatch
     tested: bool = False
     frozen: bool = False
     block: Block | None = None
@@ -83,31 +81,18 @@ class Pool:
             worker.game.file.close()
 
     def _start(self, index: int) -> _Worker:
-        line, theirs = socket.socketpair()
+        game = watchdog.GameWatch()
+        process, line = start_child("arena.play.worker", self._lifeline[0], game.file.fileno())
         # A worker may freeze in the middle of a message. The kernel's timeouts, unlike Python's,
         # start again when this process is resumed.
         patience = struct.pack("ll", watchdog.FROZEN_SECONDS, 0)
-        for option in (socket.SO_SNDTIMEO, socket.SO_RCVTIMEO):
-            line.setsockopt(socket.SOL_SOCKET, option, patience)
-        for end in (line, theirs):
-            end.setblocking(True)  # Whatever default timeout the caller has set.
-        ours = Connection(line.detach())
-        ours.send(self._orders[index])  # First: a worker watches the lifeline once it has this.
-        game = GameWatch()
-        descriptors = theirs.fileno(), self._lifeline[0], game.file.fileno()
-        # Workers inherit the mask: Ctrl-C is for this process to handle.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        try:
-            with theirs:
-                process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "arena.play.worker", *map(str, descriptors)],
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.DEVNULL,
-                    pass_fds=descriptors,
-                )
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        return _Worker(process, ours, watchdog.Watchdog(process.pid), game)
+        with socket.socket(fileno=os.dup(line.fileno())) as same:
+            same.setblocking(True)
+            for option in (socket.SO_SNDTIMEO, socket.SO_RCVTIMEO):
+                same.setsockopt(socket.SOL_SOCKET, option, patience)
+        with suppress(ConnectionError):  # `collect` reports the loss.
+            line.send(self._orders[index])
+        return _Worker(process, line, watchdog.FreezeWatch(process.pid), game)
 
     def _stop(self, worker: _Worker) -> None:
         worker.connection.close()

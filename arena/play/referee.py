@@ -1,26 +1,50 @@
 """Plays one match between seats. No database and no printing."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import ExitStack
+from time import monotonic
+from zlib import crc32
 
+import msgpack
 import trio
 
 from arena.errors import HostFailure
-from arena.play.game_calls import GameCalls
-from arena.play.seat import BotFault, Seat
-from arena_protocol.games.base import IllegalAction
+from arena.model.match import PERSON, MatchConfig, MatchResult, MatchSpec, SeatResult, seal
+from arena.model.packing import pack_columns
+from arena.play.seat import BotFault, BotSeat, Seat
+from arena.play.watchdog import GameCalls
+from arena.sandbox.launcher import Sandbox
+from arena_protocol.columns import Columns, to_columns
+from arena_protocol.games.base import IllegalAction, State
 from arena_protocol.match import Match
-from arena_protocol.record import Record
 
 
-async def referee(match: Match, seats: Sequence[Seat], sandbox: str, calls: GameCalls) -> Record:
-    """Play to the end, whatever the bots do. Raises HostFailure or GameError."""
+async def play_match(
+    sandbox: Sandbox,
+    config: MatchConfig,
+    spec: MatchSpec,
+    calls: GameCalls,
+    seat_person: Callable[[State, int], Seat] | None = None,
+) -> MatchResult:
+    """Play to the end, whatever the bots do. Raises HostFailure or GameError.
+
+    `seat_person` makes the seat of PERSON, if the table has one.
+    """
+    began, players = monotonic(), [contender.player for contender in spec.seats]
+    with calls:
+        match = Match.deal(config.game, config.options, config.limits, players, spec.key)
+    seats = [
+        seat_person(match.state, number)
+        if seat_person and contender is PERSON
+        else BotSeat(sandbox, contender.program, config.limits)
+        for number, contender in enumerate(spec.seats)
+    ]
     try:
         with ExitStack() as cleanup:
             for seat in seats:
                 cleanup.callback(seat.close)
             await _start(match, seats)
-            await _play(match, seats, calls)
+            await play_turns(match, dict(enumerate(seats)), calls)
             await _finish(match, seats, calls)
     except OSError as error:
         # No bot can cause one: pipes and signals fail only if the spawner or the host has.
@@ -28,7 +52,10 @@ async def referee(match: Match, seats: Sequence[Seat], sandbox: str, calls: Game
     for entry, seat in zip(match.seats, seats, strict=True):
         entry["stderr"] = seat.log()
     with calls:
-        return match.record(sandbox)
+        record = match.record(sandbox.spec.kind)
+    record["id"] = spec.id
+    usage = [(seat.start_ms, seat.peak_kb) for seat in seats]
+    return match_result(to_columns(record), spec.key, usage, began)
 
 
 async def _for_each(count: int, work: Callable[[int], Awaitable[None]]) -> None:
@@ -51,9 +78,10 @@ async def _start(match: Match, seats: Sequence[Seat]) -> None:
     await _for_each(len(seats), start)
 
 
-async def _play(match: Match, seats: Sequence[Seat], calls: GameCalls) -> None:
+async def play_turns(match: Match, seats: Mapping[int, Seat], calls: GameCalls) -> None:
+    """The turn loop for bots in other processes. It runs for as long as one of these is to act."""
     state = match.state
-    while (index := state.to_act) is not None:
+    while (index := state.to_act) is not None and index in seats:
         if match.seats[index]["fault"]:
             with calls:
                 match.play_stand_in(index)
@@ -83,3 +111,23 @@ async def _finish(match: Match, seats: Sequence[Seat], calls: GameCalls) -> None
             await seats[index].finish(message, match.move_index)
 
     await _for_each(len(seats), finish)
+
+
+def match_result(
+    columns: Columns, key: bytes, usage: list[tuple[float, int]], began: float
+) -> MatchResult:
+    """`usage` is each seat's start-up time and peak memory."""
+    head, packed, packer = columns.head, pack_columns(columns), msgpack.Packer()
+    times: list[list[int]] = [[] for _ in usage]
+    for seat, time in zip(columns.seats, columns.times, strict=True):
+        times[seat].append(time)
+    faults = [seat["fault"]["kind"] if seat["fault"] else None for seat in head["seats"]]
+    seats = tuple(
+        SeatResult(seat["rank"], fault, len(own), sum(own) / 100, *used)
+        for seat, fault, own, used in zip(head["seats"], faults, times, usage, strict=True)
+    )
+    # The bytes of [actions, scores], of which the actions are packed already.
+    start = packer.pack_array_header(2) + packer.pack_array_header(len(columns.chosen))
+    actions = b"".join(map(columns.actions.__getitem__, columns.chosen))
+    line = crc32(start + actions + packer.pack([played["scores"] for played in head["rounds"]]))
+    return MatchResult(packed, seal(packed, key), seats, monotonic() - began, line)

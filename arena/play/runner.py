@@ -4,8 +4,8 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol
 
-from arena.errors import HostError, HostFailure
-from arena.model.match import Block, Contender, MatchConfig, MatchResult, Unfit, casual_spec
+from arena.errors import HostError, HostFailure, Unfit
+from arena.model.match import Block, Contender, MatchConfig, MatchResult, casual_spec
 from arena.model.progress import Reporter
 
 ATTEMPTS = 3

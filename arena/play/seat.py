@@ -1,10 +1,12 @@
-"""One bot's conversation and clock."""
+"""One bot's conversation, clock and log, and why its process ended."""
 
 import os
 import random
+import re
 import resource
 import select
 import signal
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -14,12 +16,12 @@ from typing import Any, Protocol
 import msgpack
 import trio
 
+import arena_protocol
 from arena.errors import HostFailure
-from arena.play.bot_log import BotLog, MoveIndex
-from arena.play.exit_diagnosis import diagnose_exit
 from arena.sandbox.launcher import Sandbox
-from arena.sandbox.process import Process
+from arena.sandbox.process import Exit, Process
 from arena.sandbox.program import Program
+from arena.sandbox.resource_usage import Reading
 from arena_protocol.options import Limits
 from arena_protocol.record import START_UP, FaultKind, LogEntry
 from arena_protocol.wire import Answer, Decoder, WireError, read_answer, read_ready
@@ -38,6 +40,11 @@ _FULL_PIPE_BYTES = 32_768
 _CAPS_EVERY_MS = 3.0  # Of the bot's own time: it needs CPU to grow.
 
 _pack = msgpack.Packer().pack
+_SDK_FOLDER = arena_protocol.__path__[0] + "/"
+HEAD_BYTES = TAIL_BYTES = 16_384
+
+MoveIndex = tuple[int, int]
+_OUT_OF_MEMORY = re.compile(r"MemoryError\b.*\Z|heap out of memory|std::bad_alloc|OutOfMemoryError")
 
 
 class BotFault(Exception):
@@ -94,7 +101,8 @@ class BotSeat:
         # In this order, a poll that sees an answer also sees all that was logged before it.
         self._poller.register(process.stdout, select.POLLIN)
         self._poller.register(process.stderr, select.POLLIN)
-        await process.confined()
+        await trio.lowlevel.wait_readable(process.control)
+        process.block_until_confined()
         allowed = self._limits["start_ms"]
         self.start_ms = await self._exchange(message, allowed)
         if self._reply is None or self.start_ms > allowed:
@@ -322,9 +330,83 @@ class BotSeat:
         self._read_stderr()
         words = self._log.last_words()
         at_start = self._move_index[1] == START_UP
-        return BotFault(*diagnose_exit(ended, reading, words, process.memory_mb, at_start=at_start))
+        return BotFault(*_explain_exit(ended, reading, words, process.memory_mb, at_start=at_start))
 
 
 def _has_our_cpu_limit(pid: int) -> bool:
     """Lowering it is the one way left for a confined bot to get itself a SIGKILL."""
     return resource.prlimit(pid, resource.RLIMIT_CPU) == resource.getrlimit(resource.RLIMIT_CPU)
+
+
+class BotLog:
+    def __init__(self, folder: str) -> None:
+        self._prefix = folder + "/"
+        self._head: list[tuple[MoveIndex, bytes]] = []
+        self._tail: deque[tuple[MoveIndex, bytes]] = deque()
+        self._head_room = HEAD_BYTES
+        self._tail_size = 0
+        self._dropped = 0
+
+    def add(self, move_index: MoveIndex, data: bytes) -> None:
+        if self._head_room:
+            kept, data = data[: self._head_room], data[self._head_room :]
+            self._head_room -= len(kept)
+            self._head.append((move_index, kept))
+        if data:
+            self._tail.append((move_index, data))
+            self._tail_size += len(data)
+        while (excess := self._tail_size - TAIL_BYTES) > 0:
+            where, oldest = self._tail.popleft()
+            if len(oldest) > excess:
+                self._tail.appendleft((where, oldest[excess:]))
+            self._tail_size -= min(excess, len(oldest))
+            self._dropped += min(excess, len(oldest))
+
+    def entries(self) -> list[LogEntry]:
+        gap = f"\n[{self._dropped:,} bytes left out]\n".encode()
+        marker = [(self._tail[0][0], gap)] if self._dropped else []
+        merged: dict[MoveIndex, bytearray] = {}
+        for move_index, data in (*self._head, *marker, *self._tail):
+            merged.setdefault(move_index, bytearray()).extend(data)
+        return [
+            {"round": round_index, "move": move, "text": self._text(data)}
+            for (round_index, move), data in merged.items()
+        ]
+
+    def last_words(self) -> str:
+        """The end of what it wrote in the last move in which it wrote anything."""
+        entries = self.entries()
+        text = entries[-1]["text"].strip() if entries else ""
+        return text if len(text) <= 3000 else "..." + text[-3000:]
+
+    def _text(self, data: bytearray) -> str:
+        # Tracebacks then name the author's files and the SDK's, not folders of this machine.
+        text = data.decode(errors="replace").replace(self._prefix, "")
+        return text.replace(_SDK_FOLDER, "arena_protocol/")
+
+
+def _explain_exit(
+    ended: Exit, last_seen: Reading, last_words: str, memory_mb: int, *, at_start: bool
+) -> tuple[FaultKind, str]:
+    """`last_seen` is from just before the arena killed whatever was left of the process."""
+    if ended.code == -signal.SIGKILL and not last_seen.exited:
+        cause = "closed its stdout"
+    elif ended.code == -signal.SIGKILL and last_seen.threads > 1:
+        cause = "ended its main thread"
+    elif ended.code < 0:
+        cause = f"was killed by {_signal_name(-ended.code)}"
+    else:
+        cause = f"exited with status {ended.code}"
+    kind: FaultKind = "crash"
+    if ended.peak_kb > memory_mb << 10 or _OUT_OF_MEMORY.search(last_words):
+        kind, cause = "memory", f"ran out of memory; the limit is {memory_mb:,} MB"
+    elif ended.code == 0 and at_start:
+        cause += " before it was ready (does it call run(act)?)"
+    return kind, f"{cause}\n{last_words}" if last_words else cause
+
+
+def _signal_name(number: int) -> str:
+    try:
+        return signal.Signals(number).name
+    except ValueError:
+        return f"signal {number}"

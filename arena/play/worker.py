@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 import threading
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -10,11 +9,17 @@ from pathlib import Path
 
 from arena.errors import ArenaError, HostError, HostFailure
 from arena.play.block import play_block
-from arena.play.game_watch import report_to
 from arena.play.host_checks import HostChecks
+from arena.play.watchdog import report_to
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.selftest import require_confinement
 from arena.sandbox.spec import SandboxSpec
+
+
+def main(connection: Connection, lifeline: int, report: int) -> None:
+    with suppress(EOFError, ConnectionError):
+        _serve(connection, lifeline, report)
+    os._exit(0)  # Unlike a full shutdown, it takes no time.
 
 
 def _serve(connection: Connection, lifeline: int, report: int) -> None:
@@ -60,9 +65,3 @@ def _die_with_pool(lifeline: int, sandbox: Sandbox) -> None:
         sandbox.abort()
     finally:
         os._exit(0)
-
-
-if __name__ == "__main__":
-    with suppress(EOFError, ConnectionError):
-        _serve(Connection(int(sys.argv[1])), *map(int, sys.argv[2:]))
-    os._exit(0)

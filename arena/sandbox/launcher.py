@@ -14,16 +14,15 @@ import msgpack
 
 from arena.errors import ArenaError, HostFailure, InvalidInput
 from arena.sandbox import runtimes, seatbelt
-from arena.sandbox.plugin import Plugin, plugin_of
 from arena.sandbox.process import Process
 from arena.sandbox.program import RUNTIMES, Program
 from arena.sandbox.resource_usage import LinuxUsage, PortableUsage
 from arena.sandbox.spawner.scratch import remove_tree
 from arena.sandbox.spawner_client import Loaded, Spawner, entry_command
-from arena.sandbox.spec import SandboxSpec
+from arena.sandbox.spec import Driver, SandboxSpec, SharedPackage
 from arena.sandbox.syscalls import GUARDED, numbers_here
 
-PROBES = str(Path(__file__).with_name("probe"))
+_PROBES = str(Path(__file__).with_name("probe"))
 _BYTECODE_BYTES = 64 << 20
 _COMPILE_MEMORY_MB, _COMPILE_MS = 128, 3000
 _CHECK_MEMORY_MB = 512
@@ -39,9 +38,9 @@ class Sandbox:
     def __init__(self, spec: SandboxSpec) -> None:
         self.spec = spec
         self.hidden: Path | None = None
-        """A folder that no runtime or game may bring into a bot's sight."""
+        """A folder that no runtime or shared package may bring into a bot's sight."""
         self._aborted = False
-        self._plugin: Plugin | None = None
+        self._shared: SharedPackage | None = None
         self._compiled: dict[Program, bytes | None] = {}
         self._spawners: dict[Loaded, Spawner] = {}
         self._own_modules: dict[Program, list[str]] = {}
@@ -65,40 +64,38 @@ class Sandbox:
         for spawner in list(self._spawners.values()):
             spawner.abort()
 
-    def offer_rules(self, game: str) -> None:
-        """Let bots import this game's rules. Call it between matches: it may end every process."""
-        plugin = plugin_of(game)
-        for path in plugin.paths if plugin else ():
+    def share(self, package: SharedPackage | None, what: str) -> None:
+        """Let bots import this package, and no earlier one. It may end every process."""
+        for path in package.paths if package else ():
             if self.hidden and self.hidden.is_relative_to(path):
                 raise InvalidInput(
-                    f"The home {self.hidden} lies under {path}, which bots read as the rules of "
-                    f"{game}. Move it."
+                    f"The home {self.hidden} lies under {path}, which bots read as {what}. Move it."
                 )
-        if plugin != self._plugin:
+        if package != self._shared:
             self.close()
-            self._plugin = plugin
+            self._shared = package
 
     def _spawner(self, loaded: Loaded = _PLAIN) -> Spawner:
         if self._aborted:
             raise HostFailure("the arena is stopping")
         if loaded not in self._spawners:
-            self._spawners[loaded] = Spawner(self.spec, loaded, self._plugin)
+            self._spawners[loaded] = Spawner(self.spec, loaded, self._shared)
         return self._spawners[loaded]
 
-    def preload(self, programs: Sequence[Program], table: str = "") -> Spawner:
+    def preload(self, programs: Sequence[Program], driver: Driver | None = None) -> Spawner:
         """The fork server for one process of these. Raises InvalidInput if it refuses a library."""
         if self.spec.kind == "seatbelt":  # Its bots are not forked.
             return self._spawner()
         numpy = self.spec.kind == "landlock" and any(each.uses_numpy for each in programs)
         wanted = {name for each in programs if each.is_python for name in each.imports}
         if libraries := tuple(n for n in self.spec.libraries if n.partition(".")[0] in wanted):
-            spawner = self._spawner(Loaded(False, libraries, table))
+            spawner = self._spawner(Loaded(False, libraries, driver))
             if numpy and "numpy" not in spawner.added:
-                spawner = self._spawner(Loaded(True, libraries, table))
+                spawner = self._spawner(Loaded(True, libraries, driver))
             # Else a bot would be given a library's module in place of its own.
             if all(spawner.added.isdisjoint(self._modules_of(each)) for each in programs):
                 return spawner
-        return self._spawner(Loaded(numpy, (), table))
+        return self._spawner(Loaded(numpy, (), driver))
 
     def check_libraries(self) -> None:
         """Raises InvalidInput if one is refused. Otherwise that waits for a bot that uses it."""
@@ -123,14 +120,21 @@ class Sandbox:
             self._admit(program.runtime)
         return self._spawn(program, memory_mb, self._bytecode(program))
 
-    def spawn_table(
-        self, programs: Sequence[Program], memory_mb: int, match: dict[str, Any]
+    def spawn_probe(
+        self, script: str, argument: str, memory_mb: int, imports: tuple[str, ...] = ()
+    ) -> Process:
+        """One of the arena's own scripts, from the fork server of a bot with these imports."""
+        probe = Program(_PROBES, ("python", script, argument), imports=imports)
+        return self._spawn(probe, memory_mb, b"")
+
+    def spawn_together(
+        self, programs: Sequence[Program], memory_mb: int, driver: Driver, orders: dict[str, Any]
     ) -> tuple[Process, list[str]]:
-        """One process that plays `match` among Python bots, and the folder that each runs in."""
-        spawner = self.preload(programs, match["game"])
+        """One process in which `driver` runs these Python bots, and the folder of each."""
+        spawner = self.preload(programs, driver)
         with ExitStack() as held:
             folders = [self._folder_for(program, spawner, held) for program in programs]
-            seats = [
+            members = [
                 {
                     "folder": folder,
                     "argv": program.locate(),
@@ -144,7 +148,8 @@ class Sandbox:
                 "folder": folders[0],
                 "forked": True,
                 "readable": list({*folders} - {folders[0]}),
-                "table": match | {"programs": seats},
+                "driver": driver.module,
+                "request": orders | {"programs": members},
             }
             return self._fork(spawner, request, memory_mb, held), folders
 
@@ -161,8 +166,8 @@ class Sandbox:
             self._admit(program.runtime)
         elif program.is_python:
             nothing = Program(
-                PROBES,
-                ("python", "nothing.py"),
+                _PROBES,
+                ("python", "imports.py", "colorsys"),  # A module that no fork server has.
                 uses_numpy=program.uses_numpy,
                 imports=program.imports,
             )
@@ -193,14 +198,18 @@ class Sandbox:
             raise
 
     def _try_runtime(self, name: str) -> None:
-        if complaint := self._complaint(Program(PROBES, (name, *runtimes.LANGUAGES[name].trivial))):
+        if complaint := self._complaint(
+            Program(_PROBES, (name, *runtimes.LANGUAGES[name].trivial))
+        ):
             path = self._runtimes[name].path
             raise runtimes.unusable(name, f"{path} does not start in the sandbox: {complaint}")
 
     def _complaint(self, trivial: Program) -> str | None:
         # However large a preloaded library is, a bot must not fail this check by importing it.
         process = self._spawn(trivial, 1 << 16 if trivial.imports else _CHECK_MEMORY_MB, b"")
-        ended, _, stderr = process.run_to_end(runtimes.START_SECONDS * 1000, 1 << 20)
+        ended, _, stderr = process.run_to_end(runtimes.START_SECONDS * 1000)
+        if ended is None:
+            return "it does not end"
         if ended.code == 0:
             return None
         return runtimes.complaint(ended.code, stderr.decode(errors="replace"))
@@ -220,9 +229,8 @@ class Sandbox:
         """A stranger's source can crash or stall a compiler, so that too happens in the sandbox."""
         plain = replace(program, imports=())  # A library may not fit in the compiler's memory.
         process = self._spawn(plain, _COMPILE_MEMORY_MB, b"", only_compile=True)
-        most = _BYTECODE_BYTES >> 3
-        ended, bytecode, _ = process.run_to_end(_COMPILE_MS, most)
-        return bytecode if ended.code == 0 and len(bytecode) < most else b""
+        ended, bytecode, _ = process.run_to_end(_COMPILE_MS, _BYTECODE_BYTES >> 3)
+        return bytecode if ended and ended.code == 0 else b""
 
     def _spawn(
         self, program: Program, memory_mb: int, bytecode: bytes, *, only_compile: bool = False
@@ -310,7 +318,7 @@ class Sandbox:
             return argv
         if program.is_python:
             config = {"script": argv, "uses_sdk": program.uses_sdk, "startup": program.startup}
-            argv = entry_command(self.spec.python, config, self._plugin)
+            argv = entry_command(self.spec.python, config, self._shared)
         return seatbelt.wrap(argv, [*self.readable, program.folder, *self._needs(program)])
 
 

@@ -5,12 +5,9 @@ import os
 import select
 import signal
 import socket
-import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-
-import trio
 
 from arena.errors import HostFailure
 from arena.sandbox.resource_usage import Reading, ResourceUsage
@@ -18,6 +15,7 @@ from arena.sandbox.spawner.child import CONFINED
 from arena.sandbox.spawner.scratch import SCRATCH_BYTES, SCRATCH_FILES
 
 MAX_THREADS = 64
+_LOOK_MS = 5
 # What a bot can bring about in its own folder: by a mode, by nesting, or by a loop of links.
 _HIDING = (errno.EACCES, errno.ENAMETOOLONG, errno.ELOOP)
 
@@ -49,12 +47,8 @@ class Process:
     exit: Exit | None = None
     paused: bool = False
 
-    async def confined(self) -> None:
-        """Wait until the bot's own code is about to run. Until then, any failure is the host's."""
-        await trio.lowlevel.wait_readable(self.control)
-        self.block_until_confined()
-
     def block_until_confined(self) -> None:
+        """Wait until the bot's own code is about to run. Until then, any failure is the host's."""
         with self.control:
             try:
                 word = self.control.recv(4096)
@@ -64,27 +58,37 @@ class Process:
             reason = word.decode(errors="replace") or "its process died"
             raise HostFailure(f"could not start a bot: {reason}")
 
-    def run_to_end(self, quiet_ms: int, max_bytes: int) -> tuple[Exit, bytes, bytes]:
-        """For the arena's own programs: the exit, stdout and stderr. It stops one that stalls."""
+    def run_to_end(
+        self, quiet_ms: int, max_bytes: int = 1 << 20, *, capped: bool = False
+    ) -> tuple[Exit | None, bytes, bytes]:
+        """For the arena's own programs: the exit, stdout and stderr.
+
+        The exit is None for one that stalled, wrote too much or, if `capped`, passed a cap.
+        """
         try:
             self.block_until_confined()
             self.close_stdin()
             written = {self.stdout: bytearray(), self.stderr: bytearray()}
-            poller, open_pipes = select.poll(), len(written)
+            poller, open_pipes, quiet = select.poll(), len(written), 0
             for pipe in written:
                 poller.register(pipe, select.POLLIN)
-            while open_pipes and (ready := poller.poll(quiet_ms)):
-                for pipe, _ in ready:
+            ended = None
+            # Counted in short waits: a suspended arena keeps its patience, and is seen to be alive.
+            while quiet <= quiet_ms and sum(map(len, written.values())) <= max_bytes:
+                if not open_pipes and self.usage.read().exited:  # They close a moment earlier.
+                    ended = self.kill()
+                    break
+                wait_ms = _LOOK_MS if open_pipes else 1
+                quiet += wait_ms
+                for pipe, _ in poller.poll(wait_ms):
                     if not (chunk := os.read(pipe, 1 << 20)):
                         poller.unregister(pipe)
                         open_pipes -= 1
                     written[pipe] += chunk
-                if sum(map(len, written.values())) > max_bytes:
+                    quiet = 0
+                if capped and self.breach(self.usage.read()):
                     break
-            deadline = time.monotonic() + quiet_ms / 1000
-            while not (open_pipes or self.usage.read().exited or time.monotonic() > deadline):
-                time.sleep(0.0005)  # A program may close its streams before it exits.
-            return self.kill(), bytes(written[self.stdout]), bytes(written[self.stderr])
+            return ended, bytes(written[self.stdout]), bytes(written[self.stderr])
         finally:
             self.close()
 

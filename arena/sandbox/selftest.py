@@ -2,7 +2,6 @@
 
 import json
 import os
-import select
 import socket
 import tempfile
 from contextlib import ExitStack
@@ -10,11 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from arena.errors import HostError, HostFailure, InvalidInput
-from arena.sandbox.interpreter import check_python
-from arena.sandbox.launcher import PROBES, Sandbox
-from arena.sandbox.open_files import require_open_files
+from arena.sandbox.launcher import Sandbox
+from arena.sandbox.machine import check_python, require_open_files
 from arena.sandbox.process import MAX_THREADS
-from arena.sandbox.program import Program
 from arena.sandbox.spawner.scratch import SCRATCH_BYTES
 
 ESCAPES = {
@@ -37,9 +34,8 @@ ESCAPES = {
     "scratch": "pass its scratch limit",
 }
 
-_PROBE = Program(PROBES, ("python", "probe.py"))
 _CANARY = "ARENA_SELF_TEST"
-_PROBE_MEMORY_MB = 128
+_PROBE_MEMORY_MB, _PROBE_MS = 128, 120_000
 _CAPS = {"memory": 160 << 20, "threads": MAX_THREADS + 8, "scratch": SCRATCH_BYTES + (8 << 20)}
 
 
@@ -85,23 +81,14 @@ def keeps_modes(sandbox: Sandbox) -> bool:
 
 def _probe(sandbox: Sandbox, request: dict[str, Any]) -> dict[str, bool]:
     """The probe's report, or nothing if it was caught over a cap."""
-    process = sandbox.spawn(_PROBE, _PROBE_MEMORY_MB)
-    try:
-        process.block_until_confined()
-        os.write(process.stdin, json.dumps(request).encode())
-        process.close_stdin()
-        poller = select.poll()
-        poller.register(process.stdout, select.POLLIN)
-        while not poller.poll(5):
-            if "cap" in request and process.breach(process.usage.read()):
-                return {}
-        if report := os.read(process.stdout, 65_536):
-            return dict(json.loads(report))
-        process.kill()
-        complaint = os.read(process.stderr, 65_536).decode(errors="replace").strip()
-        raise HostFailure("the self-test did not run: " + complaint.rpartition("\n")[2])
-    finally:
-        process.close()
+    process = sandbox.spawn_probe("escapes.py", json.dumps(request), _PROBE_MEMORY_MB)
+    ended, report, complaint = process.run_to_end(_PROBE_MS, capped="cap" in request)
+    if report:
+        return dict(json.loads(report))
+    if ended is None and "cap" in request:
+        return {}
+    words = complaint.decode(errors="replace").strip().rpartition("\n")[2]
+    raise HostFailure(f"the self-test did not run: {words or 'it gave no answer'}")
 
 
 def require_confinement(sandbox: Sandbox, *, hidden: Path | None = None) -> None:

@@ -18,13 +18,12 @@ import msgpack
 import arena_protocol
 from arena.errors import HostFailure, InvalidInput
 from arena.sandbox import seatbelt
-from arena.sandbox.plugin import Plugin
-from arena.sandbox.priority import pass_on_niceness
+from arena.sandbox.machine import pass_on_niceness
 from arena.sandbox.process import Exit
 from arena.sandbox.seccomp import compile_filter
 from arena.sandbox.spawner.scratch import remove_tree
 from arena.sandbox.spawner.server import REPLY, REQUEST
-from arena.sandbox.spec import SandboxSpec
+from arena.sandbox.spec import ENVIRONMENT, Driver, SandboxSpec, SharedPackage
 from arena.sandbox.syscalls import HELD, MACHINES, REFUSED, numbers_here
 
 _ENTRY = str(Path(__file__).with_name("spawner") / "__main__.py")
@@ -46,23 +45,10 @@ _LINUX_SYSTEM = (
     *("/etc/ssl/openssl.cnf", "/etc/pki/tls/openssl.cnf", "/etc/crypto-policies"),
 )
 _PATIENCE_SECONDS = 120
-ENVIRONMENT = {
-    "PATH": "/usr/local/bin:/usr/bin:/bin",
-    "LANG": "C.UTF-8",
-    "PYTHONUTF8": "1",
-    "PYTHONHASHSEED": "0",  # Sets then iterate alike in every match.
-    "MALLOC_ARENA_MAX": "1",
-    "USER": "bot",  # The list of users is not readable.
-    "JOBLIB_MULTIPROCESSING": "0",  # Else n_jobs would try to start processes.
-    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
-    # Else onnxruntime spins a thread for each core, which on a large machine passes the limit.
-    **dict.fromkeys(("ORT_INTRA_OP_NUM_THREADS", "ORT_INTER_OP_NUM_THREADS"), "1"),
-    "ORT_DISABLE_TELEMETRY": "1",
-}
 
 
-def entry_command(python: str, config: dict[str, Any], plugin: Plugin | None) -> list[str]:
-    return [python, "-s", "-P", _ENTRY, json.dumps(_PACKAGES | config | {"plugin": plugin})]
+def entry_command(python: str, config: dict[str, Any], shared: SharedPackage | None) -> list[str]:
+    return [python, "-s", "-P", _ENTRY, json.dumps(_PACKAGES | config | {"shared": shared})]
 
 
 def _identity(path: str) -> int | None:
@@ -74,12 +60,11 @@ class Loaded(NamedTuple):
 
     numpy: bool = False
     libraries: tuple[str, ...] = ()
-    table: str = ""
-    """A game, if its children play whole tables."""
+    driver: Driver | None = None
 
 
 class Spawner:
-    def __init__(self, spec: SandboxSpec, loaded: Loaded, plugin: Plugin | None) -> None:
+    def __init__(self, spec: SandboxSpec, loaded: Loaded, shared: SharedPackage | None) -> None:
         landlock = spec.kind == "landlock"
         if landlock and platform.machine() not in MACHINES:
             raise HostFailure(f"there is no system call filter for {platform.machine()}")
@@ -104,7 +89,7 @@ class Spawner:
             try:
                 # Its streams are pipes so that their Python objects suit the children's too.
                 self._process = subprocess.Popen(
-                    entry_command(spec.python, config, plugin),
+                    entry_command(spec.python, config, shared),
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,

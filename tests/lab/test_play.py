@@ -3,6 +3,7 @@ import os
 import signal
 import threading
 import time
+from contextlib import closing
 
 import psutil
 import pytest
@@ -96,8 +97,8 @@ def test_a_signal_while_trio_waits_unwinds_the_work_first():
     sender = threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGTERM))
     before = signal.signal(signal.SIGTERM, stop)
     try:
-        with pytest.raises(Stop):
-            LoopThread(Reporter()).run(work)
+        with pytest.raises(Stop), closing(LoopThread(Reporter())) as loop:
+            loop.run(work)
         assert (unwound, signal.getsignal(signal.SIGTERM)) == ([True], stop)
     finally:
         signal.signal(signal.SIGTERM, before)

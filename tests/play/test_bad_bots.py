@@ -6,7 +6,7 @@ import pytest
 
 from arena.errors import HostFailure
 from arena.play.block import play_block
-from arena.play.bot_log import HEAD_BYTES, TAIL_BYTES
+from arena.play.seat import HEAD_BYTES, TAIL_BYTES
 from arena_protocol.record import START_UP
 from arena_protocol.replay import frames
 from tests import needs

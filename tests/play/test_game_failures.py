@@ -5,8 +5,9 @@ from time import sleep
 import pytest
 
 from arena import Arena, HostError
-from arena.model.match import Block, GameFailure, casual_spec
-from arena.play import game_watch
+from arena.errors import GameFailure
+from arena.model.match import Block, casual_spec
+from arena.play import watchdog
 from arena.play.pool import Pool
 from arena.play.runner import play_blocks
 from arena.sandbox.spec import SandboxSpec
@@ -75,8 +76,8 @@ GAME = Game(name="treacherous", title="It", seats=range(2, 3), deal=Picking, opt
 def play(tmp_path, monkeypatch):
     """Gives how a block ended, and how often it was tried again."""
     write_plugin(monkeypatch, tmp_path / "site", "treacherous", TREACHEROUS)
-    monkeypatch.setattr(game_watch, "STUCK_SECONDS", 0.6)
-    monkeypatch.setattr(game_watch, "_LOOK_SECONDS", 0.1)
+    monkeypatch.setattr(watchdog, "STUCK_SECONDS", 0.6)
+    monkeypatch.setattr(watchdog, "_LOOK_SECONDS", 0.1)
 
     def play(bug, answer="turn.legal[0]"):
         source = f"from arena_protocol import run\nrun(lambda turn: {answer})\n"
@@ -112,11 +113,11 @@ def test_a_failure_comes_with_its_place_in_the_game_and_is_not_retried(play, bug
 def test_a_stuck_game_shows_its_place_though_one_look_finds_it_far_past_the_limit(
     play, monkeypatch
 ):
-    look = game_watch.GameWatch.end_if_stuck
-    monkeypatch.setattr(game_watch, "STUCK_SECONDS", 0.01)
-    monkeypatch.setattr(game_watch, "_LOOK_SECONDS", 0.01)
+    look = watchdog.GameWatch.end_if_stuck
+    monkeypatch.setattr(watchdog, "STUCK_SECONDS", 0.01)
+    monkeypatch.setattr(watchdog, "_LOOK_SECONDS", 0.01)
     monkeypatch.setattr(
-        game_watch.GameWatch, "end_if_stuck", lambda *given: sleep(0.2) or look(*given)
+        watchdog.GameWatch, "end_if_stuck", lambda *given: sleep(0.2) or look(*given)
     )
     assert "in planted" in str(play("spins")[0])
 

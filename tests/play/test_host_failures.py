@@ -9,11 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from arena.errors import HostFailure
-from arena.model.match import Unfit
+from arena.errors import HostFailure, Unfit
 from arena.play.block import play_block
-from arena.play.headroom import shortage
-from arena.play.host_checks import HostChecks
+from arena.play.host_checks import HostChecks, shortage
 from arena.play.seat import BotSeat
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.spec import SandboxSpec

@@ -16,7 +16,8 @@ import pytest
 
 from arena.api import Arena
 from arena.errors import HostFailure
-from arena.sandbox import advice, seatbelt, spawner_client
+from arena.lab import doctor
+from arena.sandbox import seatbelt, spawner_client
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.resource_usage import LinuxUsage
 from arena.sandbox.spec import SandboxSpec
@@ -128,20 +129,20 @@ def test_a_frozen_fork_server_is_a_failure_and_no_hang(tmp_path, monkeypatch):
 def test_the_remedy_suits_the_kernel(monkeypatch, release, version, expected):
     kernel = platform.uname_result("Linux", "node", release, version, "x86_64")
     monkeypatch.setattr(platform, "uname", lambda: kernel)
-    remedy = advice.for_no_sandbox()
+    remedy = doctor.advice_for_no_sandbox()
     assert expected in remedy and ("lsm=" in remedy) == (expected == "lsm=")
 
 
 def test_the_advice_follows_the_kernels_settings(tmp_path, monkeypatch):
-    monkeypatch.setattr(advice, "_KERNEL_SETTINGS", tmp_path)
+    monkeypatch.setattr(doctor, "_KERNEL_SETTINGS", tmp_path)
     monkeypatch.setattr(resource, "getrlimit", lambda _: (0, 0))
-    assert "AppArmor" not in advice.for_polled_scratch(sys.executable)
-    assert advice.for_core_dumps() == []
+    assert "AppArmor" not in doctor.advice_for_polled_scratch(sys.executable)
+    assert doctor.advice_for_core_dumps() == []
     (tmp_path / "apparmor_restrict_unprivileged_userns").write_text("1\n")
     (tmp_path / "core_pattern").write_text("|/usr/share/apport/apport -p%p\n")
     profile = f'"{os.path.realpath(sys.executable)}" flags=(unconfined) {{ userns, }}'
-    assert profile in advice.for_polled_scratch(sys.executable)
-    assert "ulimit -Hc" in advice.for_core_dumps()[0]
+    assert profile in doctor.advice_for_polled_scratch(sys.executable)
+    assert "ulimit -Hc" in doctor.advice_for_core_dumps()[0]
 
 
 def test_a_home_on_a_windows_drive_is_a_problem(tmp_path, monkeypatch):
@@ -152,7 +153,11 @@ def test_a_home_on_a_windows_drive_is_a_problem(tmp_path, monkeypatch):
         mount("tmpfs", str(tmp_path / "c" / "ram"), "tmpfs", "rw"),
     ]
     monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
-    assert advice.for_home(tmp_path / "code") == advice.for_home(tmp_path / "c/ram/home") == []
+    assert (
+        doctor.advice_for_home(tmp_path / "code")
+        == doctor.advice_for_home(tmp_path / "c/ram/home")
+        == []
+    )
     with Arena(tmp_path / "c" / "Users" / "home") as arena:
         (problem,) = arena.doctor().problems
     assert "on a Windows drive" in problem and "--home ~/" in problem

@@ -2,7 +2,8 @@
 
 import pytest
 
-from arena.model.match import Block, Unfit, casual_spec
+from arena.errors import Unfit
+from arena.model.match import Block, casual_spec
 from arena.play.block import play_block
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.selftest import require_hidden

@@ -5,8 +5,7 @@ import re
 
 import pytest
 
-from arena.errors import InvalidInput
-from arena.model.match import Unfit
+from arena.errors import InvalidInput, Unfit
 from arena.play.block import play_block
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.spec import SandboxSpec

@@ -6,7 +6,7 @@ import pytest
 
 NICER = """
 import os
-from arena.sandbox.priority import pass_on_niceness
+from arena.sandbox.machine import pass_on_niceness
 os.setsid()
 print(os.nice(3))
 pass_on_niceness(os.getpid())

@@ -3,63 +3,36 @@
 import os
 import warnings
 from collections.abc import Awaitable, Callable
-from queue import SimpleQueue
-from threading import Thread
-
-import trio
+from contextlib import closing
 
 from arena.errors import BotRejected, HostFailure, UsageError, typed_errors
-from arena.lab.in_process import open_sandbox
+from arena.lab.in_process import LoopThread, open_sandbox
 from arena.model.match import Contender
+from arena.play.plugins import offer_rules
+from arena.play.referee import play_turns
 from arena.play.seat import BotFault, BotSeat
+from arena.play.watchdog import GameCalls
 from arena.workspace import Workspace
-from arena_protocol.games import IllegalAction
 from arena_protocol.match import Match
-from arena_protocol.record import FaultKind
 
 
 class Host:
-    """A sandbox, and a thread whose trio loop talks to its bots. Both end with `space`.
-
-    The caller's thread may have a loop of its own, and starting one for each move is slow.
-    """
+    """A sandbox, and a loop that talks to its bots. Both end with `space`."""
 
     def __init__(self, space: Workspace, game: str) -> None:
-        self.sandbox = open_sandbox(space)
-        self.sandbox.offer_rules(game)
-        self._pid, self._lock, self._is_working = os.getpid(), trio.Lock(), False
-        tokens, closed = SimpleQueue[trio.lowlevel.TrioToken](), trio.Event()
-
-        async def serve() -> None:
-            tokens.put(trio.lowlevel.current_trio_token())
-            await closed.wait()
-
-        Thread(target=trio.run, args=(serve,), daemon=True).start()
-        self._token = tokens.get()
-        space.callback(self._token.run_sync_soon, closed.set)
+        self.sandbox, self._pid = open_sandbox(space), os.getpid()
+        offer_rules(self.sandbox, game)
+        self._loop = space.enter_context(closing(LoopThread(space.progress)))
 
     def run(self, work: Callable[[], Awaitable[None]]) -> None:
-        async def in_turn() -> None:
-            async with self._lock:
-                try:
-                    await work()
-                except OSError as error:
-                    raise HostFailure(str(error)) from error
-                finally:
-                    self._is_working = False
-
-        self._require_own_process()
-        self._is_working = True
+        self.require_own_process()
         with typed_errors():
-            trio.from_thread.run(in_turn, trio_token=self._token)
+            try:
+                self._loop.run(work)
+            except OSError as error:
+                raise HostFailure(str(error)) from error
 
-    def rest(self) -> None:
-        """Work that Ctrl-C stopped waiting for may still be running."""
-        self._require_own_process()
-        if self._is_working:
-            self.run(trio.lowlevel.checkpoint)
-
-    def _require_own_process(self) -> None:
+    def require_own_process(self) -> None:
         if os.getpid() != self._pid:
             raise UsageError(
                 "An environment with sandboxed bots cannot move to another process. "
@@ -86,29 +59,14 @@ class Confined:
         if process is None:
             match.play_stand_in(seat)
             return
-
-        async def play() -> None:
-            while match.state.to_act == seat:
-                message = match.act_message(seat)
-                answer, ms = await process.ask(message, match.move_index, match.banks[seat])
-                match.play(seat, answer.action, ms, answer.note)
-            process.pause()
-
-        try:
-            self._host.run(play)
-        except BotFault as fault:
-            self._fault(match, seat, fault.kind, fault.message)
-        except IllegalAction as error:
-            self._fault(match, seat, "illegal", str(error))
-
-    def _fault(self, match: Match, seat: int, kind: FaultKind, message: str) -> None:
-        match.fault(seat, kind, message)
-        self._keep_log(match, seat)
-        warnings.warn(
-            f"{self._bot.label} had a fault ({kind}). It takes last place, and a stand-in makes "
-            "its moves. The environment's record() has the cause.",
-            stacklevel=1,
-        )
+        self._host.run(lambda: play_turns(match, {seat: process}, GameCalls()))
+        if fault := match.seats[seat]["fault"]:
+            self._keep_log(match, seat)
+            warnings.warn(
+                f"{self._bot.label} had a fault ({fault['kind']}). It takes last place, and a "
+                "stand-in makes its moves. The environment's record() has the cause.",
+                stacklevel=1,
+            )
 
     def finish(self, match: Match, seat: int) -> None:
         if process := self._seat:
@@ -123,6 +81,6 @@ class Confined:
 
     def leave(self) -> None:
         if process := self._seat:
-            self._host.rest()
+            self._host.require_own_process()
             self._seat = None
             process.close()

@@ -1,50 +1,71 @@
-"""The process that plays for one coordinator on one Dask worker.
+"""The process that plays for one coordinator on one Dask worker, if that machine may.
 
-When its stdin closes, as it does however the Dask worker dies, it deletes its snapshots and exits.
-Its pools and their bots end with it. Until then it writes to stdout, to show that it is not frozen.
+When its lifeline closes, as it does however the Dask worker dies, it deletes its snapshots and
+exits. Its pools and their bots end with it. Until then it sends beats, to show it is not frozen.
 """
 
 import json
 import os
 import pickle
-import select
 import shutil
 import signal
+import subprocess
 import sys
 import threading
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NoReturn
 
+from arena import __version__
 from arena.errors import ArenaError, HostError, HostFailure
 from arena.model.match import Block, Contender, MatchResult
 from arena.model.snapshot import Snapshot
-from arena.play.cluster.admission import admit
-from arena.play.cluster.handshake import AgentLost
+from arena.play.cluster.handshake import (
+    AgentLost,
+    Handshake,
+    Report,
+    Rules,
+    code_hash,
+    installed_rules,
+)
+from arena.play.plugins import offer_rules
 from arena.play.pool import Pool
-from arena.sandbox.program import Program
+from arena.sandbox.launcher import Sandbox
+from arena.sandbox.program import RUNTIMES
+from arena.sandbox.selftest import require_hidden
+from arena.sandbox.spec import ENVIRONMENT, NATIVE_KIND, SandboxSpec
+from arena.settings import SETTINGS_NAME, Settings
 from arena.store.snapshots import SnapshotStore
+from arena_protocol.games import GAME_MODULES, load_game
+from arena_protocol.options import OptionError
 
 _BEAT_SECONDS = 0.5
+_LIST_SOFTWARE = """
+import importlib.metadata, json, platform
+found = {str(each.name).lower(): each.version for each in importlib.metadata.distributions()}
+print(json.dumps({"processor": platform.machine(), "Python": platform.python_version(), **found}))
+"""
 
 
 class Agent:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._snapshots = SnapshotStore(folder / "snapshots")
-        self._programs: dict[str, Program] = {}
+        self._kept: dict[str, str] = {}
+        """Each snapshot's folder, by its hash."""
         self._writing = threading.Lock()
 
-    def run(self, lines: list[Connection]) -> NoReturn:
+    def run(self, lifeline: Connection, lines: list[Connection]) -> NoReturn:
         try:
             signal.signal(signal.SIGTERM, signal.default_int_handler)
             self._in_thread(lambda: self._open(lines))
-            while not select.select([0], [], [], _BEAT_SECONDS)[0]:
-                os.write(1, b".")
+            while not lifeline.poll(_BEAT_SECONDS):
+                lifeline.send_bytes(b"")
         finally:
             self._end()
 
@@ -68,7 +89,7 @@ class Agent:
     def _open(self, lines: list[Connection]) -> None:
         handshake = json.loads(lines[0].recv_bytes())
         try:
-            pools, report = admit(handshake, self._folder, len(lines))
+            pools, report = _admit(handshake, self._folder, len(lines))
         except (ArenaError, HostFailure, OSError) as error:
             lines[0].send_bytes(json.dumps({"refusal": str(error)}).encode())
             return
@@ -96,7 +117,7 @@ class Agent:
         if snapshot.hash != digest:
             raise HostError(f"the snapshot {digest[:12]} arrived with other contents")
         with self._writing:
-            self._programs[digest] = self._snapshots.keep(snapshot)
+            self._kept[digest] = self._snapshots.keep(snapshot).folder
 
     def _play(self, pool: Pool, block: Block) -> list[MatchResult] | HostFailure:
         specs = tuple(
@@ -111,10 +132,10 @@ class Agent:
         return result
 
     def _local(self, contender: Contender) -> Contender:
-        program = self._programs.get(contender.player["hash"])
-        if program is None:
+        folder = self._kept.get(contender.player["hash"])
+        if folder is None:
             raise HostError(f"it has no snapshot of {contender.player['bot']}")
-        return replace(contender, program=program)
+        return replace(contender, program=replace(contender.program, folder=folder))
 
     def _require_intact(self, block: Block) -> None:
         """Cleaners sweep temporary folders, and the coordinator can send a snapshot again."""
@@ -126,5 +147,75 @@ class Agent:
                 raise HostError(f"its snapshot of {name} was deleted or altered") from None
 
 
-if __name__ == "__main__":
-    Agent(Path(sys.argv[1])).run([Connection(int(number)) for number in sys.argv[2:]])
+def main(lifeline: Connection, *tables: int) -> None:
+    folder = Path(os.fsdecode(lifeline.recv_bytes()))
+    Agent(folder).run(lifeline, list(map(Connection, tables)))
+
+
+def _admit(handshake: Handshake, folder: Path, tables: int) -> tuple[list[Pool], Report]:
+    """A tested pool of one for each table, or an ArenaError. Snapshots will be kept in `folder`."""
+    if handshake["version"] != __version__:
+        raise HostError(
+            f"It has arena {__version__}, and the coordinator has {handshake['version']}."
+        )
+    if handshake["code"] != code_hash():
+        raise HostError(f"Its copy of arena {__version__} has other code than the coordinator's.")
+    if rules := handshake.get("rules"):
+        _require_rules(rules)
+    spec = SandboxSpec(
+        kind="none" if handshake["unsafe"] else NATIVE_KIND,
+        python=_find_python(handshake),
+        preload=GAME_MODULES,
+        libraries=tuple(handshake["preload"]),
+    )
+    software = _list_software(spec.python)
+    pools = [Pool(spec, 1, folder) for _ in range(tables)]
+    for pool in pools:
+        pool.require_confinement()
+    home = Path(handshake["home"])
+    if not handshake["unsafe"] and home.exists():  # This may be the coordinator's own machine.
+        with Sandbox(spec) as sandbox:
+            if rules:
+                offer_rules(sandbox, rules["game"])
+            require_hidden(sandbox, home)
+    runtimes = [name for name in RUNTIMES if shutil.which(name)]
+    return pools, {"refusal": None, "runtimes": runtimes, "software": software}
+
+
+def _require_rules(theirs: Rules) -> None:
+    game, package = theirs["game"], theirs["package"]
+    try:
+        ours = installed_rules(game, theirs["rules_version"])
+        if ours["package"] == package:
+            load_game(game, theirs["rules_version"])
+    except OptionError as error:
+        install = f" Install {package} there." * bool(package)
+        raise HostError(f"It lacks the game {game}: {error}{install}") from None
+    if ours["package"] != package:
+        raise HostError(
+            f"It has the game {game} from {ours['package']}, and the coordinator from {package}."
+        )
+    if ours["code"] != theirs["code"]:
+        raise HostError(
+            f"Its copy of the game {game} ({package}) has other code than the coordinator's."
+        )
+
+
+def _find_python(handshake: Handshake) -> str:
+    for settings in (Path(handshake["settings"]), Path(SETTINGS_NAME)):
+        with suppress(ArenaError):
+            return (
+                Settings(path=settings, python=handshake["python"]).interpreter() or sys.executable
+            )
+    raise HostError(f"It lacks the settings' python, {handshake['python']!r}.")
+
+
+def _list_software(python: str) -> dict[str, str]:
+    command = [python, "-s", "-P", "-c", _LIST_SOFTWARE]
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, env=ENVIRONMENT, timeout=60
+        )
+        return dict(json.loads(done.stdout))
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        raise HostError(f"Its {python} does not run as Python 3.11 or later.") from None

@@ -1,20 +1,21 @@
 """The tasks that a Dask worker runs. They pass bytes to an agent, and never look inside.
 
 A Dask worker keeps this module for life, even through an upgrade of the arena. So it imports
-nothing of the arena, and its signatures must not change.
+only `child` of the arena, and its signatures must not change.
 """
 
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import threading
 from contextlib import suppress
-from multiprocessing.connection import Connection, Pipe
+from multiprocessing.connection import Connection
 from queue import SimpleQueue
 
 from distributed import Worker, get_worker
+
+from arena.play.child import open_line, start_child
 
 FROZEN_SECONDS = 30
 _LEASE_CHECK_SECONDS = 0.2
@@ -30,21 +31,19 @@ def open_agent(lease: bytes, tables: int, handshake: bytes) -> bytes:
     """
     worker = get_worker()
     folder = tempfile.mkdtemp(prefix="arena-", dir=worker.local_directory)
-    ours, theirs = zip(*(Pipe() for _ in range(tables)), strict=True)
+    ours, theirs = zip(*(open_line() for _ in range(tables)), strict=True)
     descriptors = [end.fileno() for end in theirs]
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "arena.play.cluster.agent", folder, *map(str, descriptors)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        pass_fds=descriptors,
-        start_new_session=True,  # It has to survive the killing of the worker's group, to tidy up.
-    )
+    # It has to survive the killing of the worker's group, to tidy up.
+    process, lifeline = start_child("arena.play.cluster.agent", *descriptors, own_session=True)
+    with suppress(ConnectionError):
+        lifeline.send_bytes(os.fsencode(folder))
     for end in theirs:
         end.close()
     lines = _idle_lines[lease] = SimpleQueue()
     for line in ours:
         lines.put(line)
-    threading.Thread(target=_watch, args=(worker, lease, process, folder), daemon=True).start()
+    watched = worker, lease, process, lifeline, folder
+    threading.Thread(target=_watch, args=watched, daemon=True).start()
     return ask_agent(lease, handshake)
 
 
@@ -63,19 +62,25 @@ def ask_agent(lease: bytes, request: bytes) -> bytes:
         lines.put(line)
 
 
-def _watch(worker: Worker, lease: bytes, process: subprocess.Popen[bytes], folder: str) -> None:
+def _watch(
+    worker: Worker,
+    lease: bytes,
+    process: subprocess.Popen[bytes],
+    lifeline: Connection,
+    folder: str,
+) -> None:
     key, silent_seconds = lease.decode(), 0.0
-    assert process.stdin and process.stdout
-    os.set_blocking(process.stdout.fileno(), False)
-    with process:
-        while process.poll() is None:
-            if key not in worker.state.tasks or worker.status.name in ("closing", "closed"):
-                process.stdin.close()  # That tells it to end.
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(_LEASE_CHECK_SECONDS)
+    with lifeline, suppress(EOFError, OSError):  # Closing it tells the agent to end.
+        while key in worker.state.tasks and worker.status.name not in ("closing", "closed"):
+            if lifeline.poll(_LEASE_CHECK_SECONDS):
+                lifeline.recv_bytes()
+                silent_seconds = 0.0
             # Counted in looks, so that a machine that was asleep finds no long silence.
-            silent_seconds = 0.0 if process.stdout.read() else silent_seconds + _LEASE_CHECK_SECONDS
-            if silent_seconds > FROZEN_SECONDS:
+            elif (silent_seconds := silent_seconds + _LEASE_CHECK_SECONDS) > FROZEN_SECONDS:
                 process.kill()
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(FROZEN_SECONDS)
+    process.kill()
+    process.wait()
     del _idle_lines[lease]
     shutil.rmtree(folder, ignore_errors=True)  # It is left only if the agent was killed.

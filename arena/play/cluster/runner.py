@@ -7,11 +7,10 @@ from time import monotonic, sleep
 from typing import Any, Self
 
 from arena import __version__
-from arena.errors import HostError, HostFailure
-from arena.model.match import Block, MatchConfig, Unfit
+from arena.errors import HostError, HostFailure, Unfit
+from arena.model.match import Block, MatchConfig
 from arena.model.progress import Reporter
-from arena.play.cluster.agent_client import AgentClient
-from arena.play.cluster.dask_connection import DaskConnection, Worker
+from arena.play.cluster.connection import AgentClient, DaskConnection, Worker
 from arena.play.cluster.handshake import AgentLost, Handshake, Report, code_hash, installed_rules
 from arena.play.runner import Outcome, Warnings
 from arena.settings import SETTINGS_NAME, Settings

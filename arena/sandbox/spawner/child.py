@@ -13,6 +13,7 @@ from .bytecode import compile_folder
 from .linux import HANDOVER, OPEN_FILES, Jail, close_all_but
 from .scratch import SCRATCH_BYTES
 from .script import run_script
+from .startup import Startup
 
 CONFINED = b"\0"
 
@@ -38,8 +39,8 @@ def become_bot(descriptors: list[int], scratch: str, jail: Jail | None, parent: 
         with suppress(OSError):
             os.write(control, str(error).encode(errors="replace"))
         os._exit(1)
-    if "table" in spec:  # Only the fork servers for tables load that module.
-        sys.modules[f"{__package__}.table"].play_table(spec["table"], scratch)
+    if "driver" in spec:
+        sys.modules[f"_{spec['driver']}"].main(spec["request"], scratch)
     argv = spec["argv"]
     if spec["only_compile"]:
         compile_folder()
@@ -47,6 +48,7 @@ def become_bot(descriptors: list[int], scratch: str, jail: Jail | None, parent: 
         run_script(argv, spec["uses_sdk"], spec["bytecode"], spec["startup"])
     try:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        os.chdir(Startup(*spec["startup"]).cwd or ".")
         argv = [word.replace("{scratch}", scratch) for word in argv]
         if jail:
             jail.execute(argv, spec["execve"])

@@ -105,7 +105,7 @@ def _kill(pid: int) -> None:
 
 
 def _readable(config: dict[str, Any]) -> list[str]:
-    """The system's libraries, this interpreter and its packages, the SDK and the game's rules."""
+    """The system's libraries, this interpreter and its packages, the SDK and what is shared."""
     paths = [
         *config["system"],
         *map(sysconfig.get_path, ("stdlib", "platstdlib")),
@@ -116,7 +116,7 @@ def _readable(config: dict[str, Any]) -> list[str]:
         os.path.dirname(msgpack.__file__),
         os.path.dirname(__file__),
         config["sdk"],
-        *(config["plugin"][-1] if config["plugin"] else ()),
+        *(config["shared"][1] if config["shared"] else ()),
     ]
     roots: list[str] = []
     for path in sorted({os.path.realpath(path) for path in paths if os.path.exists(path)}):
@@ -147,9 +147,9 @@ def _prepare(config: dict[str, Any], readable: list[str]) -> list[str]:
     if "numpy" in sys.modules:
         import_module("numpy.random")
     added = [name for name in sys.modules.keys() - usual if "." not in name]
-    if config["table"]:
-        beyond = sys.modules.keys() - plain
-        import_module(".table", __package__).prepare(config["table"], beyond)
+    if config["driver"]:
+        (driver, argument), beyond = config["driver"], sys.modules.keys() - plain
+        import_module(f"_{driver}").prepare(argument, beyond)
     # A limit of 0 does not stop a dump that is piped to a handler. A limit of 1 stops that too.
     core = 1 if resource.getrlimit(resource.RLIMIT_CORE)[1] else 0
     resource.setrlimit(resource.RLIMIT_CORE, (core, core))

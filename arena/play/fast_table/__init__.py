@@ -1,4 +1,8 @@
-"""What a table in one process tells the arena. Each message is a list that starts with its kind."""
+"""A whole table in one confined process: the part of `--fast` that runs there.
+
+It is a `Driver` of the sandbox, and runs in the bots' interpreter. Each message that it sends to
+the arena is a list that starts with one of these kinds.
+"""
 
 LOGS = "logs"
 """Then a list of (seat, round, move, bytes), and whether the match has moved on."""

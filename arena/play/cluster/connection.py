@@ -1,11 +1,13 @@
-"""The connection to a Dask scheduler.
+"""The coordinator's connection to a Dask scheduler, and through it to each agent.
 
 Dask's client runs in a thread of its own, so that no wait on the network can hold up a Ctrl-C.
 """
 
 import asyncio
+import json
 import logging
 import operator
+import pickle
 import pkgutil
 import socket
 import threading
@@ -14,11 +16,15 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 from uuid import uuid4
 
-from arena.errors import HostError
+from arena.errors import HostError, HostFailure, missing_extra
+from arena.model.match import Block, Contender, MatchResult
+from arena.play.cluster.handshake import AgentLost, Handshake, Report
+from arena.store.snapshots import SnapshotStore
 from arena_protocol.options import OptionError
 
 CONNECT_SECONDS = 10
@@ -46,7 +52,7 @@ class DaskConnection:
         self.address = address
         host, port = _split_address(address)
         if find_spec("distributed") is None:
-            raise HostError("--cluster needs Dask: pip install 'startups-arena[cluster]'")
+            raise missing_extra("--cluster", "cluster")
         try:
             # Dask would retry until its time was up, and then not say what was wrong.
             socket.create_connection((host, port), CONNECT_SECONDS).close()
@@ -73,7 +79,7 @@ class DaskConnection:
             self.close()
             if not isinstance(error, Exception):
                 raise
-            cause = one_line(error.__cause__ or error)
+            cause = _one_line(error.__cause__ or error)
             raise HostError(
                 f"{address} did not answer as a Dask scheduler ({cause}). Check the port, and "
                 "that both ends use the same TLS settings."
@@ -132,7 +138,7 @@ class DaskConnection:
     def load(self, worker: Worker, function: str) -> Any:
         """A Dask future of a function in `relay`. Going by name, the scheduler needs no arena."""
         name = f"arena.play.cluster.relay:{function}"
-        return self._submit(worker, new_key("load"), pkgutil.resolve_name, name)
+        return self._submit(worker, _new_key("load"), pkgutil.resolve_name, name)
 
     def call(self, worker: Worker, key: str, loaded: Any, *arguments: object) -> Any:
         """A Dask future of a call to a function from `load`."""
@@ -142,11 +148,11 @@ class DaskConnection:
         return self._client.submit(*call, key=key, workers=[worker.address])
 
 
-def new_key(kind: str) -> str:
+def _new_key(kind: str) -> str:
     return f"arena_{kind}-{uuid4().hex}"
 
 
-def one_line(error: BaseException) -> str:
+def _one_line(error: BaseException) -> str:
     if isinstance(error, TimeoutError):
         return "timed out"
     return " ".join(str(error).split()).rstrip(".")[:300] or type(error).__name__
@@ -162,3 +168,84 @@ def _split_address(address: str) -> tuple[str, int]:
         f"--cluster cannot be {address!r}. Give the scheduler's address, as tcp://HOST:PORT or "
         "tls://HOST:PORT."
     )
+
+
+class AgentClient:
+    """The dealings with one agent. Its coroutines run in the connection's thread."""
+
+    def __init__(
+        self, dask: DaskConnection, worker: Worker, tables: int, handshake: Handshake
+    ) -> None:
+        self.worker, self.tables = worker, tables
+        self.playing: dict[Future[list[MatchResult] | HostFailure], Block] = {}
+        self._dask = dask
+        self._lease = _new_key("agent")
+        self._held: list[Any] = []
+        self._shipments: dict[str, asyncio.Task[object]] = {}
+        self.report = dask.start(self._open(handshake))
+
+    @property
+    def free_tables(self) -> int:
+        return self.tables - len(self.playing)
+
+    def play(self, block: Block) -> None:
+        self.playing[self._dask.start(self._play(block))] = block
+
+    def dismiss(self) -> None:
+        self.report.cancel()
+        for future in self.playing:
+            future.cancel()
+        self._dask.start(self._release())
+
+    async def _release(self) -> None:
+        for shipment in self._shipments.values():
+            shipment.cancel()
+        for future in self._held:
+            future.release()
+
+    async def _open(self, handshake: Handshake) -> Report:
+        dask, worker = self._dask, self.worker
+        try:
+            self._asker, opener = (dask.load(worker, f"{verb}_agent") for verb in ("ask", "open"))
+            arguments = self._lease.encode(), self.tables, json.dumps(handshake).encode()
+            opened = dask.call(worker, self._lease, opener, *arguments)
+            self._held = [self._asker, opener, opened]
+            answer = await opened
+        except (ImportError, AttributeError) as error:
+            return {"refusal": f"It lacks arena {handshake['version']} ({_one_line(error)})."}
+        except Exception as error:
+            return {"refusal": f"It could not start the arena ({_one_line(error)})."}
+        with suppress(ValueError):
+            report: Report = json.loads(answer)
+            return report
+        return {"refusal": "The arena crashed or froze as it started. The worker's log says why."}
+
+    async def _play(self, block: Block) -> list[MatchResult] | HostFailure:
+        seated = {who.player["hash"]: who for who in block.contenders}
+        for digest in seated.keys() - self._shipments.keys():
+            self._shipments[digest] = asyncio.create_task(self._ship(seated[digest]))
+        try:
+            for digest in seated:
+                await self._shipments[digest]
+            played: list[MatchResult] = await self._ask("block", block)
+        except HostFailure as error:
+            return error
+        return played
+
+    async def _ship(self, contender: Contender) -> None:
+        snapshots = SnapshotStore(Path(contender.program.folder).parent)
+        digest, name = contender.player["hash"], contender.player["bot"]
+        packed = await asyncio.to_thread(lambda: snapshots.fetch(digest, name).pack())
+        await self._ask("snapshot", (digest, packed))
+
+    async def _ask(self, kind: str, request: object) -> Any:
+        arguments = self._lease.encode(), pickle.dumps(request)
+        try:
+            # Nothing else refers to the future, so Dask forgets the task as soon as this ends.
+            answer = await self._dask.call(self.worker, _new_key(kind), self._asker, *arguments)
+        except Exception as error:
+            raise AgentLost(_one_line(error)) from None
+        result = pickle.loads(answer) if answer else AgentLost("its arena process died or froze")
+        if isinstance(result, HostFailure):
+            raise result
+        return result

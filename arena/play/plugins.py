@@ -1,10 +1,27 @@
-"""A plug-in's match counts only if its record replays."""
+"""A game that is not the arena's own: bots may import its rules, and its matches must replay."""
 
 from arena.model.match import MatchResult
-from arena.play.game_calls import GameCalls
+from arena.play.watchdog import GameCalls
+from arena.sandbox.launcher import Sandbox
+from arena.sandbox.spec import SharedPackage
 from arena_protocol.games import Game, GameError
-from arena_protocol.games.registry import OWN_ENTRIES
+from arena_protocol.games.origin import game_origin
+from arena_protocol.games.registry import OWN_ENTRIES, adopt_entry
 from arena_protocol.replay import OtherRules, restore, walk
+
+
+def rules_package(game: str) -> SharedPackage | None:
+    origin = game_origin(game)
+    if not origin.paths:
+        return None
+    paths = tuple(str(path.resolve()) for path in origin.paths)
+    announce = adopt_entry.__module__, adopt_entry.__name__, origin.entry, origin.target
+    return SharedPackage(origin.module.partition(".")[0], paths, announce)
+
+
+def offer_rules(sandbox: Sandbox, game: str) -> None:
+    """Let bots import this game's rules. Call it between matches: it may end every process."""
+    sandbox.share(rules_package(game), f"the rules of {game}")
 
 
 def require_replayable(game: Game, result: MatchResult, calls: GameCalls) -> None:

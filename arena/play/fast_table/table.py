@@ -25,18 +25,16 @@ from arena_protocol.bot import Conversation, to_plain
 from arena_protocol.chance import bot_seed
 from arena_protocol.columns import to_columns
 from arena_protocol.games import GAME_NAMES, IllegalAction, load_game
-from arena_protocol.local import as_sent, own_copy, play
+from arena_protocol.local import Ask, as_sent, own_copy, play, play_turns
 from arena_protocol.match import Match
 from arena_protocol.record import START_UP
 from arena_protocol.seeding import seed_globals
 
-from .bytecode import use_compiled
-from .generators import shared_numpy
-from .rules_data import rules_data
-from .script import own_traceback
-from .seat_globals import SeatGlobals
-from .startup import Startup, enter
-from .table_messages import LOGS, RECORD, REPORT_SECONDS, UNABLE
+from ...sandbox.spawner.bytecode import use_compiled
+from ...sandbox.spawner.script import own_traceback
+from ...sandbox.spawner.startup import Startup, enter
+from . import LOGS, RECORD, REPORT_SECONDS, UNABLE
+from .seat_globals import SeatGlobals, rules_data, shared_numpy
 
 _HELD_LOG_BYTES = 32_768
 _BRIEF_SECONDS = 0.001
@@ -59,7 +57,7 @@ def prepare(game: str, libraries: Collection[str]) -> None:
     _library_names.update(libraries, sys.modules.keys() - before)
 
 
-def play_table(request: dict[str, Any], scratch: str) -> NoReturn:
+def main(request: dict[str, Any], scratch: str) -> NoReturn:
     _or_exit(lambda: _Table(request, scratch).seat(0))
     os._exit(0)
 
@@ -71,6 +69,10 @@ def _or_exit(work: Callable[[], None]) -> None:
     except BaseException as error:
         os.write(2, "".join(traceback.format_exception(error)).encode(errors="replace"))
         os._exit(1)
+
+
+class _Fault(Exception):
+    """Its arguments are the kind and the message."""
 
 
 class _Table:
@@ -89,6 +91,7 @@ class _Table:
         self._logs: list[tuple[int, int, int, bytes]] = []
         self._held, self._reported, self._began = 0, perf_counter(), 0.0
         self._thread, self._current, self._playing = get_ident(), 0, False
+        self._asked = 0
         self._require_no_namesake(_library_names)
         sys.dont_write_bytecode = True
         del sys.modules["__main__"]
@@ -113,13 +116,13 @@ class _Table:
         self._switch(number)
         self._began, why = process_time(), "it ended without calling run(act)"
         try:
-            main = enter(program["argv"], Startup(*program["startup"]))
-            code = use_compiled(str(main.__file__), program["bytecode"])
-            Context().run(exec, code, main.__dict__)
+            script = enter(program["argv"], Startup(*program["startup"]))
+            code = use_compiled(str(script.__file__), program["bytecode"])
+            Context().run(exec, code, script.__dict__)
         except BaseException as error:
             why = f"it raised {traceback.format_exception_only(error)[-1].strip():.200}"
             if not isinstance(error, SystemExit):
-                self._log(own_traceback(error).encode(errors="replace"))
+                self._log_traceback(error)
         if len(self._replies) <= number:
             self._give_up(number, why)
         if self._logs:
@@ -157,16 +160,25 @@ class _Table:
                     self._give_up(number, f"its module {name} has the name of a library in use")
 
     def _play(self) -> None:
-        match, state, replies, rules = self._match, self._match.state, self._replies, self._rules
-        self._playing, pack = True, msgpack.Packer(default=to_plain).pack
+        match, self._playing, ask = self._match, True, self._asker()
+        while match.state.to_act is not None:
+            if self._rules:
+                self._switch(self._rules)
+            try:
+                play_turns(match, ask)
+            except _Fault as fault:
+                match.fault(self._asked, *fault.args)
+            except IllegalAction as error:
+                match.fault(self._asked, "illegal", str(error))
+
+    def _asker(self) -> Ask:
+        """A closure, because locals are quicker than attributes, and a move takes microseconds."""
+        replies, rules, pack = self._replies, self._rules, msgpack.Packer(default=to_plain).pack
         marked, cpu = perf_counter(), process_time()
-        while (seat := state.to_act) is not None:
-            if rules:
-                self._switch(rules)
-            if match.seats[seat]["fault"]:
-                match.play_stand_in(seat)
-                continue
-            message = own_copy(match.act_message(seat))
+
+        def ask(seat: int, message: dict[str, Any]) -> tuple[object, float, str | None]:
+            nonlocal marked, cpu
+            self._asked = seat
             if seat != self._current:
                 self._switch(seat)
             began = perf_counter()
@@ -182,25 +194,18 @@ class _Table:
             except MemoryError:
                 raise
             except BaseException as error:
-                self._crash(seat, error)
-                continue
+                self._log_traceback(error)
+                raise _Fault("crash", "raised an exception") from None
             if seconds > _BRIEF_SECONDS:
                 seconds = min(seconds, process_time() - cpu)
             if rules:
                 self._switch(rules)
             try:
-                action = msgpack.unpackb(packed)
+                return msgpack.unpackb(packed), int(seconds * 100_000) / 100, answer.get("note")
             except (ValueError, TypeError) as error:
-                match.fault(seat, "protocol", f"sent a malformed message ({error})")
-                continue
-            try:
-                match.play(seat, action, int(seconds * 100_000) / 100, answer.get("note"))
-            except IllegalAction as error:
-                match.fault(seat, "illegal", str(error))
+                raise _Fault("protocol", f"sent a malformed message ({error})") from None
 
-    def _crash(self, seat: int, error: BaseException) -> None:
-        self._log(own_traceback(error).encode(errors="replace"))
-        self._match.fault(seat, "crash", "raised an exception")
+        return ask
 
     def _finish(self) -> None:
         match = self._match
@@ -220,9 +225,12 @@ class _Table:
             try:
                 self._replies[number](message)
             except BaseException as error:
-                self._log(own_traceback(error).encode(errors="replace"))
+                self._log_traceback(error)
             if self._logs:
                 self._report()
+
+    def _log_traceback(self, error: BaseException) -> None:
+        self._log(own_traceback(error, os.path.dirname(__file__)).encode(errors="replace"))
 
     def _log(self, data: bytes) -> None:
         if self._current == self._rules or self._match.seats[self._current]["fault"]:
