@@ -25,6 +25,7 @@ from pydantic import (
 )
 
 from arena.errors import InvalidInput
+from arena.model.history import MAX_MATCHES, MAX_REPEATS
 from arena.model.limits import MAX_ARCHIVE_BYTES, MEGABYTE
 from arena.model.marking import Amount, Bonus, MarkingRule, Point, figure
 from arena.model.match import RULES_VERSION, MatchConfig
@@ -34,8 +35,6 @@ from arena_protocol.games import DEFAULT_GAME, Game, GameUnavailable, load_game
 from arena_protocol.options import LIMITS, Option, OptionError, resolve, resolve_limits, suggestion
 
 SETTINGS_NAME = "arena.toml"
-MAX_REPEATS = 1_000_000
-MAX_MATCHES = 100_000_000
 MAX_MARK = 1_000_000
 
 _UNITS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}

@@ -7,6 +7,7 @@ from time import localtime, strftime
 
 from arena_protocol.text import error_line
 
+NOTHING_PLAYED = "No rated matches yet. `arena tournament` plays some."
 _GIST_CHARS = 300
 
 

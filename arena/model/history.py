@@ -14,6 +14,10 @@ _CASUAL = 1 << (_TOURNAMENT_SHIFT - 1)
 _WIDE = _CASUAL >> 1
 _ROTATIONS, _WIDE_ROTATIONS = 8, 16
 
+MAX_REPEATS = 1_000_000
+MAX_MATCHES = 100_000_000
+"""In one tournament."""
+
 LIVE = "live"
 """A key in the plan of each tournament that a live contest's ladder starts."""
 

@@ -6,9 +6,9 @@ from arena.errors import InvalidInput, NotFound
 from arena.model.history import Tournament
 from arena.model.values import Detailed, Rows, Value
 from arena.store.home import Home
+from arena.wording import NOTHING_PLAYED
 from arena_protocol.options import Limits, Options
 
-NOTHING_PLAYED = "No rated matches yet. `arena tournament` plays some."
 GAME_FAILED = "the game failed: "
 """How the stored message of such an incident starts."""
 

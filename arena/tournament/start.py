@@ -39,7 +39,7 @@ _ENDINGS = {
 class Unfinished(HostError):
     """Blocks were set aside. The command still shows the leaderboard of the rest."""
 
-    _leaderboard: Leaderboard
+    leaderboard: Leaderboard
 
 
 def play_tournament(
@@ -87,7 +87,7 @@ def play_tournament(
             f"{number} is unfinished; {_RESUME}."
             + "".join(f"\n{first.as_error()}" for first in games[:1])
         )
-        error._leaderboard = rows
+        error.leaderboard = error._leaderboard = rows
         raise error
     return rows
 
