@@ -10,9 +10,9 @@ from typing import Any
 
 from sqlmodel import Session
 
-from arena.store.connection import Connection
-from arena.store.failures import explained
-from arena.store.pool import ConnectionPool
+from arena.errors import InvalidInput
+from arena.store.files import Unwritable, explained, require_writable
+from arena.store.opening import Connection, connect, private_copy
 
 
 def canonical(value: object) -> str:
@@ -25,17 +25,32 @@ class _ThreadState(threading.local):
 
 
 class Database:
-    """A read joins the transaction that its thread is in. A write joins only a write."""
+    """A read joins the transaction that its thread is in. A write joins only a write.
+
+    Connections are lent. None belongs to a thread, so none is lost when a thread ends.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path.resolve()  # SQLite keeps its other files beside the target of a link.
-        self._pool = ConnectionPool(self._path)
-        self._thread = _ThreadState()
-        self._pool.give_back(self._pool.take(write=False))
+        self._home = path.parent
+        self._thread, self._lock = _ThreadState(), threading.Lock()
+        self._open: list[Connection] = []
+        self._idle: list[Connection] = []
+        self._closed = False
+        self._copy: Connection | None = None
+        """What all threads read if the home cannot be written, until a write succeeds."""
+        try:
+            self._idle.append(self._connect(first=True))
+        except Unwritable:
+            self._copy = private_copy(self._path, self._home)
+            self._open.append(self._copy)
 
     def close(self) -> None:
         """From any thread. It waits for reads and writes that are under way."""
-        self._pool.close()
+        with self._lock:
+            self._closed = True
+        for sqlite in self._open:
+            sqlite.close()
 
     @contextmanager
     def frozen(self) -> Iterator[None]:
@@ -101,20 +116,54 @@ class Database:
             yield thread.connection
             return
         outer = thread.connection
-        sqlite = self._pool.take(write=write)
+        sqlite = self._take(write=write)
         try:
             thread.connection, thread.writing = sqlite, write
             yield sqlite
         finally:
             thread.connection, thread.writing = outer, False
-            self._pool.give_back(sqlite)
+            self._give_back(sqlite)
 
     @contextmanager
     def _using(self, sqlite: Connection) -> Iterator[None]:
         with sqlite.in_use, explained(self._path):
             if sqlite.closed:
-                raise self._pool.closed_error()
-            try:
-                yield
-            finally:
-                sqlite.check_reads()  # Also after an error, which a torn read may have caused.
+                raise self._closed_error()
+            yield
+
+    def _take(self, *, write: bool) -> Connection:
+        with self._lock:
+            if self._closed:
+                raise self._closed_error()
+            if self._idle:
+                return self._idle.pop()
+            if self._copy and not write:
+                return self._copy
+        return self._connect(first=self._copy is not None)
+
+    def _connect(self, *, first: bool) -> Connection:
+        with explained(self._path):
+            if first:  # Later ones share its -shm file, so they can read even on a full disk.
+                require_writable(self._path)
+            sqlite = connect(self._path, self._home)
+        with self._lock:
+            if not self._closed:
+                self._open.append(sqlite)
+                self._copy = None
+                return sqlite
+        sqlite.close()
+        raise self._closed_error()
+
+    def _give_back(self, sqlite: Connection) -> None:
+        """Undoes whatever was not committed."""
+        with sqlite.in_use:
+            if sqlite.closed or sqlite.is_copy:
+                return
+            if sqlite.in_transaction:
+                with explained(self._path), sqlite.closed_on_error():
+                    sqlite.execute("ROLLBACK")
+        with self._lock:
+            self._idle.append(sqlite)
+
+    def _closed_error(self) -> InvalidInput:
+        return InvalidInput(f"{self._path} has been closed. Open the home again to use it.")

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING
 from arena.errors import Busy, HostError, InvalidInput, NotFound
 from arena.model.match import Contender, MatchConfig
 from arena.model.versions import Version
-from arena.store.failures import explained
-from arena.store.files import locked, require_writable, sync
+from arena.store.files import explained, locked, require_writable, sync
 from arena.store.snapshots import SnapshotStore
 from arena_protocol.games import load_game
 
@@ -52,11 +51,26 @@ def is_home(path: Path) -> bool:
         return (path / _DATABASE).exists()
 
 
+class Store:
+    """The database, by subject. It hands out plain values."""
+
+    def __init__(self, path: Path) -> None:
+        # These take half a second to load, which a caller can spend starting workers.
+        from arena.store import bots, database, entrants, live, matches, tournaments
+
+        self.database = database.Database(path)
+        self.bots = bots.Bots(self.database)
+        self.entrants = entrants.Entrants(self.database)
+        self.tournaments = tournaments.Tournaments(self.database)
+        self.matches = matches.Matches(self.database)
+        self.live = live.Live(self.database)
+
+    def close(self) -> None:
+        self.database.close()
+
+
 class Home:
     def __init__(self, path: Path) -> None:
-        # Half a second, which a caller can spend starting workers.
-        from arena.store.store import Store
-
         if not is_home(path):
             raise NotFound(
                 f"There is no arena home at {path}. `arena tournament` or `arena submit` "
@@ -64,7 +78,7 @@ class Home:
             )
         self.path = path
         self.store = Store(path / _DATABASE)
-        self.snapshots = SnapshotStore(path / "snapshots")
+        self.snapshots = SnapshotStore(path / "snapshots", self.store.bots)
         self.cache = path / "cache"
 
     def close(self) -> None:
@@ -134,9 +148,7 @@ def make_home(path: Path, enrol: Enrol) -> bool:
 
 
 def _fill_home(path: Path, enrol: Enrol) -> None:
-    # Loaded late, as in Home.
-    from arena.store.opening import create_database
-    from arena.store.store import Store
+    from arena.store.opening import create_database  # Loaded late, as in Store.
 
     if (path / f"{_DATABASE}-wal").exists():
         raise HostError(f"{path} has lost its {_DATABASE}. Restore it, or use another home.")
@@ -148,9 +160,8 @@ def _fill_home(path: Path, enrol: Enrol) -> None:
     for leftover in path.glob(f"{fresh.name}*"):
         leftover.unlink()
     create_database(fresh)
-    snapshots = SnapshotStore(path / "snapshots")
     with closing(Store(fresh)) as store:
-        enrol(store.bots, snapshots)
+        enrol(store.bots, SnapshotStore(path / "snapshots", store.bots))
         store.database.checkpoint()
     fresh.rename(path / _DATABASE)
     sync(path)

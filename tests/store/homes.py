@@ -57,12 +57,12 @@ def release_with(monkeypatch, *steps):
     monkeypatch.setattr(migrations, "SCHEMA_VERSION", migrations.SCHEMA_VERSION + len(steps))
 
 
-def add_notes(sqlite):
+def add_notes(sqlite, home):
     sqlite.execute("CREATE TABLE note (text VARCHAR)")
     sqlite.execute("INSERT INTO note SELECT id FROM match")
 
 
-def rebuild_bots(sqlite):
+def rebuild_bots(sqlite, home):
     """Other tables refer to this one."""
     sqlite.execute("PRAGMA cache_size = 1")  # Pages reach the disk before the commit.
     ((old,),) = sqlite.execute("SELECT sql FROM sqlite_master WHERE name = 'bot'")

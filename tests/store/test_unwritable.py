@@ -5,11 +5,14 @@ import runpy
 import shutil
 import sys
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import takewhile
 
 import pytest
 
 from arena.bots.samples import create_home
-from arena.errors import Busy, HostError
+from arena.errors import HostError
 from arena.model.snapshot import Snapshot
 from tests.store.children import (
     Child,
@@ -153,7 +156,7 @@ def test_every_reading_command_says_what_it_says_of_a_writable_home(path, monkey
 
 @pytest.mark.parametrize("room", [128 << 10, 192 << 10], ids=["no backup", "no migration"])
 def test_an_old_home_with_too_little_room_is_read_and_later_migrated(path, monkeypatch, room):
-    def grow(sqlite):
+    def grow(sqlite, home):
         sqlite.execute("CREATE TABLE big AS SELECT zeroblob(100000)")
 
     def check():
@@ -184,17 +187,19 @@ def test_a_home_cannot_be_created_there(path, way):
 
 
 @pytest.mark.parametrize("old", [False, True], ids=["current", "old"])
-def test_a_reader_sees_each_commit_of_someone_who_can_write(path, monkeypatch, ready, go, old):
+def test_each_opening_reads_one_moment_while_someone_else_writes(path, monkeypatch, ready, go, old):
     def reader():
         if old:
             release_with(monkeypatch, add_notes)
         try:
-            with opened(read_only_mount(path)) as home:
-                first, seen = names(home), []
+            with opened(read_only_mount(path)) as earliest:
+                first, seen = names(earliest), []
                 for _ in range(4):
                     ready.send()
                     go.wait()
-                    seen.append("".join(sorted(names(home) - first)))
+                    with opened(path) as home:
+                        seen.append("".join(sorted(names(home) - first)))
+                assert names(earliest) == first
                 return seen
         finally:
             ready.send(4)
@@ -215,27 +220,38 @@ def test_a_reader_sees_each_commit_of_someone_who_can_write(path, monkeypatch, r
     assert child.result() == ["a", "ab", "abc", "abcd"]
 
 
-def test_a_long_read_is_one_moment_or_says_that_it_is_not(path, ready, go):
+def test_a_copy_is_whole_though_a_writer_comes_and_goes(path):
     def reader():
+        read_only_mount(path)
         try:
-            with opened(read_only_mount(path)) as home:
-                with home.store.database.frozen():
-                    ready.send()
-                    go.wait()
-                    assert "new" not in names(home)
-                    ready.send()
-                    go.wait()
-                    with pytest.raises(Busy, match="while it was being read"):
-                        names(home)
-                assert "new" in names(home)
+            for _ in range(15):
+                with opened(path) as home:
+                    assert home.store.database.integrity_problems() == []
+                    assert len({version.alias for version in home.store.bots.versions()}) == 1
         finally:
-            ready.send(2)
+            (path.parent / "done").touch()
 
+    def write(alias):
+        with opened(path) as home, home.store.database.bulk_write() as sqlite:
+            sqlite.execute("UPDATE bot SET alias = ?", (alias,))
+
+    write("first")
     child = Child(reader)
-    ready.wait()
-    with opened(path) as home:
-        enrol(home, "new")
-        go.send()
-        ready.wait()
-    go.send()  # Closing has moved the commit into the file that is being read.
+    for number in takewhile(lambda _: not (path.parent / "done").exists(), range(10**5)):
+        write(str(number))
+        time.sleep(0.03)
     child.result()
+
+
+def test_a_disk_that_fills_up_under_an_open_home_still_reads_in_every_thread(path):
+    def check():
+        place = full_disk(path, room=256 << 10)
+        with opened(place) as home, ThreadPoolExecutor(1) as other:
+            enrol(home, "new")
+            (place.parent / "rest").write_bytes(bytes(shutil.disk_usage(place).free))
+            with home.store.database.frozen():
+                assert "new" in other.submit(names, home).result()
+            with pytest.raises(HostError, match="the disk is full"):
+                enrol(home, "more")
+
+    in_child(check)
