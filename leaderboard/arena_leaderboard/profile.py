@@ -4,28 +4,20 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from arena_leaderboard.entrant import Entrant
 from arena_leaderboard.ranking import standings
 from arena_leaderboard.ratings.running import RunningRatings
 from arena_leaderboard.results import Results
-from arena_leaderboard.standings import Duels
+from arena_leaderboard.standings import Duels, Entrant
 
 HISTORY_POINTS = 100
 
 Point = tuple[int, float, float]
 """Matches played so far, mu and sigma."""
-
-
-def wilson_interval(share: float, trials: int) -> tuple[float, float]:
-    """The 95% interval of a share."""
-    weight = 1.96**2 / trials
-    middle = (share + weight / 2) / (1 + weight)
-    reach = (weight * (share * (1 - share) + weight / 4)) ** 0.5 / (1 + weight)
-    return max(middle - reach, 0), min(middle + reach, 1)
 
 
 @dataclass(frozen=True)
@@ -37,6 +29,39 @@ class Meetings:
     @property
     def _duels(self) -> Duels:
         return Duels(self.above, self.tied, self.meetings - self.above - self.tied)
+
+
+@dataclass(frozen=True)
+class HeadToHead:
+    """How often one bot finished above another, a tie being half, with Wilson's 95% interval."""
+
+    meetings: int
+    share: float
+    low: float
+    high: float
+    duels: Duels
+
+    @classmethod
+    def of(cls, met: Meetings) -> Self:
+        share = (met.above + met.tied / 2) / met.meetings
+        return cls(met.meetings, share, *wilson_interval(share, met.meetings), met._duels)
+
+    @property
+    def verdict(self) -> str:
+        return "ahead" if self.low > 0.5 else "behind" if self.high < 0.5 else "open"
+
+    @property
+    def shade(self) -> int:
+        """From 0, for an even share, to 4."""
+        return min(int(abs(self.share - 0.5) * 12), 4)
+
+
+def wilson_interval(share: float, trials: int) -> tuple[float, float]:
+    """The 95% interval of a share."""
+    weight = 1.96**2 / trials
+    middle = (share + weight / 2) / (1 + weight)
+    reach = (weight * (share * (1 - share) + weight / 4)) ** 0.5 / (1 + weight)
+    return max(middle - reach, 0), min(middle + reach, 1)
 
 
 @dataclass(frozen=True)

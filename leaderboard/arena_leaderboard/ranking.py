@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from arena_leaderboard.entrant import Entrant
 from arena_leaderboard.ratings.converged import fit
 from arena_leaderboard.results import Results
 from arena_leaderboard.standings import (
     PROVISIONAL_MATCHES,
+    Entrant,
     Predecessor,
     Standing,
     conservative_score,

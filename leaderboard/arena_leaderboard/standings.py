@@ -1,16 +1,50 @@
-"""The rows of a leaderboard. It loads no numpy, so a cached leaderboard shows quickly."""
+"""Who is ranked, and a leaderboard's rows. It loads no numpy, so cached rows show quickly."""
 
+import csv
+import io
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
+from arena_protocol.text import spreadsheet_cell
+
 PROVISIONAL_MATCHES = 30
 """A version with fewer matches than this is provisional."""
+_CSV_COLUMNS = (
+    *("rank", "bot", "version", "score", "mu", "sigma", "matches", "wins", "mean_place", "faults"),
+    *("rank_low", "rank_high", "like_next", "provisional", "current"),
+)
+BAR_SIGMAS = 2
+"""How far a rating's bar reaches to either side of mu."""
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """One version of a bot."""
+
+    id: int
+    name: str
+    version: int
+    current: bool = True
+    """False for a replaced version, and for every version of a retired bot."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}@{self.version}"
 
 
 def conservative_score(mu: float, sigma: float) -> float:
     return mu - 3 * sigma
+
+
+def bar_ends(ratings: Sequence[tuple[int, float, float]]) -> list[float]:
+    """What a scale must span, from each rating's matches, mu and sigma.
+
+    A provisional bar may run off the scale, so that it does not squash the others.
+    """
+    firm = [each for each in ratings if each[0] >= PROVISIONAL_MATCHES] or ratings
+    return [mu + side * BAR_SIGMAS * sigma for _, mu, sigma in firm for side in (-1, 1)]
 
 
 class Duels(NamedTuple):
@@ -86,3 +120,17 @@ def load_standings(dumped: str) -> list[Standing]:
         ]
     except (KeyError, TypeError) as error:
         raise ValueError(f"not a list of standings: {error}") from error
+
+
+def leaderboard_csv(standings: Iterable[Standing]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(_CSV_COLUMNS)
+    writer.writerows([_cell(getattr(row, key)) for key in _CSV_COLUMNS] for row in standings)
+    return text.getvalue()
+
+
+def _cell(value: str | float) -> str | float:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return spreadsheet_cell(value) if isinstance(value, str) else value

@@ -5,10 +5,10 @@ from itertools import permutations
 import numpy as np
 import trueskill
 
-from arena_leaderboard.entrant import Entrant
 from arena_leaderboard.ranking import doubt, standings
 from arena_leaderboard.results import Results
 from arena_leaderboard.sequential import SequentialTest
+from arena_leaderboard.standings import Entrant
 
 LUCK = 25 / 6
 

@@ -8,8 +8,7 @@ import pytest
 from rich.console import Console
 
 from arena_leaderboard.games.base import Audience
-from arena_leaderboard.terminal.human import HumanSeat, PlayerLeft
-from arena_leaderboard.terminal.menu import Menu
+from arena_leaderboard.terminal.human import HumanSeat, Menu, PlayerLeft
 from arena_protocol import IllegalAction
 from arena_protocol.games import GAME_NAMES
 from tests.protocol.matches import deal
@@ -24,7 +23,7 @@ SEATS = """
 PROGRAM = """
 import sys
 from rich.console import Console
-from arena_leaderboard.terminal.audience import audience_for
+from arena_leaderboard.watching import audience_for
 from arena_leaderboard.terminal.human import HumanSeat, PlayerLeft
 from tests.protocol.matches import deal
 game = sys.argv[1]

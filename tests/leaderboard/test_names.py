@@ -3,7 +3,7 @@ from random import Random
 import pytest
 from rich.cells import cell_len
 
-from arena_leaderboard.names import short_names
+from arena_leaderboard.text import short_names
 
 COURSE = "cs101-fall-2026-section-"
 

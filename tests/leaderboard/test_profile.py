@@ -4,7 +4,6 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from arena_leaderboard.entrant import Entrant
 from arena_leaderboard.profile import (
     HISTORY_POINTS,
     Meetings,
@@ -16,6 +15,7 @@ from arena_leaderboard.profile import (
 )
 from arena_leaderboard.ratings.running import RunningRatings
 from arena_leaderboard.results import Results
+from arena_leaderboard.standings import Entrant
 from tests.leaderboard import simulation as sim
 
 ENTRANTS = [

@@ -4,11 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from arena_leaderboard.entrant import Entrant
-from arena_leaderboard.export import leaderboard_csv
 from arena_leaderboard.ranking import doubt, standings
 from arena_leaderboard.results import Results
-from arena_leaderboard.standings import dump_standings, load_standings
+from arena_leaderboard.standings import Entrant, dump_standings, leaderboard_csv, load_standings
 from tests.leaderboard import simulation as sim
 
 ENTRANTS = [

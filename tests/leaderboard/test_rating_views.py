@@ -7,11 +7,11 @@ import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
-from arena_leaderboard.entrant import Entrant
 from arena_leaderboard.profile import profile
 from arena_leaderboard.ranking import standings
 from arena_leaderboard.results import Results
 from arena_leaderboard.sequential import SequentialTest
+from arena_leaderboard.standings import Entrant
 from arena_leaderboard.terminal.comparison import comparison_view
 from arena_leaderboard.terminal.leaderboard import RunningRow, leaderboard_table, running_table
 from arena_leaderboard.terminal.profile import profile_view

@@ -147,7 +147,7 @@ def test_running_ratings_follow_the_package():
 
 def test_running_ratings_and_a_cached_leaderboard_load_no_numpy():
     script = (
-        "import sys, arena_leaderboard.terminal.leaderboard, arena_leaderboard.export\n"
+        "import sys, arena_leaderboard.terminal.leaderboard\n"
         "assert 'trueskill' not in sys.modules\n"
         "import arena_leaderboard.ratings\n"
         "assert 'numpy' not in sys.modules"

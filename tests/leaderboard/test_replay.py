@@ -6,8 +6,8 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from arena_leaderboard.games import load_drawing
-from arena_leaderboard.terminal.audience import audience_for
 from arena_leaderboard.terminal.replay import print_replay
+from arena_leaderboard.watching import audience_for
 from arena_protocol import OptionError
 from arena_protocol.games import GAME_NAMES
 from arena_protocol.record import RecordError, move_number

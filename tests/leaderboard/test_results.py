@@ -7,8 +7,8 @@ import pytest
 from arena_leaderboard.games import Audience, load_drawing
 from arena_leaderboard.games.outline import outline
 from arena_leaderboard.site.replay_steps import packed_steps
-from arena_leaderboard.terminal.audience import audience_for
-from arena_leaderboard.terminal.story import Story
+from arena_leaderboard.terminal.replay import Story
+from arena_leaderboard.watching import audience_for
 from arena_protocol import play
 from arena_protocol.games import OBSERVER
 from arena_protocol.replay import frames

@@ -17,7 +17,7 @@ from arena.live.contest import Contest, Unknown
 from arena.live.views import Board, View, read_board, record_in
 from arena.model.limits import MEGABYTE
 from arena.model.values import as_dict
-from arena_leaderboard.site.ladder import SiteRanking
+from arena_leaderboard.site.figures import SiteRanking
 from arena_leaderboard.site.pages import site_renderer, top_page
 from arena_leaderboard.site.rendering import COMPACT
 from arena_leaderboard.site.replay_pages import Replay, replay_page

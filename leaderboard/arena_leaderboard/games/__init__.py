@@ -5,10 +5,10 @@ have `STAGE`, scripts, style sheets, `rules.html` and `terms.html`. Only web pag
 """
 
 from arena_leaderboard.games.base import PICTURE_LINES, Audience, Drawing, Stage
-from arena_leaderboard.games.loading import load_drawing as load_drawing
-from arena_leaderboard.games.loading import load_stage as load_stage
-from arena_leaderboard.games.loading import web_package as web_package
-from arena_leaderboard.names import listed, short_names
+from arena_leaderboard.games.base import load_drawing as load_drawing
+from arena_leaderboard.games.base import load_stage as load_stage
+from arena_leaderboard.games.base import web_package as web_package
+from arena_leaderboard.text import listed, short_names
 from arena_protocol.text import plural
 
 __all__ = ["PICTURE_LINES", "Audience", "Drawing", "Stage", "listed", "plural", "short_names"]

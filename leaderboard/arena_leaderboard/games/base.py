@@ -6,12 +6,15 @@ A drawing gets only views, events and actions, so it cannot show a seat what tha
 import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from rich.console import Console, RenderableType
 
 from arena_leaderboard.games.outline import deed, outline
 from arena_leaderboard.games.plain import PlainPicture
+from arena_protocol.games import load_game
 from arena_protocol.games.base import Data
 from arena_protocol.text import printable
 
@@ -143,3 +146,22 @@ def _for_the_web(picture: RenderableType) -> Data:
             runs.append([printable(text), *hexes, look])
         lines.append(runs)
     return {"outline": {"runs": lines}}
+
+
+def load_drawing(game: str) -> Drawing:
+    """That of the game's newest rules, which draws every version."""
+    name = load_game(game).drawing
+    drawing: Drawing = import_module(name).DRAWING if name else Drawing()
+    return drawing
+
+
+def web_package(game: str) -> str | None:
+    name = load_game(game).drawing
+    is_package = name and hasattr(import_module(name), "__path__")
+    return f"{name}.web" if is_package and find_spec(f"{name}.web") else None
+
+
+def load_stage(game: str) -> Stage:
+    web = web_package(game)
+    stage: Stage | None = getattr(import_module(web), "STAGE", None) if web else None
+    return stage or Stage(load_drawing(game))

@@ -10,8 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from arena_leaderboard.games.outline import Outline
-from arena_leaderboard.names import short_names
-from arena_leaderboard.terminal.glossary import flowed
+from arena_leaderboard.text import flowed, short_names
 
 _GAP = 4
 _SHORT_CHARS = 30

@@ -1,13 +1,18 @@
-"""What a site is made from."""
+"""What a site is made from, and which matches get a replay."""
 
-from collections.abc import Collection, Mapping, Sequence
+import heapq
+from collections import Counter, deque
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from arena_leaderboard.entrant import Entrant
 from arena_leaderboard.results import Results
-from arena_leaderboard.standings import Standing
+from arena_leaderboard.standings import Entrant, Standing
 from arena_protocol.record import Record
+from arena_protocol.text import plural
+
+MAX_REPLAYS = 40
+"""The most that one build adds."""
 
 
 class SiteError(Exception):
@@ -67,3 +72,89 @@ class SiteContent:
     """The stem that a replay had in an earlier build, by its match's id."""
     uncounted: Collection[str] = ()
     """The ids of replays that were published earlier, and are not among the results."""
+
+
+class _Candidate(NamedTuple):
+    serial: int
+    handle: int
+    bots: tuple[int, ...]
+    """Only those on the leaderboard."""
+
+
+def choose_replays(
+    matches: Iterable[tuple[int, Sequence[int]]],
+    shown: Sequence[int],
+    published: Collection[int] = (),
+) -> tuple[list[int], str]:
+    """The handles of the matches that get a replay, in schedule order, and how they were chosen.
+
+    Results play no part, so the choice flatters nobody.
+
+    `matches` has each match's handle and entrant ids, in schedule order. `shown` has the ids on
+    the leaderboard, best first: if not all fit, the better ones are preferred.
+
+    Those already `published` stay. The matches played since get their share of `MAX_REPLAYS`, so
+    however often a site is built, it grows with the logarithm of the number of matches.
+    """
+    recent: dict[int, deque[_Candidate]] = {bot: deque(maxlen=MAX_REPLAYS) for bot in shown}
+    kept: list[_Candidate] = []
+    total = since = 0
+    for total, (handle, table) in enumerate(matches, 1):
+        candidate = _Candidate(total, handle, tuple(bot for bot in table if bot in recent))
+        if handle in published:
+            kept.append(candidate)
+            since = 0
+        elif candidate.bots:
+            since += 1
+            for bot in candidate.bots:
+                recent[bot].append(candidate)
+    candidates = {match for latest in recent.values() for match in latest}
+    if len(kept) >= MAX_REPLAYS:
+        candidates = {match for match in candidates if match > kept[-1]}
+    quota = max(MAX_REPLAYS - len(kept), MAX_REPLAYS * since // max(total, 1))
+    chosen = sorted(kept + _spread(candidates, shown, kept, quota))
+    covered = len({bot for match in chosen for bot in match.bots})
+    return [match.handle for match in chosen], _note(len(chosen), total, covered, len(recent))
+
+
+def _spread(
+    candidates: set[_Candidate], shown: Sequence[int], kept: Sequence[_Candidate], quota: int
+) -> list[_Candidate]:
+    """Again and again, take the match that does most for the bots seen least.
+
+    Past the quota, it takes only matches of bots that are not seen at all.
+    """
+    row = {bot: index for index, bot in enumerate(shown)}
+    # The latest is always taken: it tells the next build which matches are new.
+    chosen = [max(candidates)] if candidates and quota else []
+    seen = Counter(bot for match in [*kept, *chosen] for bot in match.bots)
+
+    def cost(match: _Candidate) -> tuple[int, int, float, int]:
+        unseen = [row[bot] for bot in match.bots if not seen[bot]]
+        gain = sum(0.5 ** seen[bot] for bot in match.bots)
+        return -len(unseen), min(unseen, default=0), -gain, -match.serial
+
+    # A cost only ever rises, so only the cheapest entry needs bringing up to date.
+    heap = sorted((cost(match), match) for match in candidates.difference(chosen))
+    while heap and len(chosen) < MAX_REPLAYS:
+        listed, match = heapq.heappop(heap)
+        if listed != cost(match):
+            heapq.heappush(heap, (cost(match), match))
+        elif len(chosen) < quota or listed[0]:
+            chosen.append(match)
+            seen.update(match.bots)
+        else:
+            break
+    return chosen
+
+
+def _note(chosen: int, total: int, covered: int, bots: int) -> str:
+    if not chosen:
+        return "No bot on the leaderboard has played a match."
+    if chosen == total:
+        return "Every rated match is here."
+    who = "Every bot" if covered == bots else f"{covered:,} of the {bots:,} bots"
+    return (
+        f"{chosen} of {plural(total, 'match', 'matches')}: spread evenly over the bots, "
+        f"whatever the result. {who} on the leaderboard can be seen in at least one."
+    )

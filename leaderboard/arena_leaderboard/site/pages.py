@@ -7,14 +7,12 @@ from typing import Any
 from jinja2 import BaseLoader
 
 from arena_leaderboard.games import Audience, load_drawing
-from arena_leaderboard.names import short_names
-from arena_leaderboard.site.content import SiteContent, SiteError
-from arena_leaderboard.site.ladder import MAX_OPPONENTS, SiteRanking
-from arena_leaderboard.site.plots import BAR_SIGMAS, rating_scale
+from arena_leaderboard.site.content import MAX_REPLAYS, SiteContent, SiteError
+from arena_leaderboard.site.figures import MAX_OPPONENTS, SiteRanking, rating_scale
 from arena_leaderboard.site.rendering import Renderer
 from arena_leaderboard.site.replay_pages import Replay, site_page
-from arena_leaderboard.site.selection import MAX_REPLAYS
-from arena_leaderboard.standings import PROVISIONAL_MATCHES
+from arena_leaderboard.standings import BAR_SIGMAS, PROVISIONAL_MATCHES
+from arena_leaderboard.text import short_names
 from arena_protocol.games import load_game
 from arena_protocol.options import resolve
 from arena_protocol.record import RecordError, public_record

@@ -7,12 +7,17 @@ from typing import Any, NamedTuple, TypedDict
 
 from arena_leaderboard.games import load_drawing, load_stage
 from arena_leaderboard.games.base import Audience
-from arena_leaderboard.names import short_names
 from arena_leaderboard.site.json_delta import DeltaPool
-from arena_leaderboard.terminal.asides import Aside, private_asides
-from arena_leaderboard.terminal.audience import audience_for, check_watcher
-from arena_leaderboard.terminal.lineup import Lineup
-from arena_leaderboard.terminal.moves import UNSEEN, Moves
+from arena_leaderboard.text import short_names
+from arena_leaderboard.watching import (
+    UNSEEN,
+    Aside,
+    Lineup,
+    Moves,
+    audience_for,
+    check_watcher,
+    private_asides,
+)
 from arena_protocol.games.base import OBSERVER, Data
 from arena_protocol.match import Match
 from arena_protocol.record import Record

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from arena_leaderboard.standings import PROVISIONAL_MATCHES, Duels, Standing, conservative_score
+from arena_leaderboard.standings import (
+    BAR_SIGMAS,
+    PROVISIONAL_MATCHES,
+    Duels,
+    Standing,
+    bar_ends,
+    conservative_score,
+)
 from arena_leaderboard.terminal.charts import (
     Axis,
     Column,
@@ -18,7 +25,6 @@ from arena_leaderboard.terminal.charts import (
 )
 from arena_protocol.text import plural
 
-_BAR_SIGMAS = 2
 _MEDALS = {1: "bold yellow", 2: "bold", 3: "bold"}
 
 
@@ -85,18 +91,16 @@ def _rating_columns(rows: Sequence[Standing] | Sequence[RunningRow], pen: Pen) -
     ratings = [Text.assemble(f"{row.mu:z.2f}", (pen.error(row.sigma), "dim")) for row in rows]
     wins = [Text(f"{row.wins / row.matches:.0%}" if row.matches else "-") for row in rows]
 
-    # A newcomer's wide bar may run off the scale, so that it does not squash the others.
-    firm = [row for row in rows if row.matches >= PROVISIONAL_MATCHES] or rows
-    extent = [row.mu + side * _BAR_SIGMAS * row.sigma for row in firm for side in (-1, 1)]
+    extent = bar_ends([(row.matches, row.mu, row.sigma) for row in rows])
     extent += [row.mu for row in rows]
 
     def bars(width: int) -> tuple[Text, list[Text]]:
         axis = Axis.spanning(extent, width)
         return axis.ends(), [
             axis.bar(
-                row.mu - _BAR_SIGMAS * row.sigma,
+                row.mu - BAR_SIGMAS * row.sigma,
                 row.mu,
-                row.mu + _BAR_SIGMAS * row.sigma,
+                row.mu + BAR_SIGMAS * row.sigma,
                 "yellow" if row.matches < PROVISIONAL_MATCHES else "cyan",
                 pen,
             )
@@ -142,7 +146,7 @@ def _name(row: Standing, pen: Pen) -> Text:
 
 
 def _legend(standings: Sequence[Standing], pen: Pen) -> list[Text]:
-    bar = f"mu {pen.pick('±', '+-')} {_BAR_SIGMAS} sigma"
+    bar = f"mu {pen.pick('±', '+-')} {BAR_SIGMAS} sigma"
     lines = [
         [("mu:", "", "estimated skill"), ("sigma:", "", "its uncertainty"), ("bar:", "", bar)],
         [("95%:", "", "likely ranks"), ("score:", "", "mu - 3 sigma")],

@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_left, bisect_right
 
-from arena_leaderboard.terminal.audience import audience_for
-from arena_leaderboard.terminal.story import Step, Story
+from arena_leaderboard.terminal.replay import Step, Story
+from arena_leaderboard.watching import audience_for
 from arena_protocol.games.base import OBSERVER
 from arena_protocol.record import Record
 

@@ -7,14 +7,14 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from arena_leaderboard.profile import (
+    HeadToHead,
     Opponent,
     Point,
     Profile,
     Split,
     VersionProfile,
-    wilson_interval,
 )
-from arena_leaderboard.standings import PROVISIONAL_MATCHES
+from arena_leaderboard.standings import BAR_SIGMAS, bar_ends
 from arena_leaderboard.terminal.charts import (
     Axis,
     Column,
@@ -29,6 +29,7 @@ from arena_protocol.text import plural
 _PLOT_HEIGHT = 8
 _PLOT_WIDTH = 72
 _MARGIN_WIDTH = 7
+_COLOURS = {"ahead": "green", "behind": "red", "open": "cyan"}
 
 
 def profile_view(profile: Profile, *, width: int, version: int | None = None) -> RenderableType:
@@ -88,7 +89,7 @@ def _details(version: VersionProfile, pen: Pen) -> Iterator[RenderableType]:
     def heading(words: str, note: str = "") -> Text:
         return Text.assemble("\n", (f"@{version.version} {words}", "bold"), (note, "dim"))
 
-    yield heading("rating history", f"  running mu {pen.pick('±', '+-')} 2 sigma")
+    yield heading("rating history", f"  running mu {pen.pick('±', '+-')} {BAR_SIGMAS} sigma")
     yield from _plot(version.history, pen)
     duels = _has_two_seats(version)
     yield heading("by seat")
@@ -107,10 +108,7 @@ def _plot(history: Sequence[Point], pen: Pen) -> Iterator[Text]:
     played = [matches for matches, _, _ in history]
     steps = [1 + (played[-1] - 1) * column / (width - 1) for column in range(width)]
     points = [history[bisect_left(played, round(step))] for step in steps]
-    # The first few ratings swing widely, and would flatten the rest.
-    settled = [point for point in history if point[0] >= PROVISIONAL_MATCHES] or history
-    extent = [mu + side * sigma for _, mu, sigma in settled for side in (-2, 2)]
-    axis = Axis.spanning(extent, _PLOT_HEIGHT)
+    axis = Axis.spanning(bar_ends(history), _PLOT_HEIGHT)
     labels = {_PLOT_HEIGHT - 1: f"{axis.high:g}", 0: f"{axis.low:g}"}
     for row in reversed(range(_PLOT_HEIGHT)):
         edge = pen.pick("┤", "+") if row in labels else pen.pick("│", "|")
@@ -118,7 +116,7 @@ def _plot(history: Sequence[Point], pen: Pen) -> Iterator[Text]:
         for _, mu, sigma in points:
             if row == axis.cell(mu) and axis.low <= mu <= axis.high:
                 line.append(pen.pick("●", "o"), "cyan")
-            elif axis.cell(mu - 2 * sigma) <= row <= axis.cell(mu + 2 * sigma):
+            elif axis.cell(mu - BAR_SIGMAS * sigma) <= row <= axis.cell(mu + BAR_SIGMAS * sigma):
                 line.append(pen.pick("·", "."), "dim cyan")
             else:
                 line.append(" ")
@@ -140,16 +138,14 @@ def _splits(heading: str, splits: dict[int, Split], duels: bool, pen: Pen) -> Re
 
 
 def _opponents(opponents: Sequence[Opponent], duels: bool, pen: Pen) -> RenderableType:
-    shares = [(row.above + row.tied / 2) / row.meetings for row in opponents]
+    shares = list(map(HeadToHead.of, opponents))
 
     def bars(width: int) -> tuple[Text, list[Text]]:
         axis = Axis(0, 1, (width - 1) | 1)
         half = axis.width // 2
         cells = []
-        for row, share in zip(opponents, shares, strict=True):
-            low, high = wilson_interval(share, row.meetings)
-            colour = "green" if low > 0.5 else "red" if high < 0.5 else "cyan"
-            bar = axis.bar(low, share, high, colour, pen)
+        for met in shares:
+            bar = axis.bar(met.low, met.share, met.high, _COLOURS[met.verdict], pen)
             if bar.plain[half] == " ":
                 bar.plain = bar.plain[:half] + pen.pick("┊", ":") + bar.plain[half + 1 :]
                 bar.stylize("dim default", half, half + 1)
@@ -163,7 +159,7 @@ def _opponents(opponents: Sequence[Opponent], duels: bool, pen: Pen) -> Renderab
         Column("opponent", names, justify="left", folds=True),
         Column("met", [Text(f"{row.meetings:,}") for row in opponents]),
         *[duels_column([row._duels for row in opponents])] * duels,
-        Column("above", [Text(f"{share:.0%}") for share in shares]),
+        Column("above", [Text(f"{met.share:.0%}") for met in shares]),
         Column("", chart=bars, spare=1),
     ]
     return fitted(columns, pen)

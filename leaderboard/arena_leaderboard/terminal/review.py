@@ -11,8 +11,8 @@ from rich.text import Text
 from arena_leaderboard.games import load_drawing
 from arena_leaderboard.games.base import Audience
 from arena_leaderboard.review import SeatReview
-from arena_leaderboard.terminal.encodable import Encodable
-from arena_leaderboard.terminal.lineup import Lineup
+from arena_leaderboard.text import Encodable
+from arena_leaderboard.watching import Lineup
 from arena_protocol.record import Record
 from arena_protocol.text import plural, printable
 

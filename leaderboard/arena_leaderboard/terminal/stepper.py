@@ -1,9 +1,15 @@
 """A replay on the full screen, one move at a time."""
 
+import os
+import re
+import select
 import signal
+import sys
+import termios
 import time
+import tty
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.control import Control
@@ -12,18 +18,23 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
-from arena_leaderboard.terminal.encodable import Encodable
-from arena_leaderboard.terminal.glossary import flowed, glossary
-from arena_leaderboard.terminal.keyboard import END_OF_INPUT, keyboard
-from arena_leaderboard.terminal.moves import ONLY_CHAPTER
 from arena_leaderboard.terminal.playhead import Playhead
 from arena_leaderboard.terminal.replay import print_replay
+from arena_leaderboard.text import Encodable, flowed, glossary
+from arena_leaderboard.watching import ONLY_CHAPTER
 from arena_protocol.games.base import OBSERVER
 from arena_protocol.record import Record
 
+_END_OF_INPUT = "end of input"
+
+_KEY = re.compile(rb"\x1b[\[O][0-9;]*[@-~]|.", re.DOTALL)
+_UNFINISHED = re.compile(rb"\x1b([\[O][0-9;]{0,16})?")
+_SEQUENCE_WAIT_S = 0.05  # A slow link can deliver an arrow key's bytes apart.
+_NAMES = {"A": "up", "B": "down", "C": "right", "D": "left", "H": "home", "F": "end"}
+_NAMES |= {"1~": "home", "7~": "home", "4~": "end", "8~": "end", "5~": "page up", "6~": "page down"}
 Line = list[Segment]
 
-_INTERRUPTS = ("\x03", "\x04", END_OF_INPUT)
+_INTERRUPTS = ("\x03", "\x04", _END_OF_INPUT)
 _POLL_S = 0.1  # How soon a resize shows, and the grain of autoplay.
 _MAX_WIDTH = 100
 _KEYS = [
@@ -34,6 +45,60 @@ _KEYS = [
 ]
 
 
+class Keyboard:
+    """Single key presses from stdin.
+
+    The terminal libraries do not fit: blessed and readchar read no keys from a pipe, and
+    prompt_toolkit splits an unknown escape sequence into characters, which the stepper would obey.
+    """
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self._pending = b""
+
+    def has_more(self) -> bool:
+        return bool(self._pending)
+
+    def read(self, timeout: float) -> str | None:
+        """A character, a name such as "left", _END_OF_INPUT, or None if no key came in time."""
+        if not self._pending:
+            data = self._receive(timeout)
+            if not data:
+                return None if data is None else _END_OF_INPUT
+            self._pending = data
+        while _UNFINISHED.fullmatch(self._pending) and (data := self._receive(_SEQUENCE_WAIT_S)):
+            self._pending += data
+        key = next(_KEY.finditer(self._pending))[0].decode("latin-1")
+        self._pending = self._pending[len(key) :]
+        return _NAMES.get(key[2:], key)
+
+    def _receive(self, timeout: float) -> bytes | None:
+        try:
+            ready, _, _ = select.select([self._descriptor], [], [], timeout)
+            return os.read(self._descriptor, 1024) if ready else None
+        except OSError:  # The terminal hung up.
+            return b""
+
+
+@contextmanager
+def _keyboard() -> Iterator[Keyboard]:
+    """The terminal is put back as it was afterwards."""
+    descriptor = sys.stdin.fileno()
+    if not os.isatty(descriptor):
+        yield Keyboard(descriptor)
+        return
+    saved, changed = termios.tcgetattr(descriptor), termios.tcgetattr(descriptor)
+    # Without ISIG, Ctrl-C arrives as a key, and Ctrl-Z cannot strand the shell in our screen.
+    changed[tty.LFLAG] &= ~(termios.ECHO | termios.ICANON | termios.ISIG)
+    changed[tty.CC][termios.VMIN], changed[tty.CC][termios.VTIME] = 1, 0
+    try:
+        termios.tcsetattr(descriptor, termios.TCSADRAIN, changed)
+        yield Keyboard(descriptor)
+    finally:
+        with suppress(termios.error):  # A terminal that hung up needs no restoring.
+            termios.tcsetattr(descriptor, termios.TCSAFLUSH, saved)
+
+
 def step_through(
     console: Console, record: Record, *, seat: int = OBSERVER, lens: str | None = None
 ) -> None:
@@ -42,7 +107,7 @@ def step_through(
         print_replay(console, record, seat=seat, lens=lens)
         return
     playhead = Playhead(record, seat, lens)
-    with keyboard() as keys, console.screen() as screen, _resizes() as resizes:
+    with _keyboard() as keys, console.screen() as screen, _resizes() as resizes:
         stale = True
         moved_at = time.monotonic()
         while True:

@@ -15,7 +15,7 @@ from arena_leaderboard.games import Audience
 from arena_leaderboard.site.replay_pages import standalone_page
 from arena_leaderboard.site.replay_steps import packed_steps
 from arena_leaderboard.terminal.human import HumanSeat
-from arena_leaderboard.terminal.moves import UNSEEN
+from arena_leaderboard.watching import UNSEEN
 from arena_protocol.games import OBSERVER
 from tests import needs
 from tests.leaderboard.games.test_plain import printed

@@ -9,7 +9,7 @@ import pytest
 from rich.console import Console
 
 from arena_leaderboard.games import load_drawing, load_stage
-from arena_leaderboard.terminal.audience import audience_for
+from arena_leaderboard.watching import audience_for
 from arena_protocol.replay import frames
 from tests.marks import long
 from tests.protocol.matches import random_match

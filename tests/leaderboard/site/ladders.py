@@ -3,10 +3,10 @@
 from importlib import import_module
 from random import Random
 
-from arena_leaderboard.entrant import Entrant
 from arena_leaderboard.ranking import standings
 from arena_leaderboard.results import Results
 from arena_leaderboard.site import SiteContent, choose_replays
+from arena_leaderboard.standings import Entrant
 from arena_protocol import play
 from arena_protocol.games import load_game
 from arena_protocol.match import Match

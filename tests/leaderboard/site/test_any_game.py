@@ -6,7 +6,7 @@ from importlib.util import find_spec
 import pytest
 
 from arena.publish.site import write_site
-from arena_leaderboard.entrant import Entrant
+from arena_leaderboard.standings import Entrant
 from arena_protocol import play
 from tests import needs
 from tests.leaderboard.drawn_game import install_heap

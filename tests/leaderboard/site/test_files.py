@@ -6,10 +6,10 @@ import pytest
 
 from arena.errors import InvalidInput, typed_errors
 from arena.publish.site import write_site
-from arena_leaderboard.entrant import Entrant
 from arena_leaderboard.results import Results
 from arena_leaderboard.site import MAX_REPLAYS, pages
-from arena_leaderboard.site.asset_files import Assets
+from arena_leaderboard.site.rendering import Assets
+from arena_leaderboard.standings import Entrant
 from arena_protocol.record import parse_record
 from arena_protocol.replay import frames
 from tests.leaderboard.site import ladders

@@ -5,7 +5,7 @@ import pytest
 
 from arena_leaderboard.games import load_drawing
 from arena_leaderboard.site.replay_steps import AFTERWARDS, packed_steps
-from arena_leaderboard.terminal.audience import audience_for
+from arena_leaderboard.watching import audience_for
 from arena_protocol import OptionError
 from arena_protocol.games import GAME_NAMES
 from arena_protocol.games.base import OBSERVER

@@ -7,7 +7,6 @@ from rich.console import RenderableType
 from arena_leaderboard.games import Audience, Drawing
 from arena_leaderboard.games.fund import board, shows, words
 from arena_leaderboard.games.fund.figures import LENSES
-from arena_leaderboard.games.fund.summary import summary
 from arena_leaderboard.games.fund.terms import terminal_terms
 from arena_protocol.games.fund import Action, Event, View
 
@@ -32,7 +31,7 @@ class FundDrawing(Drawing):
         return None
 
     def summary(self, events: Sequence[Event], view: View, audience: Audience) -> list[str]:
-        return summary(events, view, audience.names, LENSES[audience.lens])
+        return words.summary(events, view, audience.names, LENSES[audience.lens])
 
     def terms(self, audience: Audience) -> Sequence[tuple[str, str]]:
         return terminal_terms(LENSES[audience.lens])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
@@ -11,8 +12,8 @@ from arena_leaderboard.games import PICTURE_LINES
 from arena_leaderboard.games.fund import figures, pieces, shows, words
 from arena_leaderboard.games.fund.figures import Lens
 from arena_leaderboard.games.fund.pieces import LONG_SHOT, PIE_KEY, WIDTH, Column, sheet
-from arena_leaderboard.games.fund.track import CENTRE_WIDTH, track
 from arena_protocol.games.fund import (
+    BOARD,
     MAX_UPGRADES,
     PRESETS,
     SHOPS,
@@ -26,6 +27,10 @@ from arena_protocol.games.fund.house_rules import SPACES
 _FRAME_LINES = 24 - PICTURE_LINES
 _STARTUP_LINES = 1 + len(SPACES["startup"])
 _SHOPS_WIDTH = 24
+_SIDE = len(BOARD) // 4
+_CELL = 11
+_INSIDE = _CELL * (_SIDE - 1)
+_CENTRE_WIDTH = _INSIDE - 5
 
 
 @dataclass(frozen=True)
@@ -41,8 +46,8 @@ class Position:
 
     def _tall(self) -> RenderableType:
         view, lens = self.view, self.lens
-        funds = pieces.seat_sheet(self._fund_columns(), self.names, CENTRE_WIDTH, view["to_act"])
-        parts = [track(view, Group(Text(", ".join(self._when()), "bold"), funds)), ""]
+        funds = pieces.seat_sheet(self._fund_columns(), self.names, _CENTRE_WIDTH, view["to_act"])
+        parts = [_track(view, Group(Text(", ".join(self._when()), "bold"), funds)), ""]
         parts += [self._startups(), self._key(), "", self._shops_in_full()]
         if lens.name == "pro":
             parts += ["", *shows.returns(view, range(len(self.names)), self.names, lens)]
@@ -156,3 +161,41 @@ class Position:
             Column("Sells for", list(map(figure, worth))),
         ]
         return sheet(columns, WIDTH)
+
+
+def _track(view: View, centre: RenderableType) -> RenderableType:
+    """The 24 spaces as a square, clockwise from its top left corner."""
+
+    def strip(widths: Sequence[int], cells: Sequence[RenderableType]) -> Table:
+        table = Table.grid()
+        for width in widths:
+            table.add_column(width=width)
+        table.add_row(*cells)
+        return table
+
+    def across(spaces: range) -> Table:
+        return strip([_CELL] * len(spaces), [_cell(view, space) for space in spaces])
+
+    def down(spaces: range) -> Text:
+        return Text("\n").join(_cell(view, space) for space in spaces)
+
+    panel = Panel(centre, width=_INSIDE - 1, height=2 * (_SIDE - 1))
+    left, right = down(range(4 * _SIDE - 1, 3 * _SIDE, -1)), down(range(_SIDE + 1, 2 * _SIDE))
+    return Group(
+        across(range(_SIDE + 1)),
+        strip([_CELL, _INSIDE, _CELL], [left, panel, right]),
+        across(range(3 * _SIDE, 2 * _SIDE - 1, -1)),
+    )
+
+
+def _cell(view: View, space: int) -> Text:
+    """Two lines: the space's name, then its number and who stands there."""
+    name = Text(pieces.label(space), "bold" if space in SHOPS else "dim")
+    for startup in view["startups"]:
+        if startup["space"] == space:
+            name = Text(startup["name"])
+    here = [
+        pieces.token(seat) for seat, fund in enumerate(view["funds"]) if fund["position"] == space
+    ]
+    visitors = Text.assemble(" [", *here, "]") if here else ""
+    return Text.assemble(name, "\n", (str(space), "dim"), visitors)

@@ -6,8 +6,7 @@ from rich.console import RenderableType
 
 from arena_leaderboard.games import Audience, Drawing
 from arena_leaderboard.games.startups import words
-from arena_leaderboard.games.startups.position import Position
-from arena_leaderboard.games.startups.standings import FinalStandings, Settlement
+from arena_leaderboard.games.startups.pictures import FinalStandings, Position, Settlement
 from arena_protocol.games.startups import Action, Event, View
 
 

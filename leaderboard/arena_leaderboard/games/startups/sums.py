@@ -1,10 +1,12 @@
-"""The arithmetic behind the places, for the terminal and the web alike."""
+"""The arithmetic behind the places, and what a watcher sees, for the terminal and the web."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from arena_protocol.games.startups import Company, scoring
+from arena_protocol.games import OBSERVER
+from arena_protocol.games.startups import Company, View, scoring
+from arena_protocol.games.startups.round import HAND_SIZE
 from arena_protocol.games.startups.scoring import TURNED_COIN
 from arena_protocol.games.startups.types import Payment, RoundEnded
 
@@ -107,3 +109,20 @@ def _series_reason(above: Sequence[int], below: Sequence[int]) -> str:
         if above.count(award) != below.count(award):
             return f"has more {place} places, {above.count(award)} to {below.count(award)}"
     return "has equal awards, and a better last round"
+
+
+def hand(view: View, seat: int) -> Sequence[Company | None]:
+    """None stands for a card that the watcher cannot see."""
+    if "hands" in view:
+        return view["hands"][seat]
+    if seat == view["seat"]:
+        return view["hand"]
+    size = HAND_SIZE + (view["phase"] == "place" and seat == view["to_act"])
+    known = view["known"][seat]
+    return [*known, *[None] * (size - len(known))]
+
+
+def is_closed(view: View, company: Company) -> bool:
+    """Whether the watcher, or for the observer the seat to act, may not take its cards."""
+    chooser = view["to_act"] if view["seat"] == OBSERVER else view["seat"]
+    return chooser is not None and view["chips"][company] == chooser

@@ -7,12 +7,11 @@ from arena_leaderboard.games import Audience, Stage
 from arena_leaderboard.games.startups import DRAWING, sums, words
 from arena_protocol.games import OBSERVER
 from arena_protocol.games.startups import CARDS, COMPANIES, Company, Event, View, scoring
-from arena_protocol.games.startups.round import HAND_SIZE, REMOVED_CARDS
+from arena_protocol.games.startups.round import REMOVED_CARDS
 
 
 class StartupsStage(Stage):
     def table(self, view: View, events: Sequence[Event], audience: Audience) -> dict[str, Any]:
-        chooser = view["to_act"] if view["seat"] == OBSERVER else view["seat"]
         return {
             "companies": [[company, size] for company, size in CARDS.items()],
             "round": view["round"] + 1,
@@ -22,14 +21,14 @@ class StartupsStage(Stage):
             "stalled": view["stall"] >= view["stall_limit"],
             "deck": view["deck"],
             "market": [
-                [card["company"], card["coins"], view["chips"][card["company"]] == chooser]
+                [card["company"], card["coins"], sums.is_closed(view, card["company"])]
                 for card in view["market"]
             ],
             "removed": view.get("removed", [None] * REMOVED_CARDS),
             "chips": view["chips"],
             "coins": view["coins"],
             "shares": view["portfolios"],
-            "hands": [_hand(view, seat) for seat in range(len(view["coins"]))],
+            "hands": [sums.hand(view, seat) for seat in range(len(view["coins"]))],
             "totals": view["totals"],
             "last": _last_move(events),
         }
@@ -78,7 +77,7 @@ class StartupsStage(Stage):
 def _points(view: View, events: Sequence[Event]) -> list[int]:
     if events and events[-1]["kind"] == "round_end":
         return events[-1]["points"]
-    hands = [list(_hand(view, seat)) for seat in range(len(view["coins"]))]
+    hands = [list(sums.hand(view, seat)) for seat in range(len(view["coins"]))]
     # No round ends with a fourth card in a hand, so that one counts once the turn is over.
     if view["phase"] == "place" and (last := _last_move(events)):
         _, mover, gained = last
@@ -88,17 +87,6 @@ def _points(view: View, events: Sequence[Event]) -> list[int]:
         for portfolio, hand in zip(view["portfolios"], hands, strict=True)
     ]
     return scoring.settle(view["coins"], shares, view["payment"])[0]
-
-
-def _hand(view: View, seat: int) -> Sequence[Company | None]:
-    """None stands for a card that the watcher cannot see."""
-    if "hands" in view:
-        return view["hands"][seat]
-    if seat == view["seat"]:
-        return view["hand"]
-    size = HAND_SIZE + (view["phase"] == "place" and seat == view["to_act"])
-    known = view["known"][seat]
-    return [*known, *[None] * (size - len(known))]
 
 
 def _last_move(events: Sequence[Event]) -> tuple[str, int, Company | None] | None:

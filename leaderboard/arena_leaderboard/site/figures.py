@@ -1,19 +1,81 @@
-"""The figures behind the pages, worked out once for all bots."""
+"""The figures and plots behind the pages, worked out once for all bots."""
 
+import math
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from arena_leaderboard.profile import head_to_head, histories
+from arena_leaderboard.profile import HeadToHead, Point, head_to_head, histories
 from arena_leaderboard.ranking import standings
-from arena_leaderboard.site.asset_files import file_stem
 from arena_leaderboard.site.content import BotPage, SiteContent
-from arena_leaderboard.site.plots import HeadToHead, HistoryPlot
-from arena_leaderboard.standings import Standing
+from arena_leaderboard.site.rendering import file_stem
+from arena_leaderboard.standings import BAR_SIGMAS, Standing, bar_ends
 
 MAX_OPPONENTS = 60
 """On one bot's page: the nearest in rank. Without a bound, a site grows with the bots squared."""
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Places are percentages, so that a plot fits any width."""
+
+    low: float
+    high: float
+    step: float
+
+    @classmethod
+    def spanning(cls, values: Iterable[float], *, least_step: float = 0.01) -> Self:
+        """A scale of about five round steps."""
+        listed = list(values) or [0]
+        rough = max((max(listed) - min(listed)) / 5, least_step)
+        power = 10.0 ** math.floor(math.log10(rough))
+        step = next(power * times for times in (1, 2, 5, 10) if power * times >= rough)
+        low = math.floor(min(listed) / step) * step
+        return cls(low, max(math.ceil(max(listed) / step) * step, low + step), step)
+
+    def at(self, value: float) -> float:
+        return round(100 * min(max((value - self.low) / (self.high - self.low), 0), 1), 1)
+
+    @property
+    def ticks(self) -> list[tuple[float, str]]:
+        count = round((self.high - self.low) / self.step)
+        values = [self.low + index * self.step for index in range(count + 1)]
+        return [(self.at(value), f"{round(value, 6):z,.8g}") for value in values]
+
+    def interval(self, row: Standing) -> tuple[float, float, float]:
+        reach = BAR_SIGMAS * row.sigma
+        return self.at(row.mu - reach), self.at(row.mu), self.at(row.mu + reach)
+
+
+def rating_scale(rows: Sequence[Standing]) -> Scale:
+    ends = bar_ends([(row.matches, row.mu, row.sigma) for row in rows])
+    return Scale.spanning(ends + [row.mu for row in rows])
+
+
+@dataclass(frozen=True)
+class HistoryPlot:
+    matches: Scale
+    rating: Scale
+    line: str
+    band: str
+
+    @classmethod
+    def of(cls, history: Sequence[Point]) -> Self:
+        rating = Scale.spanning(bar_ends(history) + [mu for _, mu, _ in history])
+        matches = Scale.spanning([0, history[-1][0]], least_step=1)
+
+        def points(side: int) -> list[str]:
+            return [
+                f"{matches.at(played)},{100 - rating.at(mu + side * BAR_SIGMAS * sigma):.1f}"
+                for played, mu, sigma in history
+            ]
+
+        # The first point is doubled, so that a history of one match shows as a dot.
+        line = points(0)[:1] + points(0)
+        return cls(matches, rating, " ".join(line), " ".join(points(1) + points(-1)[::-1]))
 
 
 @dataclass(frozen=True)
