@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+MAX_OWNER_LENGTH = 120
+
 Id = tuple[str, str]
 """A kind and a value, as in ("canvas", "4101") or ("email", "ann@example.edu"). Both are stored."""
 

@@ -2,8 +2,9 @@
 
 import json
 import time
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
+from itertools import count
 
 from sqlmodel import col, delete, insert, select
 
@@ -41,22 +42,24 @@ class Entrants:
             found.setdefault(name_key(owner), Entrant(owner, (Person(owner),), owner))
         return [found[key] for key in sorted(found)]
 
-    def save(self, entrants: Iterable[Entrant]) -> None:
-        """Replace them all. Read and save in one write, since every member needs a number."""
+    def save(self, entrants: Sequence[Entrant]) -> None:
+        """Replace them all, and number any new people. Read and save in one write."""
+        known = (person.number or 0 for each in entrants for person in each.members)
+        numbers = count(max(known, default=0) + 1)
         with self._database.session(write=True) as session:
             session.connection().execute(delete(EntrantRow))
             session.connection().execute(delete(PersonRow))
             people: dict[int | None, Person] = {}
             for each in entrants:
-                people |= {person.number: person for person in each.members}
-                members = canonical([person.number for person in each.members])
-                fields = vars(each).copy()
-                fields.update(key=name_key(each.owner), members=members)
+                own = [replace(one, number=one.number or next(numbers)) for one in each.members]
+                people |= {person.number: person for person in own}
+                members = canonical([person.number for person in own])
+                fields = vars(each) | {"key": name_key(each.owner), "members": members}
                 session.add(EntrantRow(**fields))
             session.add_all(map(_person_row, people.values()))
 
     def sources(self) -> dict[str, str]:
-        """The bot's name for each key."""
+        """The bot for each entry's whole name, and for each owner after a slash, by key."""
         return dict(self._database.rows("SELECT key, bot FROM source"))
 
     def set_sources(self, sources: Mapping[str, str]) -> None:
