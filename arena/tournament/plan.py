@@ -1,19 +1,20 @@
-"""What a tournament will play. It is frozen when the tournament starts."""
+"""What a tournament will play, and how its seed decides that. It is frozen at the start."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, fields, replace
+from hashlib import sha256
 from itertools import chain, count, cycle, islice
 from time import monotonic
 from typing import Any, Self
 
 from arena.errors import InvalidInput
-from arena.model.history import Slot
+from arena.model.history import MAX_MATCHES, Slot, Tournament
 from arena.model.match import usual_seats
 from arena.model.names import name_key
 from arena.model.progress import Reporter
 from arena.model.versions import Version
-from arena.settings import MAX_MATCHES, Schedule
+from arena.settings import Schedule
 from arena.tournament.schedule import (
     MATCH_BUDGET,
     PLANNER_VERSION,
@@ -23,10 +24,10 @@ from arena.tournament.schedule import (
     Table,
     tables_for,
 )
-from arena.tournament.seeds import schedule_key
 from arena.wording import duration
-from arena_protocol.chance import Stream
+from arena_protocol.chance import Stream, derive, seed_key
 from arena_protocol.games.base import Game
+from arena_protocol.match import match_id
 from arena_protocol.text import plural
 
 DEFAULT_MATCHES = 1000
@@ -45,6 +46,26 @@ _OPENING_TABLES = 10_000
 _QUICK_PLANNING_SECONDS = 2
 _CATCH_UP_TABLES = 500  # In one pass.
 _FEWEST_CATCH_UP_TABLES = 4
+
+
+# All of a tournament's chance comes from its seed. Audits depend on these four never changing.
+
+
+def seed_hash(seed: str) -> str:
+    return sha256(seed.encode()).hexdigest()
+
+
+def schedule_key(seed: str) -> bytes:
+    return derive(seed_key(seed), "schedule")
+
+
+def match_key(seed: str, block: int, rotation: int) -> bytes:
+    return derive(seed_key(seed), "match", block, rotation)
+
+
+def tournament_match_id(tournament: Tournament, key: bytes) -> str:
+    """One seed may be used on two ladders, so the id depends on the ladder too."""
+    return match_id(derive(key, "ladder", tournament.ladder.id))
 
 
 class TooFewBots(InvalidInput):
@@ -70,9 +91,9 @@ class Plan:
     reference: tuple[int, ...] = ()
     reference_blocks: int = 0
     planner: int = 1
-    """Its version. The first release, which did not store one, had version 1."""
+    """Its version. A plan that was stored without one has version 1."""
     planned_matches: int | None = None
-    """Of the reference tables and all passes. None if time decides, and from the first release."""
+    """Of the reference tables and all passes. None if time decides, and in a home of schema 1."""
     pass_length: int | None = None
     """In tables, for a gauntlet that catches up. Otherwise the field decides it."""
 

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
+from statistics import median_low
 
 from arena.bots.samples import BASELINE
 from arena.errors import InvalidInput, UsageError
 from arena.model.match import MatchConfig, usual_seats
 from arena.model.versions import Version
 from arena.settings import Schedule
-from arena.tournament.catching_up import Arrears, arrears
-from arena.tournament.default_field import default_field, gives_away
+from arena.store.home import Home
 from arena.tournament.plan import Draft, TooFewBots, draft_plan, draft_reference_plan
 from arena.tournament.schedule import balance
 from arena.wording import duration
@@ -45,6 +45,18 @@ class TournamentRequest:
     @property
     def has_length(self) -> bool:
         return replace(self.schedule, seats=None) != Schedule()
+
+
+@dataclass(frozen=True)
+class Arrears:
+    """What a gauntlet's bot lacks, beside the rest of the ladder. It plays that by default."""
+
+    has: int
+    others_have: int
+
+    @property
+    def matches(self) -> int:
+        return max(1, self.others_have - self.has)
 
 
 @dataclass(frozen=True)
@@ -114,7 +126,7 @@ def propose(space: Workspace, request: TournamentRequest) -> Proposal:
         return Proposal(config, request.seed, versions, reference, draft)
     behind = None
     if gauntlet and not request.has_length:
-        behind = arrears(space.home, config, gauntlet, versions)
+        behind = _arrears(space.home, config, gauntlet, versions)
     try:
         draft = draft_plan(
             config.game,
@@ -137,7 +149,7 @@ def _remark_on_random(
     space: Workspace, config: MatchConfig, seated: Sequence[Version], *, named: bool
 ) -> None:
     why = "it accepts half of all offers, so a bot can win by cheating it"
-    if any(gives_away(version, config) for version in seated):
+    if any(_gives_away(version, config) for version in seated):
         space.progress.remark(f"Warning: {BASELINE} plays with trades on, though {why}.")
     elif space.settings.samples and not named and config.game.has_trades(config.options):
         space.progress.remark(f"{BASELINE} is left out while trades are on: {why}.")
@@ -201,3 +213,37 @@ def describe(proposal: Proposal) -> list[str]:
         names_by_index = [version.label for version in proposal.versions]
         lines += balance(plan.field, draft.first_pass).remarks(names_by_index)
     return lines
+
+
+def _gives_away(version: Version, config: MatchConfig) -> bool:
+    """Whether it is `random` in a game with trades, where it accepts half of all offers."""
+    return version.sample and version.name == BASELINE and config.game.has_trades(config.options)
+
+
+def default_field(home: Home, config: MatchConfig, *, samples: bool = True) -> list[Version]:
+    """Who plays when nobody is named."""
+    return [
+        entry.version
+        for entry in home.store.bots.enrolments(config.game_name)
+        if entry.active
+        and (samples or not entry.version.sample)
+        and not _gives_away(entry.version, config)
+    ]
+
+
+def _arrears(
+    home: Home, config: MatchConfig, bot: Version, field: Sequence[Version]
+) -> Arrears | None:
+    """None if the others have played no round-robin on this ladder.
+
+    Their matches in gauntlets are left out, or each gauntlet would be longer than the last.
+    """
+    has, others = 0, Counter[int]()
+    for each in home.store.tournaments.all():
+        if each.ladder.config == config:
+            seated = Counter(home.store.matches.results(each.ladder.id, each.id).players.tolist())
+            has += seated[bot.id]
+            if each.plan["gauntlet"] is None:
+                others += seated
+    counts = [others[each.id] for each in field if each != bot and others[each.id]]
+    return Arrears(has, median_low(counts)) if counts else None

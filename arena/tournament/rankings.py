@@ -1,15 +1,23 @@
-"""The leaderboard, fitted when its results have changed and cached in between."""
+"""The leaderboard, its cache and its notes, and one bot in depth."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 
 from arena import __version__
+from arena.bots.listing import VersionRow, version_row
 from arena.model.values import Detailed, Rows, Value
-from arena.tournament.differences import leaderboard_notes
-from arena.tournament.result_set import ResultSet
+from arena.model.versions import Version
+from arena.store.home import Home
+from arena.tournament.history import progress_of
+from arena.tournament.result_set import ResultSet, choose_results
+from arena.wording import some
+from arena_leaderboard.profile import Profile, profile
 from arena_leaderboard.standings import Predecessor, Standing, dump_standings, load_standings
+
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -58,9 +66,7 @@ def leaderboard(result_set: ResultSet | None, *, all_versions: bool = False) -> 
         if each.current and each.id not in rated and not result_set.versions[each.id].sample
     ]
     rows = Leaderboard(map(LeaderboardRow._of, standings))
-    notes = leaderboard_notes(
-        result_set, standings, lambda: RankingCache(result_set, all_versions=True).standings()
-    )
+    notes = _notes(result_set, standings)
     title = result_set.heading_with_rules
     return rows._with(LeaderboardDetail(title, standings, unrated, list(notes)))
 
@@ -92,3 +98,108 @@ class RankingCache:
             if key == self._key:
                 return load_standings(dumped)
         return None
+
+
+def _notes(result_set: ResultSet, shown: Sequence[Standing]) -> Iterator[str]:
+    """Why it is not final, or differs from a site."""
+    for each in result_set.tournaments:
+        if each.live:
+            yield f"Not final: tournament {each.id} is a live ladder, which plays on."
+        elif not each.finished:
+            played, scheduled = progress_of(result_set.home, each)
+            yield f"Not final: tournament {each.id} is at {played:,} of {scheduled:,} matches."
+    yield from result_set.repeats()
+    if result_set.named:
+        yield from site_notes(result_set, shown, {})
+        return
+    if len(result_set.tournaments) > 1:
+        yield f"This counts {result_set.title}. --tournament ID ranks one alone."
+    versions = Counter(version.name for version in result_set.versions.values())
+    listed = {row.bot for row in shown}
+    absent = {
+        name
+        for name, enrolment in result_set.enrolments.items()
+        if enrolment.active and name not in listed and versions[name] > 1
+    }
+    if not absent:
+        return
+    published = ResultSet(result_set.home, result_set.ladder, as_entered=True).entered
+    every = RankingCache(result_set, all_versions=True).standings()
+    rows = [row for row in every if row.id in published.get(row.bot, ())]
+    ranked = [
+        f"{row.label} at rank {rank} (score {row.score:z.2f})"
+        for rank, row in enumerate(rows, 1)
+        if row.bot in absent
+    ]
+    if ranked:
+        yield (
+            "This lists current versions only. Until a new version plays, a site or a report "
+            f"ranks the one before it: {some(ranked, _MOST_NAMED)}. --all lists every version."
+        )
+
+
+def site_notes(
+    result_set: ResultSet, shown: Sequence[Standing], names: Mapping[str, str]
+) -> Iterator[str]:
+    """Why a ranking of the entered versions differs from the leaderboard. `names` has aliases."""
+
+    def label(version: Version) -> str:
+        return f"{names.get(version.name, version.name)}@{version.number}"
+
+    for each in result_set.tournaments:
+        if each.plan.get("ending", {}).get("abandoned"):
+            yield f"Tournament {each.id} was ended early, so its schedule was not played in full."
+    replaced, retired = [], []
+    for row in shown:
+        enrolment, version = result_set.enrolments.get(row.bot), result_set.versions[row.id]
+        if enrolment is None or not row.current:
+            continue
+        if enrolment.retired:
+            retired.append(label(version))
+        elif enrolment.version.id not in result_set.entered[row.bot]:
+            replaced.append(f"{label(version)} (now {label(enrolment.version)})")
+    if replaced:
+        yield (
+            f"Ranked in the version that played, though since replaced: {some(replaced)}. "
+            "`arena leaderboard` lists current versions only, so its order can differ."
+        )
+    if retired:
+        yield (
+            f"Ranked, though since retired: {some(retired)}. "
+            "`arena leaderboard` leaves retired bots out, so its order can differ."
+        )
+    ladder = result_set.ladder.id
+    played = sum(each.ladder.id == ladder for each in result_set.home.store.tournaments.all())
+    if played > len(result_set.tournaments):
+        yield (
+            f"This counts {result_set.title} alone. `arena leaderboard` counts all {played} "
+            "tournaments played under these rules, so its order can differ."
+        )
+
+
+@dataclass(frozen=True)
+class BotDetails(Value, Detailed[tuple[str, int | None]]):
+    """Its detail is the ladder's title, and the version that was asked for."""
+
+    bot: str
+    disqualified: str | None
+    versions: list[VersionRow]
+    ladder: int | None
+    profile: Profile | None
+
+
+def bot_details(home: Home, reference: str, game: str | None, ladder: int | None) -> BotDetails:
+    bots, game = home.store.bots, home.game_name(game)
+    chosen = bots.resolve(reference, game)
+    versions = bots.versions(chosen.name)
+    games = [entry.game for entry in bots.enrolments() if entry.version in versions]
+    if game is None and ladder is None and len(games) == 1:
+        game = games[0]
+    result_set = choose_results(home, game=game, ladder_id=ladder)
+    found, title = None, ""
+    if result_set and not chosen.disqualified:
+        found = profile(result_set.results, result_set.entrants, chosen.name)
+        title = result_set.heading_with_rules
+    rows, ladder = list(map(version_row, versions)), result_set.ladder.id if result_set else None
+    details = BotDetails(chosen.name, chosen.disqualified, rows, ladder, found)
+    return details._with((title, chosen.number if "@" in reference else None))

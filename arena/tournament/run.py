@@ -24,11 +24,9 @@ from arena.model.repeats import Repeats
 from arena.play.runner import ATTEMPTS, Runner, play_blocks
 from arena.store.home import Home
 from arena.tournament.history import GAME_FAILED, finish
-from arena.tournament.pace import Pace
-from arena.tournament.plan import Plan
+from arena.tournament.plan import Plan, match_key, schedule_key, tournament_match_id
 from arena.tournament.schedule import PLANNER_VERSION, Planner, focused_tables
-from arena.tournament.seeds import match_key, schedule_key, tournament_match_id
-from arena.tournament.time_limit import TimeLimit
+from arena.tournament.time_limit import Pace, TimeLimit
 from arena.wording import duration
 from arena_leaderboard.ranking import doubt
 from arena_leaderboard.ratings.converged import fit

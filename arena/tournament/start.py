@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
+from time import process_time
 from typing import TYPE_CHECKING
 
-from arena.errors import ArenaError, HostError, NotFound
-from arena.model.history import Tournament
+from arena.errors import ArenaError, HostError, InvalidInput, NotFound
+from arena.model.history import MatchFilter, Tournament
 from arena.model.match import Contender, GameFailure, MatchConfig, NotInstalled
 from arena.play.pool import Pool
 from arena.play.runner import require_fit
 from arena.sandbox.program import RUNTIMES
+from arena.store.home import Home
 from arena.tournament.history import progress_of
+from arena.tournament.plan import seed_hash
 from arena.tournament.proposal import TournamentRequest, describe, propose
 from arena.tournament.rankings import Leaderboard, leaderboard
 from arena.tournament.result_set import ResultSet
 from arena.tournament.run import Ending, Run
-from arena.tournament.same_rules import require_same_rules
-from arena.tournament.seeds import seed_hash
 from arena.tournament.time_limit import blocks_ahead
 from arena.wording import duration, some
 from arena.workspace import Workspace
+from arena_protocol.games import GAME_NAMES, GameError
 from arena_protocol.games.origin import game_origin
+from arena_protocol.record import RecordError
+from arena_protocol.replay import OtherRules, likely_cause, restore, walk
 from arena_protocol.text import plural
 
 if TYPE_CHECKING:
@@ -34,6 +38,9 @@ _ENDINGS = {
     Ending.OUT_OF_TIME: " The time is up.",
     Ending.OUT_OF_MATCHES: " The budget is spent, and some ranks are still in doubt.",
 }
+
+_REPLAYED_MATCHES = 50
+_REPLAY_SECONDS = 1.0
 
 
 class Unfinished(HostError):
@@ -190,3 +197,34 @@ def _require_runtime(contender: Contender, runner: Pool | Cluster) -> None:
         contender.program.locate()
     except ArenaError as error:
         raise type(error)(f"{contender.label} cannot play. {error}") from None
+
+
+def require_same_rules(home: Home, config: MatchConfig) -> None:
+    """Keeps two games out of one ladder, when a plug-in changes and its rules_version does not.
+
+    It replays the ladder's last matches. The ones before were checked when those began.
+    """
+    if config.game_name in GAME_NAMES:
+        return
+    matches, end = home.store.matches, process_time() + _REPLAY_SECONDS
+    on_the_ladder = [each for each in home.store.tournaments.all() if each.ladder.config == config]
+    latest = (
+        match
+        for each in reversed(on_the_ladder)
+        for match in matches.summaries(MatchFilter(tournament_id=each.id), last=_REPLAYED_MATCHES)
+    )
+    for count, match in enumerate(latest, 1):
+        try:
+            record = matches.record(match.serial)
+            for _ in walk(record, restore(record)):
+                pass
+        except (OtherRules, GameError) as error:
+            problem = error.problem if isinstance(error, OtherRules) else str(error).rstrip(".")
+            raise InvalidInput(
+                f"This ladder takes no more matches, since its match {match.id} no longer "
+                f"replays: {problem}. {likely_cause(config.game_name)}."
+            ) from None
+        except RecordError:
+            pass  # A damaged record says nothing of the rules. `verify` names it.
+        if count == _REPLAYED_MATCHES or process_time() > end:
+            return

@@ -5,23 +5,123 @@ Dropping the blocks that are late would keep a slow bot's short matches, such as
 lose its long ones.
 """
 
-from collections import deque
+import heapq
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
 from arena.errors import HostFailure
 from arena.model.history import Slot
-from arena.model.match import Block
+from arena.model.match import Block, MatchResult, SeatResult
+from arena.model.versions import Timing
 from arena.play.runner import Outcome, Runner
-from arena.tournament.pace import Pace
 from arena.tournament.plan import REFERENCE_BATCH, Plan
 from arena.tournament.schedule import even_points
 from arena.wording import duration, some
+from arena_protocol.options import Limits
+
+_SLOW_FACTOR = 5
+_SLOW_MS = 50  # Its own time in a match, below which no bot holds up a run.
+_FEW_MOVES = 10  # A seat's, until a match has been counted.
+_NO_TIME = Timing(0.0, 0.0)
 
 _OVERTIME = 1.05  # A pass that was expected to fit may run this far over.
 _UNNOTICED_SECONDS = 0.5
 _NAMED_BOTS = 3
+
+
+@dataclass
+class _Totals:
+    seats: int = 0
+    moves: int = 0
+    thinking_ms: float = 0.0
+    start_ms: float = 0.0
+
+
+class Pace:
+    """How long blocks take, from try-outs at first and then from the run itself.
+
+    Times are seconds of the tournament's playing time, and a table is its version ids.
+    """
+
+    def __init__(self, tryouts: Mapping[int, Timing], match_seconds: float = 0.0) -> None:
+        """`match_seconds` is a guess for one worker, until a block has ended."""
+        self.timings = dict(tryouts)
+        self.in_play: dict[int, tuple[tuple[int, ...], float]] = {}
+        """By block: its table, and when it began."""
+        self.timed_out = set[int]()
+        self._guess = match_seconds
+        self._totals = defaultdict[int, _Totals](_Totals)
+        self._matches = self._seats = self._moves = 0
+        self._overhead = 0.0
+
+    def began(self, block: Block, now: float) -> None:
+        table = tuple(who.version_id or 0 for who in block.specs[0].seats)
+        self.in_play[block.number] = table, now
+
+    def ended(self, block: Block, results: list[MatchResult], now: float) -> None:
+        """With no results if the host failed."""
+        _, began = self.in_play.pop(block.number)
+        self._overhead += now - began if results else 0.0
+        for spec, result in zip(block.specs, results, strict=False):
+            self._matches += 1
+            for who, seat in zip(spec.seats, result.seats, strict=True):
+                self._count(who.version_id or 0, seat, block.config.limits)
+
+    def _count(self, version: int, seat: SeatResult, limits: Limits) -> None:
+        thinking_ms = seat.thinking_ms
+        if seat.fault == "timeout":
+            self.timed_out.add(version)
+            if seat.start_ms < limits["start_ms"]:  # A record has no time for the move never made.
+                thinking_ms = max(thinking_ms, limits["move_ms"] + limits["bank_ms"])
+        self._seats += 1
+        self._moves += seat.moves
+        self._overhead -= (thinking_ms + seat.start_ms) / 1000
+        totals = self._totals[version]
+        totals.seats += 1
+        totals.moves += seat.moves
+        totals.thinking_ms += thinking_ms
+        totals.start_ms += seat.start_ms
+        self.timings[version] = Timing(
+            totals.thinking_ms / max(1, totals.moves), totals.start_ms / totals.seats
+        )
+
+    def finish_time(self, tables: Iterable[tuple[int, ...]], workers: int, now: float) -> float:
+        """When these blocks would be over, if each went to the first worker that is free."""
+        # A bot that has not ended a block yet may be the reason why its block is still in play.
+        at_least: dict[int, float] = {}
+        for table, began in self.in_play.values():
+            for version in table:
+                if version not in self._totals:
+                    at_least[version] = max(at_least.get(version, 0.0), now - began)
+
+        def seconds(table: tuple[int, ...]) -> float:
+            return max(self._seconds(table), *(at_least.get(version, 0.0) for version in table))
+
+        free = [max(now, began + seconds(table)) for table, began in self.in_play.values()]
+        free += [now] * (max(1, workers) - len(free))
+        heapq.heapify(free)
+        for table in tables:
+            heapq.heapreplace(free, free[0] + seconds(table))
+        return max(free)
+
+    def slow_bots(self) -> list[int]:
+        """Those that take many times as long as the median bot, the slowest first."""
+        own = {version: self._own_ms(version) for version in self.timings}
+        bar = max(_SLOW_MS, _SLOW_FACTOR * median(own.values() or [0.0]))
+        return sorted((each for each in own if own[each] > bar), key=lambda each: -own[each])
+
+    def _own_ms(self, version: int) -> float:
+        timing = self.timings.get(version, _NO_TIME)
+        moves = self._moves / self._seats if self._seats else _FEW_MOVES
+        return timing.start_ms + timing.move_ms * moves
+
+    def _seconds(self, table: tuple[int, ...]) -> float:
+        own = sum(map(self._own_ms, table)) / 1000
+        match = own + self._overhead / self._matches if self._matches else max(own, self._guess)
+        return len(table) * max(0.0, match)
 
 
 class TimeLimit:
@@ -119,7 +219,7 @@ class TimeLimit:
             why = "a block in play is never cut short, which would be unfair to slow bots"
             self._remark(
                 f"The time ({duration(self._budget)}) has passed, but "
-                f"{self._owed_because if self._owed else why}.{slow or self._untimed_bots()}"
+                f"{self._owed_because if self._owed else why}.{slow}"
             )
         elif self._explained and slow:
             self._remark(slow.strip())
@@ -142,22 +242,6 @@ class TimeLimit:
             f"{median(each.move_ms for each in timings.values()):,.1f} ms a move and "
             f"{median(each.start_ms for each in timings.values()):,.0f} to start."
         )
-
-    def _untimed_bots(self) -> str:
-        """Samples have no try-out, so there may be nobody to compare a slow bot with yet."""
-        timings = self._pace.timings
-        playing = {version for table, _ in self._pace.in_play.values() for version in table}
-        untimed = sorted(self._labels[each] for each in playing - timings.keys())
-        if not untimed:
-            return ""
-        text = f" Not timed yet, and still playing: {some(untimed, _NAMED_BOTS)}."
-        if timed := playing & timings.keys():
-            slowest = max(timed, key=lambda each: timings[each].move_ms)
-            text = (
-                f" Of the bots in play that have been timed, the slowest is "
-                f"{self._labels[slowest]}, at {timings[slowest].move_ms:,.1f} ms a move.{text}"
-            )
-        return text
 
 
 def blocks_ahead(lead: int) -> str:

@@ -8,7 +8,7 @@ from arena.model.match import seal
 from arena.model.packing import pack_record, unpack_record
 from arena.store.home import Home
 from arena.tournament.audit import Audit
-from arena.tournament.seeds import match_key
+from arena.tournament.plan import match_key
 from arena_protocol import play
 
 SERIAL = serial_of(1, 2, 1)

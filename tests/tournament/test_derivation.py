@@ -12,7 +12,7 @@ from arena.model.history import serial_of
 from arena.model.progress import Reporter
 from arena.store.home import Home
 from arena.tournament import plan as planning
-from arena.tournament.derivation import Derivation
+from arena.tournament.audit import Derivation
 from tests.command import REPOSITORY
 from tests.marks import long
 
@@ -151,6 +151,6 @@ def test_the_first_releases_schedules_are_derived_but_not_its_endings(bare):
     assert "block 0 is not the table" in derive(bare, 1)[0]
     drop(bare, 0, 2)
     problems, not_derived = derive(bare, 2)
-    assert not problems and "why it lacks 1 block: the first release did not" in not_derived
+    assert not problems and "why it lacks 1 block: its home did not record" in not_derived
     drop(bare, 1, 3)
     assert "block 1 is missing" in derive(bare, 3)[0]

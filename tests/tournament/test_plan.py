@@ -14,7 +14,7 @@ from arena.tournament.schedule import PLANNER_VERSION
 from arena_protocol.games import load_game
 
 # By planner version. Never change a row: stored tournaments are audited against what it stands
-# for. If the tables change, raise PLANNER_VERSION and add a row. Row 1 is the first release's.
+# for. If the tables change, raise PLANNER_VERSION and add a row.
 PINNED = {
     1: {
         "every table": "d4b7f4a5ff24c75a",

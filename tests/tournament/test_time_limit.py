@@ -10,9 +10,8 @@ from arena.model.versions import Timing
 from arena.play.runner import play_blocks
 from arena.sandbox.program import Program
 from arena.settings import Settings
-from arena.tournament.pace import Pace
 from arena.tournament.plan import Plan
-from arena.tournament.time_limit import TimeLimit
+from arena.tournament.time_limit import Pace, TimeLimit
 
 CONFIG = Settings().config()
 MOVES, QUICK_MS, TICK = 50, 0.5, 0.2
@@ -95,7 +94,7 @@ def test_a_bot_with_no_try_out_is_called_slow_only_when_a_block_shows_it(odd, fa
     run = Simulation(5, odd)
     run.play()
     (_, first), (_, second) = run.said
-    assert "Not timed yet, and still playing: bot0" in first and "Slow" not in first
+    assert "has passed" in first and "Slow" not in first
     assert second.startswith(f"Slow: bot0 {fact}")
 
 

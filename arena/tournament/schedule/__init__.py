@@ -1,11 +1,9 @@
 """Who plays whom. Pure: the same field and key give the same tables on every machine."""
 
-from arena.tournament.schedule.complete import MATCH_BUDGET
 from arena.tournament.schedule.evenness import Balance, balance, even_points
-from arena.tournament.schedule.field import Checkpoint, Field, Table
+from arena.tournament.schedule.field import Checkpoint, Field, Table, tables_for
 from arena.tournament.schedule.focus import focused_tables
-from arena.tournament.schedule.mix import tables_for
-from arena.tournament.schedule.planner import PLANNER_VERSION, Planner
+from arena.tournament.schedule.planner import MATCH_BUDGET, PLANNER_VERSION, Planner
 
 __all__ = [
     "MATCH_BUDGET",

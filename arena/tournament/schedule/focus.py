@@ -6,12 +6,8 @@ from math import floor, isfinite
 
 import numpy as np
 
-from arena.tournament.schedule.dealing import deal
-from arena.tournament.schedule.field import Counts, Field, Table
-from arena.tournament.schedule.mix import thinnest
-from arena.tournament.schedule.noise import NOISE, Noise
-from arena.tournament.schedule.ordering import spread_out
-from arena.tournament.schedule.seating import Seating
+from arena.tournament.schedule.field import Counts, Field, Table, thinnest
+from arena.tournament.schedule.seating import NOISE, Noise, Seating, deal, spread_out
 from arena_protocol.chance import Stream
 
 _PRECISION = 1 << 40

@@ -1,11 +1,12 @@
 """The passes of a round-robin."""
 
-from arena.tournament.schedule.complete import MATCH_BUDGET, every_table
+from itertools import combinations, product
+from math import inf
+
 from arena.tournament.schedule.covering import covering_tables
-from arena.tournament.schedule.field import Checkpoint, Field, Table
+from arena.tournament.schedule.field import Checkpoint, Field, Table, is_even, thinnest
 from arena.tournament.schedule.focus import focused_tables
-from arena.tournament.schedule.ordering import spread_out
-from arena.tournament.schedule.seating import Seating
+from arena.tournament.schedule.seating import Seating, spread_out
 from arena_protocol.chance import Stream, derive
 
 PLANNER_VERSION = 1
@@ -19,6 +20,9 @@ Keep the older planner then: an unfinished tournament may need it for its later 
 _DESIGN_KEY = b"design"
 _CYCLE_LENGTHS = (60, 24, 12, 6, 3, 2)
 _CYCLE_TABLES = 10_000
+
+MATCH_BUDGET = 2000
+"""The most matches in a pass that plays every table, at three seats or more."""
 
 
 class Planner:
@@ -43,7 +47,7 @@ class Planner:
         self.budget = budget
         self._field = field
         self._key = key
-        tables = None if length else every_table(field, budget)
+        tables = None if length else _every_table(field, budget)
         self.complete = tables is not None
         """Whether a pass is every table of the field."""
         if length:
@@ -84,3 +88,32 @@ class Planner:
             for bot, replacement in zip(old, new, strict=True):
                 label[bot] = replacement
         return [tuple(map(label.__getitem__, table)) for table in tables]
+
+
+def _every_table(field: Field, most_matches: int) -> list[Table] | None:
+    """None if over the budget. A size with few tables plays them more than once."""
+    distinct = {size: _count(field, size) for size in field.playable_sizes}
+    counts = dict(distinct)
+    # At two seats, every pair meets only if every table is played.
+    budget = inf if field.playable_sizes == (2,) else most_matches
+    while sum(size * count for size, count in counts.items()) <= budget:
+        if is_even(counts):
+            return [
+                (*field.fixed, *bots)
+                for size, count in counts.items()
+                for _ in range(count // distinct[size])
+                for groups in combinations(field.groups, size - len(field.fixed))
+                for bots in product(*groups)
+            ]
+        size = thinnest(counts)
+        counts[size] += distinct[size]
+    return None
+
+
+def _count(field: Field, size: int) -> int:
+    seats = size - len(field.fixed)
+    ways = [1] + [0] * seats
+    for group in field.groups:
+        for taken in range(seats, 0, -1):
+            ways[taken] += ways[taken - 1] * len(group)
+    return ways[seats]

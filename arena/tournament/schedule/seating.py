@@ -1,23 +1,116 @@
-"""Chooses seating orders that even out how often one bot follows another.
+"""The steps that every schedule takes: deal bots to tables, order the tables, and seat each."""
 
-Rotating a table keeps its neighbours, and in most games it matters who plays just before you.
-"""
-
+from collections.abc import Callable, Iterator
 from functools import cache
+from hashlib import shake_128
 from itertools import permutations
 
 import numpy as np
 
 from arena.tournament.schedule.field import Checkpoint, Counts, Field, Table
-from arena.tournament.schedule.noise import NOISE, Noise
+from arena_protocol.chance import Stream, derive
+
+NOISE = 1 << 8
+"""Every draw is below this."""
+
+_POOL = 1 << 14
+
+BARRED = 1 << 50
+"""A cost above all others."""
+
+Cost = Callable[[list[int]], Counts]
+"""For each bot, how unwelcome it is beside those already at the table."""
+
+_WINDOW = 512
+_SCALE = 1 << 20
 
 _VISITS = 3000  # Tables reconsidered in one call, unless a single sweep is more.
 _MOST_SWEEPS = 30
 _MOST_SEARCHED = 7  # Seats. At 7 there are 720 orders, and at 16 over a trillion.
 
 
+class Noise:
+    """Cheap tie-breaks. numpy's own generators do not promise the same draws in every release."""
+
+    def __init__(self, key: bytes, longest: int, *path: int | str) -> None:
+        self._stream = Stream(key, "offsets", *path)
+        pool = shake_128(derive(key, "noise", *path)).digest(_POOL + longest)
+        self._pool = np.frombuffer(pool, np.uint8).astype(np.int64)
+
+    def draw(self, length: int) -> Counts:
+        start = self._stream.below(_POOL)
+        return self._pool[start : start + length]
+
+
+def deal(field: Field, size: int, quotas: Counts, cost: Cost) -> Iterator[Table]:
+    """Each bot takes exactly its quota of seats, and one owner's bots stay apart.
+
+    Needs quotas that fill whole tables, with no owner's total above the number of tables. An owner
+    with as many seats left as there are tables is seated at once, so there is no dead end.
+    """
+    seats = size - len(field.fixed)
+    owners = np.array(field.owner_numbers)
+    kin = {bot: list(group) if len(group) > 1 else bot for group in field.groups for bot in group}
+    left = quotas.copy()
+    owed = np.zeros(field.bots, np.int64)
+    np.add.at(owed, owners, quotas)
+    spent = np.where(left > 0, 0, BARRED)
+    for tables_left in range(int(quotas.sum()) // seats, 0, -1):
+        urgent = owed == tables_left
+        urgent_left = np.count_nonzero(urgent)
+        barred = spent.copy()
+        table: list[int] = []
+        for free in range(seats, 0, -1):
+            if urgent_left == free:
+                barred[~urgent[owners]] = BARRED
+            bot = int((cost(table) + barred).argmin())
+            table.append(bot)
+            barred[kin[bot]] = BARRED
+            owner = field.owner_numbers[bot]
+            urgent_left -= bool(urgent[owner])
+            owed[owner] -= 1
+            left[bot] -= 1
+            if not left[bot]:
+                spent[bot] = BARRED
+        yield (*field.fixed, *table)
+
+
+def spread_out(
+    bots: int, tables: list[Table], checkpoint: Checkpoint = lambda: None
+) -> list[Table]:
+    """Every bot and every size advances at one pace, so a schedule stopped early is even."""
+    paced = []
+    for size in sorted({len(table) for table in tables}):
+        ordered = _pace(bots, [table for table in tables if len(table) == size], checkpoint)
+        paced += [((place + 0.5) / len(ordered), table) for place, table in enumerate(ordered)]
+    return [table for _, table in sorted(paced)]
+
+
+def _pace(bots: int, tables: list[Table], checkpoint: Checkpoint) -> list[Table]:
+    """Of the next few hundred tables, always play the one whose bots are furthest behind."""
+    seats = np.array(tables)
+    step = _SCALE // np.maximum(np.bincount(seats.ravel(), minlength=bots), 1)
+    progress = step // 2
+    window = seats[:_WINDOW].T.copy()
+    ordered = []
+    for upcoming in range(window.shape[1], window.shape[1] + len(tables)):
+        checkpoint()
+        best = progress[window].sum(axis=0).argmin()
+        chosen = window[:, best]
+        progress[chosen] += step[chosen]
+        ordered.append(tuple(chosen.tolist()))
+        if upcoming < len(tables):
+            window[:, best] = seats[upcoming]
+        else:
+            window = np.delete(window, best, axis=1)
+    return ordered
+
+
 class Seating:
-    """Remembers who has followed whom, so that each batch makes up for those before it."""
+    """Evens out how often one bot follows another: each batch makes up for those before it.
+
+    Rotating a table keeps its neighbours, and in most games it matters who plays just before you.
+    """
 
     def __init__(self, field: Field, key: bytes, checkpoint: Checkpoint = lambda: None) -> None:
         self._checkpoint = checkpoint
