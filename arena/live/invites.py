@@ -11,18 +11,17 @@ from pathlib import Path
 from typing import Literal, TextIO
 
 from arena.bots.aliases import new_alias
-from arena.course.importing.candidates import list_candidates
-from arena.course.importing.download.parts import Download
-from arena.course.importing.register import MAX_OWNER_LENGTH, Register
+from arena.course.importing.people import add_roster
 from arena.course.matching import label_of
 from arena.course.roster import RosterRow, read_roster
 from arena.errors import InvalidInput, NotFound, UsageError
 from arena.live.contest import ORGANISER, Caller, NotSignedIn, bot_of
-from arena.model.entrants import Entrant, Person
-from arena.model.live import DEFAULT_HOST, DEFAULT_PORT, check_url
+from arena.model.entrants import MAX_OWNER_LENGTH, Entrant, Person
+from arena.model.live import DEFAULT_HOST, DEFAULT_PORT
 from arena.model.names import MAX_NAME_LENGTH, name_key
 from arena.model.values import Detailed, Rows, Value
 from arena.model.versions import Upload
+from arena.settings import check_url
 from arena.store.live import Live
 from arena.store.store import Store
 from arena.wording import some
@@ -83,11 +82,8 @@ def invite(
 def _choose(
     store: Store, game: str, owners: Sequence[str], rows: Sequence[RosterRow], notes: list[str]
 ) -> list[Entrant]:
-    wishes: dict[str, str | None] = {}
-    if rows:
-        found = list_candidates(store, game, Download("plain", "", [], []), rows, (), "")
-        wishes = {name_key(each.owner or ""): each.alias for each in found.all}
-        notes += (f"Warning: {warning}" for warning in found.warnings)
+    wishes, warnings = add_roster(store, game, rows) if rows else ({}, [])
+    notes += (f"Warning: {warning}" for warning in warnings)
     entrants, invited = store.entrants.all(), store.live.invited()
     keys = [_key_of(who, entrants, notes) for who in owners]
     if not owners:
@@ -97,7 +93,7 @@ def _choose(
         keys = [key for each in listed or entrants if (key := name_key(each.owner)) not in invited]
     if replaced := [each.owner for each in entrants if name_key(each.owner) in invited & {*keys}]:
         notes.append(f"The earlier link no longer works for {some(replaced)}.")
-    store.entrants.save(Register(entrants, ()).entrants())  # It numbers the new people.
+    store.entrants.save(entrants)
     by_key = {name_key(each.owner): each for each in entrants}
     chosen = {key: replace(by_key[key], alias=by_key[key].alias or wishes.get(key)) for key in keys}
     named = _with_aliases(store, game, chosen)

@@ -34,6 +34,7 @@ from arena.model.live import UNTRIED, WAITING, Ticket
 from arena.model.names import tidy_name
 from arena.play.runner import Runner
 from arena.store.files import sync
+from arena.store.snapshots import write_snapshot
 from arena.wording import duration, storable
 from arena.workspace import Workspace
 from arena_protocol.text import plural
@@ -243,7 +244,7 @@ class Tryouts:
         if ticket.hash:
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
-            space.home.snapshots.fetch(ticket.hash, ticket.file).write(path)
+            write_snapshot(space.home.snapshots.fetch(ticket.hash, ticket.file), path)
         if not path.exists():
             raise HostError(f"{path} is missing.")
         received = datetime.fromtimestamp(ticket.received, UTC)

@@ -21,7 +21,7 @@ from arena.live.queue import Uploads
 from arena.live.supervisor import Supervisor
 from arena.model.progress import CHECKPOINT_SECONDS
 from arena.sandbox.open_files import require_open_files
-from arena.store.files import sync
+from arena.store.files import require_writable, sync
 from arena.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -114,6 +114,7 @@ def _open(
     """All of it ends with the workspace."""
     settings, config = space.settings, space.config()
     contest = Contest(space.ensure_home(), settings, config)
+    require_writable(contest.home.path / "arena.db")  # Or it would serve a copy that goes stale.
     contest.uploads.mkdir(parents=True, exist_ok=True)
     sync(contest.folder, contest.home.path)
     descriptor = os.open(contest.folder, os.O_RDONLY)
