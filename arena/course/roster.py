@@ -1,22 +1,32 @@
 """The organiser's roster: a course system's export, or a list of entries and their owners."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from arena.course.headings import ID_KINDS, find_columns, heading_key
 from arena.course.matching import MOODLE, label_of
-from arena.course.sheet import Line, Sheet, read_sheet
+from arena.course.sheet import (
+    ID_KINDS,
+    MAX_NAME_CHARS,
+    Line,
+    Sheet,
+    find_columns,
+    heading_key,
+    read_sheet,
+)
 from arena.errors import InvalidInput
 from arena.model.entrants import Person
 from arena.model.names import name_key
 from arena_protocol.text import printable
 
 _EXTENSION = re.compile(r"(\.(py|pyw|txt|zip|ipynb|rar|7z|tar|gz|tgz)){1,3}$")
-_PARTICIPANT = re.compile(r"(\D{5,}|[^\x00-\x7f]+ ?)(\d+)")  # "Participant 7", in any language.
+_PARTICIPANT = re.compile(
+    r"(\D{5,40}|[^\x00-\x7f]{1,40} ?)(\d{1,20})"
+)  # "Participant 7", in any language.
 _MOODLES_WORD = re.compile(r"Part.*|.*[^A-Za-z_.-].*")
+_EMAIL = re.compile(r"[^\s@]{1,64}@[^\s@]{1,250}\.\S{1,64}")
 _MARK = re.compile(r"(\d{1,3}([.,]\d+)?|-)?")
 _WHOLE = re.compile(r"^(\d+)\.0$")
 _ROUNDED = re.compile(r"\d([.,]\d+)?e\+\d+")
@@ -44,7 +54,7 @@ def read_roster(path: Path, *, encoding: str | None = None) -> list[RosterRow]:
     """The rows in order. An owner is spelt throughout as on their first row."""
     sheet = read_sheet(path, encoding)
     columns = _columns(sheet)
-    rows = [_row(sheet, line, person, columns) for line, person in people_in(sheet)]
+    rows = [_row(sheet, line, person, columns) for line, person in _people(sheet, columns)]
     if not rows:
         where = f"on line {sheet.header.number}"
         raise InvalidInput(f"{sheet.name} has no rows under its headings {where}.")
@@ -60,12 +70,16 @@ def read_roster(path: Path, *, encoding: str | None = None) -> list[RosterRow]:
 
 def people_in(sheet: Sheet) -> list[tuple[Line, Person]]:
     """Without the rows that are about nobody, such as Canvas's "Points Possible"."""
-    columns = _columns(sheet)
+    return _people(sheet, _columns(sheet))
+
+
+def _people(sheet: Sheet, columns: dict[str, int]) -> list[tuple[Line, Person]]:
     own = {columns.get(meaning) for meaning in ("entry", "alias")}
     own |= {at for at, cell in enumerate(sheet.header.cells) if heading_key(cell) == "owner"}
+    headings = {at: cell[:MAX_NAME_CHARS] for at, cell in enumerate(sheet.header.cells) if cell}
     found = []
     for line in _lines(sheet):
-        cell = _cells(line, columns)
+        cell = _cells(sheet, line, columns)
         if "canvas" in columns and not cell["canvas"] and not cell["login"] + cell["entry"]:
             continue
         if MOODLE in columns and not _PARTICIPANT.fullmatch(cell[MOODLE]):
@@ -85,11 +99,7 @@ def people_in(sheet: Sheet) -> list[tuple[Line, Person]]:
             ids = {each for each in ids if each[0] != MOODLE} | {(MOODLE, participant[2])}
         name = f"{cell['first']} {cell['last']}".strip() if cell["first"] and cell["last"] else ""
         name = name or _first_name_first(cell["name"]) or cell["last"] or cell["first"]
-        others = {
-            heading: text
-            for at, (heading, text) in enumerate(zip(sheet.header.cells, line.cells, strict=False))
-            if heading and at not in own
-        }
+        others = {heading: line.cells[at] for at, heading in headings.items() if at not in own}
         if name or ids or cell["owner"] or cell["entry"] or cell["alias"]:
             team = cell["team"] or cell["group"]
             name = name or ("" if ids else cell["owner"])
@@ -106,19 +116,24 @@ def _lines(sheet: Sheet) -> list[Line]:
     return [line for line in sheet.rows if line.cells != sheet.header.cells]
 
 
-def _cells(line: Line, columns: dict[str, int]) -> defaultdict[str, str]:
-    return defaultdict(str, {key: "".join(line.cells[at : at + 1]) for key, at in columns.items()})
+def _cells(sheet: Sheet, line: Line, columns: dict[str, int]) -> defaultdict[str, str]:
+    for at in columns.values():
+        if len(cell := line.cells[at]) > MAX_NAME_CHARS:
+            raise InvalidInput(
+                f'{sheet.name}, line {line.number}: "{printable(cell[:40])}..." has {len(cell):,} '
+                f'characters. The limit under "{printable(sheet.header.cells[at]):.40}" is '
+                f"{MAX_NAME_CHARS}. Shorten it, or check its quotes."
+            )
+    return defaultdict(str, {key: line.cells[at] for key, at in columns.items()})
 
 
 def _columns(sheet: Sheet) -> dict[str, int]:
-    header, columns = sheet.header, find_columns(sheet.header.cells)
-    keys, where = (
-        [heading_key(cell) for cell in header.cells],
-        f"{sheet.name}, line {header.number}",
-    )
+    header, columns, lines = sheet.header, find_columns(sheet.header.cells), _lines(sheet)
+    keys = [heading_key(cell) for cell in header.cells]
+    where = f"{sheet.name}, line {header.number}"
 
     def column(at: int) -> list[str]:
-        return ["".join(line.cells[at : at + 1]) for line in _lines(sheet)]
+        return [line.cells[at] for line in lines]
 
     first = columns.get("id", 0)
     if "entry" not in columns and _is_worksheet(column(first), keys):
@@ -127,7 +142,7 @@ def _columns(sheet: Sheet) -> dict[str, int]:
             columns.setdefault("name", 1)
     for at in range(len(keys)):
         texts = list(filter(None, column(at))) if "email" not in columns else []
-        if texts and all(re.fullmatch(r"\S+@\S+\.\S+", text) for text in texts):
+        if texts and all(map(_EMAIL.fullmatch, texts)):
             columns["email"] = at
     # A gradebook may have an assignment that is called "Bot".
     if (
@@ -146,7 +161,7 @@ def _columns(sheet: Sheet) -> dict[str, int]:
     if not who:
         raise InvalidInput(
             f"{where}: there is no {'' if 'entry' in columns else 'entry or '}owner column among "
-            f'"{printable(", ".join(header.cells)):.120}", and none with a name, an id or an '
+            f'"{printable(", ".join(header.cells)[:120])}", and none with a name, an id or an '
             "email. Give the course system's own export, or use the headings entry, owner and "
             "alias."
         )
@@ -175,7 +190,7 @@ def _first_name_first(name: str) -> str:
 
 
 def _row(sheet: Sheet, line: Line, person: Person, columns: dict[str, int]) -> RosterRow:
-    cell, where = _cells(line, columns), f"{sheet.name}, line {line.number}"
+    cell, where = _cells(sheet, line, columns), f"{sheet.name}, line {line.number}"
     if not cell["owner"] and (cell["entry"] or not (person.name or person.ids)):
         raise InvalidInput(
             f'{where}: "{printable(cell["entry"] or cell["alias"]):.80}" has no owner.'
@@ -195,7 +210,7 @@ def _row(sheet: Sheet, line: Line, person: Person, columns: dict[str, int]) -> R
 def _with_teams(rows: list[RosterRow]) -> Iterator[RosterRow]:
     """Members of one team who name the same entry own it together."""
     keys = [(entry_key(row.entry), name_key(row.person.team)) for row in rows]
-    shared = {key for key in keys if all(key) and keys.count(key) > 1}
+    shared = {key for key, count in Counter(keys).items() if all(key) and count > 1}
     for row, key in zip(rows, keys, strict=True):
         yield replace(row, owner=row.person.team) if key in shared else row
 

@@ -1,33 +1,60 @@
-"""A table as a spreadsheet or a course system saves it: CSV, or a workbook."""
+"""A table as a spreadsheet or a course system saves it, and what its headings mean."""
 
 import csv
 import io
 import re
-import stat
 import unicodedata
-import warnings
-import zipfile
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from arena.bots.intake.reading import unreadable
-from arena.course.headings import find_columns
-from arena.errors import HostError, InvalidInput
-from arena.model.decoding import decode_text, plain_text
+from arena.course.workbook import LAST_ROW, SAVE_AS, open_workbook
+from arena.errors import InvalidInput
 from arena.model.limits import MEGABYTE
+from arena.model.names import name_key
+from arena.text_files import decode, plain_text
 from arena_protocol.text import printable
 
 MAX_SHEET_BYTES = 16 * MEGABYTE
-MAX_UNPACKED_BYTES = 128 * MEGABYTE
+MAX_ROWS = 50_000
+MAX_CELLS = 2_000_000
 MAX_COLUMNS = 2000
+"""Later ones are not read."""
+MAX_NAME_CHARS = 300
+"""Of a cell that is matched or parsed, such as a name or an id. Others only pass through."""
 
+ID_KINDS = ("canvas", "login", "sid", "github", "email", "id")
+"""Those that tell people apart best come first."""
+
+# Best first: in a sheet with both "Owner" and "Email", the owner is "Owner".
+_HEADINGS = {
+    "entry": "entry entryname entryfile file filename submission upload folder path bot botname",
+    "owner": "owner ownername author entrant participant student studentname team teamname "
+    "user username studentid email emailaddress fullname name",
+    "alias": "alias publicalias publicname displayname nickname pseudonym handle",
+    "name": "student studentname fullname name vollständigername nomcomplet nombrecompleto",
+    "first": "firstname givenname forename vorname prénom nombre",
+    "last": "lastname surname familyname nachname nomdefamille nom apellido apellidos",
+    "team": "team teamname",
+    "group": "groupname group groups gruppe gruppen groupe groupes grupo grupos",
+    "canvas": "canvasuserid canvasid",
+    "login": "sisloginid loginid username login netid user benutzername anmeldename",
+    "sid": "sisuserid sid studentid idnumber studentnumber userid matrikelnummer idnummer",
+    "github": "githubusername githublogin github",
+    "email": "email emailaddress mail emailadresse adressedecourriel direccióndecorreo",
+    "id": "id identifier rosteridentifier",
+    "repository": "studentrepositoryname",
+    "submitted": "submitted submittedat submissiontime submissiontimestamp lastmodifiedsubmission",
+}
+_MEANINGFUL = re.compile(r"\((\d+|submission)\)")  # Canvas's assignment; Moodle's time.
 _DELIMITERS = ",;\t|"
 _MAX_TITLE_ROWS = 50
-_MAX_HEADER = 100_000
-_SAVE_AS = 'Save it as .xlsx or "CSV UTF-8", and give that file.'
+_MAX_HEADER_CHARS = 100_000
+_PADDING = "\x1a\0"  # Old programs end a file with these.
+_SAVE_AS_UTF8 = 'Save it as "CSV UTF-8", or give --encoding, such as --encoding cp1252.'
 
 
 @dataclass(frozen=True)
@@ -41,45 +68,72 @@ class Line:
 class Sheet:
     name: str
     data: bytes
-    delimiter: str | None
-    """None for a workbook."""
-    worksheet: str | None
     header: Line
     rows: list[Line]
-    """Below the header, without those that are blank."""
+    """Below the header, without those that are blank. All have as many cells as it has."""
+    delimiter: str = ""
+    codec: str = ""
+    worksheet: str = ""
+    """Its part of a workbook, which has no delimiter and no codec."""
+
+    def with_numbers(self, column: int, values: Mapping[int, str]) -> bytes:
+        """The file with these in one column, by `Line.number`, and all else as it was."""
+        if self.worksheet:
+            with open_workbook(self.name, self.data) as workbook:
+                return workbook.with_numbers(self.worksheet, column, values)
+        text, codec = self.data.decode(self.codec), self.codec
+        edited, pieces, done, offset = [], [], 0, 0
+        # The file's own bytes are kept, since some code pages have two codes for one letter.
+        for start, end, new in _edits(text, self.delimiter, column, values):
+            kept = len(text[done:start].encode(codec))
+            edited += text[done:start], new
+            pieces += self.data[offset : offset + kept], new.encode(codec)
+            done, offset = end, offset + kept + len(text[start:end].encode(codec))
+        data = b"".join(pieces) + self.data[offset:]
+        if data.decode(codec, "replace") != "".join(edited) + text[done:]:
+            raise InvalidInput(
+                f'{self.name} cannot be written back as {codec}. Save it as "CSV UTF-8".'
+            )
+        return data
+
+
+@lru_cache(MAX_COLUMNS)
+def heading_key(cell: str) -> str:
+    """Ignores case, punctuation and a remark in brackets, as in "Alias (optional)"."""
+    text = name_key(cell[:MAX_NAME_CHARS])
+    return re.sub(r"[\W_]", "", text if _MEANINGFUL.search(text) else text.partition("(")[0])
+
+
+def find_columns(cells: Sequence[str]) -> dict[str, int]:
+    """The column for each meaning. One column may have two, such as owner and email."""
+    keys = [heading_key(cell) for cell in cells]
+    columns: dict[str, int] = {}
+    for meaning, synonyms in _HEADINGS.items():
+        for synonym in synonyms.split():
+            if synonym in keys:
+                columns.setdefault(meaning, keys.index(synonym))
+    if "id" in keys and "student" in keys and {"section", "sisloginid", "sisuserid"} & set(keys):
+        columns["canvas"] = columns.pop("id")
+    return columns
 
 
 def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
-    name, data = printable(path.name), _read_bytes(path)
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InvalidInput(f"{name} is an old .xls workbook, or has a password. {_SAVE_AS}")
-    if data.startswith(b"PK\x03\x04"):
-        return _read_workbook(name, data)
-    return _read_csv(name, data, encoding)
-
-
-def load_openpyxl(name: str) -> Any:
-    try:
-        import openpyxl
-    except ImportError:
-        raise HostError(
-            f"{name} is a workbook. Save it as CSV, or run: pip install 'startups-arena[course]'"
-        ) from None
-    return openpyxl
-
-
-def _read_bytes(path: Path) -> bytes:
+    """`encoding` is for text that is not UTF-8 and has no byte-order mark."""
     name = printable(path.name)
     try:
-        if stat.S_ISDIR(path.stat().st_mode):
-            raise InvalidInput(f"{name} is a folder, not a CSV file.")
         with path.open("rb") as file:
             data = file.read(MAX_SHEET_BYTES + 1)
+    except IsADirectoryError:
+        raise InvalidInput(f"{name} is a folder, not a CSV file.") from None
     except OSError as error:
         raise unreadable(path, error) from None
     if len(data) > MAX_SHEET_BYTES:
         raise InvalidInput(f"{name} is larger than the limit of {MAX_SHEET_BYTES // MEGABYTE} MB.")
-    return data
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InvalidInput(f"{name} is an old .xls workbook, or has a password. {SAVE_AS}")
+    if data.startswith(b"PK\x03\x04"):
+        return _read_workbook(name, data)
+    return _read_csv(name, data, encoding)
 
 
 def _merit(line: Line) -> tuple[int, ...]:
@@ -89,38 +143,42 @@ def _merit(line: Line) -> tuple[int, ...]:
 
 
 def _read_csv(name: str, data: bytes, encoding: str | None) -> Sheet:
-    text = plain_text(data.decode(encoding)) if encoding else decode_text(data, name)
-    lines = text.rstrip("\x1a\0").split("\n")
+    text, codec = decode(data, name, encoding, advice=_SAVE_AS_UTF8)
+    text = plain_text(text).rstrip(_PADDING)
+    if text.count("\n") > LAST_ROW:
+        raise _too_large(name)
+    lines = text.split("\n", _MAX_TITLE_ROWS)
     # Line by line, so that a stray quote in a title swallows nothing.
     tops = [
         (delimiter, Line(number, _clean(cells)))
-        for number, text in enumerate(lines[:_MAX_TITLE_ROWS], start=1)
-        if text.strip()
+        for number, line in enumerate(lines[:_MAX_TITLE_ROWS], start=1)
+        if line.strip()
         for delimiter in _DELIMITERS
-        for cells in csv.reader([text[:_MAX_HEADER]], delimiter=delimiter, skipinitialspace=True)
+        for cells in csv.reader(
+            [line[:_MAX_HEADER_CHARS]], delimiter=delimiter, skipinitialspace=True
+        )
     ]
     if not tops:
         raise InvalidInput(f"{name} is empty.")
     delimiter, top = max(tops, key=lambda each: _merit(each[1]))
-    body = "\n".join(lines[top.number - 1 :])
-    header, *rows = list(_records(body, delimiter, name, top.number)) or [top]
-    for row in rows:
-        if any(row.cells[len(header.cells) :]):
-            raise InvalidInput(
-                f"{name}, line {row.number}: there are more cells than headings. "
-                f'Put quotes around a cell that holds "{printable(delimiter)}".'
-            )
-    return Sheet(name, data, delimiter, None, header, rows)
+    records = _records(name, "\n".join(lines[top.number - 1 :]), delimiter, top.number)
+    header, *rows = _rectangle(name, list(_Allowance(name).lines(records)) or [top])
+    return Sheet(name, data, header, rows, delimiter, codec)
 
 
-def _records(text: str, delimiter: str, name: str, first_line: int) -> Iterator[Line]:
+def _records(name: str, text: str, delimiter: str, first: int) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    number = first_line
+    number, headings = first, 0
     try:
-        for raw in reader:
-            if any(cells := _clean(raw)):
-                yield Line(number, cells)
-            number = first_line + reader.line_num
+        for cells in reader:
+            headings = headings or len(cells)
+            if any(_clean(cells[headings:])):
+                raise InvalidInput(
+                    f"{name}, line {number}: there are more cells than headings. "
+                    f'Put quotes around a cell that holds "{printable(delimiter)}".'
+                )
+            yield number, cells
+            number = first + reader.line_num
     except csv.Error as error:
         raise InvalidInput(
             f"{name}, line {number}: this row cannot be read ({printable(str(error))}). "
@@ -128,45 +186,84 @@ def _records(text: str, delimiter: str, name: str, first_line: int) -> Iterator[
         ) from None
 
 
+def _edits(
+    text: str, delimiter: str, column: int, values: Mapping[int, str]
+) -> Iterator[tuple[int, int, str]]:
+    """The spans to replace, in order, and their new text. A cell keeps its quotes."""
+    starts = [0, *(found.end() for found in re.finditer(r"\r\n|\r|\n", text))]
+    gap, end = re.escape(delimiter), len(text.rstrip(_PADDING))
+    pattern = re.compile(f'(?P<cell>(?P<quoted> *"(?:[^"]|"")*+")?[^{gap}\\r\\n]*)(?P<gap>{gap})?')
+    for line, value in sorted(values.items()):
+        cells = []
+        for cell in islice(pattern.finditer(text, starts[line - 1], end), MAX_COLUMNS):
+            cells.append(cell)
+            if not cell["gap"]:
+                break
+        own, lacking = cells[: column + 1][-1], delimiter * (column + 1 - len(cells))
+        # Blackboard quotes every cell that is not empty.
+        models = [own] if own["cell"] and not lacking else [each for each in cells if each["cell"]]
+        if delimiter in value or all(each["quoted"] for each in models):
+            value = f'"{value}"'
+        yield own.end("cell") if lacking else own.start(), own.end("cell"), lacking + value
+
+
 def _read_workbook(name: str, data: bytes) -> Sheet:
-    openpyxl = load_openpyxl(name)
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings():
-            if sum(each.file_size for each in archive.infolist()) > MAX_UNPACKED_BYTES:
-                limit = MAX_UNPACKED_BYTES // MEGABYTE
-                raise InvalidInput(f"{name} unpacks to more than the limit of {limit} MB.")
-            warnings.simplefilter("ignore")  # Of styles that it does not know.
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            with closing(book):
-                pages = {page.title: list(_workbook_rows(page)) for page in book.worksheets}
-                active = book.active.title
-    except InvalidInput:
-        raise
-    except Exception:  # The library has no one type for a damaged file.
-        raise InvalidInput(f"{name} is damaged, or is not an .xlsx workbook. {_SAVE_AS}") from None
-    headers = {
-        page: max(rows[:_MAX_TITLE_ROWS], key=_merit) for page, rows in pages.items() if rows
-    }
-    if not headers:
+    allowance, tables = _Allowance(name), []
+    with open_workbook(name, data) as workbook:
+        for part, records in workbook.pages(MAX_COLUMNS):
+            if lines := list(allowance.lines(records)):
+                top = max(lines[:_MAX_TITLE_ROWS], key=_merit)
+                tables.append((part, lines[lines.index(top) :]))
+    if not tables:
         raise InvalidInput(f"{name} is empty.")
-    page = max(headers, key=lambda page: (_merit(headers[page])[0], page == active))
-    rows = [row for row in pages[page] if row.number > headers[page].number]
-    return Sheet(name, data, None, page, headers[page], rows)
+    part, lines = max(tables, key=lambda table: _merit(table[1][0])[0])
+    header, *rows = _rectangle(name, lines)
+    return Sheet(name, data, header, rows, worksheet=part)
 
 
-def _workbook_rows(page: Any) -> Iterator[Line]:
-    page.reset_dimensions()  # Some programs state a wrong size.
-    for number, values in enumerate(page.iter_rows(values_only=True), start=1):
-        if any(cells := _clean([_shown(value) for value in values[:MAX_COLUMNS]])):
-            yield Line(number, cells)
+@dataclass
+class _Allowance:
+    """For all sheets together. A workbook stores a text once, however many cells hold it."""
+
+    name: str
+    cells: int = MAX_CELLS
+    chars: int = MAX_SHEET_BYTES
+
+    def lines(self, records: Iterable[tuple[int, list[str]]]) -> Iterator[Line]:
+        for number, raw in records:
+            self.chars -= sum(map(len, raw))
+            if self.chars < 0 or self.cells < 0:
+                raise _too_large(self.name)
+            if cells := _clean(raw):
+                self.cells -= len(cells)
+                yield Line(number, cells)
 
 
-def _shown(value: object) -> str:
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return "" if value is None else str(value)
+def _rectangle(name: str, lines: Sequence[Line]) -> list[Line]:
+    width, count = max(len(line.cells) for line in lines), len(lines)
+    # Each person's row is stored with its headings.
+    headings = count * sum(map(len, lines[0].cells))
+    if count > MAX_ROWS or count * width > MAX_CELLS or headings > 4 * MAX_SHEET_BYTES:
+        raise _too_large(name)
+    return [Line(line.number, line.cells + [""] * (width - len(line.cells))) for line in lines]
+
+
+def _too_large(name: str) -> InvalidInput:
+    return InvalidInput(
+        f"{name} is too large a table. The limits are {MAX_ROWS:,} rows, {MAX_CELLS:,} cells and "
+        f"{MAX_SHEET_BYTES // MEGABYTE} MB of text. Remove what is not needed."
+    )
 
 
 def _clean(cells: Sequence[str]) -> list[str]:
-    visible = (re.sub("[\u200b\ufeff]", "", cell) for cell in cells)
-    return [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in visible]
+    """Without the empty ones at the end."""
+    texts = [cell and _tidy(cell) for cell in cells[:MAX_COLUMNS]]
+    while texts and not texts[-1]:
+        texts.pop()
+    return texts
+
+
+def _tidy(cell: str) -> str:
+    text = " ".join(cell.replace("\u200b", "").replace("\ufeff", "").split())
+    # Normalising a long run of accents takes quadratic time.
+    return unicodedata.normalize("NFC", text) if len(text) <= MAX_NAME_CHARS else text

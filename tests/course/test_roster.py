@@ -5,21 +5,38 @@ from arena.errors import ArenaError
 
 PLAIN = 'entry,owner,alias\nann.py,Zoë Ng,Falcon\nben,"Roy, Ben",\n'
 ROWS = [RosterRow("ann.py", "Zoë Ng", "Falcon"), RosterRow("ben", "Roy, Ben", None)]
+CODE_PAGES = {
+    "cp1250": "Łucja Żak",
+    "cp1251": "Юлия Щукина",
+    "cp1252": "Zoë Åsh",
+    "cp1254": "Çağla Şahin",
+}
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, encoding="utf-8"):
-        (tmp_path / "roster.csv").write_bytes(text.encode(encoding))
-        return read_roster(tmp_path / "roster.csv")
+    def read(text, codec="utf-8", encoding=None):
+        (tmp_path / "roster.csv").write_bytes(text.encode(codec))
+        return read_roster(tmp_path / "roster.csv", encoding=encoding)
 
     return read
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_encodings_and_line_endings(read, encoding, ending):
     assert read(PLAIN.replace("\n", ending), encoding) == ROWS
+
+
+@pytest.mark.parametrize(("codec", "name"), CODE_PAGES.items())
+def test_a_code_page_is_never_guessed(read, codec, name):
+    text = f"Name;Email\r\nJun Ito;a@example.edu\r\n{name};c@example.edu\r\n"
+    with pytest.raises(
+        ArenaError, match=r'Line 3 reads ".*;c@example.edu".*"CSV UTF-8".*--encoding'
+    ):
+        read(text, codec)
+    for saved in (codec, "utf-8", "utf-16"):
+        assert [row.person.name for row in read(text, saved, codec)] == ["Jun Ito", name]
 
 
 @pytest.mark.parametrize(

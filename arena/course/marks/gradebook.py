@@ -1,24 +1,23 @@
 """Fills the marks into the organiser's own export, and changes nothing else in it."""
 
-import codecs
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+import unicodedata
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 
-from arena.course.marks.cell_edits import edit_text, edit_workbook
-from arena.course.marks.gradebook_column import Column, cell_of, find_column, read_number
 from arena.course.marks.people import PersonResult
 from arena.course.matching import label_of, match_people
 from arena.course.roster import people_in
-from arena.course.sheet import Line, Sheet, read_sheet
+from arena.course.sheet import ID_KINDS, MAX_NAME_CHARS, Line, Sheet, find_columns, read_sheet
+from arena.course.workbook import column_letters
 from arena.errors import InvalidInput
-from arena.model.decoding import encoding_of
 from arena.model.entrants import Person
 from arena.model.marking import figure
+from arena.model.names import name_key
 from arena.wording import some
 from arena_protocol.text import printable, spreadsheet_cell
 
@@ -27,6 +26,36 @@ GRADEBOOK = "gradebook.csv"
 _EMPTY = re.compile(r"|-|(needs (grading|marking)|in progress|ready to grade).*", re.IGNORECASE)
 _NOT_FOR_MARKING = re.compile(r"ex|excused|exempt|n/a", re.IGNORECASE)
 _OTHER_SUFFIXES = (".xls", ".tsv", ".txt")
+_MAX_QUESTIONS = 20
+# The headings of columns for marks. The first pattern that fits any heading decides.
+_HEADINGS = (
+    r"(?P<title>.*?) ?\[total pts: (?P<max>[\d.,]++) ?(?P<unit>.*)\] ?\|(?P<id>\w+)",  # Blackboard
+    r"(?P<title>(?!.*total \().*) \((real|punkte|brut)\)",  # Moodle's gradebook
+    r"(?P<title>.*) \((?P<id>\d+)\)",  # Canvas
+    r"(?P<title>.*) \| max",  # Gradescope's course export: see `_keys`
+    r"total score|points[_ ]awarded",  # Gradescope, GitHub Classroom
+    r"grade|marks?|score|points|bewertung|note|calificación|cijfer|valutazione|nota",
+)
+# The headings of a column that has the maximum on every row.
+_MAXIMUM = (
+    r"max(imum|\.)? ?(grade|points|marks?|score)?|points[_ ]available|out of|bestwertung"
+    r"|note maximale|calificación máxima|maximum ?cijfer"
+)
+_MOODLE_MAXIMUM = "maximum grade"
+
+
+@dataclass(frozen=True)
+class Column:
+    index: int
+    heading: str
+    maximum: Decimal | None
+    refuses_more: bool
+    """Moodle's upload skips a mark above the maximum. The others take it for extra credit."""
+    unit: str
+    """How Blackboard or Moodle shows the column, unless that is in points."""
+    decimal_comma: bool
+    zero_is_empty: bool
+    """GitHub Classroom writes 0 of 0 where nothing was graded."""
 
 
 @dataclass
@@ -57,11 +86,11 @@ def fill_gradebook(
     sheet = read_sheet(path, encoding)
     by_name: list[str] = []
     rows = list(_rows(sheet, results, by_name))
-    column = find_column(sheet, [line for line, _, _ in rows], heading)
+    column = _find_column(sheet, [line for line, _, _ in rows], heading)
     book, marks = Gradebook(column, by_name=by_name), {}
     for line, person, result in rows:
-        who, cell = label_of(person), cell_of(line, column.index)
-        held = read_number(cell, decimal_comma=column.decimal_comma)
+        who, cell = label_of(person), line.cells[column.index][:MAX_NAME_CHARS]
+        held = _read_number(cell, decimal_comma=column.decimal_comma)
         mark = result.value if result else None
         is_empty = _EMPTY.fullmatch(cell) or (held == 0 and column.zero_is_empty)
         if _NOT_FOR_MARKING.fullmatch(cell):
@@ -104,7 +133,7 @@ def _rows(
         where = f"  Line {line.number}, {label_of(person)},"
         result = by_person[match.person] if match.person else None
         if any(by_person[each].value is not None for each in match.candidates):
-            questions.append(f"{where} may be {' or '.join(map(label_of, match.candidates))}.")
+            questions.append(f"{where} may be {' or '.join(map(label_of, match.candidates[:5]))}.")
         elif result and result.conflict:
             bots = (f"{figure(m.value or Decimal())} with {m.row.name}" for m in result.conflict)
             raise InvalidInput(
@@ -118,7 +147,7 @@ def _rows(
         raise InvalidInput(
             f"{sheet.name} does not show for certain who these people are. Export it with the "
             "ids of the download, or link the two: `arena import --roster` takes a file that has "
-            "both kinds of id.\n" + "\n".join(map(printable, questions))
+            "both kinds of id.\n" + "\n".join(map(printable, questions[:_MAX_QUESTIONS]))
         )
     if not any(match.person for match in matches):
         raise InvalidInput(
@@ -133,27 +162,129 @@ def _files(
     """Also under the export's own extension, by which a course system may judge an upload."""
     point = "," if column.decimal_comma else "."
     values = {line: figure(mark).replace(".", point) for line, mark in marks.items()}
-    if sheet.delimiter is None:
-        workbook = edit_workbook(sheet.data, sheet.worksheet or "", column.index, values)
-        return {GRADEBOOK: _as_csv(sheet, column, values), "gradebook.xlsx": workbook}
-    codec = _codec(sheet.data)
-    data = edit_text(sheet.data.decode(codec), sheet.delimiter, column.index, values).encode(codec)
+    data = sheet.with_numbers(column.index, values)
+    if sheet.worksheet:
+        return {GRADEBOOK: _as_csv(sheet, column, values), "gradebook.xlsx": data}
     return {GRADEBOOK: data} | ({f"gradebook{suffix}": data} if suffix in _OTHER_SUFFIXES else {})
 
 
-def _codec(data: bytes) -> str:
-    """One that keeps the byte order, and keeps a byte-order mark as a character."""
-    codec = encoding_of(data) or "utf_8"
-    if codec in ("utf_16", "utf_32"):
-        return codec + ("_be" if data.startswith((codecs.BOM_UTF16_BE, b"\0")) else "_le")
-    return codec
-
-
 def _as_csv(sheet: Sheet, column: Column, values: Mapping[int, str]) -> bytes:
-    text = io.StringIO()
+    text, is_plain = io.StringIO(), re.compile(r"-?[\d.]*").fullmatch
     for line in (sheet.header, *sheet.rows):
-        cells = [cell_of(line, at) for at in range(max(len(line.cells), column.index + 1))]
+        cells = line.cells.copy()
         cells[column.index] = values.get(line.number, cells[column.index])
-        is_plain = re.compile(r"-?[\d.]*").fullmatch
         csv.writer(text).writerow(c if is_plain(c) else spreadsheet_cell(c) for c in cells)
     return text.getvalue().encode("utf-8-sig")
+
+
+def _read_number(cell: str, *, decimal_comma: bool) -> Decimal | None:
+    cell = unicodedata.normalize("NFKC", cell[:MAX_NAME_CHARS])
+    thousands, point = ".," if decimal_comma else ",."
+    if not re.fullmatch(rf"-?(\d+|\d{{1,3}}(\{thousands}\d{{3}})+)(\{point}\d+)?", cell):
+        # A spreadsheet may have saved some cells in another style.
+        is_number = re.fullmatch(r"-?\d+([.,]\d+)?([eE][+-]?\d\d?)?", cell)
+        return Decimal(cell.replace(",", ".")) if is_number else None
+    return Decimal(cell.replace(thousands, "").replace(point, "."))
+
+
+def _find_column(sheet: Sheet, people: Sequence[Line], wanted: str | None) -> Column:
+    """`people` are the rows that are a person's. `wanted` is the organiser's answer."""
+    keys = _keys(sheet)
+    # Canvas has a row of maxima, which is no person's.
+    above = [line for line in sheet.rows if line.number < people[0].number]
+    locked = {at for line in above for at, cell in enumerate(line.cells) if "read only" in cell}
+    candidates = _candidates(["" if at in locked else key for at, key in enumerate(keys)])
+    index = _only(sheet, candidates) if wanted is None else _named(sheet, candidates, wanted)
+    parts = candidates.get(index, {})
+    meanings = find_columns(sheet.header.cells)
+    if index in locked or index in map(meanings.get, ("name", "first", "last", *ID_KINDS)):
+        why = "is read-only" if index in locked else "says who each person is"
+        raise InvalidInput(
+            f'{sheet.name}: the column "{_shown(sheet, index)}" {why}, so it cannot take the '
+            f"marks. {_choices(sheet, candidates)}"
+        )
+    own = f"{name_key(_headings(sheet)[index])} - max points"
+    beside = [at for at, key in enumerate(keys) if key == own]
+    if len(candidates.keys() | {index}) == 1:
+        beside += [at for at, key in enumerate(keys) if re.fullmatch(_MAXIMUM, key)]
+    maxima = [line.cells[index] for line in above]
+    maxima += [line.cells[at] for at in beside for line in people]
+    comma = _has_decimal_comma(sheet, [*maxima, *(line.cells[index] for line in people)])
+    numbers = [_read_number(cell, decimal_comma=comma) for cell in (parts.get("max", ""), *maxima)]
+    unit = "a scale" if {"identifier", "scale"} <= set(keys) else parts.get("unit", "")
+    return Column(
+        index,
+        sheet.header.cells[index],
+        maximum=next(filter(None, numbers), None),
+        refuses_more=_MOODLE_MAXIMUM in keys,
+        unit="" if unit == "score" else unit,
+        decimal_comma=comma,
+        zero_is_empty=keys[index].endswith("awarded") and set(numbers) - {None} == {0},
+    )
+
+
+def _headings(sheet: Sheet) -> list[str]:
+    return [cell[:MAX_NAME_CHARS] for cell in sheet.header.cells]
+
+
+def _keys(sheet: Sheet) -> list[str]:
+    """Gradescope's course export shows an assignment's column by a "- Max Points" beside it."""
+    keys = [name_key(cell) for cell in _headings(sheet)]
+    known = set(keys)
+    return [f"{key} | max" if f"{key} - max points" in known else key for key in keys]
+
+
+def _candidates(keys: Sequence[str]) -> dict[int, dict[str, str]]:
+    """By index, the parts of each heading."""
+    for pattern in _HEADINGS:
+        matches = {at: re.fullmatch(pattern, key[:MAX_NAME_CHARS]) for at, key in enumerate(keys)}
+        if found := {at: match.groupdict("") for at, match in matches.items() if match}:
+            return found
+    return {}
+
+
+def _only(sheet: Sheet, candidates: dict[int, dict[str, str]]) -> int:
+    if len(candidates) == 1:
+        return next(iter(candidates))
+    problem = "more than one column could take" if candidates else "no column is plainly for"
+    raise InvalidInput(f"{sheet.name}: {problem} the marks. {_choices(sheet, candidates)}")
+
+
+def _named(sheet: Sheet, candidates: dict[int, dict[str, str]], wanted: str) -> int:
+    key, headings = name_key(wanted[:MAX_NAME_CHARS]), list(enumerate(_headings(sheet)))
+    found = (
+        [at for at, heading in headings if heading and name_key(heading) == key]
+        or [at for at, parts in candidates.items() if key in (parts.get("title"), parts.get("id"))]
+        or [at for at, heading in headings if heading and column_letters(at) == wanted.upper()]
+    )
+    if len(found) == 1:
+        return found[0]
+    problem = "more than one column is" if found else "no column is"
+    choices = _choices(sheet, found or candidates)
+    raise InvalidInput(f'{sheet.name}: {problem} called "{printable(wanted):.80}". {choices}')
+
+
+def _choices(sheet: Sheet, indexes: Collection[int]) -> str:
+    listed = list(indexes) or [at for at, heading in enumerate(sheet.header.cells) if heading]
+    lines = [f"  {column_letters(at):<3} {_shown(sheet, at)}" for at in listed]
+    advice = "Name one with --column, by its heading or its letter"
+    if not indexes:
+        advice += ", or make the assignment in the course system and export again"
+    return "\n".join([f"{advice}:", *lines])
+
+
+def _shown(sheet: Sheet, index: int) -> str:
+    return f"{printable(sheet.header.cells[index][:100])}"
+
+
+def _has_decimal_comma(sheet: Sheet, own_cells: Sequence[str]) -> bool:
+    """As the column's own numbers are written, or else the file's, or else its separator."""
+    if sheet.worksheet:
+        return False
+    others = [cell for line in sheet.rows for cell in line.cells if sheet.delimiter != ","]
+    for cells in (own_cells, others):
+        # Three digits after it could be thousands.
+        found = [re.fullmatch(r"-?[\d.,]{0,20}\d([.,])(\d\d?|\d{4,20})", cell) for cell in cells]
+        if signs := [match[1] for match in found if match and match[0].count(match[1]) == 1]:
+            return signs.count(",") > signs.count(".")
+    return sheet.delimiter == ";"
