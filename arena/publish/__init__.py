@@ -1,1 +1,1 @@
-"""The static site, and one match as one page."""
+"""`site` fills a `folder`, as a report does. `replay_page` is one match as one file."""

@@ -1,4 +1,4 @@
-"""The folder of a report or a site. It never changes a file that an earlier run did not write."""
+"""The folder of a report or a site, in which only what an earlier run wrote is ever changed."""
 
 import csv
 import io
@@ -11,6 +11,9 @@ from pathlib import Path
 
 from arena.errors import InvalidInput
 from arena.model.snapshot import path_problem
+from arena.model.values import Detailed, DetailT, Value
+from arena.tournament.result_set import ResultSet
+from arena.wording import some
 from arena_protocol.text import spreadsheet_cell
 
 _DRAFT = ".arena-draft"  # Inside the output, since the temporary folder may be on a full disk.
@@ -32,6 +35,35 @@ class Kind:
     @property
     def manifest(self) -> str:
         return f"arena-{self.name}.txt"
+
+
+@dataclass(frozen=True)
+class Written(Value, Detailed[DetailT]):
+    """What a report and a site say of the results that went into them."""
+
+    folder: Path
+    tournaments: list[int]
+    description: str
+    """A sentence on what counted."""
+    warnings: list[str]
+
+
+def written(
+    folder: Path, result_set: ResultSet, detail: DetailT, own_warnings: Sequence[str] = ()
+) -> Written[DetailT]:
+    numbers = [each.id for each in result_set.tournaments]
+    warnings = [*result_set.warnings(), *own_warnings]
+    if not result_set.named and len(numbers) > 1:
+        warnings.append(
+            f"Every tournament of ladder {result_set.ladder.id} counts, any practice included. To "
+            f"count the latest alone, add --tournament {numbers[-1]}."
+        )
+    ranked = [result_set.versions[standing.id] for standing in result_set.standings]
+    bare = [bot.name for bot in ranked if not (bot.alias or bot.sample)]
+    if bare and any(bot.alias for bot in ranked):
+        warnings.append(f"With no alias, and so public under their own names: {some(bare)}.")
+    result: Written[DetailT] = Written(folder, numbers, result_set.describe(), warnings)
+    return result._with(detail)
 
 
 class Draft:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from arena.errors import InvalidInput, UsageError
 from arena_leaderboard.review import SeatReview
-from arena_leaderboard.terminal.audience import audience_for
+from arena_leaderboard.watching import audience_for
 from arena_protocol.record import Record
 
 _MARK = b'<meta name="generator" content="arena replay">'

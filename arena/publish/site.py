@@ -1,20 +1,26 @@
-"""What goes on the public site."""
+"""What goes on the public site.
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from pathlib import Path
+A replay's address is its match's id, and a bot's page's is `bot_key`. So the folder's list of files
+tells what was published, and every later build keeps those addresses.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
 
 from arena.bots.aliases import publish_standing, record_for_owner
-from arena.errors import InvalidInput, UsageError
+from arena.errors import InvalidInput, NotFound, UsageError
+from arena.model.match import NotInstalled
+from arena.model.packing import unpack_record
 from arena.model.progress import Reporter
-from arena.publish.folder import Draft, Kind, output_folder
-from arena.publish.site_links import Links, bot_pages, keep_unchanged, published_links
-from arena.publish.written import Written, written
+from arena.model.versions import Version
+from arena.publish.folder import Draft, Kind, Written, output_folder, written
 from arena.tournament.differences import site_notes
 from arena.tournament.history import progress_of
 from arena.tournament.result_set import ResultSet
 from arena_leaderboard.site import SiteContent, SiteError, choose_replays, render_site
-from arena_leaderboard.site.content import Unfinished
+from arena_leaderboard.site.content import BotPage, Unfinished
+from arena_leaderboard.site.rendering import file_stem
 from arena_protocol.record import Record
 from arena_protocol.text import plural
 
@@ -25,6 +31,22 @@ _KIND = Kind(
     heading="# Written by `arena site`, which replaces these files and leaves all others alone.",
     paths=r"((assets|bots|replays)/)?[a-z0-9_-]+\.(html|css|js|json|svg)",
 )
+
+
+@dataclass
+class _Replays:
+    """Those that were published, by what becomes of them."""
+
+    serials: set[int] = field(default_factory=set)
+    """Of the matches that can be drawn again."""
+    unreadable: dict[str, str] = field(default_factory=dict)
+    """The game of each match whose rules are not installed, by id."""
+    unknown: int = 0
+
+
+def bot_key(version: Version) -> str:
+    """The same under any alias. It leaves the name out, or a guess at that could be checked."""
+    return file_stem(f"{version.id} {version.created!r} {version.hash}")
 
 
 def check_title(title: str | None) -> None:
@@ -38,22 +60,32 @@ def publish_site(
     """Its detail is the number of bots."""
     with output_folder(folder, _KIND) as draft:
         progress.count("Rating the matches", 0, None)
-        links = published_links(draft, result_set)
-        content = site_content(result_set, title and title.strip(), links)
-        for stem in links.unreadable:
-            keep_unchanged(draft, stem)
+        earlier, pages = _published_replays(draft, result_set), _stems(draft, "bots")
+        content = site_content(result_set, title and title.strip(), earlier.serials, pages)
         _write(draft, content, progress)
+        if earlier.unreadable:
+            # They stay as they are, and so do the games' scripts and style sheets.
+            kept = ("assets/game-", *(f"replays/{id}." for id in earlier.unreadable))
+            for name in draft.earlier - draft.names:
+                if name.startswith(kept) and (data := draft.read_earlier(name)):
+                    draft.update(name, data)
     warnings = list(site_notes(result_set, result_set.standings, {}))
-    if links.foreign:
+    if earlier.unknown:
         warnings.append(
-            f"Removed {plural(links.foreign, 'replay')} that {folder} held, of matches that are "
-            "not in this home."
+            f"Removed {plural(earlier.unknown, 'replay')} that {folder} held, under addresses "
+            "that name no match in this home."
         )
-    if links.unreadable:
-        games = ", ".join(sorted(set(links.unreadable.values())))
+    blank = {f"bots/{page.stem}.html" for page in content.bot_pages if not page.bot}
+    if emptied := len(blank - draft.unchanged):
+        warnings.append(
+            f"Emptied {plural(emptied, 'bot page')} that {folder} held, under addresses that name "
+            "no bot in this home."
+        )
+    if earlier.unreadable:
+        games = ", ".join(sorted(set(earlier.unreadable.values())))
         warnings.append(
             f"The rules of {games} are not installed, so {folder} keeps "
-            f"{plural(len(links.unreadable), 'replay')} as published, and does not list them."
+            f"{plural(len(earlier.unreadable), 'replay')} as published, and does not list them."
         )
     return written(folder, result_set, len(content.standings), warnings)
 
@@ -72,9 +104,12 @@ def _write(draft: Draft, content: SiteContent, progress: Reporter) -> None:
 
 
 def site_content(
-    result_set: ResultSet, title: str | None, links: Links | None = None
+    result_set: ResultSet,
+    title: str | None,
+    replays: Collection[int] = (),
+    pages: Iterable[str] = (),
 ) -> SiteContent:
-    links = links or Links()
+    """`replays` are the serials of those that were published, and `pages` the bots' keys."""
     config, names = result_set.ladder.config, result_set.public_names
     shown = [standing.id for standing in result_set.standings]
     tables = (
@@ -82,8 +117,8 @@ def site_content(
         for match in result_set.matches()
         if result_set.counts(match)
     )
-    counted, note = choose_replays(tables, shown, links.replays)
-    records = _public_records(result_set, {*counted, *links.replays})
+    counted, note = choose_replays(tables, shown, replays)
+    records = _public_records(result_set, {*counted, *replays})
     entrants = [replace(entrant, name=names[entrant.name]) for entrant in result_set.entrants]
     return SiteContent(
         title=title or f"{config.game.title} Arena",
@@ -104,20 +139,52 @@ def site_content(
         ],
         notes=[*site_notes(result_set, result_set.standings, names), *result_set.repeats()],
         unrated=[each.label for each in entrants if each.current and each.id not in shown],
-        bot_pages=list(bot_pages(result_set, links)),
-        published={records[n]["id"]: stem for n, stem in links.replays.items() if n in records},
+        bot_pages=list(_bot_pages(result_set, {*pages}, {*shown})),
+        published={records[n]["id"]: records[n]["id"] for n in replays if n in records},
         uncounted={record["id"] for serial, record in records.items() if serial not in counted},
     )
 
 
+def _stems(draft: Draft, folder: str) -> set[str]:
+    return {PurePosixPath(name).stem for name in draft.earlier if name.startswith(f"{folder}/")}
+
+
+def _published_replays(draft: Draft, result_set: ResultSet) -> _Replays:
+    found, matches = _Replays(), result_set.home.store.matches
+    for id in _stems(draft, "replays"):
+        try:
+            serial = matches.find(id)
+            result_set.record(serial)
+            found.serials.add(serial)
+        except NotInstalled:
+            record = unpack_record(matches.stored(serial).packed or b"")
+            if _is_public(record, result_set):
+                found.unreadable[id] = record["game"]
+        except NotFound:
+            found.unknown += 1
+    return found
+
+
+def _bot_pages(result_set: ResultSet, published: set[str], ranked: set[int]) -> Iterator[BotPage]:
+    versions = {bot_key(version): version for version in result_set.versions.values()}
+    for key, version in versions.items():
+        if (key in published or version.id in ranked) and not version.disqualified:
+            yield BotPage(key, bot=result_set.public_names[version.name], version=version.number)
+    yield from map(BotPage, sorted(published - versions.keys()))
+
+
+def _is_public(record: Record, result_set: ResultSet) -> bool:
+    seated = {seat["bot"] for seat in record["seats"]}
+    return not any(bot.disqualified and bot.name in seated for bot in result_set.versions.values())
+
+
 def _public_records(result_set: ResultSet, serials: Iterable[int]) -> dict[int, Record]:
     """In schedule order, and without those at which a disqualified bot sat."""
-    barred = {version.name for version in result_set.versions.values() if version.disqualified}
     records = ((serial, result_set.record(serial)) for serial in sorted(serials))
     return {
         serial: record_for_owner(record, result_set.public_names, ())
         for serial, record in records
-        if barred.isdisjoint(seat["bot"] for seat in record["seats"])
+        if _is_public(record, result_set)
     }
 
 
