@@ -1,2 +1,1 @@
 from arena.publish.folder import Written as Written
-from arena.publish.folder import written as written  # noqa: F401  SHIM

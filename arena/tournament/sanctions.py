@@ -1,7 +1,9 @@
 """Takes a bot's tables out of the ratings, and puts them back."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import median_low
 
 from arena.errors import InvalidInput, UsageError
 from arena.model.match import NotInstalled
@@ -9,18 +11,12 @@ from arena.model.values import Detailed, Rows, Value
 from arena.model.versions import Version
 from arena.store.home import Home
 from arena.tournament.result_set import ResultSet, choose_results
-from arena.tournament.shortfall import (
-    TOLERATED_LOSS,
-    Shortfall,
-    after_disqualifying,
-    after_reinstating,
-    match_counts,
-    top_up,
-    top_up_command,
-)
+from arena.tournament.shortfall import field_of, match_counts, to_count, top_up_command
 from arena.wording import storable
 from arena.workspace import Workspace
+from arena_leaderboard.standings import PROVISIONAL_MATCHES
 
+TOLERATED_LOSS = 0.05
 MAX_REASON_CHARS = 2000
 _NO_REASON = "No reason was given."
 
@@ -62,7 +58,7 @@ def disqualify(space: Workspace, name: str, reason: str, tournaments: Sequence[i
         raise UsageError(f"--reason takes up to {MAX_REASON_CHARS:,} characters.")
     bot, reference = _find(space.home, name), space.settings.reference
     before = _results(space.home, bot, tournaments)
-    had = match_counts(before) if before else {}
+    had = match_counts(before) if before else Counter()
     reason = storable(reason) or bot.disqualified or _NO_REASON
     space.home.store.bots.set_disqualified(bot.name, reason)
     if bot.disqualified:
@@ -75,7 +71,9 @@ def disqualify(space: Workspace, name: str, reason: str, tournaments: Sequence[i
     if not (before and after):
         return _without_effect(bot, changed=True)
     dropped = len(before.results.sizes) - len(after.results.sizes)
-    return _with_advice(space, bot, dropped, after, after_disqualifying(after, had))
+    return _with_advice(
+        space, bot, dropped, after, {each.id: had[each.id] for each in field_of(after)}
+    )
 
 
 def reinstate(space: Workspace, name: str, tournaments: Sequence[int]) -> Sanction:
@@ -88,12 +86,13 @@ def reinstate(space: Workspace, name: str, tournaments: Sequence[int]) -> Sancti
     after = _results(space.home, bot, tournaments)
     if not after:
         return _without_effect(bot, changed=True)
-    shortfalls, enrolment = [], after.enrolments.get(bot.name)
+    dues, has, enrolment = {}, match_counts(after), after.enrolments.get(bot.name)
     if enrolment and enrolment.active:
-        ids = after.entered.get(bot.name, [enrolment.version.id])
-        most_played = after.versions[max(ids, key=match_counts(after).__getitem__)]
-        shortfalls = after_reinstating(after, most_played)
-    return _with_advice(space, bot, len(after.results.sizes) - had, after, shortfalls)
+        # The others may have played on without it.
+        most_played = max(after.entered.get(bot.name, [enrolment.version.id]), key=has.__getitem__)
+        others = [has[each.id] for each in field_of(after) if each.name != bot.name]
+        dues[most_played] = median_low(others or [0])
+    return _with_advice(space, bot, len(after.results.sizes) - had, after, dues)
 
 
 def _find(home: Home, name: str) -> Version:
@@ -114,18 +113,23 @@ def _without_effect(bot: Version, *, changed: bool) -> Sanction:
 
 
 def _with_advice(
-    space: Workspace, bot: Version, matches: int, after: ResultSet, losses: Sequence[Shortfall]
+    space: Workspace, bot: Version, matches: int, after: ResultSet, dues: Mapping[int, int]
 ) -> Sanction:
-    detail, command = SanctionDetail(after.title, bool(losses)), None
+    """`dues` are the matches that versions should have, by id."""
+    has, command = match_counts(after), None
+    losers = sorted((id for id in dues if has[id] < dues[id]), key=has.__getitem__)
+    detail = SanctionDetail(after.title, bool(losers), to_count=to_count(space, after, 1))
     # A live ladder plays those who are short by itself, and holds the lock that a top-up needs.
     detail.live = any(each.live for each in after.tournaments)
-    if short := [each for each in losses if each.matters and not detail.live]:
+    short = [
+        id
+        for id in losers
+        if has[id] < max(PROVISIONAL_MATCHES, dues[id] * (1 - TOLERATED_LOSS)) and not detail.live
+    ]
+    if short:
         try:
-            command = top_up_command(space, after, top_up(after, short))
+            command = top_up_command(space, after, {id: dues[id] - has[id] for id in short})
         except (InvalidInput, NotInstalled) as error:
             detail.obstacle = str(error)
-    if after.named:
-        following = max(each.id for each in space.home.store.tournaments.all()) + 1
-        detail.to_count = [*after.named, following]
-    rows = Rows(ShortBot(each.version.name, each.has, each.due) for each in short)
+    rows = Rows(ShortBot(after.versions[id].name, has[id], dues[id]) for id in short)
     return Sanction(bot.name, True, matches, rows, command)._with(detail)

@@ -1,10 +1,8 @@
-"""Who is short of matches after a disqualification or a reinstatement, and what would fix it."""
+"""The commands that give bots the matches that they lack, on the ladder of some results."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from statistics import median_low
 
 import numpy as np
 
@@ -18,32 +16,7 @@ from arena.tournament.plan import draft_plan
 from arena.tournament.result_set import ResultSet
 from arena.tournament.schedule.complete import MATCH_BUDGET
 from arena.workspace import Workspace
-from arena_leaderboard.standings import PROVISIONAL_MATCHES
-
-TOLERATED_LOSS = 0.05
-
-
-@dataclass(frozen=True)
-class Shortfall:
-    version: Version
-    has: int
-    due: int
-
-    @property
-    def matters(self) -> bool:
-        floor = max(PROVISIONAL_MATCHES, self.due * (1 - TOLERATED_LOSS))
-        return self.has < min(self.due, floor)
-
-
-@dataclass(frozen=True)
-class TopUp:
-    """A tournament that gives everyone who is short at least what they lack."""
-
-    versions: list[Version]
-    sizes: tuple[int, ...]
-    length: tuple[str, int]
-    """A flag, and its number."""
-    gauntlet: Version | None
+from arena_protocol.games.base import Game
 
 
 def match_counts(result_set: ResultSet) -> Counter[int]:
@@ -61,27 +34,16 @@ def field_of(result_set: ResultSet) -> list[Version]:
     ]
 
 
-def after_disqualifying(result_set: ResultSet, before: Mapping[int, int]) -> list[Shortfall]:
-    """Everyone who lost a match, the worst hit first."""
-    now = match_counts(result_set)
-    losses = [
-        Shortfall(each, now[each.id], before.get(each.id, 0)) for each in field_of(result_set)
-    ]
-    return sorted((each for each in losses if each.has < each.due), key=lambda each: each.has)
+def to_count(space: Workspace, result_set: ResultSet, commands: int) -> list[int]:
+    """If tournaments were named: those, and the ones that so many commands will make."""
+    first = max(each.id for each in space.home.store.tournaments.all()) + 1
+    return [*result_set.named, *range(first, first + commands)] if result_set.named else []
 
 
-def after_reinstating(result_set: ResultSet, version: Version) -> list[Shortfall]:
-    """The bot itself, if the others have played on without it."""
-    now = match_counts(result_set)
-    others = [now[each.id] for each in field_of(result_set) if each.name != version.name]
-    due = median_low(others or [0])
-    return [Shortfall(version, now[version.id], due)] if now[version.id] < due else []
-
-
-def top_up(result_set: ResultSet, short: Sequence[Shortfall]) -> TopUp:
-    """Refuses if too few bots are left to fill a table."""
+def top_up_command(space: Workspace, result_set: ResultSet, lacks: Mapping[int, int]) -> str:
+    """Gives each version id at least so many rated matches. Refuses if no table can be filled."""
     sizes = tuple(result_set.tournaments[-1].plan["sizes"])
-    versions = [each.version for each in short]
+    versions = [result_set.versions[id] for id in lacks]
     gauntlet = versions[0] if len(versions) == 1 else None
 
     def party(version: Version) -> str | int:
@@ -94,12 +56,27 @@ def top_up(result_set: ResultSet, short: Sequence[Shortfall]) -> TopUp:
             versions.append(other)
     versions.sort(key=lambda version: (version.name, version.number))
 
+    flags: list[object] = ["--gauntlet", _word(result_set, gauntlet)] if gauntlet else []
+    if space.settings.reference:
+        flags.append("--no-reference")  # More of those would move scores that no rival may move.
+    flags += top_up_length(result_set.ladder.config.game, versions, sizes, lacks, gauntlet)
+    return tournament_command(space, result_set, versions, sizes, flags)
+
+
+def top_up_length(
+    game: Game,
+    versions: Sequence[Version],
+    sizes: tuple[int, ...],
+    lacks: Mapping[int, int],
+    gauntlet: Version | None = None,
+) -> tuple[str, int]:
+    """A flag, and its number. No seed changes how much each bot plays."""
+
     def passes(budget: int | None = None) -> tuple[int, int]:
-        """How many are needed, and their matches. No seed changes how much each bot plays."""
-        game, schedule = result_set.ladder.config.game, Schedule(seats=sizes, matches=budget)
+        schedule = Schedule(seats=sizes, matches=budget)
         tables = draft_plan(game, versions, schedule, "top-up", gauntlet=gauntlet).first_pass
         in_a_pass = Counter(versions[at].id for table in tables for at in table for _ in table)
-        repeats = max(-((each.has - each.due) // in_a_pass[each.version.id]) for each in short)
+        repeats = max(-(-lack // in_a_pass[id]) for id, lack in lacks.items())
         return repeats, repeats * sum(map(len, tables))
 
     repeats, matches = passes()
@@ -107,18 +84,8 @@ def top_up(result_set: ResultSet, short: Sequence[Shortfall]) -> TopUp:
     if repeats == 1 and matches <= MATCH_BUDGET:
         with suppress(InvalidInput):
             if (fewer := passes(matches - 1)[1]) <= matches / 2:
-                return TopUp(versions, sizes, ("--matches", fewer), gauntlet)
-    return TopUp(versions, sizes, ("--repeats", repeats), gauntlet)
-
-
-def top_up_command(space: Workspace, result_set: ResultSet, plan: TopUp) -> str:
-    flags: list[object] = []
-    if plan.gauntlet:
-        flags += "--gauntlet", _word(result_set, plan.gauntlet)
-    if space.settings.reference:
-        flags.append("--no-reference")  # More of those would move scores that no rival may move.
-    flags += plan.length
-    return tournament_command(space, result_set, plan.versions, plan.sizes, flags)
+                return "--matches", fewer
+    return "--repeats", repeats
 
 
 def catch_up_command(space: Workspace, result_set: ResultSet, version: Version) -> str:

@@ -1,15 +1,14 @@
 """The report's folder, its bounds, and what an owner's replay holds."""
 
 import json
+from itertools import product
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from arena.bots.aliases import record_for_owner
+from arena.course.marks.owner_folder import folder_name
 from arena.course.marks.report import _KIND as REPORT
-from arena.course.marks.report import folder_name
-from arena.course.marks.totals import (
+from arena.course.marks.results import (
     MAX_FAULTS_LISTED,
     MAX_MATCHES_LOGGED,
     ReferenceScore,
@@ -23,12 +22,11 @@ from arena.publish.folder import output_folder
 from tests.course.contest import text_under
 
 
-@settings(derandomize=True, database=None, deadline=None)
-@given(st.lists(st.text(min_size=1) | st.text("a./\\ +:", min_size=1), unique_by=name_key))
-def test_folder_names_are_safe_and_distinct(owners):
-    owners = list(
-        {name_key(x): x for x in [*owners, "..", "CON", "a" * 999, "\U0001d400" * 99]}.values()
-    )
+def test_folder_names_are_safe_and_distinct():
+    letters = "aA./\\ +:@(\0\n\u00e9\u0301\u202e\ud800"
+    owners = ["".join(each) for size in (1, 2, 3) for each in product(letters, repeat=size)]
+    owners += "CON", "a" * 999, "a" * 998, "\U0001d400" * 99
+    owners = list({name_key(owner): owner for owner in owners}.values())
     names = [folder_name(owner) for owner in owners]
     assert len({name_key(name) for name in names}) == len(owners)
     for name in names:

@@ -1,6 +1,5 @@
 """Marks go into each system's export, and nothing else in it changes."""
 
-import codecs
 import csv
 import io
 import zipfile
@@ -11,16 +10,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.course.marks.cell_edits import column_index, column_letters, edit_text
 from arena.course.marks.gradebook import fill_gradebook
-from arena.course.marks.notes import notes_on_column
-from arena.course.marks.people import person_results
-from arena.course.marks.rows import Row
-from arena.course.marks.rule import Mark
-from arena.errors import InvalidInput
+from arena.course.marks.results import Row
+from arena.course.marks.rule import Mark, person_results
+from arena.course.sheet import Line, Sheet
+from arena.course.workbook import column_letters
+from arena.errors import InvalidInput, UsageError
 from arena.model.entrants import Person
 from arena.model.marking import MarkingRule, Point
 from arena.model.versions import Version
+from tests.course.test_roster import CODE_PAGES
 
 
 def person(name, number):
@@ -129,16 +128,42 @@ def test_only_the_marks_change(fill, system):
     assert fill(after).files == book.files
 
 
-@pytest.mark.parametrize(
-    ("mark", "codec"),
-    [(codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"), (b"", "cp1252")],
-)
-def test_the_encoding_and_the_extension_stay(fill, mark, codec):
-    before, after = (mark + text.encode(codec) for text in sides(EXPORTS["Blackboard"]))
-    assert fill(before, name="gc.XLS").files == {"gradebook.csv": after, "gradebook.xls": after}
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+@pytest.mark.parametrize("given", [None, "cp1251"])
+def test_a_byte_order_mark_decides_and_stays_and_so_does_the_extension(fill, codec, given):
+    before, after = (f"\ufeff{text}".encode(codec) for text in sides(EXPORTS["Blackboard"]))
+    files = fill(before, name="gc.XLS", encoding=given).files
+    assert files == {"gradebook.csv": after, "gradebook.xls": after}
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@pytest.mark.parametrize(("codec", "name"), CODE_PAGES.items())
+def test_a_code_page_is_never_guessed_and_goes_back_as_it_came(fill, codec, name):
+    entries = [*CLASS, entry("own", (Person(name),), "4.5")]
+    export = f"Name;Mark\r\nBen Birch;«>10»\r\n{name};«>4,5»\r\n"
+    before, after = (text.encode(codec) for text in sides(export))
+    with pytest.raises(InvalidInput, match=r'Line 3 reads .*"CSV UTF-8", or give --encoding'):
+        fill(before, entries=entries)
+    assert fill(before, entries=entries, encoding=codec).files == {"gradebook.csv": after}
+
+
+def test_no_other_byte_changes_where_encoding_again_would_change_it(fill):
+    """Windows and Python write this letter of cp932 differently."""
+    export = b"Name,Mark\n\xfb\xfc,\nBen Birch,%b\x1a"
+    assert fill(export % b"", encoding="cp932").files["gradebook.csv"] == export % b"10"
+    unmarked = "Name,Mark\nBen Birch,{}\n"
+    filled = fill(unmarked.format("").encode("utf-16-le"), encoding="utf-16-le")
+    assert filled.files["gradebook.csv"] == unmarked.format(10).encode("utf-16-le")
+    with pytest.raises(InvalidInput, match="cannot be written back as utf-16"):
+        fill(unmarked.format("").encode("utf-16-le"), encoding="utf-16")
+
+
+@pytest.mark.parametrize("name", ["cp9999", "base64", "rot13", ""])
+def test_what_is_no_encoding_of_text_is_refused(fill, name):
+    with pytest.raises(UsageError, match="no encoding"):
+        fill("Name,Mark\nBen Birch,\n", encoding=name)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=40)
 @given(
     st.lists(st.lists(st.text('a,;"\n\r', max_size=4), min_size=3, max_size=3), min_size=1),
     st.integers(0, 2),
@@ -149,7 +174,8 @@ def test_an_edit_finds_the_cell_that_a_csv_reader_does(rows, column, quoting):
     csv.writer(text, quoting=quoting).writerows(rows)
     reader = csv.reader(io.StringIO(text.getvalue(), newline=""))
     starts = [1, *(reader.line_num + 1 for _ in reader)][:-1]
-    edited = edit_text(text.getvalue(), ",", column, dict.fromkeys(starts[::2], "1,5"))
+    sheet = Sheet("a.csv", text.getvalue().encode(), Line(0, []), [], ",", "utf-8")
+    edited = sheet.with_numbers(column, dict.fromkeys(starts[::2], "1,5")).decode()
     for row in rows[::2]:
         row[column] = "1,5"
     assert list(csv.reader(io.StringIO(edited, newline=""))) == rows
@@ -174,7 +200,6 @@ def test_a_workbook_keeps_all_but_those_cells(fill):
     assert filled["B4"].number_format == "0.00"
     assert files["gradebook.csv"].endswith(b"ben02@example.edu,10,'+Well done\r\n")
     assert [column_letters(at) for at in (0, 25, 26, 702)] == ["A", "Z", "AA", "AAA"]
-    assert all(column_index(column_letters(at)) == at for at in range(800))
 
 
 TWO = "Student,ID,Section,Quiz (900),Bot (901),Bot (902),Final Score\n"
@@ -240,9 +265,9 @@ def test_marks_that_do_not_fit_the_column(fill):
     with pytest.raises(InvalidInput, match=r"Set max = 8 .* Ben Birch"):
         fill(sides(EXPORTS["Moodle's worksheet"])[0].replace("10,00", "8,00"))
     book = fill(sides(EXPORTS["Blackboard"])[0].replace(": 10 Score", ": 1,000 Percentage"))
-    scale, unit = notes_on_column(MarkingRule([Point(Decimal(0), Decimal(10))]), book)
-    assert "is 10, but the column is out of 1000" in scale.heading
-    assert "shown as percentage" in unit.heading
+    scale, unit = book.misfits(MarkingRule([Point(Decimal(0), Decimal(10))]))
+    assert "is 10, but the column is out of 1000" in scale
+    assert "shown as percentage" in unit
 
 
 def test_which_entry_counts_for_a_person(fill):

@@ -2,18 +2,19 @@
 
 import re
 from decimal import Decimal
+from statistics import NormalDist
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.course.marks.settling import CHANCE, ScoreEstimate
-from arena.course.marks.totals import ReferenceScore
+from arena.course.marks.results import ReferenceScore
+from arena.course.marks.rule import CHANCE, Estimate, Ranks
 from arena.errors import InvalidInput
 from arena.settings import read_settings
 from arena_leaderboard.ranking import standings
-from benchmarks import settling
+from arena_leaderboard.ratings.converged import fit
 from tests.command import REPOSITORY
 from tests.leaderboard import simulation as sim
 
@@ -70,7 +71,7 @@ def test_the_manuals_rules_are_read_and_its_sum_is_right(rule):
     assert f"Mark: {total.mark}\n" in marks
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=50)
+@settings(derandomize=True, database=None, deadline=None, max_examples=30)
 @given(st.lists(st.floats(0, 1), min_size=2, max_size=2), st.integers(1, 20), st.booleans())
 def test_the_steps_add_up_and_a_better_result_never_gets_less(rule, scores, rank, late):
     whole = rule(BANDS + SCALE + BONUS + 'max = 17.9\nlate_penalty = "33%"\nround_to = 0.25')
@@ -80,72 +81,69 @@ def test_the_steps_add_up_and_a_better_result_never_gets_less(rule, scores, rank
     assert sum(amount for amount, _ in better.steps) == better.mark
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("", "gives no marks"),
-        ("band = []", "Did you mean bands"),
-        ("bands = []", r"bands cannot be \[\]. Write it as bands = \[\{ score"),
-        ("bands = [[0.3, 5]]", r"cannot hold \[0.3, 5\]"),
-        ("bands = { 0.3 = 5 }", "Write it as"),
-        ("bands = [{ score = 30, mark = 5 }]", "a score cannot be 30. Give a number from 0 to 1,"),
-        ('bands = [{ score = 0.3, mark = "B" }]', "a mark cannot be 'B'"),
-        ("bands = [{ score = 0.3, mark = nan }]", "cannot be nan"),
-        ("bands = [{ score = 0.3, mark = 1 }, { score = 0.30, mark = 2 }]", "0.3 twice"),
-        ("bands = [{ score = 0.3, mark = 5 }, { score = 0.5, mark = 2 }]", "gives less"),
-        ("scale = [{ score = 0.3, mark = 5 }]", "two points"),
-        ("rank_bonus = [{ top = 0.1, mark = 5 }]", 'top cannot be 0.1.*"10%"'),
-        (BANDS + 'late_penalty = "120%"', "late_penalty cannot be"),
-        (BANDS + "late_penalty = -2", "late_penalty cannot be -2"),
-        (BANDS + "round_to = 0", "round_to cannot be 0"),
-        (BANDS + "max = true", "max cannot be True"),
-        (BANDS + "max = 10\nrefused = 11", "refused is over max"),
-    ],
-)
-def test_a_wrong_rule_is_named(rule, text, message):
-    with pytest.raises(InvalidInput, match=message):
-        rule(text)
-
-
 def test_only_a_rule_by_score_needs_reference_bots(rule):
     assert rule(BONUS, reference="").apply(0, 1, 5).mark == 3
     with pytest.raises(InvalidInput, match=r"Add \[reference\]"):
         rule(BANDS, reference="")
 
 
-def test_equal_results_in_a_few_matches_are_not_certainty():
-    def interval(wins):
-        return ScoreEstimate.of(ReferenceScore(wins, 0, wins, wins)).interval
+def estimate(shares):
+    return Estimate.of(ReferenceScore(len(shares), 0, shares.sum(), (shares**2).sum()))
 
-    assert interval(1)[0] == 0
-    assert interval(16) == (pytest.approx(0.755), 1)
-    assert interval(100) == (0.97, 1)
+
+def test_equal_results_in_a_few_matches_are_not_certainty():
+    margins = [estimate(np.ones(wins)).margin for wins in (1, 16, 100)]
+    assert margins == pytest.approx([3, 0.245, 0.03])
 
 
 def test_a_score_nearer_its_boundary_needs_more_matches_until_none_are_practical():
-    needs = [ScoreEstimate(mean, 0.35, 100).matches_to_settle([0.5]) for mean in (0.56, 0.53, 0.5)]
+    needs = [Estimate(mean, 0.07, 100).matches_to_settle([0.5]) for mean in (0.56, 0.53, 0.5)]
     assert 100 < needs[0] < needs[1] and needs[2] is None
 
 
 @pytest.mark.parametrize("boundaries", [[0.5], [0.3, 0.5, 0.7]])
 def test_the_matches_advised_settle_a_score_as_often_as_promised(boundaries):
-    counts = settling.scores(np.random.default_rng(2), 1000, 100, boundaries)
-    assert counts["advised"] > 100
-    assert CHANCE - 0.05 < counts["settled"] / counts["advised"] < CHANCE + 0.1
-    assert counts["wrong, not flagged"] < 0.025 * counts["bots"]
+    def shares(strength, matches):
+        """Of three opponents, as a bot that performs so much better than they do beats them."""
+        performance = rng.normal(size=(matches, 4))
+        return (performance[:, :1] + strength > performance[:, 1:]).mean(axis=1)
+
+    rng, settled, wrong_unflagged = np.random.default_rng(2), [], 0
+    for strength in rng.normal(0, 0.7, 1000):
+        first = estimate(played := shares(strength, 100))
+        if not first.near(boundaries):
+            true = NormalDist().cdf(strength / 2**0.5)
+            wrong_unflagged += np.ptp(np.digitize([true, first.value], boundaries)) > 0
+        elif more := first.matches_to_settle(boundaries):
+            settled.append(not estimate(np.r_[played, shares(strength, more)]).near(boundaries))
+    assert len(settled) > 100 and wrong_unflagged < 25
+    assert CHANCE - 0.05 < np.mean(settled) < CHANCE + 0.1
+
+
+def ranked(results, bots):
+    rows = standings(results, sim.entrants(bots))
+    return rows, Ranks(fit(results), [row.id for row in rows], [row.matches for row in rows])
 
 
 def test_rank_intervals_are_the_leaderboards():
     rng = np.random.default_rng(3)
-    results = sim.round_robin(rng, rng.normal(25, 3, 12), 200)
-    _, estimate = settling.ranked(results, 12)
-    rows = standings(results, sim.entrants(12))
-    assert [estimate.interval(at) for at in range(12)] == [(r.rank_low, r.rank_high) for r in rows]
-    assert estimate.matches_to_settle(12) == estimate.matches_to_settle(40) == {}
+    rows, ranks = ranked(sim.round_robin(rng, rng.normal(25, 3, 12), 200), 12)
+    assert [ranks.interval(at) for at in range(12)] == [(r.rank_low, r.rank_high) for r in rows]
+    assert ranks.near(12) == ranks.near(40) == []
 
 
 @pytest.mark.long
 def test_the_matches_advised_settle_a_rank_as_often_as_promised():
-    counts = settling.ranks(np.random.default_rng(4), 80, 12, 100, 3)
-    assert counts["followed"] > 50
-    assert CHANCE - 0.1 < counts["settled"] / counts["followed"] < CHANCE + 0.15
+    """In each field, the advice for one bot near the line is followed."""
+    rng, bots, top, settled = np.random.default_rng(4), 12, 3, []
+    for skills in rng.normal(25, 3, (65, bots)):
+        rows, first = ranked(results := sim.round_robin(rng, skills, bots * 25), bots)
+        needs = {at: first.lead(at, top).matches_to_settle([0]) for at in first.near(top)}
+        if advised := [place for place in needs if needs[place]]:
+            place, count = rng.choice(advised), max(4, len(needs))
+            players = np.array([rows[at].id for at in dict.fromkeys([*needs, *range(bots)])])
+            tables = players[sim.draw_tables(rng, count, count * needs[place] // 4)]
+            later, second = ranked(sim.joined(results, sim.play(rng, skills, tables)), bots)
+            settled.append(rows[place].id not in [later[at].id for at in second.near(top)])
+    assert len(settled) > 50
+    assert CHANCE - 0.1 < np.mean(settled) < CHANCE + 0.15

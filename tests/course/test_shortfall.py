@@ -1,14 +1,13 @@
 """How much a top-up plays."""
 
 from collections import Counter
-from types import SimpleNamespace
 
 import pytest
 
 from arena.model.versions import Version
 from arena.settings import Schedule, Settings
 from arena.tournament.plan import draft_plan
-from arena.tournament.shortfall import Shortfall, top_up
+from arena.tournament.shortfall import top_up_length
 
 
 @pytest.mark.parametrize(
@@ -20,11 +19,7 @@ def test_a_top_up_gives_what_is_lacking_and_not_every_possible_table(bots, seats
     versions = [
         Version(at, f"bot{at}", 1, "", {}, "", 0, None, None, False, None) for at in range(bots)
     ]
-    tournaments = [SimpleNamespace(plan={"sizes": [seats]})]
-    results = SimpleNamespace(
-        tournaments=tournaments, entered={}, ladder=SimpleNamespace(config=config)
-    )
-    flag, number = top_up(results, [Shortfall(each, 0, lack) for each in versions]).length
+    flag, number = top_up_length(config.game, versions, (seats,), dict.fromkeys(range(bots), lack))
     draft = draft_plan(config.game, versions, Schedule((seats,), **{flag[2:]: number}), "any")
     in_a_pass = Counter(at for table in draft.first_pass for at in table for _ in table)
     assert all(lack <= in_a_pass[at] * draft.plan.passes <= most for at in range(bots))

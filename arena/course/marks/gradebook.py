@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 
-from arena.course.marks.people import PersonResult
+from arena.course.marks.rule import PersonResult
 from arena.course.matching import label_of, match_people
 from arena.course.roster import people_in
 from arena.course.sheet import ID_KINDS, MAX_NAME_CHARS, Line, Sheet, find_columns, read_sheet
 from arena.course.workbook import column_letters
 from arena.errors import InvalidInput
 from arena.model.entrants import Person
-from arena.model.marking import figure
+from arena.model.marking import MarkingRule, figure
 from arena.model.names import name_key
 from arena.wording import some
 from arena_protocol.text import printable, spreadsheet_cell
@@ -73,6 +73,20 @@ class Gradebook:
     excused: list[str] = field(default_factory=list)
     over_maximum: list[str] = field(default_factory=list)
     by_name: list[str] = field(default_factory=list)
+
+    def misfits(self, rule: MarkingRule) -> Iterator[str]:
+        """Between the rule and the column."""
+        best, column = rule.apply(1, 1, 1).mark, self.column
+        if column.maximum and best != column.maximum and not self.over_maximum:
+            yield (
+                f"The best mark under the rule is {figure(best)}, but the column is out of "
+                f"{figure(column.maximum)}. Marks are written as they are, and never scaled."
+            )
+        if column.unit:
+            yield (
+                f"The column is shown as {column.unit}, but the marks are points. Set it to points "
+                "or score in the course system, and export again."
+            )
 
 
 def fill_gradebook(

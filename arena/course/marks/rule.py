@@ -1,18 +1,102 @@
-"""Each entry's mark under the rule, and whether the matches so far are enough to be sure of it."""
+"""Each entry's mark under the rule, whether more matches could change it, and whose it is."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from itertools import pairwise
+from statistics import NormalDist
 from typing import Literal
 
-from arena.course.marks.rows import Row, reference_names
-from arena.course.marks.settling import MAX_MORE_MATCHES, RankEstimate, ScoreEstimate
+import numpy as np
+
+from arena.course.marks.results import ReferenceScore, Row, reference_names
+from arena.course.matching import label_of
+from arena.model.entrants import Person
 from arena.model.marking import SCORE_DIGITS, MarkingRule, figure
+from arena.model.names import name_key
 from arena.tournament.result_set import ResultSet
-from arena_leaderboard.ratings.converged import fit
+from arena_leaderboard.ranking import APART_ERRORS
+from arena_leaderboard.ratings.converged import Fit, fit
 from arena_leaderboard.standings import PROVISIONAL_MATCHES
 from arena_protocol.text import plural
+
+CHANCE = 0.8
+"""That the matches advised do settle a mark."""
+_STEPS = (10, 20, 30, 50, 70, 100, 150, 200, 300, 400, 500, 700, 1000, 1500, 2000, 3000, 4000, 5000)
+"""Round numbers, since the estimate is no finer."""
+MAX_MORE_MATCHES = _STEPS[-1]
+"""For one bot. More is not practical."""
+_ERRORS = 1.96
+_WIDEST_SPREAD = 0.5  # Of anything between 0 and 1.
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A measured figure: a reference score, or the lead in rating over a rival."""
+
+    value: float
+    margin: float
+    """Half of its 95% interval."""
+    matches: int
+
+    @classmethod
+    def of(cls, score: ReferenceScore) -> "Estimate":
+        """A few matches say little of the spread, so they are given the widest."""
+        few = score.matches < PROVISIONAL_MATCHES
+        error = _WIDEST_SPREAD / math.sqrt(score.matches) if few else score.error or 0
+        # What never happened in n matches may still happen 3 times in n.
+        return cls(score.mean or 0.0, max(_ERRORS * error, 3 / score.matches), score.matches)
+
+    def near(self, boundaries: Sequence[float]) -> list[float]:
+        return [edge for edge in boundaries if -self.margin < edge - self.value <= self.margin]
+
+    def matches_to_settle(self, boundaries: Sequence[float]) -> int | None:
+        """That take the interval clear of every boundary. None if no practical number would.
+
+        The value moves as the interval shrinks, so the usual square-root rule would succeed only
+        about half of the time.
+        """
+        for more in _STEPS:
+            old = self.matches / (self.matches + more)
+            later = NormalDist(self.value, self.margin / _ERRORS * math.sqrt(1 - old))
+            margin = self.margin * math.sqrt(old)
+            chance = sum(
+                max(0.0, later.cdf(high - margin) - later.cdf(low + margin))
+                for low, high in pairwise([-math.inf, *sorted(boundaries), math.inf])
+            )
+            if chance >= CHANCE and self.matches + more >= PROVISIONAL_MATCHES:
+                return more
+        return None
+
+
+class Ranks:
+    """Of `ids`, best first, among themselves. A place is an index into them."""
+
+    def __init__(self, fitted: Fit, ids: Sequence[int], matches: Sequence[int]) -> None:
+        self._gap, error = fitted.gaps(ids)
+        self._margin, self._matches = APART_ERRORS * error, matches
+        stronger, places = self._gap > self._margin, np.arange(len(ids))
+        self._low = np.minimum(places, stronger.sum(axis=0)) + 1
+        self._high = np.maximum(places + 1, len(ids) - stronger.sum(axis=1))
+
+    def interval(self, place: int) -> tuple[int, int]:
+        """The best rank and the worst, as the leaderboard finds them."""
+        return int(self._low[place]), int(self._high[place])
+
+    def near(self, last_rank: int) -> list[int]:
+        """The places that may be on either side of the line under that rank."""
+        return list(map(int, np.flatnonzero((self._low <= last_rank) & (last_rank < self._high))))
+
+    def lead(self, place: int, last_rank: int) -> Estimate:
+        """Over the bot across that line that it is the hardest to tell from."""
+        across = range(last_rank, len(self._matches)) if place < last_rank else range(last_rank)
+        gap, margin = self._gap[place] * (1 if place < last_rank else -1), self._margin[place]
+        rival = min(across, key=lambda at: gap[at] / margin[at])
+        matches = (self._matches[place] + self._matches[rival]) // 2
+        return Estimate(float(gap[rival]), float(margin[rival]), matches)
 
 
 @dataclass(frozen=True)
@@ -48,6 +132,30 @@ class Mark:
         return " ".join(parts).removeprefix("+") or self.reason
 
 
+Entry = tuple[Row, Mark | None]
+
+
+@dataclass(frozen=True)
+class PersonResult:
+    person: Person
+    row: Row
+    """The entry that counts for them."""
+    mark: Mark | None
+    conflict: Sequence[Mark] = ()
+    """Different marks, from entrants that they are all part of. Only the organiser can choose."""
+
+    @property
+    def value(self) -> Decimal | None:
+        return self.mark.value if self.mark and not self.conflict else None
+
+    @property
+    def reason(self) -> str:
+        """Why they have no mark."""
+        if self.conflict:
+            return "part of " + " and ".join(mark.row.name for mark in self.conflict)
+        return self.mark.reason if self.mark else ""
+
+
 def signed(amount: Decimal) -> str:
     return ("-" if amount < 0 else "+") + figure(abs(amount))
 
@@ -71,15 +179,9 @@ class _Marker:
         self._places = {standing.id: place for place, standing in enumerate(self._ranked)}
 
     @cached_property
-    def _ranks(self) -> RankEstimate:
+    def _ranks(self) -> Ranks:
         matches = [standing.matches for standing in self._ranked]
-        return RankEstimate(fit(self._result_set.results), list(self._places), matches)
-
-    @cached_property
-    def _rank_needs(self) -> dict[int, dict[int, int | None]]:
-        """By the last rank of each bonus."""
-        lasts = {bonus.last_rank(len(self._ranked)) for bonus in self._rule.rank_bonus}
-        return {last: self._ranks.matches_to_settle(last) for last in sorted(lasts)}
+        return Ranks(fit(self._result_set.results), list(self._places), matches)
 
     def mark(self, row: Row) -> Mark:
         rule = self._rule
@@ -96,8 +198,9 @@ class _Marker:
 
     def _earned(self, row: Row, place: int) -> Mark:
         rule, field = self._rule, len(self._ranked)
-        score = ScoreEstimate.of(row.totals.reference) if rule.uses_score else None
-        mean, scores = (score.mean, score.interval) if score else (0.0, (0.0, 0.0))
+        score = Estimate.of(row.totals.reference) if rule.uses_score else None
+        mean, margin = (score.value, score.margin) if score else (0.0, 0.0)
+        scores = max(0.0, mean - margin), min(1.0, mean + margin)
         ranks = self._ranks.interval(place) if rule.rank_bonus else (1, 1)
 
         def mark_at(score: float, rank: int) -> Decimal:
@@ -109,36 +212,71 @@ class _Marker:
             for edge in (float(band.score) for band in rule.bands if band.score)
             if any(mark_at(edge - 10**-SCORE_DIGITS, at) != mark_at(edge, at) for at in ranks)
         ]
-        doubts = list(_score_doubts(score, boundaries)) if score else []
-        needs = {
-            last: needs[place]
-            for last, needs in self._rank_needs.items()
-            if place in needs and any(mark_at(at, last) != mark_at(at, last + 1) for at in scores)
-        }
-        if needs:
+        lasts = [
+            last
+            for last in sorted({bonus.last_rank(field) for bonus in rule.rank_bonus})
+            if ranks[0] <= last < ranks[1]
+            and any(mark_at(at, last) != mark_at(at, last + 1) for at in scores)
+        ]
+        doubts = list(_score_doubts(score, scores, boundaries)) if score else []
+        if lasts:
             cause = (
                 f"Its rank may be from {ranks[0]:,} to {ranks[1]:,}, and a bonus ends at rank "
-                f"{' and '.join(map(str, needs))}."
+                f"{' and '.join(map(str, lasts))}."
             )
-            more = None if None in needs.values() else max(filter(None, needs.values()))
-            near = [self._ranked[at].id for last in needs for at in self._rank_needs[last]]
+            needs = [self._ranks.lead(place, last).matches_to_settle([0]) for last in lasts]
+            more = max(filter(None, needs)) if all(needs) else None
+            near = [self._ranked[at].id for last in lasts for at in self._ranks.near(last)]
             doubts.append(Doubt("rated", cause, more, near))
         total = rule.apply(mean, place + 1, field, late=row.late)
         interval = mark_at(scores[0], ranks[1]), mark_at(scores[1], ranks[0])
         return Mark(row, total.mark, "", total.steps, interval, doubts)
 
 
-def _score_doubts(score: ScoreEstimate, boundaries: Sequence[float]) -> Iterator[Doubt]:
+def _score_doubts(
+    score: Estimate, interval: tuple[float, float], boundaries: Sequence[float]
+) -> Iterator[Doubt]:
     causes = []
     if score.matches < PROVISIONAL_MATCHES:
         causes.append(
             f"It has only {plural(score.matches, 'reference match', 'reference matches')}."
         )
     if near := score.near(boundaries):
-        low, high = score.interval
+        low, high = interval
         causes.append(
             f"Its reference score may be from {low:.3f} to {high:.3f}, and a band starts at "
             f"{' and '.join(f'{edge:g}' for edge in near)}."
         )
     if causes:
         yield Doubt("reference", " ".join(causes), score.matches_to_settle(boundaries))
+
+
+def person_results(entries: Sequence[Entry]) -> list[PersonResult]:
+    """In order of name. Each member of a team has the team's result."""
+    own: dict[Person, list[Entry]] = defaultdict(list)
+    for row, mark in entries:
+        for person in row.members:
+            own[person].append((row, mark))
+    results = []
+    for person in sorted(own, key=lambda person: name_key(label_of(person))):
+        first, *others = sorted(own[person], key=_precedence, reverse=True)
+        best: dict[str, Mark] = {}
+        for row, mark in (first, *others):
+            if mark and mark.steps and row.retired == first[0].retired:
+                best.setdefault(name_key(row.owner or ""), mark)
+        differ = len({mark.value for mark in best.values()}) > 1
+        results.append(PersonResult(person, *first, list(best.values()) if differ else ()))
+    return results
+
+
+def _precedence(entry: Entry) -> tuple[object, ...]:
+    """The best earned mark. A fixed mark never stands in for a bot that has yet to play."""
+    row, mark = entry
+    return (
+        bool(row.version),
+        not row.retired,
+        bool(mark and mark.steps),
+        row.status == "disqualified",
+        row.status != "missing",
+        -1 if not mark or mark.value is None else mark.value,
+    )

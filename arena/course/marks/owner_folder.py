@@ -1,18 +1,21 @@
 """One owner's private folder: their results, faults, logs and replays, and nothing of a rival's."""
 
 import json
+import re
 import shlex
 import textwrap
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from hashlib import sha256
 
 from arena.bots.aliases import record_for_owner
-from arena.course.marks.people import Entry
-from arena.course.marks.rows import Row
-from arena.course.marks.rule import Mark, signed
-from arena.course.marks.totals import Sitting
+from arena.course.marks.results import Row, Sitting
+from arena.course.marks.rule import Entry, Mark, signed
 from arena.course.matching import label_of
+from arena.errors import ArenaError
 from arena.model.marking import figure
 from arena.model.match import describe_fault
+from arena.model.names import check_name, name_key
 from arena.model.versions import Version
 from arena.publish.folder import Cell, Draft
 from arena.tournament.result_set import ResultSet
@@ -26,7 +29,16 @@ MAX_LOG_CHARS = 1_000_000
 _FAULT_COLUMNS = ("match", "table", "seat", "kind", "move", "message")
 
 
-def write_owner_report(
+def folder_name(owner: str) -> str:
+    """Safe on any system, and different for different owners, whoever else is in the report."""
+    with suppress(ArenaError):
+        check_name(re.sub("[@()]", "_", owner))
+        return owner
+    words = "-".join(re.findall(r"\w+", owner))[:40] or "owner"
+    return f"{words}+{sha256(name_key(owner).encode(errors='replace')).hexdigest()[:10]}"
+
+
+def write_owner_folder(
     folder: Draft, place: str, entries: Sequence[Entry], result_set: ResultSet, basis: str
 ) -> None:
     """`place` is the owner's folder within the report, and `basis` says what counted."""
