@@ -1,0 +1,3 @@
+from arena.course.marks.report import NOTES as NOTES  # noqa: F401  SHIM
+
+advice_lines = str.splitlines
