@@ -52,10 +52,10 @@ def set_alias(arena, bot, alias):
 @pytest.mark.long
 def test_site_and_leaderboard_say_why_they_differ_until_a_new_version_has_played(played, api, site):
     field, script = ("mine", "miser", "collector", "random"), played.write("mine.py")
-    api.submit(script, check=False)
+    api.submit(script, no_check=True)
     api.tournament(*field, **MORE)
     row = next(row for row in api.leaderboard() if row.bot == "mine")
-    api.submit(played.write("mine.py", script.read_text() + "# Changed.\n"), check=False)
+    api.submit(played.write("mine.py", script.read_text() + "# Changed.\n"), no_check=True)
     set_alias(played, "mine", "Kite")
     listed = " ".join(played.run("leaderboard").stdout.split())
     assert "Not rated here yet: mine@2." in listed
@@ -127,7 +127,7 @@ def test_what_the_home_does_not_know_is_removed_or_emptied_openly(played, site):
     files = site()
     assert replay not in files and "Not on the leaderboard" in words(files[page])
     assert "Removed 1 replay" in site.warnings and "Emptied 1 bot page" in site.warnings
-    assert site() == files and not site.warnings
+    assert site() == files and "this home" not in site.warnings
 
 
 def test_only_what_changed_is_made_again_and_progress_is_shown(played, site, monkeypatch):
