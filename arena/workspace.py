@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from arena.bots import samples
-from arena.bots.intake.reading import Entry, read_entry
+from arena.bots.read import Entry, read_entry
 from arena.bots.tryout import TryoutTable, baseline, guest
 from arena.errors import HostError, InvalidInput, NotFound, UsageError
-from arena.model.manifest import MANIFEST
 from arena.model.match import (
     RULES_VERSION,
     Contender,
@@ -27,7 +26,6 @@ from arena.model.match import (
 )
 from arena.model.names import default_name
 from arena.model.progress import Reporter
-from arena.model.snapshot import SCRIPT
 from arena.model.versions import Version
 from arena.play.descriptors import fill_standard_descriptors
 from arena.play.pool import Pool
@@ -254,7 +252,7 @@ class Workspace(ExitStack):
         if entry := self._entries.get(contender.player["hash"]):
             return entry
         snapshot = self.home.snapshots.fetch(contender.player["hash"], contender.label)
-        return Entry(snapshot, [], MANIFEST if snapshot.manifest else SCRIPT)
+        return Entry(snapshot)
 
     def log_if_possible(
         self, config: MatchConfig, seed: str, spec: MatchSpec, result: MatchResult

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from arena.bots.intake.reading import read_entry
+from arena.bots.read import read_entry
 from arena.errors import InvalidInput, NotFound
 from arena.model.names import name_key
 from arena.model.versions import Submission

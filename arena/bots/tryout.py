@@ -1,22 +1,36 @@
-"""Rehearses bots against the baseline sample, under the real rules and limits."""
+"""Rehearses a bot against the baseline sample, and keeps a failure to be replayed and debugged."""
 
+from __future__ import annotations
+
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from arena.bots.intake.reading import read_entry
+from arena.bots.advice import explain
+from arena.bots.read import Entry, read_entry
 from arena.bots.samples import BASELINE, sample_path
+from arena.errors import NotFound
 from arena.model.match import (
     Block,
     Contender,
     MatchConfig,
     MatchResult,
+    MatchSpec,
     casual_spec,
     describe_fault,
+    logged_fault,
 )
 from arena.model.snapshot import Snapshot
 from arena.model.versions import Timing
 from arena.store.snapshots import SnapshotStore
+from arena.wording import gist
+from arena_protocol.chance import seed_key
+from arena_protocol.record import Record, RecordError
+
+if TYPE_CHECKING:
+    from arena.store.matches import Matches
 
 TRY_OUT = ("try-out",)
 """The seed of every try-out, so that a bot gets one answer however it is submitted."""
@@ -62,3 +76,35 @@ class TryoutTable:
     def block(self, number: int, bot: Contender, seeds: Sequence[str] = TRY_OUT) -> Block:
         table = [bot, *[self.opponent] * (self.seats - 1)]
         return Block(number, self.config, tuple(casual_spec(seed, table) for seed in seeds))
+
+
+def keep_refusal(
+    matches: Matches,
+    snapshots: SnapshotStore,
+    table: TryoutTable,
+    entry: Entry,
+    tryout: Tryout,
+    earlier: str | None = None,
+) -> tuple[str, list[str]]:
+    """The id of the match, which is logged unrated, and the explanation of the fault.
+
+    `earlier` is the match in which the same files failed before. It serves if nothing differs.
+    """
+    record, (seed,) = tryout.result.record, TRY_OUT
+    program = snapshots.keep(entry.snapshot, durably=True)
+    causes = explain(logged_fault(record, 0), entry)
+    with suppress(NotFound, RecordError):
+        if earlier and _outline(matches.record(matches.find(earlier))) == _outline(record):
+            return earlier, causes
+    bot = Contender(record["seats"][0], program)
+    seats = bot, *[table.opponent] * (table.seats - 1)
+    spec = MatchSpec(record["id"], seed_key(seed), seats)
+    matches.store_casual(table.config, seed, spec, tryout.result)
+    return spec.id, causes
+
+
+def _outline(record: Record) -> tuple[object, ...]:
+    """Without what changes from run to run, such as times and addresses."""
+    fault = logged_fault(record, 0)
+    cause = fault and (fault.kind, re.sub(r"0x\w+|[\d.,]+", "", gist(fault.message)))
+    return record["rules_version"], record["options"], record["limits"], cause

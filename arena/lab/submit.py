@@ -1,14 +1,14 @@
 """`submit`: from paths to enrolled versions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from arena.bots.intake.reading import Entry
-from arena.bots.refusals import keep_refusal
-from arena.bots.remarks import remarks_on
+from arena.bots.advice import warnings_on
+from arena.bots.enrol import Accepted, FailedTryout, Submitter
+from arena.bots.read import Entry
 from arena.bots.samples import PREFIX
-from arena.bots.submit import Accepted, FailedTryout, Submitter
+from arena.bots.tryout import keep_refusal
 from arena.errors import ArenaError, BotRejected, InvalidInput, UsageError
 from arena.model.match import MatchConfig
 from arena.model.names import check_name, name_key
@@ -84,8 +84,8 @@ def submit(
             return verdict
         report(_describe_entry(path, entry))
         if not entry.alone:
-            report(entry.start)
-        remarks = [*entry.remarks, *remarks_on(entry.snapshot, game, params)]
+            report(replace(entry, snapshot=home.snapshots.settled(entry.snapshot)).start)
+        remarks = warnings_on(entry, params)
         if isinstance(verdict, FailedTryout):
             match, causes = keep_refusal(
                 home.store.matches, home.snapshots, table, entry, verdict.tryout

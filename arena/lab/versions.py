@@ -2,17 +2,20 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import unified_diff
 from pathlib import Path
 from typing import Literal
 
+from arena.bots.start import chosen_entry
 from arena.errors import InvalidInput
 from arena.model.params import param_flags
 from arena.model.snapshot import Snapshot
 from arena.model.values import Detailed, Value
 from arena.model.versions import Version
+from arena.store.snapshots import write_snapshot
 from arena.wording import as_path
 from arena.workspace import Workspace
 
@@ -26,6 +29,9 @@ _ROLES: dict[str, Role] = {"@": "hunk", "+": "added", "-": "removed"}
 
 def changes(old: Snapshot, new: Snapshot, labels: tuple[str, str]) -> Iterator[Line]:
     """The lines hold the files' own text, which is not yet safe to print."""
+    if chosen_entry(old) != chosen_entry(new):
+        commands = (shlex.join(side.start.command) for side in (old, new))
+        yield "file", "It starts with: " + " -> ".join(commands)
     for path in sorted(old.files.keys() | new.files.keys()):
         before, after = old.files.get(path), new.files.get(path)
         if before == after:
@@ -136,9 +142,10 @@ def checkout(space: Workspace, bot: str, folder: Path) -> Checkout:
     game = None if space.settings.game in games else games[0]
     if os.path.lexists(folder) and not (folder.is_dir() and not any(folder.iterdir())):
         raise InvalidInput(f"{folder} exists and is not an empty folder, so nothing was written.")
-    snapshot.write(folder)
+    write_snapshot(snapshot, folder)
     identity = [] if version.sample else [("--name", version.name), ("--owner", version.owner)]
-    words = [word for pair in (*identity, ("--game", game)) if pair[1] for word in pair]
+    flags = *identity, ("--game", game), ("--entry", chosen_entry(snapshot))
+    words = [word for pair in flags if pair[1] for word in pair]
     command = space.command("submit", as_path(folder), *words, *param_flags(version.params))
     files = [folder / name for name in snapshot.files]
     return Checkout(version.name, version.number, files, command)._with(version.sample)

@@ -1,12 +1,6 @@
-"""How much one entry may hold. Litter that is skipped counts only towards the archive's limits."""
-
-MEGABYTE = 1024 * 1024
-
-MAX_BYTES = 64 * MEGABYTE
-MAX_FILES = 5000
-MAX_DEPTH = 32
-MAX_PATH_BYTES = 512
-
-# Room for a stray virtual environment beside the bot.
-MAX_ARCHIVE_BYTES = 512 * MEGABYTE
-MAX_ARCHIVE_INDEX_BYTES = 8 * MEGABYTE
+# ruff: noqa
+# fmt: off
+from arena.model.snapshot import MAX_ARCHIVE_BYTES as MAX_ARCHIVE_BYTES  # noqa: F401  SHIM
+from arena.model.snapshot import MAX_BYTES as MAX_BYTES  # noqa: F401  SHIM
+from arena.model.snapshot import MEGABYTE as MEGABYTE  # noqa: F401  SHIM
+from arena.model.snapshot import MAX_FILES as MAX_FILES  # noqa: F401  SHIM

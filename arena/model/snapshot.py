@@ -1,31 +1,70 @@
-"""A bot's files, frozen, and the hash that identifies them."""
+"""A bot's files, frozen, the hash that identifies them, and how they start."""
 
 import hashlib
-import os
+import json
+import posixpath
 import re
-import stat
+import unicodedata
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
-from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
 import msgpack
 
-from arena.model.limits import MAX_BYTES, MAX_DEPTH, MAX_PATH_BYTES
-from arena.model.manifest import MANIFEST, Manifest, read_manifest
-from arena.model.source.starting import plain_startup, project_startup
 from arena.sandbox.program import PYTHONS
 from arena.sandbox.spawner.startup import Startup
 
-SCRIPT = "bot.py"
+SCRIPT, MANIFEST = "bot.py", "bot.toml"
+
+MEGABYTE = 1024 * 1024
+MAX_BYTES = 64 * MEGABYTE
+MAX_FILES = 5000
+MAX_DEPTH = 32
+MAX_PATH_BYTES = 512
+MAX_ARCHIVE_BYTES = 512 * MEGABYTE
+"""With room for what is left out, such as a stray virtual environment."""
 
 _HASH_PREFIX = b"arena snapshot 1\n"
 _PACK_FORMAT = 1
-_MAX_UNPACKED_BYTES = 3 * MAX_BYTES  # Recoding a script, or keeping its old name, adds bytes.
+_MAX_UNPACKED_BYTES = 3 * MAX_BYTES  # A stored snapshot may be over the limit on an upload.
 _FORBIDDEN_IN_PATHS = re.compile(r"[\x00-\x1f\x7f\\\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Start:
+    """How a snapshot is run. It is decided when the files arrive, and stored."""
+
+    command: tuple[str, ...] = ("python", SCRIPT)
+    startup: Startup = Startup()  # noqa: RUF009 - a tuple
+    uses_sdk: bool = False
+    uses_numpy: bool = False
+    imports: tuple[str, ...] = ()
+    """What it asks for from outside its own files, such as `sklearn.tree`."""
+
+    @property
+    def script(self) -> str:
+        """Empty, unless it is a Python bot."""
+        is_python = self.command[0] in PYTHONS and self.command[1:]
+        return posixpath.normpath(self.command[1]) if is_python else ""
+
+    def to_json(self) -> str:
+        return json.dumps(astuple(self))
+
+    @staticmethod
+    def seal(digest: str, text: str) -> str:
+        """Ties a stored start to its snapshot, so that a change to either shows."""
+        return hashlib.sha256(f"{digest}{text}".encode(errors="replace")).hexdigest()
+
+    @classmethod
+    def from_json(cls, text: str) -> "Start":
+        def frozen(value: Any) -> Any:
+            return tuple(map(frozen, value)) if isinstance(value, list) else value
+
+        command, startup, *rest = frozen(json.loads(text))
+        return cls(command, Startup(*startup), *rest)
 
 
 @dataclass(frozen=True)
@@ -34,6 +73,10 @@ class Snapshot:
 
     files: Mapping[str, bytes]
     executables: frozenset[str] = frozenset()
+    """The programs of a bot with a `run` command, and the file that `--entry` chose."""
+    start: Start = field(default=Start(), compare=False)
+    """It follows from the rest, so it is no part of the hash, and a better reading of the same
+    files makes no new version."""
 
     def __post_init__(self) -> None:
         for path in self.files:
@@ -51,7 +94,7 @@ class Snapshot:
         return hash(self.hash)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Snapshot, (dict(self.files), self.executables)
+        return Snapshot, (dict(self.files), self.executables, self.start)
 
     def __repr__(self) -> str:
         return f"<Snapshot {self.hash[:12]} of {list(self.files)}>"
@@ -67,31 +110,8 @@ class Snapshot:
                 digest.update(part)
         return digest.hexdigest()
 
-    @cached_property
-    def manifest(self) -> Manifest | None:
-        return read_manifest(self.files[MANIFEST]) if MANIFEST in self.files else None
-
-    @property
-    def command(self) -> tuple[str, ...] | None:
-        """What bot.toml says to run, or None for a Python bot that starts at bot.py."""
-        return self.manifest.command if self.manifest else None
-
-    @cached_property
-    def startup(self) -> Startup:
-        if self.manifest and self.manifest.script:
-            return project_startup(self.files, self.manifest.script)
-        name, *arguments = self.command or ("python", SCRIPT)
-        return plain_startup(self.files, arguments) if name in PYTHONS else Startup()
-
-    def mentions(self, word: str) -> bool:
-        """Whether any Python file holds `word` as a whole word."""
-        return any(
-            holds_word(content, word)
-            for path, content in self.files.items()
-            if path.endswith(".py")
-        )
-
     def pack(self) -> bytes:
+        """The files alone."""
         rows = [(path, content, path in self.executables) for path, content in self.files.items()]
         return zlib.compress(msgpack.packb([_PACK_FORMAT, rows]))
 
@@ -126,37 +146,7 @@ class Snapshot:
                     raise ValueError("a file is malformed or repeated")
         return cls(files, frozenset(executables))
 
-    def write(self, folder: Path) -> None:
-        """Write plain files into a folder that is new or empty."""
-        folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.iterdir()):
-            raise FileExistsError(f"{folder} is not empty")
-        for path, content in self.files.items():
-            target = folder / path
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with target.open("xb") as file:
-                file.write(content)
-            target.chmod(0o755 if path in self.executables else 0o644)
-
-    @classmethod
-    def read_back(cls, folder: Path) -> "Snapshot":
-        """Exactly what is in a folder. Raises ValueError for what `write` could not have made."""
-        files: dict[str, bytes] = {}
-        executables = set()
-        pending = [folder]
-        while pending:
-            for child in pending.pop().iterdir():
-                path = child.relative_to(folder).as_posix()
-                mode = child.lstat().st_mode
-                if stat.S_ISREG(mode):
-                    files[path] = child.read_bytes()
-                    if mode & stat.S_IXUSR:
-                        executables.add(path)
-                elif stat.S_ISDIR(mode) and os.listdir(child):
-                    pending.append(child)
-                else:
-                    raise ValueError(f"{path!r} is a link, a device or an empty folder")
-        return cls(files, frozenset(executables))
+    manifest = None  # SHIM
 
 
 def path_problem(path: str) -> str | None:
@@ -175,6 +165,16 @@ def path_problem(path: str) -> str | None:
     return None
 
 
-def holds_word(source: bytes, word: str) -> bool:
-    encoded = word.encode()
-    return encoded in source and bool(re.search(rb"(?<!\w)%b(?!\w)" % re.escape(encoded), source))
+def plain_path(typed: str) -> str:
+    """A path as a snapshot spells it."""
+    return unicodedata.normalize("NFC", posixpath.normpath(typed.replace("\\", "/")))
+
+
+def ancestors(path: str) -> list[str]:
+    """Its folder, and each above that, up to the top, which is ""."""
+    parts = path.split("/")
+    return ["/".join(parts[:end]) for end in reversed(range(len(parts)))]
+
+
+def is_inside(path: str, folder: str) -> bool:
+    return not folder or f"{path}/".startswith(f"{folder}/")

@@ -27,7 +27,7 @@ class Version:
     sample: bool
     disqualified: str | None
     software: Software = field(default_factory=dict, compare=False)
-    """Empty if it had no try-out, or had it in the first release."""
+    """Empty if no try-out has recorded it."""
 
     @property
     def label(self) -> str:

@@ -9,9 +9,10 @@ from sqlmodel import Session, col, delete, insert, select
 
 from arena.errors import InvalidInput, NotFound
 from arena.model.names import name_key
+from arena.model.snapshot import Start
 from arena.model.versions import Change, Enrolment, Submission, Timing, Upload, Version
 from arena.store.database import Database, canonical
-from arena.store.schema import BotRow, EnrolmentRow, UploadRow, VersionRow
+from arena.store.schema import BotRow, EnrolmentRow, StartRow, UploadRow, VersionRow
 from arena_protocol.options import suggestion
 
 
@@ -180,6 +181,21 @@ class Bots:
         session.add(version)
         session.flush()
         return version, "updated"
+
+    def start_of(self, digest: str, *, only_of_a_version: bool = False) -> Start | None:
+        """None if it is missing or was altered."""
+        query = "SELECT start, seal FROM start WHERE hash = ?"
+        if only_of_a_version:
+            query += " AND EXISTS (SELECT 1 FROM version WHERE version.hash = start.hash)"
+        for text, seal in self._database.rows(query, digest):
+            if seal == Start.seal(digest, text):
+                return Start.from_json(text)
+        return None
+
+    def keep_start(self, digest: str, start: Start) -> None:
+        text = start.to_json()
+        with self._database.session(write=True) as session:
+            session.merge(StartRow(hash=digest, start=text, seal=Start.seal(digest, text)))
 
     def retire(self, name: str, game: str | None = None) -> None:
         with self._database.session(write=True) as session:

@@ -2,7 +2,7 @@
 
 To change the tables, edit schema.py and append a step that makes the same change to an old home:
 
-    def _add_notes(sqlite: sqlite3.Connection, home: Path = Path()) -> None:
+    def _add_notes(sqlite: sqlite3.Connection, home: Path) -> None:
         sqlite.execute("ALTER TABLE bot ADD COLUMN notes VARCHAR")
 
     STEPS: list[Step] = [..., _add_notes]
@@ -14,18 +14,29 @@ For what ALTER TABLE cannot do, create `new_bot`, copy the rows, drop `bot`, ren
 create its indexes, in that order. Foreign keys are off meanwhile, and are checked at the end.
 """
 
+import shlex
 import sqlite3
+import tomllib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
+from arena.model.names import file_stem, name_key, tidy_name
+from arena.model.snapshot import MANIFEST, SCRIPT, Snapshot, Start, plain_path
+from arena.sandbox.program import PYTHONS
+from arena.source import Source
+from arena.store.failures import explained
+from arena.store.snapshots import read_snapshot
+
 Step = Callable[[sqlite3.Connection, Path], None]
+"""Its second argument is the home's folder, which it may only read."""
 
 
-def _add_software(sqlite: sqlite3.Connection, home: Path = Path()) -> None:
+def _add_software(sqlite: sqlite3.Connection, home: Path) -> None:
     sqlite.execute("ALTER TABLE version ADD COLUMN software VARCHAR")
 
 
-def _add_entrants(sqlite: sqlite3.Connection, home: Path = Path()) -> None:
+def _add_entrants(sqlite: sqlite3.Connection, home: Path) -> None:
     for statement in (
         "CREATE TABLE person (number INTEGER NOT NULL, name VARCHAR NOT NULL, "
         "ids VARCHAR NOT NULL, team VARCHAR NOT NULL, columns VARCHAR NOT NULL, "
@@ -43,7 +54,7 @@ def _add_entrants(sqlite: sqlite3.Connection, home: Path = Path()) -> None:
         sqlite.execute(statement)
 
 
-def _add_live_contest(sqlite: sqlite3.Connection, home: Path = Path()) -> None:
+def _add_live_contest(sqlite: sqlite3.Connection, home: Path) -> None:
     for statement in (
         'CREATE TABLE invite ("key" VARCHAR NOT NULL, token_hash VARCHAR NOT NULL, '
         'cookie_hash VARCHAR NOT NULL, PRIMARY KEY ("key"), UNIQUE (token_hash), '
@@ -59,5 +70,50 @@ def _add_live_contest(sqlite: sqlite3.Connection, home: Path = Path()) -> None:
         sqlite.execute(statement)
 
 
-STEPS: list[Step] = [_add_software, _add_entrants, _add_live_contest]
+def _add_starts(sqlite: sqlite3.Connection, home: Path) -> None:
+    """A damaged snapshot gets no row. `arena verify` names it, and submitting it again mends it."""
+    sqlite.execute(
+        "CREATE TABLE start (hash VARCHAR NOT NULL, start VARCHAR NOT NULL, "
+        "seal VARCHAR NOT NULL, PRIMARY KEY (hash))"
+    )
+    with explained(home / "snapshots"), suppress(FileNotFoundError):
+        for folder in sorted((home / "snapshots").iterdir()):
+            with suppress(ValueError, NotADirectoryError):
+                snapshot = read_snapshot(folder)
+                if snapshot.hash == folder.name:
+                    text = _start_in_version_4(snapshot).to_json()
+                    row = snapshot.hash, text, Start.seal(snapshot.hash, text)
+                    sqlite.execute("INSERT INTO start VALUES (?, ?, ?)", row)
+    _keep_whole_names(sqlite)
+
+
+def _start_in_version_4(snapshot: Snapshot) -> Start:
+    """Such a snapshot has a checked bot.toml in UTF-8 at its top, or else starts at bot.py."""
+    manifest = tomllib.loads(snapshot.files.get(MANIFEST, b"").decode())
+    if "script" in manifest:
+        return Source(snapshot.files).start(plain_path(manifest["script"]), home="")
+    run = manifest.get("run", ["python", SCRIPT])
+    name, *arguments = shlex.split(run) if isinstance(run, str) else run
+    if name in PYTHONS and arguments:
+        return Source(snapshot.files).plain_start(arguments)
+    return Start((name, *arguments))
+
+
+def _keep_whole_names(sqlite: sqlite3.Connection) -> None:
+    """Version 1 stored only an entry's cut name. Its folder, if still there, has the whole one."""
+    query = (
+        "SELECT name, folder FROM upload WHERE version_id IS NOT NULL AND length(name) >= 38 "
+        "AND name NOT IN (SELECT bot FROM source)"
+    )
+    for name, folder in sqlite.execute(query).fetchall():
+        with suppress(OSError, ValueError):
+            stems = [
+                file_stem(each.name, is_folder=each.is_dir()) for each in Path(folder).iterdir()
+            ]
+            keys = {name_key(stem) for stem in stems if name_key(tidy_name(stem)) == name_key(name)}
+            if len(keys) == 1:
+                sqlite.execute("INSERT OR IGNORE INTO source VALUES (?, ?)", (keys.pop(), name))
+
+
+STEPS: list[Step] = [_add_software, _add_entrants, _add_live_contest, _add_starts]
 SCHEMA_VERSION = 1 + len(STEPS)

@@ -33,6 +33,16 @@ class VersionRow(SQLModel, table=True):
     """What its latest try-out had."""
 
 
+class StartRow(SQLModel, table=True):
+    """How a snapshot starts: a version's, or that of a refused try-out."""
+
+    __tablename__ = "start"
+
+    hash: str = Field(primary_key=True)
+    start: str
+    seal: str
+
+
 class EnrolmentRow(SQLModel, table=True):
     """A bot's current version in one game."""
 

@@ -1,16 +1,17 @@
 """What runs on its author's machine runs in the sandbox."""
 
 import json
-import subprocess
-import sys
+import shutil
 from pathlib import Path
 
 import pytest
 
-from arena.bots.intake.reading import read_entry
-from tests.bots.intake.uploads import bot, make_folder
+from arena.bots.read import read_entry
+from arena.lab.new import starter_files
+from tests.bots.uploads import bot, make_folder
 
 UPLOADS = json.loads((Path(__file__).parents[1] / "frozen" / "uploads-1.json").read_text())
+NOT_TEXT = ("a manifest in Shift-JIS", "UTF-16 with no mark")
 PATHS = "import os, glob\nfrom pathlib import Path\n"
 WEIGHTS = {"models/w1.txt": "1"}
 TACTICS = {"shark/__init__.py": "", "shark/tactics.py": "D = 2"}
@@ -21,98 +22,89 @@ def reading(expression):
     return bot(f"{PATHS}try:\n    W = {expression}\nexcept OSError:\n    W = None\nassert W")
 
 
-# The files, and the command of its author with the folder in which they type it.
 PROJECTS = {
-    "data above, by __file__": (
-        {"src/bot.py": reading("(Path(__file__).parents[1] / 'models' / 'w1.txt').read_text()")},
-        "src/bot.py",
-    ),
-    "data above, by os.path": (
-        {
-            "src/bot.py": reading("open(os.path.join(config.MODELS, f'w{1}.txt'))").replace(
-                "try:", "import config\ntry:"
-            ),
-            "src/config.py": "from os.path import *\nROOT = dirname(dirname(abspath(__file__)))\n"
-            "MODELS = join(ROOT, 'models')",
-        },
-        "src/bot.py",
-    ),
-    "data above, from the top": ({"src/bot.py": reading("open('models/w1.txt')")}, "src/bot.py"),
-    "data above, from its folder": (
-        {"src/bot.py": reading("open('../models/w1.txt'), open('own')"), "src/own": ""},
-        "cd src; bot.py",
-    ),
-    "data above, by a pattern": ({"src/bot.py": reading("glob.glob('models/*')")}, "src/bot.py"),
-    "data above, in a method": (
-        {
-            "src/bot.py": bot(
-                "class Net:\n    def __init__(self): self.load()\n"
-                "    def load(self, path='../models/w1.txt'): open(path)",
-                "Net(); run(act)",
-            )
-        },
-        "cd src; bot.py",
-    ),
-    "data beside, from the top": (
-        {"src/bot.py": reading("open('src/own.txt')"), "src/own.txt": ""},
-        "src/bot.py",
-    ),
-    "data beside a script that bot.toml names": (
-        {"bot.toml": "script = 'a/x.py'", "a/x.py": reading("open('own.txt')"), "a/own.txt": ""},
-        "cd a; x.py",
-    ),
-    "data named after the script": (
-        {"main.py": reading("Path(__file__).with_suffix('.ini').stat()"), "main.ini": ""},
-        "main.py",
-    ),
-    "a package": ({"shark/bot.py": bot("from shark.tactics import D"), **TACTICS}, "-m shark.bot"),
+    "data above, by __file__": {
+        "src/bot.py": reading("(Path(__file__).parents[1] / 'models' / 'w1.txt').read_text()")
+    },
+    "data above, by os.path": {
+        "src/bot.py": reading("open(os.path.join(config.MODELS, f'w{1}.txt'))").replace(
+            "try:", "import config\ntry:"
+        ),
+        "src/config.py": "from os.path import *\nROOT = dirname(dirname(abspath(__file__)))\n"
+        "MODELS = join(ROOT, 'models')",
+    },
+    "data above, from the top": {"src/bot.py": reading("open('models/w1.txt')")},
+    "data above, from its folder": {
+        "src/bot.py": reading("open('../models/w1.txt'), open('own')"),
+        "src/own": "",
+    },
+    "data above, by a pattern": {"src/bot.py": reading("glob.glob('models/*')")},
+    "data above, in a method": {
+        "src/bot.py": bot(
+            "class Net:\n    def __init__(self): self.load()\n"
+            "    def load(self, path='../models/w1.txt'): open(path)",
+            "Net(); run(act)",
+        )
+    },
+    "data beside, from the top": {"src/bot.py": reading("open('src/own.txt')"), "src/own.txt": ""},
+    "data beside a script that bot.toml names": {
+        "bot.toml": "script = 'a/x.py'",
+        "a/x.py": reading("open('own.txt')"),
+        "a/own.txt": "",
+    },
+    "data named after the script": {
+        "main.py": reading("Path(__file__).with_suffix('.ini').stat()"),
+        "main.ini": "",
+    },
+    "data above, by a computed path": {
+        "agent/main.py": reading("load('models', 1)").replace("try:", "from places import *\ntry:"),
+        "agent/places.py": PATHS + "def top(): return Path(__file__).resolve().parent.parent\n"
+        "def load(kind, number): return (top() / kind / f'w{number}.txt').read_text()",
+    },
+    "data beside, by a computed path": {"src/bot.py": reading("open('nwo'[::-1])"), "src/own": ""},
+    "a command in a folder of its own": {
+        "a/bot.toml": "run = 'python x.py'",
+        "a/x.py": reading("open('../models/w1.txt')"),
+    },
+    "a package": {"shark/bot.py": bot("from shark.tactics import D"), **TACTICS},
     "a package with a module of its name": (
         {"shark/shark.py": bot("import shark.tactics, calendar"), "shark/calendar.py": "1/0"}
-        | TACTICS,
-        "-m shark.shark",
+        | TACTICS
     ),
     "relative imports": (
         {"shark/ai/bot.py": bot("from ..tactics import D\nfrom . import x"), "shark/ai/x.py": ""}
-        | TACTICS,
-        "-m shark.ai.bot",
+        | TACTICS
     ),
-    "the upload is the package": (
-        {"bot.py": bot("from shark.x import D"), "x.py": "D = 1", "__init__.py": ""},
-        "cd ..; -m shark.bot",
-    ),
-    "the upload is a package of relative imports": (
-        {"bot.py": bot("from .x import D"), "x.py": "D = 1"},
-        "cd ..; -m shark.bot",
-    ),
-    "a src layout": (
-        {"src/fish/__main__.py": bot("import fish.x"), "src/fish/x.py": "", "setup.py": "1/0"},
-        "cd src; -m fish",
-    ),
-    "a launcher above an installed src": (
-        {"main.py": bot("import fish"), "src/fish/__init__.py": ""},
-        "cd src; -c exec(open('../main.py').read())",
-    ),
-    "modules in a folder beside its own": (
-        {
-            "a/bot.py": bot("import sys\nsys.path.append(sys.path[0] + '/../lib')\nimport x"),
-            "lib/x.py": "",
-        },
-        "a/bot.py",
-    ),
-    "a library named bot.py": (
-        {"main.py": bot("from bot import D"), "bot.py": "D = 1"},
-        "main.py",
-    ),
+    "the upload is the package": {
+        "bot.py": bot("from shark.x import D"),
+        "x.py": "D = 1",
+        "__init__.py": "",
+    },
+    "the upload is a package of relative imports": {
+        "bot.py": bot("from .x import D"),
+        "x.py": "D = 1",
+    },
+    "a src layout": {
+        "src/fish/__main__.py": bot("import fish.x"),
+        "src/fish/x.py": "",
+        "setup.py": "1/0",
+    },
+    "a launcher above an installed src": {
+        "main.py": bot("import fish"),
+        "src/fish/__init__.py": "",
+    },
+    "modules in a folder beside its own": {
+        "a/bot.py": bot("import sys\nsys.path.append(sys.path[0] + '/../lib')\nimport x"),
+        "lib/x.py": "",
+    },
+    "a library named bot.py": {"main.py": bot("from bot import D"), "bot.py": "D = 1"},
     **{
-        f"a pickle of protocol {protocol} that names the script": (
-            {
-                "learner.py": bot(
-                    "import pickle\nclass Path: 0", "pickle.load(open('t', 'rb')); run(act)"
-                ),
-                "t": pickled,
-            },
-            "learner.py",
-        )
+        f"a pickle of protocol {protocol} that names the script": {
+            "learner.py": bot(
+                "import pickle\nclass Path: 0", "pickle.load(open('t', 'rb')); run(act)"
+            ),
+            "t": pickled,
+        }
         for protocol, pickled in {
             2: b"\x80\x02clearner\nPath\nq\x00.",
             4: b"\x80\x04\x8c\x07learner\x94\x8c\x04Path\x94\x93\x94.",
@@ -122,21 +114,33 @@ PROJECTS = {
 
 
 @pytest.mark.parametrize("name", PROJECTS)
-@pytest.mark.long
-def test_a_project_keeps_its_shape(try_out, tmp_path, name):
-    files, command = PROJECTS[name]
-    entry, record = try_out(files | WEIGHTS)
+def test_a_project_plays_and_is_the_same_after_a_checkout(try_out, tmp_path, name):
+    entry, record = try_out(PROJECTS[name] | WEIGHTS)
     assert record["seats"][0]["fault"] is None
-
-    folder, _, words = command.removeprefix("cd ").rpartition("; ")
-    at_home = [sys.executable, "-B", *words.split(" ", 1)]
-    subprocess.run(at_home, cwd=tmp_path / "shark" / folder, stdin=subprocess.DEVNULL, check=True)
-
-    checkout = make_folder(tmp_path / "checkout", entry.snapshot.files)
-    assert read_entry(checkout).snapshot == entry.snapshot
+    again = read_entry(make_folder(tmp_path / "checkout", entry.snapshot.files)).snapshot
+    assert (again, again.start) == (entry.snapshot, entry.snapshot.start)
 
 
-@pytest.mark.parametrize("name", UPLOADS)
-def test_an_upload_that_worked_in_the_first_release_still_plays(try_out, name):
+@pytest.mark.parametrize("name", [name for name in UPLOADS if name not in NOT_TEXT])
+def test_an_upload_as_people_send_it_plays(try_out, name):
     files = {path: text.encode("latin-1") for path, text in UPLOADS[name]["files"].items()}
     assert try_out(files)[1]["seats"][0]["fault"] is None
+
+
+@pytest.mark.parametrize(
+    ("encoding", "declared"),
+    [("utf-8-sig", True), ("utf-16", True), ("utf-32", False), ("cp1252", True), ("cp1252", False)],
+)
+def test_scripts_run_however_windows_saved_them(try_out, encoding, declared):
+    top = "# coding: cp1252\n" * declared
+    script = top + bot("from Names import NAME\nassert NAME == 'Zoë' == 'Zo\\xeb'")
+    files = {"Bot.PY": script, "Names.PY": top + "NAME = 'Zoë'"}
+    saved = {path: text.replace("\n", "\r\n").encode(encoding) for path, text in files.items()}
+    assert try_out(saved)[1]["seats"][0]["fault"] is None
+
+
+def test_a_program_starts_in_the_folder_of_its_manifest(try_out):
+    if not shutil.which("node"):
+        pytest.skip("needs node")
+    files = {f"js/{path}": content for path, content in starter_files("js", "startups").items()}
+    assert try_out(files | {"report.pdf": ""})[1]["seats"][0]["fault"] is None

@@ -3,7 +3,7 @@
 import pytest
 
 from arena.play import seat
-from tests.bots.intake.uploads import bot
+from tests.bots.uploads import bot
 from tests.table import log_of
 
 TOP = "import ctypes, io, os, sys, threading\n"

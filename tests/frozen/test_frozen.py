@@ -1,19 +1,23 @@
-"""What the first release stored must open whole in every later one. Never remake these files."""
+"""What a release stored must open whole in every later one. Never remake these files."""
 
 import json
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from arena.bots.intake.reading import read_entry
+from arena import Arena
+from arena.errors import HostError
+from arena.store.home import Home
 from arena_protocol.record import parse_record
 from arena_protocol.replay import frames
-from tests.bots.intake.uploads import make_folder, make_zip
+from tests.command import Command
+from tests.table import play
 
 HERE = Path(__file__).parent
-SAID = json.loads((HERE / "home-1.json").read_text())
-UPLOADS = json.loads((HERE / "uploads-1.json").read_text())
+FOUR = json.loads((HERE / "home-4.json").read_text())
+SAID = {1: json.loads((HERE / "home-1.json").read_text()), 4: FOUR["said"]}
 
 
 def holds(now, then):
@@ -25,38 +29,98 @@ def holds(now, then):
     return now == (pytest.approx(then, abs=1e-4) if isinstance(then, float) else then)
 
 
-@pytest.fixture
-def old(bare):
-    shutil.unpack_archive(HERE / "home-1.zip", bare.home)
-    return bare
+def unpacked(folder, version):
+    arena = Command(folder)
+    shutil.unpack_archive(HERE / f"home-{version}.zip", arena.home)
+    return arena
 
 
-def test_an_old_home_says_what_it_said_then(old):
-    for command, then in SAID.items():
-        assert holds(old.json(*command.split()), then), command
+@pytest.fixture(scope="module")
+def homes(tmp_path_factory):
+    """Not to be changed."""
+    return {version: unpacked(tmp_path_factory.mktemp("old"), version) for version in SAID}
 
 
-def test_an_old_home_can_be_resumed_reported_and_verified(old):
+@pytest.mark.parametrize("version", SAID)
+def test_an_old_home_says_what_it_said_then(homes, version):
+    for command, then in SAID[version].items():
+        assert holds(homes[version].json(*command.split()), then), command
+
+
+@pytest.mark.parametrize("name", ["startups-1.json", "fund-1.json"])
+def test_an_old_record_replays_and_is_what_the_old_home_holds(homes, name):
+    record = parse_record((HERE / name).read_bytes())
+    assert frames(record)[-1].view["to_act"] is None
+    with closing(Home(homes[1].home)) as home:
+        matches = home.store.matches
+        assert holds(matches.record(matches.find(record["id"])), record)
+
+
+def test_an_old_home_can_be_resumed_reported_and_verified(tmp_path):
+    old = unpacked(tmp_path, 1)
     assert old.stored_matches() == 11
-    old.run("tournament", "--resume")
+    old.run("tournament", "--resume", "--workers", 1)
     assert holds(old.json("verify"), {"ok": True, "matches": 14, "problems": []})
     old.run("report", "report", "--tournament", 1)
     assert "Kite" in (old.folder / "report" / "public.csv").read_text()
 
 
-@pytest.mark.parametrize("name", ["startups-1.json", "fund-1.json"])
-def test_an_old_record_replays_and_is_what_the_old_home_holds(old, name):
-    record = parse_record((HERE / name).read_bytes())
-    assert frames(record)[-1].view["to_act"] is None
-    assert holds(old.json("replay", record["id"]), record)
+def assert_starts_as_then(path):
+    with closing(Home(path)) as home:
+        for digest, then in FOUR["starts"].items():
+            now = home.snapshots.fetch(digest, "it").start.startup._asdict()
+            assert holds(now, then) and not now["lenient"], digest
 
 
-@pytest.mark.parametrize("name", UPLOADS)
-def test_an_upload_that_worked_keeps_its_hash(tmp_path, name):
-    """Each passed its try-out in the first release. Their bytes are written as Latin-1."""
-    files = {path: text.encode("latin-1") for path, text in UPLOADS[name]["files"].items()}
-    enclosed = {f"shark/{path}": content for path, content in files.items()}
-    for sent in (make_folder(tmp_path / "mine", files), make_zip(tmp_path / "a.zip", enclosed)):
-        entry = read_entry(sent)
-        assert entry.snapshot.hash == UPLOADS[name]["hash"]
-        assert read_entry(sent, entry=entry.entry_point).snapshot == entry.snapshot
+def test_each_old_snapshot_starts_as_it_did(homes):
+    assert_starts_as_then(homes[4].home)
+
+
+def test_so_it_does_in_a_home_that_cannot_be_written(tmp_path, monkeypatch):
+    home = unpacked(tmp_path, 4).home
+    before = (home / "arena.db").read_bytes()
+    monkeypatch.setattr("os.access", lambda *_: False)  # No mode stops root.
+    assert_starts_as_then(home)
+    assert (home / "arena.db").read_bytes() == before
+
+
+def test_each_old_bot_finds_what_it_found_then(homes, sandbox):
+    with closing(Home(homes[4].home)) as home:
+        bots = [home.contender(home.store.bots.resolve(name)) for name in FOUR["notes"]]
+    noted = {}
+    for table in (bots[:6], bots[6:]):
+        for move in play(sandbox, table, rounds=1)["rounds"][0]["moves"]:
+            noted[table[move["seat"]].player["bot"]] = move.get("note")
+    assert noted == FOUR["notes"]
+
+
+def test_a_checkout_of_an_old_version_is_that_version_and_starts_as_before(tmp_path):
+    old = unpacked(tmp_path, 4)
+    with Arena(old.home) as arena:
+        for row in arena.bots(all=True):
+            if row.bot in FOUR["notes"]:
+                arena.checkout(row.bot, tmp_path / row.bot)
+                again = arena.submit(tmp_path / row.bot, owner=row.owner, no_check=True)
+                assert (again.status, again.hash) == ("unchanged", row.hash)
+    assert_starts_as_then(old.home)
+
+
+@pytest.mark.parametrize("damage", ["start", "files"])
+def test_a_start_that_was_altered_or_could_not_be_migrated_is_noticed_and_mended(tmp_path, damage):
+    old = unpacked(tmp_path, 4)
+    ((digest,),) = old.sql(
+        "SELECT hash FROM version JOIN bot ON bot.id = bot_id WHERE name = 'data_beside'"
+    )
+    original = shutil.copytree(old.home / "snapshots" / digest, tmp_path / "data_beside")
+    if damage == "files":
+        (old.home / "snapshots" / digest / "bot.toml").write_text("a." * 9000)
+    with Arena(old.home) as arena:
+        owner = next(row.owner for row in arena.bots() if row.bot == "data_beside")
+        if damage == "start":
+            old.sql("UPDATE start SET start = replace(start, 'src', '.') WHERE hash = ?", digest)
+        (problem,) = arena.verify().problems
+        assert "data_beside@1" in problem and "was altered" in problem
+        with pytest.raises(HostError, match="was altered"):
+            arena.match(*["data_beside"] * 3)
+        arena.submit(original, owner=owner, no_check=True)
+    assert_starts_as_then(old.home)

@@ -2,7 +2,8 @@ import shlex
 
 import pytest
 
-from arena.bots.intake.reading import read_entry
+from arena import Arena
+from arena.bots.read import read_entry
 from arena.lab.versions import MAX_DIFFED_BYTES, changes
 from arena.model.params import param_flags, parse_params
 from arena.model.snapshot import Snapshot
@@ -79,8 +80,17 @@ def test_diff_is_plain_in_a_pipe_and_coloured_in_a_terminal(versions):
         assert terminal.screen.title == ""
 
 
-@pytest.mark.long
 def test_checkout_gives_the_same_version_back(versions):
+    versions.write("a/other.py", FIRST_MOVE_BOT)
+    with Arena(versions.home) as arena:
+        for entry in ("main.py", "other.py"):
+            arena.submit(
+                versions.folder / "a", game="fund", owner="Ann", entry=entry, no_check=True
+            )
+        assert arena.diff("a").text == "It starts with: python main.py -> python other.py\n"
+        command = shlex.split(arena.checkout("a@4", versions.folder / "chosen").command)
+        assert "--entry other.py" in shlex.join(command)
+    assert "a@4 is unchanged" in versions.run(*command[1:], "--no-check").stdout
     command = shlex.split(versions.run("checkout", "a@1", "old").stdout.splitlines()[-1])
     assert "a@1 is current again" in versions.run(*command[1:], "--no-check").stdout
     assert "not an empty folder" in versions.refused("checkout", "a@2", "old")

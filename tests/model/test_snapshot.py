@@ -5,8 +5,8 @@ import zlib
 import msgpack
 import pytest
 
-from arena.course.importing.copies import code_fingerprint
 from arena.model.snapshot import Snapshot
+from arena.store.snapshots import read_snapshot, write_snapshot
 
 SNAPSHOT = Snapshot({"run": b"#!", "data/é.bin": b"\0\xff", "a.py": b""}, frozenset({"run"}))
 
@@ -19,21 +19,21 @@ def test_the_hash_is_the_stated_encoding():
 
 
 def test_survives_packing_pickling_and_the_disk(tmp_path):
-    SNAPSHOT.write(tmp_path / "copy")
-    assert Snapshot.read_back(tmp_path / "copy") == SNAPSHOT
+    write_snapshot(SNAPSHOT, tmp_path / "copy")
+    assert read_snapshot(tmp_path / "copy") == SNAPSHOT
     assert Snapshot.unpack(SNAPSHOT.pack()) == SNAPSHOT
     assert {pickle.loads(pickle.dumps(SNAPSHOT))} == {SNAPSHOT}
     with pytest.raises(FileExistsError):
-        SNAPSHOT.write(tmp_path / "copy")
+        write_snapshot(SNAPSHOT, tmp_path / "copy")
 
 
 def test_reading_back_hides_nothing(tmp_path):
-    SNAPSHOT.write(tmp_path)
+    write_snapshot(SNAPSHOT, tmp_path)
     (tmp_path / ".hidden").write_bytes(b"")
-    assert ".hidden" in Snapshot.read_back(tmp_path).files
+    assert ".hidden" in read_snapshot(tmp_path).files
     (tmp_path / "link").symlink_to("run")
     with pytest.raises(ValueError, match="link"):
-        Snapshot.read_back(tmp_path)
+        read_snapshot(tmp_path)
 
 
 @pytest.mark.parametrize("paths", ["../x", "/x", "a//b", "a\\b", "C:/x", "a a", "a a/b"])
@@ -51,40 +51,3 @@ def test_unpacking_notices_damage():
     for each in damaged:
         with pytest.raises(ValueError, match="damaged"):
             Snapshot.unpack(each)
-
-
-def test_mentions_looks_for_whole_words_in_python():
-    snapshot = Snapshot({"lib/a.py": b"import numpy.linalg, mytorch", "notes.txt": b"scipy"})
-    assert snapshot.mentions("numpy")
-    assert not snapshot.mentions("torch")
-    assert not snapshot.mentions("scipy")
-
-
-def fingerprint(source, path="bot.py"):
-    return code_fingerprint(Snapshot({path: source}))
-
-
-def test_a_fingerprint_ignores_what_is_not_code():
-    dressed = b"\xef\xbb\xbf# Ann's own\r\n\r\nif x:  # \"why\r\n  \r\n    y = '#'"
-    assert fingerprint(dressed) == fingerprint(b"if x:\n    y = '#'\n")
-    assert fingerprint(b"/* a\nb */\nf(); // c", "a.js") == fingerprint(b"f();\n", "a.js")
-
-
-@pytest.mark.parametrize(
-    ("one", "other"),
-    [
-        (b"y = '#a'", b"y = '#b'"),
-        (b"y = '\\'#a'", b"y = '\\'#b'"),
-        (b'"""a\n\n"#b"""', b'"""a\n"#b"""'),
-        (b"if x:\n  a\n  b", b"if x:\n  a\nb"),
-        (b"a // 2", b"a // 3"),
-    ],
-)
-def test_a_fingerprint_sees_every_change_of_code(one, other):
-    assert fingerprint(one) != fingerprint(other)
-
-
-@pytest.mark.parametrize("piece", [b"(", b"'", b'"\\', b"\0\xff", b" ", b"/* ", b'"""\\'])
-def test_a_fingerprint_survives_any_source(piece):
-    for path in ("bot.py", "bot.js"):
-        assert fingerprint(piece * 100_000, path) != fingerprint(b"x", path)

@@ -11,12 +11,14 @@ from typing import NoReturn
 
 import msgpack
 
+from .startup import source_text
+
 MAX_SOURCE_BYTES = 1 << 20
 
 
 def compile_file(path: str) -> CodeType:
     with open(path, "rb", buffering=0) as source:
-        return compile(source.read(), path, "exec", dont_inherit=True)
+        return compile(source_text(source.read()), path, "exec", dont_inherit=True)
 
 
 def compile_folder() -> NoReturn:

@@ -4,15 +4,10 @@ import re
 
 import pytest
 
-from arena.bots.explanation import explain
-from arena.bots.intake.reading import read_entry
-from arena.bots.remarks import remarks_on
-from arena.bots.samples import quick_samples
-from arena.lab.new import starter_files
+from arena.bots.advice import explain, notes_on, unread_params, warnings_on
+from arena.bots.read import read_entry, read_files
 from arena.model.match import logged_fault
-from arena.model.snapshot import Snapshot
-from arena_protocol.games import GAME_NAMES
-from tests.bots.intake.uploads import bot
+from tests.bots.uploads import BOT, bot, make_folder
 
 DATA = {"data/weights.txt": "1"}
 CASES = [
@@ -21,6 +16,7 @@ CASES = [
     ("import numpy; numpy.loadtxt('weights.txt')", DATA, "data/weights.txt exists"),
     ("open('book.txt')", DATA, "book.txt, and none of its files has that name"),
     ("open('.env')", {".env": ""}, ".env was left out, as all hidden files"),
+    ("open('d/x')", {"d/x": "", "bot.toml": "exclude = ['d']"}, "d was left out, as exclude"),
     ("import not_installed.x", {}, "not_installed is neither.*`python` setting"),
     ("import Tactics", {"tactics.py": ""}, "tactics.py exists, but `import Tactics`"),
     ("import lib.gone", {"lib/x.py": ""}, "package lib has no module gone"),
@@ -61,25 +57,28 @@ def test_only_a_script_that_was_sent_alone_is_told_to_send_its_folder(try_out, l
 
 
 @pytest.mark.parametrize(
-    ("script", "line"),
+    ("line", "files", "warning"),
     [
-        ("src/bot.py", "open('/'.join(reversed(['weights.txt', 'data'])))"),
-        ("learner.py", "__import__('learner')"),
+        ("", {"model": "version https://git-lfs.x/spec/v1"}, "model is a Git LFS pointer"),
+        ("exists('.env')", {".env": ""}, "names .env, which was left out, as all hidden"),
+        ("load_dotenv()", {".env": ""}, "names .env"),
+        ("", {"c.yaml": "at: m/", "m/w": "", "bot.toml": "exclude = ['m']"}, "names m, .*exclude"),
+        ("", {"m/w": "", "bot.toml": "exclude = ['m']"}, "^$"),
+        ("", {"pyproject.toml": "skip = '.venv'", ".venv/x": ""}, "^$"),
+        ("", {"x.py": b"# Zo\xeb"}, "cannot decode x.py.*Save it as UTF-8"),
+        ("", {"x.py": b"# coding: cp1252\n# Zo\xeb", "y.py": "# ë".encode("utf-16")}, "^$"),
     ],
 )
-def test_what_the_code_does_not_show_gets_advice_that_works(try_out, script, line):
-    files = {script: bot(line), **DATA}
-    advice = re.search(r"with the line (.*)\.$", explained(try_out, files))
-    assert try_out(files | {"bot.toml": advice[1]})[1]["seats"][0]["fault"] is None
+def test_what_may_not_be_as_its_author_meant(tmp_path, line, files, warning):
+    entry = read_entry(make_folder(tmp_path, {"bot.py": bot(line), **files}))
+    assert re.search(warning, " ".join(warnings_on(entry)))
 
 
-def remarks(source, game="startups", params=(), **files):
-    contents = {"bot.py": source.encode(), **files}
-    return " ".join(remarks_on(Snapshot(contents), game, params))
-
-
-def test_a_git_lfs_pointer_is_named():
-    assert "model is a Git LFS pointer" in remarks("", model=b"version https://git-lfs.x/spec/v1")
+def test_an_organiser_hears_of_the_start_only_if_there_was_a_choice():
+    assert notes_on(read_files({"a.py": BOT})) == []
+    assert notes_on(read_files({"a.py": BOT, "b.py": b""})) == [
+        "It starts at a.py, the only script that plays."
+    ]
 
 
 @pytest.mark.parametrize(
@@ -93,17 +92,7 @@ def test_a_git_lfs_pointer_is_named():
     ],
 )
 def test_a_param_that_is_never_read(source, remark):
-    assert remarks(source, params=["k"]).partition(":")[0] == remark
-
-
-@pytest.mark.parametrize("game", GAME_NAMES)
-def test_a_bot_for_the_wrong_game(game):
-    (other,) = set(GAME_NAMES) - {game}
-    own = [
-        read_entry(path).snapshot for name, path in quick_samples(game).items() if name != "random"
-    ]
-    own += [Snapshot(starter_files(language, game)) for language in ("python", "js", "c")]
-    for snapshot in own:
-        assert remarks_on(snapshot, game, ()) == []
-        assert f"--game {game}" in remarks_on(snapshot, other, ())[0]
-    assert remarks(bot(), game) == ""
+    entry = read_files({"bot.py": source.encode()})
+    assert " ".join(warnings_on(entry, ["k"])).partition(":")[0] == remark
+    certain = [each.certain for each in unread_params(entry.snapshot, ["k"])]
+    assert certain == ["probably" not in remark] * bool(remark)

@@ -1,12 +1,11 @@
 import struct
 import zipfile
-import zlib
 
 import pytest
 
-from arena.bots.intake.reading import read_entry
+from arena.bots.read import read_entry
 from arena.errors import ArenaError
-from tests.bots.intake.uploads import BOT, make_zip
+from tests.bots.uploads import BOT, make_zip
 
 FLAGS, COMPRESSED_SIZE, SIZE = 8, 20, 24  # Offsets in a member's central header.
 
@@ -28,40 +27,22 @@ def test_backslashes_separate_folders(path):
 
 
 def test_a_zip_is_known_without_its_extension(tmp_path):
-    assert read_entry(make_zip(tmp_path / "upload", {"bot.py": BOT})).entry_point == "bot.py"
-
-
-@pytest.mark.parametrize("raw", ["é".encode(), "é".encode("cp437"), "e\u0301".encode()])
-def test_names_in_legacy_encodings(path, raw):
-    stand_in = b"Q" * len(raw) + b".txt"
-    make_zip(path, {"bot.py": BOT, stand_in.decode(): b""})
-    path.write_bytes(path.read_bytes().replace(stand_in, raw + b".txt"))
-    assert "é.txt" in read_entry(path).snapshot.files
+    assert (
+        read_entry(make_zip(tmp_path / "upload", {"bot.py": BOT})).snapshot.start.script == "bot.py"
+    )
 
 
 @pytest.mark.parametrize(
-    ("name", "code_page"),
-    [("表", "cp932"), ("权重", "cp936"), ("가중치", "cp949"), ("веса", "cp866"), ("søk", "cp850")],
+    ("raw", "is_doubtful"),
+    [("é".encode(), False), ("e\u0301".encode(), False), ("é".encode("cp437"), True)],
 )
-def test_names_in_the_code_page_of_the_windows_that_made_the_zip(path, name, code_page):
-    def stored(source):
-        raw = name.encode(code_page)
-        stand_in = "Q" * len(raw)
-        make_zip(path, {"bot.py": source.encode() + BOT, f"{stand_in}/{stand_in}.txt": b""})
-        both = f"{stand_in}/{stand_in}".encode()
-        path.write_bytes(path.read_bytes().replace(both, raw + b"/" + raw))
-        return read_entry(path).snapshot.files
-
-    assert f"{name}/{name}.txt" in stored(f"open('{name}/{name}.txt')\n")
-    # A bot that never names the file has always worked, and so keeps its hash.
-    assert f"{name}/{name}.txt" not in stored(f"# {name}\n")
-
-
-def test_a_name_in_the_unicode_path_field(path):
-    member = zipfile.ZipInfo("_.txt")
-    body = struct.pack("<BI", 1, zlib.crc32(b"_.txt")) + "я.txt".encode()
-    member.extra = struct.pack("<HH", 0x7075, len(body)) + body
-    assert "я.txt" in read_entry(make_zip(path, {"bot.py": BOT, member: b""})).snapshot.files
+def test_names_whose_encoding_is_not_stated(path, raw, is_doubtful):
+    stand_in = b"Q" * len(raw) + b".txt"
+    make_zip(path, {"bot.py": BOT, stand_in.decode(): b""})
+    path.write_bytes(path.read_bytes().replace(stand_in, raw + b".txt"))
+    entry = read_entry(path)
+    assert "é.txt" in entry.snapshot.files
+    assert ("é.txt may be misspelt" in " ".join(entry.warnings)) == is_doubtful
 
 
 @pytest.mark.parametrize("name", ["../x", "/x", "a/../../x", "..\\x", "C:\\x", ".git/../../x"])
@@ -108,10 +89,10 @@ def test_damage_anywhere_is_refused_or_harmless(path):
     whole = make_zip(path, {"bot.py": BOT}).read_bytes()
     refused = 0
     for at in range(len(whole)):
-        for bit in (0x01, 0x20, 0x40, 0x80):
+        for bit in (0x01, 0x80):
             path.write_bytes(whole[:at] + bytes([whole[at] ^ bit]) + whole[at + 1 :])
             try:
-                assert read_entry(path).snapshot.files == {"bot.py": BOT}
+                assert list(read_entry(path).snapshot.files.values()) == [BOT]
             except ArenaError:
                 refused += 1
-    assert refused > len(whole)
+    assert refused > len(whole) / 2

@@ -1,0 +1,119 @@
+"""bot.toml, in which an author says how a bot starts and what is not part of it."""
+
+import fnmatch
+import json
+import posixpath
+import re
+import shlex
+from functools import cached_property
+from typing import Self
+
+from pydantic import field_validator, model_validator
+
+from arena.errors import BotRejected, InvalidInput
+from arena.model.snapshot import MANIFEST, MAX_PATH_BYTES, plain_path
+from arena.toml_tables import Table
+
+MAX_EXCLUDED = 100
+
+_SHELL_OPERATORS = frozenset({"&&", "||", "|", ";", "&", "<", ">", ">>", "2>", "2>&1"})
+
+
+class Manifest(Table):
+    """Its paths start at its own folder."""
+
+    script: str | None = None
+    run: tuple[str, ...] | None = None
+    exclude: tuple[str, ...] = ()
+
+    @property
+    def says_how_to_start(self) -> bool:
+        return bool(self.script or self.run)
+
+    def excludes(self, path: str) -> bool:
+        is_named = path in self.exclude or (self.exclude and self._patterns.match(path))
+        return bool(is_named) and path.lower() != MANIFEST
+
+    @cached_property
+    def _patterns(self) -> re.Pattern[str]:
+        return re.compile("|".join(map(fnmatch.translate, self.exclude)))
+
+    @classmethod
+    def advice_on_unknown(cls, key: str) -> str:
+        own = " Keep the bot's own settings in a file of another name."
+        return super().advice_on_unknown(key) or own
+
+    @field_validator("script")
+    @classmethod
+    def _check_script(cls, script: str) -> str:
+        if not (script.isprintable() and script.strip()):
+            raise ValueError(f"script must be a path, written with /; it is {script!r:.80}.")
+        return plain_path(script)
+
+    @field_validator("run", mode="before")
+    @classmethod
+    def _check_run(cls, run: object) -> object:
+        words = _split(run) if isinstance(run, str) else run
+        if not (
+            isinstance(words, list)
+            and all(isinstance(word, str) and "\0" not in word for word in words)
+            and words
+            and words[0]
+        ):
+            raise ValueError(
+                "run must be a command, as a string or a list of strings, "
+                f'such as run = ["node", "bot.js"]; it is {run!r:.80}.'
+            )
+        if "\\" in words[0]:
+            raise ValueError(f"run names {words[0]:.80}; write paths with /.")
+        return words
+
+    @field_validator("exclude")
+    @classmethod
+    def _check_exclude(cls, given: tuple[str, ...]) -> tuple[str, ...]:
+        if len(given) > MAX_EXCLUDED:
+            raise ValueError(
+                f'exclude may have {MAX_EXCLUDED} items. Use patterns, such as "*.csv".'
+            )
+        paths = tuple(map(plain_path, given))
+        for path in paths:
+            if path.split("/")[0] in ("", ".", "..") or len(path) > MAX_PATH_BYTES:
+                raise ValueError(
+                    f"exclude has {path!r:.80}, which is not a path below this file's folder. "
+                    'Write it as "data/raw".'
+                )
+        return paths
+
+    @model_validator(mode="after")
+    def _check_one_start(self) -> Self:
+        if self.script and self.run:
+            raise ValueError("It has both script and run. Keep one.")
+        return self
+
+
+def read_manifest(content: bytes) -> Manifest:
+    try:
+        return Manifest.read(content, MANIFEST)
+    except InvalidInput as error:
+        raise BotRejected(str(error)) from None
+
+
+def is_manifest(path: str) -> bool:
+    return posixpath.basename(path).lower() == MANIFEST
+
+
+def script_line(script: str) -> str:
+    return f"script = {json.dumps(script, ensure_ascii=False)}"
+
+
+def _split(line: str) -> list[str]:
+    try:
+        words = shlex.split(line)
+    except ValueError as error:
+        raise ValueError(f"run is not a command: {str(error).lower()}.") from None
+    for word in _SHELL_OPERATORS.intersection(words):
+        raise ValueError(
+            f'run holds "{word}", but it is one command, started without a shell. '
+            "A compiled bot is submitted already built."
+        )
+    return words

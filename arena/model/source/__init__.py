@@ -1,1 +1,0 @@
-"""What a bot's Python would do, read from its text. Nothing here runs any of it."""

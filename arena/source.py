@@ -1,0 +1,584 @@
+"""What a bot's Python shows without being run: whether it plays, and how it must be started.
+
+Each file is parsed once, into a few facts. The source may be hostile, so all work has a budget.
+Paths are relative to the top of the files, which is "".
+"""
+
+import ast
+import posixpath
+import re
+import sys
+import threading
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple
+
+from arena.model.snapshot import Snapshot, Start, ancestors, is_inside
+from arena.sandbox.spawner.startup import Startup, python_can_read, source_text
+
+# A syntax tree takes some hundred times the room of its text. Real code has 150 nodes a kilobyte.
+MAX_FILE_BYTES, MAX_TOTAL_BYTES, MAX_TOTAL_NODES = 512 << 10, 4 << 20, 600_000
+MOST_IMPORTS = 32
+_MOST_PATHS, _MOST_STEPS, _LONGEST_PATH, _DEEPEST_PATH = 200, 500_000, 600, 20
+
+_SDK = "arena_protocol"
+_PROVIDED = sys.stdlib_module_names | {_SDK, "msgpack", "__main__"}
+_ON_IMPORT, _AS_SCRIPT = "<import>", "<script>"
+_STDIN_BYTES = frozenset({"stdin.buffer", "stdin.fileno", "stdin.detach", "__stdin__.buffer"})
+_JOINS = ("join", "Path", "PurePath", "joinpath", "listdir", "scandir", "walk", "glob", "rglob")
+_KEEPS = ("str", "fspath", "abspath", "realpath", "normpath", "resolve", "absolute", "as_posix")
+_PARSING = threading.Lock()  # Filters of warnings are shared among threads.
+
+_VARIABLE = re.compile(r"\0(\w+)\0")
+_FORMAT_FIELD = re.compile(r"\{[^{}]*\}|%[0-9.]{0,9}[sdf]")
+_IMPORT_LINE = re.compile(r"^[ \t]{0,80}(?:from|import) (\w[\w.]{0,200})", re.MULTILINE)
+_IMPORTS_RUN = re.compile(rf"from {_SDK} import [\w ,(]{{0,200}}\brun\b|\b{_SDK}\.run\(")
+_OWN_LOOP = re.compile(r"msgpack|stdin|\(\s*(fd\s*=\s*)?0\b|os\.read")
+_PICKLE_STARTS = tuple(bytes([0x80, protocol]) for protocol in range(2, 6))
+_PICKLED_CLASS = re.compile(rb"(?:\x8c.|c)([A-Za-z]\w{1,40})\.[\w.]{1,100}[\x94\n]", re.DOTALL)
+
+
+class _Import(NamedTuple):
+    module: str
+    names: tuple[str, ...] = ()
+    level: int = 0
+    """The number of its leading dots."""
+    is_one_way: bool = False
+    """Whether it is in a branch of a `try` or an `if`, whose other branch may do the same."""
+
+
+@dataclass
+class _Part:
+    """Code that runs together."""
+
+    names: set[str] = field(default_factory=set)
+    """An attribute comes with the name before it, as in `stdin.buffer`."""
+    imports: list[_Import] = field(default_factory=list)
+    paths: dict[str, None] = field(default_factory=dict)
+    """What may be paths, in order: see `_spell`."""
+
+
+class _Module:
+    """`parts` is by what sets them going: an import, being the script, or the use of a name."""
+
+    def __init__(self, text: str, tree: ast.Module | None) -> None:
+        self.parts = defaultdict[str, _Part](_Part)
+        self.values: dict[str, str] = {}
+        """The path in each variable that is assigned once."""
+        self.run_names: set[str] = set()
+        """What it calls the SDK's `run`."""
+        self.param_defaults: list[tuple[str, Any]] = []
+        self.says_ready = bool(re.search(r"""(?<!al)ready["'\\]""", text))
+        """Every bot's first message has that word."""
+        self.is_unread = tree is None
+        self.nodes = 0
+        self._constants: dict[str, ast.expr] = {}
+        if tree is None:  # It is too large, broken, or written for a newer Python.
+            lines = islice(_IMPORT_LINE.finditer(text), 1000)
+            self.parts[_ON_IMPORT].imports = [_Import(line[1]) for line in lines]
+        else:
+            self._read(tree)
+            self._constants.clear()  # They are pieces of the tree, which is large.
+
+    def _read(self, tree: ast.Module) -> None:
+        pending: list[tuple[ast.AST, _Part]] = [(tree, self.parts[_ON_IMPORT])]
+        assigned = defaultdict[str, list[tuple[_Part, str]]](list)
+        defaults: list[tuple[str, ast.expr]] = []
+        spelt: set[ast.AST] = set()
+        in_branches: set[ast.AST] = set()
+        while pending:
+            node, part = pending.pop()
+            self.nodes += 1
+            if isinstance(node, ast.expr):
+                part.names.update(_names(node))
+                if node not in spelt and (path := _spell(node, spelt)) != "*":
+                    part.paths[path] = None
+            match node:
+                case ast.Constant() | ast.Name() | ast.Expr(ast.Constant()):
+                    continue
+                case ast.Import() | ast.ImportFrom():
+                    self._note_import(node, part, is_one_way=node in in_branches)
+                case ast.Try() | ast.ExceptHandler() | ast.If(orelse=[_, *_]):
+                    in_branches.update(ast.iter_child_nodes(node))
+                case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
+                    assigned[name := _last_name(target)].append((part, _spell(value, spelt)))
+                    self._constants.pop(name, None)
+                    if node.col_offset == 0 and len(assigned[name]) == 1:
+                        self._constants[name] = value
+                    pending.append((value, part))
+                    continue
+                case ast.Call(ast.Attribute(owner, "get"), [ast.Constant(str(key)), default]):
+                    defaults += [(key, default)] * (_last_name(owner) == "params")
+                case ast.Call(function, [ast.Constant(str(name))]):
+                    if _last_name(function) in ("import_module", "__import__"):
+                        part.imports.append(_Import(name[:200]))
+            pending += reversed(list(self._children(node, part)))
+        for name, assignments in assigned.items():
+            if name and len(assignments) == 1:
+                self.values[name] = assignments[0][1]
+            else:
+                for part, path in assignments:
+                    part.paths[path] = None
+        self.run_names -= {node.name for node in tree.body if isinstance(node, ast.FunctionDef)}
+        for key, default in defaults:
+            match self._constants.get(_last_name(default), default):
+                case ast.Constant(int() | float() | str() as literal):
+                    self.param_defaults.append((key, literal))
+                case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)):
+                    self.param_defaults.append((key, -number))
+
+    def _children(self, node: ast.AST, part: _Part) -> Iterator[tuple[ast.AST, _Part]]:
+        """Each with the part in which it runs."""
+        match node:
+            # A decorator may hand a function to a library that calls it.
+            case ast.FunctionDef(decorator_list=[]) | ast.AsyncFunctionDef(decorator_list=[]):
+                yield from ((each, self.parts[node.name]) for each in (node.args, *node.body))
+            case ast.ClassDef():
+                for each in (*node.decorator_list, *node.bases, *node.body):
+                    if isinstance(each, ast.FunctionDef):
+                        is_implicit = node.bases or each.name.startswith("__")
+                        own = self.parts[node.name if is_implicit else each.name]
+                        yield from ((inner, own) for inner in (each.args, *each.body))
+                    else:
+                        yield each, part
+            case ast.If(
+                ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")])
+                | ast.Compare(ast.Constant("__main__"), [ast.Eq()], [ast.Name("__name__")])
+            ):
+                yield from ((each, self.parts[_AS_SCRIPT]) for each in node.body)
+                yield from ((each, part) for each in node.orelse)
+            case ast.If(test) if self._is_never(test):
+                yield from ((each, part) for each in node.orelse)
+            case _:
+                yield from ((each, part) for each in ast.iter_child_nodes(node))
+
+    def _is_never(self, test: ast.expr, depth: int = 0) -> bool:
+        """A match gives a bot no arguments, so its training mode is never on."""
+        match test:
+            case ast.BoolOp(operator, values) if depth < 3:
+                answers = (self._is_never(each, depth + 1) for each in values[:9])
+                return all(answers) if isinstance(operator, ast.Or) else any(answers)
+            case ast.Name(name) if name in self._constants and depth < 3:
+                return self._is_never(self._constants[name], depth + 1)
+            case ast.Compare(ast.Constant(), [ast.In()], [words]):
+                return _last_name(getattr(words, "value", words)) in ("sys", "argv")
+            case ast.Compare(
+                ast.Call(_, [words]),
+                [ast.Gt() | ast.GtE() | ast.Eq() as sign],
+                [ast.Constant(int(count))],
+            ):
+                return _last_name(words) == "argv" and count + isinstance(sign, ast.Gt) > 1
+            case ast.Subscript(words, ast.Slice()) | ast.Compare(
+                ast.Subscript(words, ast.Slice()), [ast.Eq()], [ast.List([_, *_])]
+            ):
+                return _last_name(words) == "argv"
+            case ast.Constant(value):
+                return not value
+        return _last_name(test) == "TYPE_CHECKING"
+
+    def _note_import(
+        self, node: ast.Import | ast.ImportFrom, part: _Part, *, is_one_way: bool
+    ) -> None:
+        prefix = ""
+        if isinstance(node, ast.ImportFrom):
+            names = tuple(alias.name for alias in node.names)
+            part.imports.append(_Import(node.module or "", names, node.level, is_one_way))
+            prefix = f"{node.module}."
+        else:
+            part.imports += (_Import(alias.name, is_one_way=is_one_way) for alias in node.names)
+        for alias in node.names:
+            whole, name = prefix + alias.name, alias.asname or alias.name.rpartition(".")[2]
+            if alias.asname:
+                self.parts[name].names.add(alias.name)
+            if re.fullmatch(rf"{_SDK}(\.bot)?\.(run|\*)", whole):
+                self.run_names.add(alias.asname or "run")
+            elif whole.partition(".")[0] == _SDK:
+                self.run_names |= {f"{name}.run", f"{_SDK}.run"}
+
+
+def _last_name(node: ast.expr) -> str:
+    return node.id if isinstance(node, ast.Name) else getattr(node, "attr", "")
+
+
+def _names(node: ast.expr) -> list[str]:
+    match node:
+        case ast.Name(name) | ast.Call(ast.Name("getattr"), [_, ast.Constant(str(name)), *_]):
+            return [name]
+        case ast.Attribute(owner, name):
+            return [f"{_last_name(owner)}.{name}"]
+        case ast.Call(function, [ast.Constant(0), *_]):
+            opens = _last_name(function) in ("open", "fdopen", "read", "readv", "dup", "FileIO")
+            return ["stdin.buffer"] * opens
+    return []
+
+
+def _spell(node: ast.expr, spelt: set[ast.AST], depth: int = 0) -> str:
+    """The path that it would be: `*` for what is unknown, and a variable between two zeros.
+
+    Its pieces are added to `spelt`, so that only the longest path counts.
+    """
+    if depth > _DEEPEST_PATH:
+        return "*"
+    spelt.add(node)
+
+    def join(separator: str, *pieces: ast.expr) -> str:
+        path = separator.join([_spell(piece, spelt, depth + 1) for piece in pieces])
+        return path if len(path) < _LONGEST_PATH else "*"
+
+    match node:
+        case ast.Constant(str(text)) if len(text) < _LONGEST_PATH:
+            return text.replace("\\", "/").replace("\0", "")
+        case ast.Attribute(attr="pardir"):
+            return ".."
+        case ast.Attribute(child, "parent"):
+            return join("", child) + "/.."
+        case ast.Name() | ast.Attribute():
+            return f"\0{_last_name(node)}\0"
+        case ast.JoinedStr(pieces):
+            return join("", *pieces)
+        case ast.FormattedValue(value):
+            return join("", value)
+        case ast.BinOp(left, ast.Div() | ast.Add() as operator, right):
+            return join("/" * isinstance(operator, ast.Div), left, right)
+        case ast.BinOp(left, ast.Mod()) | ast.Call(ast.Attribute(left, "format")):
+            return _FORMAT_FIELD.sub("*", join("", left))
+        case ast.Call(function) if _last_name(function) in ("getcwd", "cwd"):
+            return "."
+        case ast.Call(function, pieces) if _last_name(function) in (*_JOINS, *_KEEPS, "dirname"):
+            if isinstance(function, ast.Attribute) and (
+                _last_name(function.value) not in ("os", "path", "pathlib", "glob", "osp")
+            ):
+                pieces = [function.value, *pieces]
+            ending = "/.." if _last_name(function) == "dirname" else "/."
+            return (join("/", *pieces) or ".") + ending
+    return "*"
+
+
+@dataclass
+class Trace:
+    """The code that can run when one script is started."""
+
+    script: str
+    modules: dict[str, _Module] = field(default_factory=dict)
+    parts: list[tuple[str, _Part]] = field(default_factory=list)
+    libraries: dict[str, None] = field(default_factory=dict)
+    """What it imports from outside the files, in order."""
+    import_roots: set[str] = field(default_factory=set)
+    """The folders that it imports from, which `python SCRIPT` does not put on the path."""
+    packages: set[str] = field(default_factory=set)
+    """The folders above the script that its relative imports need as packages."""
+
+    @cached_property
+    def _callers(self) -> set[str]:
+        """The files that use the SDK's `run`, which one module may hand on to another."""
+        known = {name for module in self.modules.values() for name in module.run_names}
+        handed_on = {
+            (path, name)
+            for path, part in self.parts
+            for each in part.imports
+            for name in each.names
+        }
+        return {
+            path
+            for path, part in self.parts
+            for name in known & part.names
+            if name in self.modules[path].run_names or (path, name) in handed_on
+        }
+
+    @cached_property
+    def _has_own_loop(self) -> bool:
+        names = {name for _, part in self.parts for name in part.names}
+        unpacks = "msgpack" in names and "sys.stdin" in names
+        says_ready = any(module.says_ready for module in self.modules.values())
+        return says_ready and (unpacks or not names.isdisjoint(_STDIN_BYTES))
+
+    @property
+    def calls_run(self) -> bool:
+        return bool(self._callers) and not self._has_own_loop
+
+    @property
+    def plays(self) -> bool:
+        """A script that cannot be read is taken to, if it imports the means."""
+        may = self.modules[self.script].is_unread and self.libraries.keys() & {_SDK, "msgpack"}
+        return bool(self._callers or self._has_own_loop or may)
+
+    @property
+    def plays_by_itself(self) -> bool:
+        return self.script in self._callers
+
+
+@dataclass
+class _Budget:
+    """Shared by all views of one upload."""
+
+    modules: dict[bytes, _Module] = field(default_factory=dict)
+    size: int = 0
+    nodes: int = 0
+    steps: int = _MOST_STEPS
+    """What is left for following imports."""
+
+
+class Source:
+    def __init__(self, files: Mapping[str, bytes], budget: _Budget | None = None) -> None:
+        self.files, self._budget = files, budget or _Budget()
+        self._traces: dict[tuple[str, bool], Trace] = {}
+
+    def under(self, folder: str) -> "Source":
+        """With that folder as the top, and nothing parsed twice."""
+        prefix = folder and f"{folder}/"
+        files = {path.removeprefix(prefix): content for path, content in self.files.items()}
+        return Source(files, replace(self._budget, steps=_MOST_STEPS))
+
+    def trace(self, script: str, *, even_unused: bool = False) -> Trace:
+        """`even_unused` takes each module whole, and any that a string may name."""
+        if known := self._traces.get((script, even_unused)):
+            return known
+        trace = self._traces[script, even_unused] = Trace(script)
+        used, waiting = {_ON_IMPORT}, defaultdict[str, list[tuple[str, _Part]]](list)
+        needs, found_plainly = [], set()
+
+        def load(path: str) -> None:
+            if path not in trace.modules:
+                trace.modules[path] = self._module(path)
+                self._budget.steps -= len(trace.modules[path].parts)
+                for when, part in trace.modules[path].parts.items():
+                    now = even_unused or when in used or (when == _AS_SCRIPT and path == script)
+                    (trace.parts if now else waiting[when]).append((path, part))
+
+        load(script)
+        for path, part in trace.parts:  # It grows meanwhile.
+            self._budget.steps -= len(part.names)
+            for name in {name.rpartition(".")[2] for name in part.names} - used:
+                used.add(name)
+                trace.parts += waiting.pop(name, ())
+            named = [_Import(text) for text in part.paths if even_unused and "\0" not in text]
+            for number, statement in enumerate([*part.imports, *named]):
+                if self._budget.steps < 0:
+                    return trace
+                base, found, is_plain = self._resolve(statement, path, script)
+                # A namesake elsewhere, such as backends/torch.py, need not be what it imports.
+                is_own = statement.level or (found and base in ancestors(script))
+                if not is_own and number < len(part.imports):
+                    trace.libraries[statement.module] = None
+                if is_plain:
+                    found_plainly |= {(path, each) for each in found if statement.is_one_way}
+                elif found:
+                    needs.append((statement.level, base, (path, found[-1])))
+                for each in found:
+                    load(each)
+        # As in `try: from . import x` and `except ImportError: import x`, which needs nothing.
+        for level, base, use in needs:
+            if use not in found_plainly:
+                (trace.packages if level else trace.import_roots).add(base)
+        return trace
+
+    def top(self, script: str) -> str:
+        """The deepest folder from which all that the script imports and opens can be named."""
+        trace = self.trace(script)
+        needed = [*trace.import_roots, *map(posixpath.dirname, trace.packages)]
+        needed += (highest for _, highest, _ in self._opened(trace))
+        return posixpath.commonpath([posixpath.dirname(script), *needed])
+
+    def start(self, script: str, home: str | None = None) -> Start:
+        """Its author may have run it from any folder, as a script, as a module, or installed.
+
+        `home` is the folder of a bot.toml that names it.
+        """
+        trace, (own, *above) = self.trace(script), ancestors(script)
+        package_root = self._package_root(trace)
+        roots = sorted(trace.import_roots, reverse=True)
+        # What is not known to be needed goes last, where it cannot hide a library.
+        first, last, package = [own, *roots, *(above if home is not None else ())], above, ""
+        if package_root is not None:
+            first, last = [package_root, *first[1:]], [own, *above]
+            package = own.removeprefix(package_root).strip("/").replace("/", ".")
+        votes = Counter(base for base, _, is_relative in self._opened(trace) if is_relative)
+        stands_alone = home is None and not (trace.packages or trace.import_roots)
+        holds_data = any(
+            is_inside(path, own) and not (posixpath.dirname(path) == own and path in self._texts)
+            for path in self.files
+        )
+        usual = own if stands_alone and holds_data else home or ""
+        plain = self.plain_start([script])
+        startup = plain.startup._replace(
+            cwd=max(votes, key=lambda base: (votes[base], -len(base)), default=usual),
+            import_first=tuple(dict.fromkeys(first)),
+            import_last=tuple(folder for folder in last if folder not in first),
+            package=package,
+        )
+        return replace(plain, startup=startup)
+
+    def plain_start(self, arguments: Sequence[str], cwd: str = "") -> Start:
+        """For `python SCRIPT`, with any arguments, typed in the folder `cwd`."""
+        script = posixpath.normpath(posixpath.join(cwd, arguments[0]))
+        command = ("python", "./" * script.startswith("-") + script, *arguments[1:])
+        if script not in self.files:
+            return Start(command)
+        texts = [self._text(script), *self._texts.values()]
+        # Its arguments may choose its own loop. With no sign of one, `run` is the only way to play.
+        calls_run = (self.trace(script).calls_run and len(arguments) == 1) or (
+            any(map(_IMPORTS_RUN.search, texts)) and not any(map(_OWN_LOOP.search, texts))
+        )
+        is_odd = any(
+            not (path.endswith(".py") and python_can_read(self.files[path])) for path in self._texts
+        )
+        return Start(
+            command,
+            Startup(calls_run, cwd, lenient=is_odd),
+            uses_sdk=any(_SDK in text for text in texts),
+            uses_numpy=any(re.search(r"\bnumpy\b", text) for text in texts if "numpy" in text),
+            imports=self._libraries(script),
+        )
+
+    def _libraries(self, script: str) -> tuple[str, ...]:
+        """Such as `sklearn.tree`. Too many do no harm: only what can be imported is ever kept."""
+        names = list(self.trace(script, even_unused=True).libraries)
+        for content in self.files.values():
+            if content.startswith(_PICKLE_STARTS):
+                packages = map(bytes.decode, _PICKLED_CLASS.findall(content, 0, 1 << 20))
+                names += (name for name in packages if name not in self._code)
+        wanted = dict.fromkeys(
+            ".".join(parts)
+            for parts in (name.split(".")[:2] for name in names)
+            if all(map(str.isidentifier, parts)) and parts[0] not in _PROVIDED
+        )
+        return tuple(wanted)[:MOST_IMPORTS]
+
+    def _text(self, path: str) -> str:
+        return "" if path.endswith(".so") else source_text(self.files[path])
+
+    @cached_property
+    def _texts(self) -> dict[str, str]:
+        return {path: self._text(path) for path in self.files if path.lower().endswith(".py")}
+
+    def _module(self, path: str) -> _Module:
+        budget, content = self._budget, self.files[path]
+        if content not in budget.modules:
+            text, tree = self._text(path), None
+            room = min(MAX_FILE_BYTES, MAX_TOTAL_BYTES - budget.size)
+            if len(content) <= room and budget.nodes < MAX_TOTAL_NODES:
+                budget.size += len(content)
+                refusals = suppress(SyntaxError, ValueError, RecursionError, MemoryError)
+                with refusals, _PARSING, warnings.catch_warnings(action="ignore"):
+                    tree = ast.parse(text)
+            budget.modules[content] = _Module(text, tree)
+            budget.nodes += budget.modules[content].nodes
+        return budget.modules[content]
+
+    def _resolve(
+        self, statement: _Import, importer: str, script: str
+    ) -> tuple[str, list[str], bool]:
+        """Where it starts, the files that it loads, and whether `python SCRIPT` would find them."""
+        own, top = posixpath.dirname(script), statement.module.partition(".")[0]
+        if statement.level:
+            base = ancestors(importer)[: statement.level][-1]
+            return base, self._files_of(statement, base), base not in ancestors(script)
+        bases = [] if top in (_SDK, "msgpack") else [own]
+        if top not in _PROVIDED and (holders := self._holders.get(top)):
+            bases = [*ancestors(script), *holders]
+        self._budget.steps -= 1
+        for base in bases:
+            if found := self._files_of(statement, base):
+                # Deeper in its own folder, it has put that on the path itself, or it is src.
+                return base, found, is_inside(base, own) and base != posixpath.join(own, "src")
+        return own, [], True
+
+    def _files_of(self, statement: _Import, base: str) -> list[str]:
+        """The packages on the way, and the module. Nothing, unless the module itself is there."""
+        steps = statement.module.split(".")[:_DEEPEST_PATH] if statement.module else []
+        self._budget.steps -= 1 + len(steps) + len(statement.names)
+        stems = [posixpath.join(base, *steps[: end + 1]) for end in range(len(steps))] or [base]
+        named = [posixpath.join(stems[-1], name) for name in statement.names]
+        if self._code.keys().isdisjoint([stems[-1], *named]):
+            return []
+        return [self._code[stem] for stem in (*stems, *named) if stem in self._code]
+
+    @cached_property
+    def _code(self) -> dict[str, str]:
+        """The file of each module or package, by its path without an ending."""
+        pattern = re.compile(r"(.*?)(/__init__)?(\.py|\.PY|(\.[^./]+)?\.so)")
+        return {found[1]: found[0] for found in map(pattern.fullmatch, self.files) if found}
+
+    @cached_property
+    def _holders(self) -> dict[str, list[str]]:
+        """The folders from which each name can be imported."""
+        folders = defaultdict(list)
+        for path in sorted({path for stem in self._code for path in (stem, *ancestors(stem))}):
+            folders[posixpath.basename(path)].append(posixpath.dirname(path))
+        return folders
+
+    def _package_root(self, trace: Trace) -> str | None:
+        """The folder that holds the top package, if the script is used as a module of one."""
+        own, *above = ancestors(trace.script)
+        by_name = trace.import_roots.intersection(above) and f"{own}/__init__.py" in self.files
+        if not above or not (trace.packages or by_name):
+            return None
+        top = min(trace.packages, key=len, default=own)
+        while top and f"{posixpath.dirname(top)}/__init__.py" in self.files:
+            top = posixpath.dirname(top)
+        return posixpath.dirname(top)
+
+    def _opened(self, trace: Trace) -> Iterator[tuple[str, str, bool]]:
+        """For each path that leads to a file: from which folder, the highest folder on its way,
+        and whether it starts at the working folder."""
+        for path in islice(dict.fromkeys(_paths(trace)), _MOST_PATHS):
+            pattern = posixpath.normpath(re.sub(r"^\*(\*|/|\.\.?(?=/|$))*", "", path) or ".")
+            # "*.json" would fit any project.
+            if not (
+                posixpath.splitext(pattern.replace("*", "_"))[0].strip("_/.") or "../" in pattern
+            ):
+                continue
+            for base in ancestors(trace.script):
+                if self._holds(posixpath.normpath(posixpath.join(base, pattern)), trace.script):
+                    highest = ancestors(f"{base}/")[: pattern.count("../") + 1][-1]
+                    yield base, highest, not path.startswith("*")
+                    break
+
+    def _holds(self, pattern: str, script: str) -> bool:
+        """Whether the pattern names a file, or a folder with data that does not hold the script."""
+        if pattern == "." or (is_inside(script, pattern) and pattern != script):
+            return False
+        start, inside = pattern.partition("*")[0], re.sub(r"([?[])", r"[\1]", pattern) + "/*"
+        near = [path for path in self.files if path.startswith(start) and path not in self._texts]
+        return pattern in self.files or any(fnmatchcase(f"{path}/", inside) for path in near[:100])
+
+
+def _paths(trace: Trace) -> Iterator[str]:
+    """With their variables filled in. A bare word is left out: it is more often a key."""
+    everyones = {
+        name: path for each in trace.modules.values() for name, path in each.values.items()
+    }
+    known: dict[tuple[str, str], str] = {}
+
+    def fill(path: str, file: str, depth: int) -> str:
+        def value(variable: re.Match[str]) -> str:
+            if (key := (file, variable[1])) not in known:
+                known[key] = "*"  # It may refer to itself.
+                own = trace.modules[file].values.get(variable[1]) or everyones.get(variable[1])
+                if own and depth < _DEEPEST_PATH:
+                    known[key] = fill(own, file, depth + 1)
+            return known[key]
+
+        filled = _VARIABLE.sub(value, path)
+        return filled if len(filled) < _LONGEST_PATH else "*"
+
+    for file, part in trace.parts:
+        for path in (fill(path, file, 0) for path in part.paths):
+            if path.strip("*/.") and ("." in path or "/" in path) and not path.startswith("/"):
+                yield path
+
+
+def param_defaults(snapshot: Snapshot) -> dict[str, Any]:
+    """As in `turn.params.get("k", 0.5)`: only those that the code shows plainly and agrees on."""
+    found = defaultdict[str, dict[str, Any]](dict)
+    if (script := snapshot.start.script) in snapshot.files:
+        for module in Source(snapshot.files).trace(script, even_unused=True).modules.values():
+            for key, value in module.param_defaults:
+                found[key][repr(value)] = value
+    return {key: values.popitem()[1] for key, values in found.items() if len(values) == 1}
