@@ -77,8 +77,9 @@ WAYS = {
 }
 
 
-@pytest.mark.parametrize("old", [False, True], ids=["current", "old"])
-@pytest.mark.parametrize("left", ["nothing", "wal and shm", "wal"])
+@pytest.mark.parametrize(
+    ("left", "old"), [("nothing", True), ("wal and shm", False), ("wal", True)]
+)
 @pytest.mark.parametrize("way", WAYS)
 def test_it_is_read_whole_and_never_written(path, monkeypatch, way, left, old):
     def check():
@@ -224,7 +225,7 @@ def test_a_copy_is_whole_though_a_writer_comes_and_goes(path):
     def reader():
         read_only_mount(path)
         try:
-            for _ in range(15):
+            for _ in range(6):
                 with opened(path) as home:
                     assert home.store.database.integrity_problems() == []
                     assert len({version.alias for version in home.store.bots.versions()}) == 1

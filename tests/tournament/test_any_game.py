@@ -8,6 +8,7 @@ from arena import Arena, InvalidInput, NotFound
 from arena.model.history import block_and_rotation, serial_of, tournament_serials
 from tests.plugged import plug_in
 
+pytestmark = pytest.mark.usefixtures("shared_worker")
 TWO = {"game": "tictactoe", "workers": 1}
 LAST = "from arena_protocol import run\nrun(lambda turn: turn.legal[-1])"
 ONLY_FIRST = (
@@ -65,17 +66,16 @@ def test_two_seats_are_the_default_where_they_must_be_and_both_are_played_alike(
 
 @pytest.mark.long
 def test_sixteen_seats_are_stored_ranked_and_verified(home, arena):
-    for number in range(14):
+    for number in range(13):
         enrol(home, arena, f"bot{number}", game="highcard")
+    # A seat that faults at a table of sixteen has the largest rank that is stored.
+    enrol(home, arena, "broken", "raise SystemExit", game="highcard")
     with pytest.raises(InvalidInput, match="2 to 16 seats, not 17"):
         home.tournament(game="highcard", seats=17)
     rows = home.tournament(game="highcard", seats=16, repeats=1, options={"cards": 1})
     assert [row.matches for row in rows] == [16] * 16
-    # A seat that faults at a table of sixteen has the largest rank that is stored.
-    enrol(home, arena, "bot0", "raise SystemExit", game="highcard")
-    rows = home.tournament(game="highcard", seats=16, repeats=1, options={"cards": 1})
-    assert (rows[-1].bot, rows[-1].version, rows[-1].mean_place) == ("bot0", 2, 16)
-    assert home.verify().problems == [] and len(home.matches()) == 32
+    assert (rows[-1].bot, rows[-1].mean_place) == ("broken", 16)
+    assert home.verify().problems == [] and len(home.matches()) == 16
 
 
 @pytest.mark.long

@@ -11,6 +11,8 @@ from arena.tournament.plan import Plan, draft_plan
 from arena.tournament.result_set import published_results
 from arena_protocol.games import load_game
 
+pytestmark = pytest.mark.usefixtures("shared_worker")
+
 
 @pytest.mark.parametrize(
     ("bots", "seats", "due"),
@@ -41,16 +43,17 @@ def test_a_late_entrant_meets_only_some_of_a_large_field_that_has_played_little(
 
 
 @pytest.mark.long
-def test_a_gauntlet_catches_up_unless_it_is_told_how_much_to_play(played):
-    home, quick = Arena(played.home), {"rounds": 1, "workers": 1}
-    home.submit(played.write("late.py"), played.write("later.py"), no_check=True)
-    settings = played.write("long.toml", "[schedule]\nrepeats = 50")
-    rows = home.tournament(gauntlet="late", settings=settings, **quick)
-    assert {row.bot: row.matches for row in rows}["late"] == 40  # As each sample had.
+def test_a_gauntlet_catches_up_unless_it_is_told_how_much_to_play(arena):
+    home, quick = Arena(arena.home), {"rounds": 1, "seats": 3}
+    field = "miser", "random", "collector"
+    home.tournament(*field, repeats=2, **quick)
+    home.submit(arena.write("late.py"), arena.write("later.py"), no_check=True)
+    settings = arena.write("long.toml", "[schedule]\nrepeats = 50")
+    rows = home.tournament(*field, gauntlet="late", settings=settings, **quick)
+    assert {row.bot: row.matches for row in rows}["late"] == 6  # As each sample had.
     assert home.verify().problems == []
-    home.submit(played.write("last.py"), no_check=True)
-    assert home.tournament(gauntlet="last", dry_run=True, **quick).matches == 40
-    assert home.tournament(gauntlet="last", repeats=1, dry_run=True, **quick).matches == 224
+    assert home.tournament(*field, gauntlet="later", dry_run=True, **quick).matches == 6
+    assert home.tournament(*field, gauntlet="later", repeats=2, dry_run=True, **quick).matches == 18
 
 
 @pytest.mark.long

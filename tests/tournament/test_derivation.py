@@ -14,8 +14,8 @@ from arena.store.home import Home
 from arena.tournament import plan as planning
 from arena.tournament.audit import Derivation
 from tests.command import REPOSITORY
-from tests.marks import long
 
+pytestmark = pytest.mark.usefixtures("shared_worker")
 TRIO = "miser", "random", "collector"
 QUICK = {"rounds": 1, "workers": 1}
 
@@ -51,12 +51,12 @@ def edit_plan(arena, **changes):
     arena.sql("UPDATE tournament SET plan = ?", json.dumps(plan | changes))
 
 
-@pytest.mark.parametrize("block", [14, *long(0, 7)])
+@pytest.mark.parametrize("block", [0, 7, 14])
 def test_a_dropped_table_shows_though_all_else_agrees(played, block):
     drop(played, block)
     with closing(Home(played.home)) as home:
         played.sql("UPDATE tournament SET digest = ?", home.store.tournaments.digest(1))
-    assert played.json("verify", status=1)["problems"] == [
+    assert Arena(played.home).verify().problems == [
         f"Tournament 1: {problem}."
         for problem in (
             "it ended with 60 matches, but its schedule has 56",
@@ -86,7 +86,7 @@ def test_an_added_or_changed_table_shows(played, statement, cause):
 
 def test_another_planners_schedule_is_not_derived_and_is_no_fault(played):
     edit_plan(played, planner=2, added_later=True)
-    assert "version 2 of the planner" in " ".join(played.run("verify").stdout.split())
+    assert "version 2 of the planner" in Arena(played.home).verify().not_derived[0]
     played.sql("UPDATE tournament SET digest = NULL")
     edit_plan(played, passes=2, planned_matches=120)
     with pytest.raises(InvalidInput, match="needs version 2 of the planner"):
@@ -106,7 +106,7 @@ def test_a_gauntlet_with_reference_tables_is_derived(arena):
 
 
 def test_a_timed_run_is_derived_as_far_as_it_went(arena):
-    Arena(arena.home).tournament(time="0.001s", matches=100_000_000, **QUICK)
+    Arena(arena.home).tournament(*TRIO, time="0.001s", matches=100_000_000, **QUICK)
     assert derive(arena) == ("", "where it stopped, which --time decided")
     drop(arena, arena.sql("SELECT max(number) FROM block")[0][0])
     assert "it ended with" in derive(arena)[0]
@@ -144,7 +144,7 @@ def test_an_interrupted_run_has_all_its_blocks_until_it_is_abandoned(arena):
     assert "it ended with 3 matches" in derive(arena)[0]
 
 
-def test_the_first_releases_schedules_are_derived_but_not_its_endings(bare):
+def test_a_home_of_schema_1_has_its_schedules_derived_but_not_their_endings(bare):
     shutil.unpack_archive(REPOSITORY / "tests/frozen/home-1.zip", bare.home)
     assert [derive(bare, number) for number in (1, 2, 3)] == [("", "")] * 3
     bare.sql("UPDATE block SET versions = '[1,6,11]' WHERE tournament_id = 1")

@@ -6,8 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 from arena.errors import Cancelled, InvalidInput
+from arena.model.history import MAX_MATCHES, MAX_REPEATS
 from arena.model.progress import Reporter
-from arena.settings import MAX_MATCHES, MAX_REPEATS, Schedule
+from arena.settings import Schedule
 from arena.tournament import plan as planning
 from arena.tournament.plan import Plan, draft_plan
 from arena.tournament.schedule import PLANNER_VERSION

@@ -4,35 +4,36 @@ import shlex
 import shutil
 import socket
 import subprocess
+from contextlib import closing
 from dataclasses import replace
 
 import psutil
 import pytest
 
-from arena.errors import (
-    ArenaError,
-    HostFailure,
-)
+from arena import Arena
+from arena.errors import ArenaError, HostFailure, InvalidInput, NotFound
+from arena.model.history import serial_of
 from arena.model.progress import Reporter
 from arena.play.pool import Pool
-from arena.play.runner import play_blocks
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.spec import SandboxSpec
 from arena.store.home import Home
-from arena.tournament.run import Run
-from tests import needs
+from arena.tournament import run as running
 from tests.command import Command, wait_until
-from tests.conftest import PLAYED
-from tests.table import block, misbehaving
+from tests.store.children import need_namespaces
 from tests.tournament.kills import WAYS, history, kill
 
+pytestmark = pytest.mark.usefixtures("shared_worker")
+BOTS = "miser", "random", "collector"
+SHORT = "tournament", *BOTS, "--rounds", 1, "--repeats", 16, "--seed", "unbroken"
 
-@pytest.fixture
-def unbroken(_played_home, tmp_path_factory):
-    """What `PLAYED` gives when one worker plays it undisturbed."""
+
+@pytest.fixture(scope="module")
+def unbroken(_new_home, tmp_path_factory):
+    """What `SHORT` gives when one worker plays it undisturbed."""
     arena = Command(tmp_path_factory.mktemp("unbroken"))
-    shutil.copytree(_played_home, arena.home)
-    return arena.json("leaderboard"), history(arena)
+    shutil.copytree(_new_home, arena.home)
+    return arena.json(*SHORT, "--workers", 1), history(arena)
 
 
 def start_and_wait(arena, *words):
@@ -43,37 +44,29 @@ def start_and_wait(arena, *words):
 
 
 @pytest.mark.long
-def test_a_tournament_interrupted_and_then_killed_ends_as_an_unbroken_one(arena, unbroken):
-    kill_and_resume(arena, (*PLAYED, "--workers", 1), ["ctrl-c", "sigkill"], 2, unbroken)
-
-
-@pytest.mark.long
-def test_a_tournament_killed_in_every_way_ends_as_an_unbroken_one(arena, tmp_path_factory):
-    words = "tournament", "--rounds", 1, "--repeats", 3, "--seed", "unbroken"
-    other = Command(tmp_path_factory.mktemp("unbroken"))
-    kill_and_resume(arena, words, WAYS, 3, (other.json(*words, "--workers", 1), history(other)))
-
-
-def kill_and_resume(arena, words, ways, workers, unbroken):
-    for way in ways:
+def test_a_tournament_killed_in_every_way_ends_as_an_unbroken_one(arena, unbroken):
+    words = *SHORT, "--workers", 2
+    for way in WAYS:
         process = start_and_wait(arena, *words)
         said = kill(arena, process, way)
         if way in ("ctrl-c", "sigterm"):
             assert process.returncode == {"ctrl-c": 130, "sigterm": 143}[way]
             assert "--resume" in said and "Traceback" not in said
-        words = "tournament", "--resume", "--workers", workers
-    arena.run("submit", arena.write("miser.py"), "--replace", "--no-check")
-    arena.run("retire", "collector")
-    assert "is unfinished" in arena.refused("reveal")
-    table = arena.json("tournament", "--resume")
-    assert (table, history(arena)) == unbroken
-    assert "no unfinished tournament" in arena.refused("tournament", "--resume")
-    arena.run("verify")
+        words = "tournament", "--resume", "--workers", 1
+    home = Arena(arena.home)
+    home.submit(arena.write("miser.py"), replace=True, no_check=True)
+    home.retire("collector")
+    with pytest.raises(InvalidInput, match="is unfinished"):
+        home.reveal()
+    assert (arena.json("tournament", "--resume"), history(arena)) == unbroken
+    with pytest.raises(NotFound, match="no unfinished tournament"):
+        home.tournament(resume=True)
+    assert home.verify().ok
 
 
 @pytest.mark.long
 def test_dead_workers_and_spawners_cost_no_bot_anything(arena, unbroken):
-    process = start_and_wait(arena, *PLAYED, "--json", "--workers", 2)
+    process = start_and_wait(arena, *SHORT, "--json", "--workers", 2)
     first, second = psutil.Process(process.pid).children()
     wait_until(second.children)
     second.children()[0].kill()
@@ -86,32 +79,34 @@ def test_dead_workers_and_spawners_cost_no_bot_anything(arena, unbroken):
 
 @pytest.mark.long
 def test_the_home_can_be_used_during_a_tournament_but_not_by_a_second(arena):
-    process = start_and_wait(arena, "tournament", "--time", "1h", "--workers", 1)
-    try:
-        assert "Another tournament is running" in arena.refused("tournament")
-        assert arena.json("leaderboard")
-        assert "Enrolled mine@1" in arena.run("submit", arena.write("mine.py")).stdout
-        arena.run("verify")
-        assert process.poll() is None
-    finally:
-        kill(arena, process, "sigterm")
-    said = arena.run("tournament", "mine", "miser", "random", "--repeats", 1).stderr
-    assert "Tournament 1 is unfinished" in said
+    def meanwhile(progress):
+        if progress.done:
+            assert "Another tournament is running" in arena.refused("tournament")
+            assert arena.json("leaderboard")
+            assert "mine@1" in arena.run("submit", arena.write("mine.py"), "--no-check").stdout
+            arena.run("verify")
+            raise KeyboardInterrupt
+
+    home, said = Arena(arena.home), []
+    with pytest.raises(KeyboardInterrupt):
+        home.tournament(*BOTS, time="1h", rounds=1, progress=meanwhile)
+    home.tournament("mine", "miser", "random", repeats=1, rounds=1, progress=said.append)
+    assert any("Tournament 1 is unfinished" in str(each) for each in said)
     assert arena.json("reveal", 1, "--abandon")["seed"]
-    assert [each["finished"] for each in arena.json("tournaments")] == [True, True]
-    arena.run("verify")
+    assert [each.finished for each in home.tournaments()] == [True, True]
+    assert home.verify().ok
 
 
 @pytest.mark.long
 def test_a_full_disk_loses_nothing(arena, unbroken):
-    private = [needs.program("unshare"), "--map-root-user", "--mount", "sh", "-c"]
-    if subprocess.run([*private, "true"], check=False).returncode:
-        needs.missing("this machine allows no user namespaces, and so no small disk")
+    need_namespaces()
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
     shutil.move(arena.home, arena.folder / "new")
     arena.home.mkdir()
     script = (
-        "mount -t tmpfs -o size=600k small .arena && cp -r new/. .arena && "
-        f"{shlex.join(arena.command(*PLAYED))}; echo status $?; cp -r .arena full"
+        "mount -t tmpfs -o size=$(($(du -sk new | cut -f1) + 300))k small .arena && "
+        f"cp -r new/. .arena && {shlex.join(arena.command(*SHORT, '--workers', 1))}; "
+        "echo status $?; cp -r .arena full"
     )
     done = subprocess.run(
         [*private, script], cwd=arena.folder, env=arena.env, capture_output=True, text=True
@@ -123,61 +118,54 @@ def test_a_full_disk_loses_nothing(arena, unbroken):
     assert (arena.json("tournament", "--resume"), history(arena)) == unbroken
 
 
-def test_a_block_that_the_host_cannot_start_fails_three_times_and_the_rest_go_on(tmp_path):
-    good = misbehaving()
-    lost = replace(good, program=replace(good.program, folder=str(tmp_path / "gone")))
-    blocks = [block([good, good, seat], number=n, rounds=1) for n, seat in enumerate([lost, good])]
-    retries = []
-    with Pool(SandboxSpec(), 1, None) as pool:
-        ended = play_blocks(pool, blocks, lambda failed, _: retries.append(failed.number))
-        (_, failure), (_, matches) = sorted(ended, key=lambda outcome: outcome[0].number)
-    assert retries == [0, 0] and isinstance(failure, HostFailure)
-    assert not any(seat.fault for seat in matches[0].seats)
+def test_blocks_that_the_host_cannot_start_are_set_aside_unrated_and_resumed(played, monkeypatch):
+    def play_without(bot):
+        said = []
+        with closing(Home(played.home)) as home:
+            run = running.Run(home, home.store.tournaments.get(1))
+            for version, contender in run.contenders.items():
+                if contender.player["bot"] == bot:
+                    gone = replace(contender.program, folder=str(played.folder / "gone"))
+                    run.contenders[version] = replace(contender, program=gone)
+            run.play(pool, Reporter(lambda progress: said.append(progress.message)))
+        return list(run.set_aside), "\n".join(said)
 
-
-@pytest.mark.parametrize(("lose", "hopeless"), [("random", False), ("", True)])
-@pytest.mark.long
-def test_blocks_set_aside_are_not_rated_and_can_be_resumed(played, lose, hopeless):
-    # Undo the last blocks, as if the tournament had been interrupted there.
-    first_undone = 4 if hopeless else 11
-    for table in ("result", "record", "match"):
-        played.sql(f"DELETE FROM {table} WHERE position % (1 << 36) >= ?", first_undone << 3)
-    played.sql("UPDATE block SET done = 0 WHERE number >= ?", first_undone)
+    # Undo a block without `random` and one with it, as if the tournament had been interrupted.
+    ((random,),) = played.sql(
+        "SELECT version.id FROM version JOIN bot ON bot.id = bot_id WHERE name = 'random'"
+    )
+    blocks = played.sql("SELECT number, versions FROM block")
+    undone = {random in json.loads(versions): number for number, versions in blocks}
+    for number in undone.values():
+        span = serial_of(1, number, 0), serial_of(1, number, 7)
+        for table in ("result", "record", "match"):
+            played.sql(f"DELETE FROM {table} WHERE position BETWEEN ? AND ?", *span)
+        played.sql("UPDATE block SET done = 0 WHERE number = ?", number)
     played.sql("UPDATE tournament SET digest = NULL")
-    home = Home(played.home)
-    run, warnings = Run(home, home.store.tournaments.get(1)), []
-    reporter = Reporter(lambda progress: warnings.append(progress.message))
-    for version, contender in run.contenders.items():
-        if lose in contender.player["bot"]:
-            gone = replace(contender.program, folder=str(played.folder / "gone"))
-            run.contenders[version] = replace(contender, program=gone)
-    try:
-        with Pool(SandboxSpec(), 1, None) as pool:
-            if hopeless:
-                with pytest.raises(ArenaError, match="Every block is failing"):
-                    run.play(pool, reporter)
-            else:
-                run.play(pool, reporter)
-    finally:
-        home.close()
-    assert len(run.set_aside) == sum("is set aside" in text for text in warnings) > 0
+    with Pool(SandboxSpec(), 1, None) as pool:
+        set_aside, said = play_without("random")
+        assert set_aside == [undone[True]] and played.stored_matches() == 56
+        assert (said.count("will be replayed"), said.count("3 times, and is set aside")) == (2, 1)
+        monkeypatch.setattr(running, "_HOPELESS_AFTER", 1)
+        with pytest.raises(ArenaError, match="Every block is failing"):
+            play_without("random")
+        assert play_without("nobody")[0] == []
     assert played.sql("SELECT count(*) FROM result WHERE fault IS NOT NULL") == [(0,)]
-    assert sum(row["matches"] for row in played.json("tournament", "--resume")) == 4 * 60
+    assert sum(row.matches for row in Arena(played.home).leaderboard()) == 4 * 60
 
 
-@pytest.mark.long
-def test_a_restored_database_is_not_shown_another_ones_cached_table(arena):
-    backup = (arena.home / "arena.db").read_bytes()
-    words = "tournament", "miser", "random", "collector", "--rounds", 1, "--repeats", 3
-    first = arena.json(*words, "--seed", 1)
-    (arena.home / "arena.db").write_bytes(backup)
-    assert arena.json(*words, "--seed", 2) != first
+def test_a_restored_database_is_not_shown_another_ones_cached_table(played):
+    first = Arena(played.home).leaderboard()
+    played.sql("UPDATE result SET rank = 5 - rank")  # As many matches, from another seed.
+    played.sql("UPDATE tournament SET seed_hash = 'another'")
+    assert Arena(played.home).leaderboard() != first
 
 
 def test_a_tournament_is_not_resumed_under_other_rules(played):
     played.sql("UPDATE tournament SET digest = NULL")
     played.sql("UPDATE ladder SET rules_version = 0")
-    assert "Startups rules 0 are not installed" in played.refused("tournament", "--resume")
+    with pytest.raises(NotFound, match="Startups rules 0 are not installed"):
+        Arena(played.home).tournament(resume=True)
 
 
 def test_a_spawner_killed_just_after_a_fork_is_seen_to_be_dead():

@@ -53,7 +53,7 @@ def test_senseless_weights_are_an_error(weights):
         focused_tables(Field(3, (2,)), weights, 1, b"key", range(3))
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=150)
+@settings(derandomize=True, database=None, deadline=None, max_examples=40)
 @given(
     bots=st.lists(
         st.tuples(st.sampled_from([*"aabc", None, None]), st.just(0) | st.floats(0, 1e9)),

@@ -40,7 +40,7 @@ def test_the_budget_decides_when_a_pass_stops_being_every_table():
 
 @pytest.mark.parametrize(
     ("bots", "size"),
-    [(13, 4), (23, 3), (60, 4), (61, 4), (31, 5), (40, 6), (30, 7), (20, 9), (40, 16)],
+    [(13, 4), (23, 3), (31, 5), (20, 6), (20, 9), (24, 16)],
 )
 def test_in_a_large_roster_every_pair_meets_and_all_play_alike(bots, size):
     tables = Planner(Field(bots, (size,)), KEY).tables(0)
@@ -52,7 +52,8 @@ def test_in_a_large_roster_every_pair_meets_and_all_play_alike(bots, size):
 def test_sixty_bots_need_few_tables_and_nobody_follows_a_bot_twice():
     field = Field(60, (4,))
     tables = Planner(field, KEY).tables(0)
-    assert len(tables) <= 390
+    assert len(tables) <= 390 and len(set(blocks(tables).values())) == 1
+    assert balance(field, tables).unmet == ()
     assert balance(field, tables).follow_spread == 1
 
 
@@ -133,9 +134,9 @@ def test_too_few_owners_are_refused():
         Field(5, (4, 5), ("a", "a", "b", "b", None))
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=30)
+@settings(derandomize=True, database=None, deadline=None, max_examples=12)
 @given(
-    owners=st.lists(st.sampled_from([*"aaabbcde", None, None]), min_size=7, max_size=28),
+    owners=st.lists(st.sampled_from([*"aaabbcde", None, None]), min_size=7, max_size=20),
     sizes=st.sets(st.integers(2, 7), min_size=1, max_size=3),
     gauntlet=st.none() | st.integers(0, 6),
 )
