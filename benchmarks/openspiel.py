@@ -17,7 +17,7 @@ from arena_protocol.games.openspiel import FAMILY
 TARGET = 70
 FIRST_WINS, DRAWS = 737 / 1260, 8 / 63
 """Of tic-tac-toe between uniformly random players, from the whole game tree."""
-MANUAL = Path(__file__).parents[1] / "docs" / "openspiel.md"
+MANUAL = Path(__file__).parents[1] / "docs" / "games.md"
 
 ONE_AHEAD = """
 from arena_protocol import run
@@ -39,7 +39,7 @@ LEFTMOST = "from arena_protocol import run\nrun(lambda turn: turn.legal[0])"
 
 
 def manuals_bot():
-    return re.search(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
+    return re.findall(r"(?s)```python\n(.*?)```", MANUAL.read_text())[-1]
 
 
 def play_at_random(arena, game, repeats=1):
