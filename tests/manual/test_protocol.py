@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import msgpack
 import pytest
@@ -13,13 +12,8 @@ from arena_protocol import Start, Turn
 from arena_protocol.games import startups
 from arena_protocol.record import Fault, LogEntry, Move, Record, RoundRecord, SeatRecord
 from arena_protocol.wire import Decoder, read_answer, read_ready
+from tests.manual.pages import DOCS, blocks
 from tests.protocol.matches import deal
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
 
 
 def unnamed(page, names):
@@ -54,8 +48,8 @@ def play_a_round_as(process):
     "code",
     [
         pytest.param(code, id=f"{page}-{number}")
-        for page in ("startups.md", "protocol.md", "sdk.md")
-        for number, code in enumerate(blocks(page, "python"))
+        for page in ("startups.md", "protocol.md", "authors.md")
+        for number, code in enumerate(blocks(DOCS / page, "python"))
     ],
 )
 def test_an_example_runs(code):
@@ -68,7 +62,7 @@ def test_an_example_runs(code):
 
 
 def test_the_example_messages_are_real():
-    start, answer = map(json.loads, blocks("protocol.md", "json"))
+    start, answer = map(json.loads, blocks(DOCS / "protocol.md", "json"))
     assert start == deal("startups", 4, "playthrough", {}).start_message(1)
     assert read_answer(answer, 1).note
     assert msgpack.packb({"type": "ready"}).hex(" ") in (DOCS / "protocol.md").read_text("utf-8")
@@ -93,5 +87,5 @@ def test_every_field_and_option_of_startups_is_described():
 def test_every_attribute_of_a_turn_and_a_round_is_described():
     match = deal("startups", 3, 0)
     turn = Turn(Start(match.start_message(0)), match.act_message(0), [])
-    public = [name for name in (*dir(turn), *dir(startups.Round)) if not name.startswith("_")]
-    assert unnamed("sdk.md", public) == set()
+    for page, thing in (("authors.md", turn), ("startups.md", startups.Round)):
+        assert unnamed(page, [name for name in dir(thing) if not name.startswith("_")]) == set()
