@@ -11,16 +11,20 @@ import getpass
 import io
 import json
 import os
+import posixpath
 import re
 import secrets
 import sys
 import time
+import tomllib
+import unicodedata
 import urllib.error
 import urllib.request
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
@@ -29,7 +33,9 @@ from urllib.parse import urlsplit
 PASSED = ("new", "updated", "restored", "unchanged")
 MAX_BYTES = 512 * 2**20
 _TIMEOUT_SECONDS, _OUTAGE_SECONDS = 60, 300
-_NOT_THE_BOTS = ("__pycache__", "__MACOSX", "arena_protocol")
+_CACHES = ("__pycache__", "__macosx", "site-packages")
+_ENVIRONMENT_MARKERS = {"pyvenv.cfg", "conda-meta"}
+_ENVIRONMENT_PARTS = {*_ENVIRONMENT_MARKERS, "bin", "include", "lib", "lib64", "scripts", "share"}
 
 
 class RemoteError(Exception):
@@ -149,7 +155,7 @@ def _pack(path: Path) -> tuple[str, bytes]:
     try:
         if not (path.is_dir() or path.is_file()):
             raise RemoteError(f"There is no file or folder {path}.", 404)
-        files = list(_files(path)) if path.is_dir() else [path]
+        files = list(_files(path, path, _exclusions(path))) if path.is_dir() else [path]
         if sum(file.stat().st_size for file in files) > MAX_BYTES:
             raise RemoteError(f"{path} is over {MAX_BYTES >> 20} MB, which no contest takes.")
         if not path.is_dir():
@@ -163,20 +169,39 @@ def _pack(path: Path) -> tuple[str, bytes]:
         raise RemoteError(f"{path} cannot be read: {error}.") from None
 
 
-def _files(folder: Path, top: Path | None = None) -> Iterator[Path]:
-    """Without hidden files and environments, which the arena would skip."""
-    top = top or folder.resolve()
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.name in _NOT_THE_BOTS:
+def _files(folder: Path, top: Path, exclude: Sequence[str]) -> Iterator[Path]:
+    """Without the bulk of what the server would leave out anyway, so that the upload is small."""
+    paths = sorted(folder.iterdir())
+    names = {path.name.lower() for path in paths}
+    is_environment = bool(names & _ENVIRONMENT_MARKERS)
+    # `python -m venv .` mixes an environment with the bot's own files.
+    if is_environment and folder != top and not any(x.endswith((".py", "bot.toml")) for x in names):
+        return
+    for path in paths:
+        name, inside = path.name.lower(), _plain(path.relative_to(top).as_posix())
+        if name[0] == "." or name in _CACHES or (is_environment and name in _ENVIRONMENT_PARTS):
             continue
-        if path.is_dir() and any((path / each).exists() for each in ("pyvenv.cfg", "conda-meta")):
+        if inside != "bot.toml" and any(inside == x or fnmatchcase(inside, x) for x in exclude):
             continue
-        if path.is_symlink() and (path.is_dir() or not path.resolve().is_relative_to(top)):
+        if path.is_symlink() and (path.is_dir() or top.resolve() not in path.resolve().parents):
             raise RemoteError(f"{path} is a link. Put a copy in its place.")
         if path.is_dir():
-            yield from _files(path, top)
+            yield from _files(path, top, exclude)
         elif path.is_file():
             yield path
+
+
+def _exclusions(folder: Path) -> list[str]:
+    """`exclude` in its bot.toml. What is wrong with that file is for the server to say."""
+    with suppress(OSError, ValueError, RecursionError):
+        listed = tomllib.loads((folder / "bot.toml").read_text("utf-8-sig")).get("exclude")
+        if isinstance(listed, list):
+            return [_plain(each) for each in listed if isinstance(each, str)]
+    return []
+
+
+def _plain(path: str) -> str:
+    return unicodedata.normalize("NFC", posixpath.normpath(path.replace("\\", "/")))
 
 
 def find_token() -> str:

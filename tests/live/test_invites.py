@@ -4,6 +4,8 @@ import sys
 import pytest
 
 from arena import Arena, HostError, InvalidInput, NotFound
+from arena.live.invites import invite
+from tests.live.opened import workspace
 
 ROSTER = """
     name,email,team,alias
@@ -33,6 +35,13 @@ def test_a_roster_gives_each_entrant_a_link_and_each_person_a_row(arena):
     assert rows["cy"]["alias"] == "Comet" and rows["di"]["alias"] not in ("", "miser")
     assert (arena.folder / "to.csv").stat().st_mode & 0o077 == 0
     assert "Everyone has a link" in arena.run("invite").stderr
+
+
+def test_a_roster_is_read_in_the_encoding_given(arena):
+    (roster := arena.folder / "people.csv").write_bytes("name\nŁukasz Żak\n".encode("cp1250"))
+    with workspace(arena.home) as space:
+        (only,) = invite(space, (), roster, None, None, organiser=False, encoding="cp1250")
+    assert only.owner == "Łukasz Żak"
 
 
 def test_a_new_invite_replaces_the_token_and_keeps_the_alias(arena, api):

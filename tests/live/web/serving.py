@@ -6,6 +6,7 @@ import re
 import signal
 import sqlite3
 import subprocess
+import sys
 import textwrap
 import time
 from contextlib import closing, contextmanager, suppress
@@ -15,11 +16,19 @@ from urllib.parse import urlencode
 
 import psutil
 
+from arena import Arena
 from tests.command import FIRST_MOVE_BOT, wait_until
 
 GOOD = textwrap.dedent(FIRST_MOVE_BOT)
 CRASHING = GOOD.replace("return turn.legal[0]", "return 1 / 0")
 BOUNDARY = "boundary-of-the-test"
+_EAGER = """
+import os, runpy
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+import arena.live.serve
+arena.live.serve._REFRESH_SECONDS = 0.05
+runpy.run_module("arena", run_name="__main__")
+"""
 MULTIPART = {"Content-Type": f"multipart/form-data; boundary={BOUNDARY}"}
 
 
@@ -57,11 +66,13 @@ class Answer:
 
 
 class Server:
-    def __init__(self, arena, *words, port=0):
+    def __init__(self, arena, *words, port=0, eager=False):
+        """An `eager` one does not wait a second between two looks for a new ranking."""
+        program = [sys.executable, "-P", "-c", _EAGER] if eager else arena.command()
         self.arena, self._log = arena, arena.folder / f"serve-{time.monotonic_ns()}.log"
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                arena.command("serve", "--port", port, *(words or ("--workers", 1))),
+                [*program, "serve", "--port", str(port), *map(str, words or ("--workers", 1))],
                 cwd=arena.folder,
                 env=arena.env,
                 stdin=subprocess.DEVNULL,
@@ -162,7 +173,7 @@ class Caller:
         end = time.monotonic() + 120
         while (found := self.get(f"/api/submissions/{id}").json)["status"] == "waiting":
             assert time.monotonic() < end, "it was never tried out"
-            time.sleep(0.1)
+            time.sleep(0.03)
         return found
 
     def upload(self, content=GOOD, name="bot.py"):
@@ -170,9 +181,12 @@ class Caller:
         assert answer.status == 202, answer.text
         return self.verdict(answer.json["id"])
 
+    def wait_for_text(self, path, text, *, shown=True):
+        wait_until(lambda: (text in self.get(path).text) == shown or time.sleep(0.05))
+
     def wait_for_rating(self, bot, version):
         def is_rated():
-            time.sleep(0.1)
+            time.sleep(0.05)
             rows = self.get("/api/leaderboard").json
             return (bot, version) in [(row["bot"], row["version"]) for row in rows]
 
@@ -180,4 +194,6 @@ class Caller:
 
 
 def invite(arena, *owners):
-    return {each["owner"]: each["token"] for each in arena.json("invite", *owners)}
+    """Each one's token. The organiser's is under None."""
+    with Arena(arena.home) as api:
+        return {each.owner: each.token for each in api.invite(*owners, organiser=not owners)}

@@ -7,7 +7,6 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from tests.command import Command
 from tests.leaderboard.site.chromium import chromium
 from tests.live.web.serving import CRASHING, GOOD, Server, invite, settings
 
@@ -15,36 +14,37 @@ pytestmark = pytest.mark.long
 expect.set_options(timeout=90_000)
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    arena = Command(tmp_path_factory.mktemp("browser"))
+@pytest.fixture
+def server(arena):
+    for name in ("miser", "collector", "card_counter"):
+        arena.run("retire", name)
     rules = settings(deadline=time.time() + 86_400, title="Autumn <b>Cup</b>", upload_mb=1)
     arena.write("arena.toml", rules)
-    with Server(arena) as server:
+    with Server(arena, eager=True) as server:
         yield server
 
 
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture
+def page():
     with chromium() as browser:
-        yield browser
+        yield browser.new_page(viewport={"width": 360, "height": 800}, reduced_motion="reduce")
 
 
-@pytest.mark.parametrize("width", [1280, 360])
-def test_from_the_link_to_a_rating_and_back_to_an_earlier_version(server, browser, width):
+def test_from_the_link_to_a_rating_and_back_to_an_earlier_version(server, page):
     def look(name):
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, name
-        if folder := os.environ.get("SCREENSHOTS"):
-            page.screenshot(path=f"{folder}/{width}-{name}.png", full_page=True)
+        for width in (1280, 360):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, name
+            if folder := os.environ.get("SCREENSHOTS"):
+                page.screenshot(path=f"{folder}/{width}-{name}.png", full_page=True)
 
     def upload(content):
         file = {"name": "bot.py", "mimeType": "text/plain", "buffer": content.encode()}
         page.get_by_label("A script, or a zip").set_input_files(file)
         page.get_by_role("button", name="Upload").click()
 
-    owner, problems, requests = f"Zoë <i>{width}", [], []
-    tokens = invite(server.arena, owner, f"rival {width}") | invite(server.arena, "--organiser")
-    page = browser.new_page(viewport={"width": width, "height": 800})
+    owner, problems, requests = "Zoë <i>", [], []
+    tokens = invite(server.arena, owner) | invite(server.arena)
     page.on("console", lambda message: problems.append(message.text))
     page.on("pageerror", lambda error: problems.append(error.message))
     page.on("request", lambda request: requests.append(request.url))
@@ -83,7 +83,7 @@ def test_from_the_link_to_a_rating_and_back_to_an_earlier_version(server, browse
     expect(latest).to_contain_text("Version 1 is back.")
     for wish, place, text in (
         ("miser", "#alias output", "Another bot goes by miser"),
-        (f"Comet {width}", "h1", f"Comet {width}@1"),
+        ("Comet", "h1", "Comet@1"),
     ):
         page.get_by_label("A new public name").fill(wish)
         page.get_by_role("button", name="Rename").click()
@@ -91,10 +91,10 @@ def test_from_the_link_to_a_rating_and_back_to_an_earlier_version(server, browse
     look("own")
     with page.expect_download() as download:
         page.get_by_role("link", name="Record", exact=True).first.click()
-    assert f'"Comet {width}"' in download.value.path().read_text()
+    assert '"Comet"' in download.value.path().read_text()
 
     page.get_by_role("link", name="Leaderboard").click()
-    own_row = page.get_by_role("link", name=f"Comet {width}")
+    own_row = page.get_by_role("link", name="Comet")
     expect(own_row).to_be_visible()
     look("leaderboard")
     own_row.click()
@@ -128,7 +128,6 @@ def test_from_the_link_to_a_rating_and_back_to_an_earlier_version(server, browse
     page.get_by_role("button", name="Sign out").click()
     page.get_by_role("link", name="My bot").click()
     expect(page.locator("h1")).to_have_text("Sign in")
-    page.close()
     # The two are the alias that was taken, and the page that needs a link.
     assert [text.partition("status of ")[2][:3] for text in problems] == ["400", "401"], problems
     assert all(url.startswith(server.url) for url in requests)

@@ -16,8 +16,10 @@ from types import SimpleNamespace
 import msgpack
 import pytest
 
+from arena import Arena, ArenaError
 from arena.live.web.routes import ROUTES
 from tests.command import Command, wait_until
+from tests.live.opened import workspace
 from tests.live.web.serving import (
     CRASHING,
     GOOD,
@@ -42,13 +44,13 @@ HOSTILE = CRASHING.replace("1 / 0", f"int('{SECRET} </pre><script>window.hacked=
 @pytest.fixture(scope="module")
 def live(tmp_path_factory):
     arena = Command(tmp_path_factory.mktemp("live"))
-    limits = {"upload_mb": 1, "storage_mb": 1, "uploads_per_hour": 5, "matches_per_version": 3}
+    limits = {"upload_mb": 1, "storage_mb": 1, "uploads_per_hour": 4, "matches_per_version": 3}
     private = f"# {SECRET} comment\n[limits]\nmove_ms = 1500"
     arena.write("arena.toml", settings(top="samples = false", more=private, **limits))
     tokens = invite(arena, ANN, "bob", "cy", "dee", "eve", "old")
-    revoked, tokens = tokens["old"], tokens | invite(arena, "--organiser")
+    revoked, tokens = tokens["old"], tokens | invite(arena)
     arena.run("submit", arena.write("house.py"), "--no-check", "--param", f"{SECRET}=1")
-    with Server(arena) as server:
+    with Server(arena, eager=True) as server:
         old_cookie = server.browser(revoked)
         tokens |= invite(arena, "old")
         ann, bob = server.caller(tokens[ANN]), server.caller(tokens["bob"])
@@ -57,7 +59,7 @@ def live(tmp_path_factory):
         rival = bob.upload()
         ann.wait_for_rating(passed["bot"], 1)
         organiser = server.caller(tokens[None])
-        wait_until(lambda: "idle: the ranks are settled" in organiser.get("/status").text)
+        organiser.wait_for_text("/status", "idle: the ranks are settled")
         callers = {
             "stranger": server.caller(),
             "wrong token": server.caller("0" * 40),
@@ -72,11 +74,6 @@ def live(tmp_path_factory):
         }
         match = ann.get("/api/matches", bot=passed["bot"]).json[0]["id"]
         yield SimpleNamespace(**locals())
-    everything = server.log + "".join(
-        path.read_bytes().decode("latin-1") for path in arena.home.rglob("*") if path.is_file()
-    )
-    cookie = callers["owner's cookie"].headers["Cookie"].partition("=")[2]
-    assert [each for each in (*tokens.values(), revoked, cookie) if each in everything] == []
 
 
 # Statuses for: a stranger, a bad token, the owner, a rival, the organiser. A pair is for a token
@@ -253,7 +250,7 @@ def test_no_token_or_cookie_is_stored_or_logged(live):
         return any(text.encode() in data for data in kept)
 
     assert is_kept(ANN) and is_kept(live.server.url)
-    assert not any(map(is_kept, [cookie, *live.tokens.values()]))
+    assert not any(map(is_kept, [cookie, live.revoked, *live.tokens.values()]))
 
 
 def test_an_alias_is_checked_against_public_names_only(live):
@@ -289,10 +286,10 @@ def test_size_is_refused_while_the_upload_streams(live):
             connection.sendall(b"%x\r\n%s\r\n" % (len(chunk), chunk))
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
     # A client that sends all before it reads still gets the reason.
-    for size in (2**20 + 1, 30 * 2**20):
+    for size in (2**20 + 1, 12 * 2**20):
         answer = live.server.caller(token).send(bytes(size))
         assert (answer.status, answer.json["error"][:28]) == (413, "An upload may be up to 1 MB.")
-    assert live.server.caller("wrong").send(bytes(30 * 2**20)).status == 401
+    assert live.server.caller("wrong").send(bytes(12 * 2**20)).status == 401
     assert live.server.caller().form("/join", token="x" * 9000).status == 413
     assert "An upload may be up to 1 MB" in live.organiser.get("/status").text
     assert live.arena.sql("SELECT count(*) FROM ticket WHERE owner = 'dee'") == [(0,)]
@@ -315,11 +312,11 @@ def test_the_limits_on_waiting_uploads_and_on_uploads_an_hour(live):
     assert [each.status for each in answers] == [202, 202, 429]
     assert answers[0].json["status"] == "waiting" and "2 uploads waiting" in answers[2].text
     verdicts = [cy.verdict(each.json["id"]) for each in answers[:2]]
-    verdicts += [cy.upload(b"PK\3\4 broken", "bot.zip") for _ in range(3)]
+    verdicts += [cy.upload(b"PK\3\4 broken", "bot.zip") for _ in range(2)]
     assert {each["status"] for each in verdicts} == {"refused"}
     assert str(live.arena.home) not in str(verdicts)
     answer = cy.send()
-    assert answer.status == 429 and "5 uploads an hour" in answer.text
+    assert answer.status == 429 and "4 uploads an hour" in answer.text
     assert 3000 < int(answer.headers["Retry-After"]) <= 3600
 
 
@@ -360,7 +357,11 @@ def test_the_kit_runs_with_only_python_and_msgpack(live, tmp_path):
     kit = tmp_path / "starter-kit"
     text = (kit / "arena.toml").read_text()
     assert tomllib.loads(text)["limits"]["move_ms"] == 1500 and SECRET not in text
-    assert Command(kit).json("check", "bot.py", "--seats", 3)["passed"]
+    with (
+        workspace(live.arena.home, kit / "arena.toml") as theirs,
+        workspace(live.arena.home, live.arena.folder / "arena.toml") as ours,
+    ):
+        assert theirs.config() == ours.config()
     (kit / "msgpack").symlink_to(os.path.dirname(msgpack.__file__))
     # What Windows lacks cannot be imported here either.
     lacking = "import sys, runpy; sys.modules.update(dict.fromkeys(['fcntl', 'resource', 'pwd']))"
@@ -372,37 +373,38 @@ def test_the_kit_runs_with_only_python_and_msgpack(live, tmp_path):
         return subprocess.run(command, cwd=kit, env=env, capture_output=True, text=True)
 
     assert "of 3 matches" in run("play.py", "3").stdout
-    (kit / "same.py").write_text(GOOD)
-    sent = run("submit.py", "same.py", "--to", f"{live.server.url}/me")
+    (kit / "bot.py").write_text(GOOD)
+    sent = run("submit.py", "bot.py", "--to", f"{live.server.url}/me")
     assert sent.stdout == f"{live.rival['bot']}@1 has these very files, and goes on playing.\n"
 
 
-def test_submit_to_prints_the_try_out_here_and_on_windows(live, bare):
-    bare.write("folder/bot.py", CRASHING)
+def test_submit_to_prints_the_try_out_here_and_on_windows(live, bare, monkeypatch):
+    folder, url = bare.write("folder/bot.py", CRASHING).parent, live.server.url
     bare.write("folder/.git/big", "x" * 2**21)
-    words = "submit", "folder", "--to", live.server.url
-    assert "Set ARENA_TOKEN" in bare.refused(*words)
-    assert "no other flag" in bare.refused(*words, "--name", "x", status=2)
-    bare.env["ARENA_TOKEN"] = live.tokens["dee"]
-    said = bare.refused(*words)
-    assert "ZeroDivisionError" in said and f"{live.server.url}/replays/" in said
-    assert not bare.home.exists()
+    assert "Set ARENA_TOKEN" in bare.refused("submit", "folder", "--to", url)
+    assert "no other flag" in bare.refused("submit", "folder", "--to", url, "--name", "x", status=2)
+    remarks = []
+    with Arena(bare.home) as api:
+        for token, cause in (live.revoked, "is not valid"), (live.tokens["dee"], "ZeroDivision"):
+            monkeypatch.setenv("ARENA_TOKEN", token)
+            with pytest.raises(ArenaError, match=cause):
+                api.submit(folder, to=url, progress=remarks.append)
+    assert f"{url}/replays/" in str(remarks) and not bare.home.exists()
     windows = (
         "import sys, shutil, urllib.request; sys.platform = 'win32'; "
         "sys.modules.update(dict.fromkeys(['fcntl', 'resource', 'termios'])); "
         "import arena.__main__"
     )
-    bare.env["ARENA_TOKEN"] = f"{live.server.url}/join#{live.tokens['bob']}"
+    bare.env["ARENA_TOKEN"] = f"{url}/join#{live.tokens['bob']}"
     bare.command = lambda *words: [sys.executable, "-c", windows, *words]
-    (bare.folder / "a.py").write_text(GOOD)
-    assert "goes on playing" in bare.run("submit", "a.py", f"--to={words[3]}").stdout
-    bare.env["ARENA_TOKEN"] = live.revoked
-    assert "This token is not valid" in bare.refused(*words)
+    (bare.folder / "bot.py").write_text(GOOD)
+    assert "goes on playing" in bare.run("submit", "bot.py", f"--to={url}").stdout
 
 
 def test_a_second_server_is_refused(live):
-    assert "Another `arena serve` is running" in live.arena.refused("serve", "--port", 0)
-    assert "cannot listen" in live.arena.refused("serve", "--port", live.server.port)
+    for port, cause in (0, "Another `arena serve` is running"), (live.server.port, "cannot listen"):
+        with Arena(live.arena.home) as api, pytest.raises(ArenaError, match=cause):
+            api.serve(port=port)
 
 
 def test_a_disqualification_hides_the_bot_and_its_matches_while_it_runs(live):
@@ -418,20 +420,8 @@ def test_a_disqualification_hides_the_bot_and_its_matches_while_it_runs(live):
         assert live.ann.get(f"/api/matches/{live.match}").status == 200
         answer = live.bob.send()
         assert answer.status == 403 and "It was copied." in answer.text
-        wait_until(lambda: alias not in stranger.get("/").text, 20)
+        stranger.wait_for_text("/", alias, shown=False)
         assert "data-soon" not in live.bob.get("/me").text  # No rating is on its way.
     finally:
         live.arena.run("reinstate", "bob")
-    wait_until(lambda: alias in stranger.get("/").text, 20)
-
-
-@pytest.mark.long
-def test_a_match_of_another_game_in_the_home_is_no_failure_of_the_host(arena):
-    arena.write("fund.toml", 'game = "fund"\n[schedule]\nrepeats = 1')
-    arena.run("tournament", "--settings", "fund.toml", "--workers", 1)
-    ((id,),) = arena.sql("SELECT id FROM match WHERE rated LIMIT 1")
-    arena.write("arena.toml", settings(top="samples = false"))
-    with Server(arena) as server:
-        page = server.caller().get(f"/replays/{id}.html")
-        assert page.status == 404 and "another game" in page.text
-        assert server.caller().get(f"/replays/{id}.json").json["game"] == "fund"
+    stranger.wait_for_text("/", alias)

@@ -1,38 +1,24 @@
 import io
 import threading
-import time
+import tracemalloc
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
 
-from arena import Arena
 from arena.errors import Cancelled
-from arena.live.contest import Caller, Contest
-from arena.live.queue import Tryouts, Uploads
-from arena.model.progress import Reporter
+from arena.live.queue import Tryouts
 from arena.store.live import Live
-from arena.workspace import Workspace
-
-
-def workspace(home):
-    return Workspace(home, home, None, Reporter(), unsafe=False)
+from tests.live.opened import opened, send, workspace
+from tests.live.web.serving import invite
 
 
 @pytest.fixture
-def contest(tmp_path):
-    with Arena(tmp_path / "home") as arena:
-        arena.invite("ann")
-    with workspace(tmp_path / "home") as space:
-        contest = Contest(space.ensure_home(), space.settings, space.config())
-        contest.uploads.mkdir(parents=True)
+def contest(arena):
+    invite(arena, "ann")
+    with opened(arena.home) as contest:
         yield contest
-
-
-def send(contest, name, content):
-    uploads, ann = Uploads(contest), Caller("ann", "ann", "ann")
-    with uploads.arrivals.file:
-        return uploads.accept(ann, name, io.BytesIO(content), len(content), time.time())
 
 
 def test_a_verdict_stands_though_another_thread_had_read_the_upload_as_waiting(
@@ -51,7 +37,7 @@ def test_a_verdict_stands_though_another_thread_had_read_the_upload_as_waiting(
         found = with_status(live, *arguments)
         if judging.is_set():
             read.set()
-            judged.wait(1)
+            judged.wait(0.3)
         return found
 
     def judge():
@@ -78,3 +64,20 @@ def test_an_upload_keeps_waiting_when_its_try_out_is_stopped(contest):
         Tryouts(contest).judge_next(space, pool)
     ticket = contest.live.ticket("ann", sent.id)
     assert (ticket.status, ticket.tries) == ("waiting", 1)
+
+
+def test_a_small_bot_toml_that_would_cost_much_is_stored_unread_and_then_refused(contest):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("bot.py", "")
+        archive.writestr("bot.toml", "a." * 12_000 + "a = 1")
+    tracemalloc.start()
+    try:
+        assert send(contest, "bot.zip", packed.getvalue()).status == "waiting"
+        with workspace(contest.home.path) as space:
+            ticket = Tryouts(contest).judge_next(space, space.pool(1))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert ticket.status == "refused" and "bot.toml" in ticket.reason
+    assert peak < 30 * 2**20

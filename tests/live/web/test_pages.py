@@ -1,0 +1,45 @@
+import json
+import zipfile
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+from starlette.requests import Request
+
+from arena.live.contest import Unknown
+from arena.live.views import Visibility, record_in
+from arena.live.web import routes
+from arena.live.web.pages import Pages
+from tests.command import REPOSITORY
+from tests.live.opened import opened
+
+FUND = ["0a1d22f5bff7", "a97ca0f93660", "7440a519cfd6", "6390f68f3674"]
+
+
+@pytest.fixture
+def contest(bare):
+    """Its second ladder has four matches of Fund."""
+    with zipfile.ZipFile(REPOSITORY / "tests" / "frozen" / "home-1.zip") as archive:
+        archive.extractall(bare.home)
+    with opened(bare.home) as contest:
+        yield contest
+
+
+def test_a_match_of_another_game_in_the_home_has_its_record_but_no_page(contest):
+    view = Visibility(contest, None).view(FUND[0])
+    assert record_in(contest, view)["game"] == "fund"
+    with pytest.raises(Unknown, match="another game"):
+        Pages(contest).replay(view)
+
+
+def test_a_long_list_of_matches_links_to_its_next_page(contest, monkeypatch):
+    def ask(query):
+        request = Request({"type": "http", "headers": [], "query_string": query.encode()})
+        answer = routes.matches_json(SimpleNamespace(contest=contest, pages=pages), request)
+        return [row["id"] for row in json.loads(answer.body)], answer.headers.get("Link")
+
+    monkeypatch.setattr(routes, "PAGE", 3)
+    pages = Pages(contest)
+    pages.edition.board = replace(pages.edition.board, ladder_id=2)
+    assert ask("") == (FUND[:3], f'<?before={FUND[2]}>; rel="next"')
+    assert ask(f"before={FUND[2]}") == (FUND[3:], None)
