@@ -5,8 +5,9 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
-from arena.course.headings import ID_KINDS
+from arena.course.sheet import ID_KINDS
 from arena.model.entrants import Id, Person
 from arena.model.names import name_key
 
@@ -14,17 +15,29 @@ MOODLE = "moodle"
 """A participant's number holds for one assignment. It is stored with that one: "moodle 2"."""
 OWNER = "owner"
 """The kind of id with which a roster names an owner outright."""
+_MAX_SHARERS = 100
+"""A name or an id that more people share tells nothing, and each pair would have to be compared."""
+_MAX_WORDS = 12
+"""A name of more words is compared only in the order in which it is written."""
 
 
 @dataclass(frozen=True)
-class Match:
+class Identity:
+    """Who someone is, among the known people. With no person and no candidates, they are new."""
+
     person: Person | None = None
     candidates: tuple[Person, ...] = ()
     """Who it may be, if the evidence is unclear."""
     by_name: bool = False
 
+    @property
+    def number(self) -> int:
+        """Of a person who is stored."""
+        assert self.person and self.person.number
+        return self.person.number
 
-def match_people(people: Sequence[Person], known: Sequence[Person]) -> list[Match]:
+
+def match_people(people: Sequence[Person], known: Sequence[Person]) -> list[Identity]:
     """For all the people of one file at once, since no two of them can be the same person."""
     people = in_assignment(people, known)
     # Rows with the same ids are one person. With no id, each row is its own.
@@ -35,28 +48,28 @@ def match_people(people: Sequence[Person], known: Sequence[Person]) -> list[Matc
         key: replace(each, ids=frozenset(id for id in each.ids if uses[id] == 1))
         for key, each in distinct.items()
     }
-    free, matches = dict(enumerate(known)), dict[Hashable, Match]()
+    free, matches = dict(enumerate(known)), dict[Hashable, Identity]()
     for clues, fits, by_name in _STEPS:
         index = defaultdict(set)
         for at, person in free.items():
             for clue in clues(person):
                 index[clue].add(at)
-        found = {
-            key: sorted({at for clue in clues(each) for at in index[clue] if fits(each, free[at])})
-            for key, each in waiting.items()
-        }
+        found = {}
+        for key, each in waiting.items():
+            near = {at for c in clues(each) if len(index[c]) <= _MAX_SHARERS for at in index[c]}
+            found[key] = [at for at in sorted(near) if fits(each, free[at])]
         suitors = Counter(at for options in found.values() for at in options)
         for key, options in found.items():
             if len(options) == 1 and suitors[options[0]] == 1 and fits is not _in_doubt:
-                matches[key] = Match(free.pop(options[0]), by_name=by_name)
+                matches[key] = Identity(free.pop(options[0]), by_name=by_name)
             elif options:
-                matches[key] = Match(candidates=tuple(known[at] for at in options))
+                matches[key] = Identity(candidates=tuple(known[at] for at in options))
         waiting = {key: each for key, each in waiting.items() if key not in matches}
     guessed = [key for key, match in matches.items() if match.by_name]
     for key in guessed if len(guessed) == 1 else ():
         if (other := matches[key].person) and _may_be_namesakes(distinct[key], other):
-            matches[key] = Match(candidates=(other,))
-    return [matches.get(key, Match()) for key in keys]
+            matches[key] = Identity(candidates=(other,))
+    return [matches.get(key, Identity()) for key in keys]
 
 
 def _may_be_namesakes(one: Person, other: Person) -> bool:
@@ -78,8 +91,8 @@ def in_assignment(people: Sequence[Person], known: Sequence[Person]) -> list[Per
         kind
         for each in people
         for own_kind, value in each.ids
-        for kind, person in earlier[value] * (own_kind == MOODLE)
-        if _names_allow(each, person)
+        for kind, person in earlier[value][:_MAX_SHARERS]
+        if own_kind == MOODLE and _names_allow(each, person)
     )
     kinds = {kind for pairs in earlier.values() for kind, _ in pairs} - {MOODLE}
     numbers = [int(kind.removeprefix(MOODLE)) for kind in kinds]
@@ -109,20 +122,23 @@ def may_be_named(person: Person, name: str) -> bool:
     return not _spellings(person.name).isdisjoint(_spellings(name))
 
 
-def _spellings(name: str) -> set[str]:
+@lru_cache(4096)
+def _spellings(name: str) -> frozenset[str]:
     """A name that is not in Latin letters has only the one."""
     forms = (unicodedata.normalize(form, name) for form in ("NFC", "NFD"))
     plain = (form.encode("ascii", "ignore").decode() for form in forms)
-    return {each for form in (name, *plain) for each in _rotations(form)}
+    return frozenset(each for form in (name, *plain) for each in _rotations(form))
 
 
-def _words(name: str) -> list[str]:
-    return list(filter(None, (re.sub(r"[\W_]", "", word) for word in name_key(name).split())))
+@lru_cache(4096)  # One name is compared with many.
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(filter(None, (re.sub(r"[\W_]", "", word) for word in name_key(name).split())))
 
 
 def _rotations(name: str) -> set[str]:
     words = _words(name)
-    return {"".join(words[at:] + words[:at]) for at in range(len(words))}
+    turns = len(words) if len(words) <= _MAX_WORDS else 1
+    return {"".join(words[at:] + words[:at]) for at in range(turns)}
 
 
 def _names_allow(one: Person, other: Person) -> bool:

@@ -31,7 +31,7 @@ class UploadRow(Value):
     late: bool
     submitted: float | None
     created: float | None
-    """When it was first imported. Release 1.0 did not keep that."""
+    """When it was first imported, if that is known."""
 
 
 def find_entrants(home: Home, who: str) -> list[Entrant]:

@@ -64,6 +64,15 @@ def tidy_name(text: str, length: int | None = MAX_NAME_LENGTH) -> str:
     return name[:length].rstrip(" .") or "bot"
 
 
+def is_cut(text: str) -> bool:
+    return tidy_name(text) != tidy_name(text, None)
+
+
+def tidy_key(text: str) -> str:
+    """Equal for texts that give the same name before it is cut."""
+    return name_key(tidy_name(text, None))
+
+
 def _problem(name: str) -> str | None:
     if not name:
         return "it is empty"

@@ -2,7 +2,6 @@ import shutil
 
 import pytest
 
-from arena.course.importing.copies import Similarity
 from arena.play.pool import Pool
 from arena.sandbox.spec import SandboxSpec
 from tests.course.course import Course
@@ -15,10 +14,9 @@ def pool():
 
 
 @pytest.fixture
-def course(tmp_path, _new_home, pool, monkeypatch):
-    # The search for copies plays many matches, and has a test of its own.
-    monkeypatch.setattr(Similarity, "find_similar", lambda *_: [])
+def course(tmp_path, _new_home):
+    """Its imports have no try-outs, until a test gives it a `runner`."""
     shutil.copytree(_new_home, tmp_path / ".arena")
-    course = Course(tmp_path, pool)
+    course = Course(tmp_path)
     with course.arena:
         yield course

@@ -1,13 +1,17 @@
-"""A course whose downloads are imported one after another, all on one pool of workers."""
+"""A course whose downloads are imported one after another."""
 
+import io
+import zipfile
 from itertools import count
 
 from arena import Arena
-from arena.course.importing.entries import hand_in, import_entries
+from arena.course.importing.download import open_download
+from arena.course.importing.entries import Import, hand_in
+from arena.course.roster import read_roster
 from arena.model.progress import Reporter
 from arena.workspace import Workspace
-from tests.bots.intake.uploads import make_folder, make_zip
 
+NEW, SECOND, MISSING = ("new", 1), ("updated", 2), ("missing", None)
 CANVAS_ROSTER = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Bot (901)
     Points Possible,,,,,10.00
@@ -39,53 +43,59 @@ def gradescope(**submissions):
     return files | {"assignment_5_export/submission_metadata.yml": metadata}
 
 
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", method) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder
+
+
 class Course:
-    def __init__(self, folder, pool):
-        self.folder, self._pool, self._numbers = folder, pool, count(1)
+    def __init__(self, folder):
+        self.folder, self._numbers = folder, count(1)
         self.arena, self.home = Arena(folder / ".arena"), folder / ".arena"
-        self.remarks = ""
+        self.runner = None
         self.set()
 
     def set(self, entries=""):
         (self.folder / "arena.toml").write_text(f"[entries]\n{entries}\n")
 
-    def _space(self):
-        def listen(progress):
-            self.remarks += f"{progress.message}\n"
+    def space(self):
+        return Workspace(self.home, None, self.folder / "arena.toml", Reporter(), unsafe=False)
 
-        self.remarks = ""
-        settings = self.folder / "arena.toml"
-        space = Workspace(self.home, None, settings, Reporter(listen), unsafe=False)
-        space.pool = lambda workers: self._pool
-        return space
-
-    def take(self, files, roster=None, *, as_zip=False, name="download"):
+    def take(self, files, roster=None, *, as_zip=False):
         """The rows of the import, by owner, or by entry if there is none."""
         place = self.folder / str(next(self._numbers))
-        place.mkdir()
-        files = {
-            key: text.encode() if isinstance(text, str) else text for key, text in files.items()
-        }
-        path = (
-            make_zip(place / f"{name}.zip", files) if as_zip else make_folder(place / name, files)
-        )
-        if isinstance(roster, str):
-            (place / "roster.csv").write_text(roster)
-            roster = place / "roster.csv"
-        return self.take_path(path, roster)
+        if as_zip:
+            return self.take_path(write(place, {"all.zip": zipped(files)}) / "all.zip", roster)
+        return self.take_path(write(place / "download", files), roster)
 
     def take_path(self, path, roster=None):
-        with self._space() as space:
-            rows = import_entries(space, space.config(rounds=1), path, roster, 1).entries
+        rows = self.rows_of(path, roster)
         by_owner = {row.owner or row.entry: row for row in rows}
         assert len(by_owner) == len(rows)
         return by_owner
 
+    def rows_of(self, path, roster=None):
+        rows = roster and read_roster(write(self.folder, {"roster.csv": roster}) / "roster.csv")
+        with self.space() as space:
+            known = rows or [], space.home.store.entrants.all()
+            with open_download(path, space.settings.entries, [self.home], *known) as download:
+                job = Import(space, space.config(rounds=1), path, download, rows or [])
+                self.remarks = "\n".join([download.description, *job.warnings])
+                return job.run(self.runner)
+
     def hand_in(self, owner, text, time):
-        path = self.folder / f"{next(self._numbers)}.py"
-        path.write_text(text)
-        with self._space() as space:
-            return hand_in(space, space.config(rounds=1), self._pool, owner, path, time)
+        path = write(self.folder / str(next(self._numbers)), {"bot.py": text}) / "bot.py"
+        with self.space() as space:
+            return hand_in(space, space.config(rounds=1), self.runner, owner, path, time)
 
     def files(self, row):
         folder = self.home / "snapshots" / row.hash

@@ -2,9 +2,16 @@
 
 import pytest
 
-from tests.course.course import CANVAS_ROSTER, code, gradescope, receipt, states
-
-NEW, SECOND, MISSING = ("new", 1), ("updated", 2), ("missing", None)
+from tests.course.course import (
+    CANVAS_ROSTER,
+    MISSING,
+    NEW,
+    SECOND,
+    code,
+    gradescope,
+    receipt,
+    states,
+)
 
 
 def moodle(**uploads):

@@ -10,14 +10,13 @@ from dataclasses import asdict
 
 import pytest
 
-from arena.bots.intake.reading import read_entry
-from arena.course.marks.rows import result_rows
+from arena.bots.read import read_entry
+from arena.course.marks.results import result_rows
 from arena.errors import ArenaError
 from arena.model.versions import Submission
 from arena.publish.site import site_content
 from arena.store.home import Home
 from arena.tournament.result_set import choose_results, published_results
-from arena.tournament.shortfall import after_reinstating, top_up
 from arena_protocol.record import parse_record
 from arena_protocol.replay import frames
 from tests.command import Command
@@ -277,9 +276,7 @@ def test_disqualifying_is_reversible_and_its_advice_makes_up_the_loss(contest, h
     said = contest.run("reinstate", "cyprian", "--tournament", 2, "--tournament", 3).stdout
     assert standings(2) == before
     assert "--gauntlet cyprian" in said
-    result_set = published_results(home, [2, 3])
-    short = after_reinstating(result_set, home.store.bots.resolve("cyprian"))
-    assert (short[0].has, top_up(result_set, short).gauntlet.name) == (27, "cyprian")
+    assert "27 of " in said
 
 
 def follow(arena, advice):

@@ -1,25 +1,17 @@
 """Each system's download, as it comes."""
 
-import io
 import os
 import tracemalloc
 import zipfile
 
 import pytest
 
-from arena.errors import InvalidInput
-from arena.model.limits import MAX_BYTES, MEGABYTE
-from tests.course.course import CANVAS_ROSTER, code, gradescope, receipt, states
+from arena.errors import ArenaError, InvalidInput
+from arena.model.snapshot import MAX_BYTES, MEGABYTE
+from tests.course.course import CANVAS_ROSTER, NEW, code, gradescope, receipt, states, write, zipped
 
-NEW, SAME = ("new", 1), ("unchanged", 1)
+SAME = "unchanged", 1
 WITH_HELPER = "import helper\n" + code()
-
-
-def zipped(files, method=zipfile.ZIP_DEFLATED):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", method) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
 
 
 ATTEMPT = "HW 1_j_ito_attempt_2026-10-0"
@@ -85,7 +77,7 @@ DOWNLOADS = {
 def test_a_download_is_the_same_as_a_zip_a_folder_or_a_folder_with_the_zip(course, system):
     owners, files = DOWNLOADS[system]
     first = course.take(files, as_zip=True)
-    assert f"Layout: a {system.partition(',')[0]} download" in course.remarks
+    assert f"a {system.partition(',')[0]} download" in course.remarks
     assert states(first) == dict.fromkeys(owners, NEW)
     assert course.files(first[owners[0]]) == {"bot.py": WITH_HELPER, "helper.py": ""}
     litter = {"__MACOSX/._x": "", ".DS_Store": ""}
@@ -115,7 +107,7 @@ def test_a_pattern_covers_another_system(course):
     course.set("pattern = '(?P<id>[0-9]+)/try(?P<attempt>[0-9]+)'")
     files = {"7/try9/bot.py": "1 / 0", "7/try10/bot.py": code(), "8/try1/bot.py": code()}
     assert states(course.take(files, as_zip=True)) == {"7": NEW, "8": NEW}
-    assert "Layout: your pattern" in course.remarks
+    assert "your pattern" in course.remarks
     with pytest.raises(InvalidInput, match=r"fits the pattern .* It holds: ann\.py"):
         course.take({"ann.py": code()})
 
@@ -124,7 +116,7 @@ def test_one_bad_entry_stops_no_other(course, tmp_path):
     bomb = zipped({"bot.py": code(), "zeros": bytes(MAX_BYTES + 1)})
     bad = {
         "bot.zip": (b"PK\x03\x04", "damaged"),
-        "bomb.zip": (bomb, "larger than the limit of 64 MB"),
+        "bomb.zip": (bomb, "the limit of 64 MB"),
         "out.zip": (zipped({"../bot.py": code()}), "outside"),
         "bot.py": ("", "is empty"),
         "bot.ipynb": ("{}", "notebook"),
@@ -161,9 +153,9 @@ def test_no_link_leads_to_a_classmates_files(course, tmp_path):
     assert "leads outside" in course.take_path(tmp_path / "all")["A 2 (2)"].reason
 
 
-def test_a_name_that_is_not_utf8_is_read(course):
+def test_a_name_that_is_not_utf8_is_not_guessed(course):
     name = os.fsdecode(b"Zo\xeb Ng_71_assignsubmission_file/bot.py")
-    assert states(course.take({name: code()})) == {"Zoë Ng (71)": NEW}
+    assert states(course.take({name: code()})) == {"Zo%EB Ng (71)": NEW}
 
 
 def test_a_cut_download_is_refused_whole(course, tmp_path):
@@ -217,3 +209,43 @@ def test_an_export_is_the_roster(course, roster, files, owner):
     files = {key: text.replace("Jito", "Jun Ito") for key, text in files.items()}
     row = course.take(files, roster)[owner]
     assert (row.status, row.on_roster) == ("new", True)
+
+
+def test_an_older_download_that_was_never_imported_displaces_nothing(course):
+    def take(day):
+        roster = f"entry,owner,submitted\nann,Ann,2026-10-0{day}T09:00:00Z"
+        return states(course.take({"ann.py": code(day)}, roster))["Ann"]
+
+    assert [take(2), take(1), take(3)] == [NEW, ("kept", 1), ("updated", 2)]
+
+
+def test_a_plain_folder_is_the_same_as_its_zip(course):
+    files = {
+        "ann.py": code(1),
+        "ann.pdf": "%PDF",
+        "ben/main.py": code(2),
+        "cy.zip": zipped({"mine/bot.py": code(3)}),
+        "dan/work.zip": zipped({"bot.py": code(4)}),
+    }
+    names = "ann.py", "ben", "cy.zip", "dan"
+    assert states(course.take(files)) == dict.fromkeys(names, NEW)
+    for again in (files, {f"all/{name}": content for name, content in files.items()}):
+        assert states(course.take(again, as_zip=True)) == dict.fromkeys(names, SAME)
+
+
+def test_a_covering_letter_is_no_entry_with_an_export_either(course):
+    rows = course.take({"jito.py": code(), "jito.pdf": "%PDF"}, CANVAS_ROSTER)
+    assert [row.entry for row in rows.values() if row.entry] == ["jito.py"]
+
+
+@pytest.mark.parametrize(("name", "cause"), [("a.py", "is a file, not a"), ("b", "does not exist")])
+def test_what_is_no_download_is_refused(course, name, cause):
+    with pytest.raises(ArenaError, match=cause):
+        course.take_path(write(course.folder, {"a.py": code()}) / name)
+
+
+def test_metadata_without_submitters_refuses_that_entry_alone(course):
+    files = gradescope(s1=("jun", code()), s2=("", code()))
+    rows = course.take(files)
+    assert rows["Jun (jun@example.edu)"].status == "new"
+    assert "does not say who sent it" in rows["submission_2"].reason

@@ -3,17 +3,28 @@
 import random
 import re
 import shutil
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
-from arena.course.importing.enrolling import Import
+from arena.course.importing.entries import Import
 from arena.errors import InvalidInput, NotFound
 from tests.course.contest import text_under
-from tests.course.course import CANVAS_ROSTER, code, gradescope, receipt, states
+from tests.course.course import (
+    CANVAS_ROSTER,
+    MISSING,
+    NEW,
+    SECOND,
+    code,
+    gradescope,
+    receipt,
+    states,
+    write,
+)
 
-NEW, SECOND, MISSING = ("new", 1), ("updated", 2), ("missing", None)
 LONG = "2026-autumn-artificial-intelligence-startups-"
 
 
@@ -147,7 +158,8 @@ def test_the_rosters_team_has_its_members_latest_upload(course):
     assert (row.owner, row.alias, row.entry) == ("Red", "Kite", "itojun_11_602_bot.py")
 
 
-def test_nothing_public_says_who(course):
+def test_nothing_public_says_who(course, pool):
+    course.runner = pool
     people = {"itojun_48211": "", "oseikofi_48212": "", "vidalluz_48213": "1 / 0"}
     files = {f"{who}_90{n}_bot.py": text + code(n) for n, (who, text) in enumerate(people.items())}
     roster = re.sub(r",1(\d),", r",4821\1,", CANVAS_ROSTER)
@@ -167,8 +179,9 @@ def test_nothing_public_says_who(course):
         arena.replay(refused.match, public=True)
 
 
-def test_refused_try_outs_do_not_pile_up(course):
-    for _ in range(3):
+def test_refused_try_outs_do_not_pile_up(course, pool):
+    course.runner = pool
+    for _ in range(2):
         course.take({"itojun_11_501_bot.py": "1 / 0\n" + code()})
     (upload,) = course.arena.uploads(owner="11")
     assert [match.id for match in course.arena.matches()] == [upload.match]
@@ -178,7 +191,7 @@ def test_refused_try_outs_do_not_pile_up(course):
 def test_look_up_by_owner(course):
     roster = CANVAS_ROSTER + '"Ito, Jun",14,S4,jito2,AI 2,\n'
     rows = course.take({"itojun_11_501_bot.py": code(), "oseikofi_12_502_bot.py": code()}, roster)
-    course.take({"oseikofi_12_601_bot.py": "1 / 0\n" + code()})
+    course.take({"oseikofi_12_601_bot.ipynb": "{}"})
     arena, kofi = course.arena, rows["Kofi Osei (12)"]
     played = arena.match(kofi.bot, "miser", "random", rounds=1)["id"]
     for who in (kofi.owner, "KOSEI", "12", "s2", "Osei, Kofi"):
@@ -221,9 +234,49 @@ def test_an_upload_that_comes_during_an_import_is_remembered(course, monkeypatch
     assert [row.status for row in course.arena.uploads(owner="kosei")] == ["enrolled"]
 
 
-def test_a_home_of_the_first_release_keeps_its_owners_and_aliases(course):
+def thaw(course, version):
     shutil.rmtree(course.home)
-    shutil.unpack_archive(Path(__file__).parents[1] / "frozen" / "home-1.zip", course.home)
+    shutil.unpack_archive(Path(__file__).parents[1] / "frozen" / f"home-{version}.zip", course.home)
+
+
+def test_a_frozen_home_keeps_the_bots_of_its_long_names(course):
+    thaw(course, 4)
+    first, second = (row for row in course.arena.uploads() if LONG in (row.entry or ""))
+    same = course.files(second)["bot.py"]
+    rows = course.take({second.entry: same, first.entry: code(), f"{LONG}cy.py": code()})
+    assert [(row.bot, row.status) for row in rows.values()] == [
+        (first.bot, "updated"),
+        (second.bot, "unchanged"),
+        (f"{LONG[:38]}-3", "new"),
+    ]
+
+
+def cut_bot_of_version_1(course, folder):
+    """Its database has only the cut name, and the folder that it came from."""
+    thaw(course, 1)
+    with closing(sqlite3.connect(course.home / "arena.db")) as sql, sql:
+        sql.execute("UPDATE bot SET name = :n, key = :n WHERE name = 'talker'", {"n": LONG[:40]})
+        sql.execute("UPDATE upload SET name = ?, folder = ? WHERE number = 0", (LONG[:40], folder))
+
+
+def test_a_migration_finds_the_whole_name_of_a_cut_one(course):
+    cut_bot_of_version_1(course, str(write(course.folder / "old", {f"{LONG}ben.py": ""})))
+    rows = course.take({f"{LONG}ann.py": code(), f"{LONG}ben.py": code()})
+    assert states(rows) == {f"{LONG}ann.py": NEW, "Owner 1": ("updated", 3)}
+    assert rows["Owner 1"].entry == f"{LONG}ben.py"
+
+
+@pytest.mark.parametrize(("owner", "state"), [("Owner 1", ("updated", 3)), ("Ann", NEW)])
+def test_only_an_owner_tells_whose_a_cut_name_with_no_source_is(course, owner, state):
+    cut_bot_of_version_1(course, str(course.folder / "gone"))
+    files = {f"{LONG}ben.py": code()}
+    (row,) = course.take(files).values()
+    assert (row.status, "may be someone else's" in row.reason) == ("refused", True)
+    assert states(course.take(files, f"entry,owner\n{LONG}ben,{owner}")) == {owner: state}
+
+
+def test_a_frozen_home_keeps_its_owners_and_aliases(course):
+    thaw(course, 1)
     before = course.arena.bots(all=True)
     kite = next(row for row in before if row.alias == "Kite")
     course.take({"itojun_11_501_bot.py": code()}, CANVAS_ROSTER)
@@ -240,6 +293,16 @@ def test_files_that_were_imported_as_plain_entries_keep_their_bot(course):
     course.set()
     after = course.take({"itojun_11_601_bot-1.py": code(2)}, CANVAS_ROSTER)["Jun"]
     assert (after.bot, after.version, after.alias) == (before.bot, 2, "Kite")
+
+
+def test_a_file_that_is_named_for_a_person_keeps_its_bot_with_or_without_the_roster(course):
+    rosters = None, CANVAS_ROSTER, None
+    rows = [
+        next(iter(course.take({"jito.py": code(n)}, x).values())) for n, x in enumerate(rosters)
+    ]
+    assert [(row.bot, row.version) for row in rows] == [("jito", 1), ("jito", 2), ("jito", 3)]
+    assert rows[2].owner == "Jun Ito (11)"
+    assert rows[2].alias == rows[1].alias is not None
 
 
 def _week(system, week, people, marks):

@@ -1,32 +1,70 @@
+"""A plain folder, imported again and again."""
+
 import os
 
 import pytest
 
-from arena.bots.intake.reading import read_entry
-from arena.errors import (
-    ArenaError,
-    HostFailure,
-)
-from arena.model.versions import Submission
+from arena.course.importing.entries import import_entries
+from arena.errors import ArenaError, HostFailure
 from arena_protocol.chance import bot_seed, seed_key
-from tests.course.contest import BROKEN, FIRST, LAST, Contest, bot
+from tests.course.contest import BROKEN, FIRST, LAST, bot
+from tests.course.course import write
+
+
+class CountingRunner:
+    def __init__(self, pool):
+        self._pool, self.tried = pool, []
+
+    def __getattr__(self, name):
+        return getattr(self._pool, name)
+
+    def submit(self, block):
+        self.tried.append(block.specs[0].seats[0].player["bot"])
+        self._pool.submit(block)
+
+
+class Contest:
+    def __init__(self, course, home):
+        self.course, self.uploads = course, course.folder / "uploads"
+        self.home, self.bots = home, home.store.bots
+
+    def send(self, name, choice=FIRST):
+        write(self.uploads, {name: bot(choice)})
+
+    def take(self, *rows, reference=()):
+        """The rows of the import, by entry."""
+        self.course.set(f"[reference]\nbots = {list(reference)}" if reference else "")
+        roster = "\n".join(map(",".join, [("entry", "owner", "alias"), *rows])) if rows else None
+        return {row.entry or row.owner: row for row in self.course.rows_of(self.uploads, roster)}
+
+    def fates(self, *rows, **options):
+        return {entry: row.status for entry, row in self.take(*rows, **options).items()}
+
+    def labels(self):
+        return {v.name: (v.owner, v.alias) for v in self.bots.versions() if not v.sample}
+
+    def remembered(self):
+        return sorted((u.name, u.owner, u.status) for u in self.bots.uploads("startups"))
 
 
 @pytest.fixture
-def contest(tmp_path, _new_home, pool):
-    with Contest.open(tmp_path, _new_home, pool) as contest:
-        yield contest
+def contest(course):
+    with course.space() as space:
+        yield Contest(course, space.home)
 
 
-def submit(contest, name, choice=LAST, owner=None):
-    path = contest.uploads.parent / "by_hand.py"
-    path.write_text(bot(choice, secret="the organiser"))
-    snapshot = read_entry(path).snapshot
-    contest.home.snapshots.keep(snapshot)
-    return contest.bots.enrol(Submission(name, "startups", snapshot.hash, {}, owner=owner))[0]
+@pytest.fixture
+def runner(course, pool):
+    course.runner = CountingRunner(pool)
+    return course.runner
 
 
-def test_bad_entries_stop_nothing_and_a_second_run_changes_nothing(contest):
+def submit(contest, name, owner=None):
+    folder = write(contest.course.folder, {"by_hand.py": bot(LAST, secret="the organiser")})
+    contest.course.arena.submit(folder / "by_hand.py", name=name, owner=owner, no_check=True)
+
+
+def test_bad_entries_stop_nothing_and_a_second_run_changes_nothing(contest, runner):
     contest.send("bot.py")
     contest.send("crash.py", BROKEN)
     contest.send("zoe/bot.py", LAST)
@@ -38,15 +76,15 @@ def test_bad_entries_stop_nothing_and_a_second_run_changes_nothing(contest):
     (contest.uploads / "shell").mkdir()
     (contest.uploads / "shell" / "bot.toml").write_text('run = "cobol bot.cbl"')
     outcomes = contest.take()
-    assert {name: each.version.label for name, each in outcomes.items() if each.version} == {
+    assert {name: each.detail.label for name, each in outcomes.items() if each.version} == {
         "bot.py": "bot@1",
         "zoe": "zoe@1",
     }
-    causes = {"crash.py": "ZeroDivisionError", "half.zip": "zip", "loop.py": "cannot be read"}
+    causes = {"crash.py": "ZeroDivisionError", "half.zip": "zip", "loop.py": "leads nowhere"}
     causes |= {"outside": "leads outside", "pipe.py": "pipe", "shell": "cobol"}
     assert outcomes.keys() == {"bot.py", "zoe", *causes}
     for name, cause in causes.items():
-        assert outcomes[name].fate == "refused"
+        assert outcomes[name].status == "refused"
         assert cause in outcomes[name].reason
     kept = {path.name for path in (contest.home.path / "snapshots").iterdir()}
     replayable = outcomes["crash.py"].hash
@@ -56,29 +94,32 @@ def test_bad_entries_stop_nothing_and_a_second_run_changes_nothing(contest):
         return contest.bots.versions(), contest.bots.enrolments(), contest.bots.uploads("startups")
 
     before = state()
+    runner.tried.clear()
     assert contest.fates() == dict.fromkeys(causes, "refused") | dict.fromkeys(
         ("bot.py", "zoe"), "unchanged"
     )
     assert state() == before
-    assert contest.runner.tried == ["crash"]
+    assert runner.tried == ["crash"]
 
 
-def test_a_failing_machine_is_not_blamed_on_the_entry_and_stops_nobody_else(contest):
+def test_a_failing_machine_is_not_blamed_on_the_entry_and_stops_nobody_else(contest, runner):
     class FailsForAnn:
-        capacity, submit = 1, contest.runner.submit
+        capacity, submit = 1, runner.submit
 
         def collect(self):
             failure = HostFailure("no more processes")
             return [
-                (block, failure if contest.runner.tried[-1] == "ann" else result)
-                for block, result in contest.runner.collect()
+                (block, failure if runner.tried[-1] == "ann" else result)
+                for block, result in runner.collect()
             ]
 
     contest.send("ann.py")
     contest.send("ben.py")
-    outcomes = contest.take(runner=FailsForAnn())
+    contest.course.runner = FailsForAnn()
+    outcomes = contest.take()
+    contest.course.runner = None
     assert "not the entry's fault" in outcomes["ann.py"].reason
-    assert outcomes["ben.py"].fate == "new"
+    assert outcomes["ben.py"].status == "new"
     assert contest.fates() == {"ann.py": "new", "ben.py": "unchanged"}
 
 
@@ -88,7 +129,8 @@ def test_new_uploads_of_one_bot(contest):
         return contest.fates()["ann.py"], contest.bots.resolve("ann").number
 
     assert step(FIRST) == ("new", 1)
-    assert step(BROKEN) == ("refused", 1)
+    (contest.uploads / "ann.py").write_text("")
+    assert (contest.fates()["ann.py"], contest.bots.resolve("ann").number) == ("refused", 1)
     assert step(LAST) == ("updated", 2)
     assert step(FIRST) == ("restored", 1)
     submit(contest, "ann")
@@ -104,7 +146,7 @@ def test_two_entries_with_one_name_are_both_refused(contest):
     contest.send("ANN/bot.py", LAST)
     outcomes = contest.take(("ann", "Ann"))
     for each in outcomes.values():
-        assert (each.fate, each.version.label) == ("refused", "ann@1")
+        assert (each.status, each.detail.label) == ("refused", "ann@1")
         assert "2 entries have the same name: ANN, ann.py" in each.reason
     assert contest.remembered() == [("ann", "Ann", "refused")]
 
@@ -128,7 +170,7 @@ def test_no_entry_replaces_a_sample_a_reference_bot_or_a_strangers_bot(contest):
         added = sorted(version.label for version in contest.bots.versions()[len(before) :])
         assert added == ["Miser-entry@1", "house-entry@1"]
         assert "another owner" in outcomes["ben.py"].reason
-        assert "is a sample bot" in " ".join(outcomes["Miser.py"].candidate.notes)
+        assert "is a sample bot" in " ".join(outcomes["Miser.py"].notes)
 
 
 def test_an_entry_that_became_a_reference_bot_changes_only_once_it_is_pinned(contest):
@@ -144,22 +186,15 @@ def test_the_roster_is_applied_and_its_gaps_are_reported(contest):
         contest.send(name)
     rows = [("ANN", "Ann", "Kite"), ("ben.py", "Ben", "Owl")]
     outcomes = contest.take(*rows, ("karla.py", "Carla"), ("", "Dan"))
-    assert outcomes["carla.py"].candidate.notes == [
-        "It is not on the roster. Is it the roster's karla.py?"
-    ]
-    assert outcomes["karla.py"].fate == outcomes["Dan"].fate == "missing"
+    assert outcomes["carla.py"].notes == ["It is not on the roster. Is it the roster's karla.py?"]
+    assert outcomes["karla.py"].status == outcomes["Dan"].status == "missing"
 
     contest.take(("ann", "Ann", "Owl"), ("ben", "Ann", "Kite"), ("carla", "Carla"), ("", "Dan"))
     labels = {"ann": ("Ann", "Owl"), "ben": ("Ann", "Kite"), "carla": ("Carla", None)}
     remembered = [("", "Dan", "missing")]
     remembered += [(name, owner, "enrolled") for name, (owner, _) in labels.items()]
-    assert (contest.labels(), contest.remembered(), contest.runner.tried) == (
-        labels,
-        remembered,
-        [],
-    )
-
-    contest.take()
+    assert (contest.labels(), contest.remembered()) == (labels, remembered)
+    assert set(contest.fates().values()) == {"unchanged"}
     assert (contest.labels(), contest.remembered()) == (labels, remembered)
     contest.take(("ann", "Ann"))
     assert contest.labels() == labels | {"ann": ("Ann", None)}
@@ -168,11 +203,11 @@ def test_the_roster_is_applied_and_its_gaps_are_reported(contest):
 def test_a_folder_of_late_entries_leaves_the_first_folders_outcomes(contest, tmp_path):
     rows = ("ann", "Ann"), ("ben", "Ben"), ("cy", "Cy")
     contest.send("ann.py")
-    contest.send("ben.py", BROKEN)
+    write(contest.uploads, {"ben.py": ""})
     contest.send("gone.py")
     contest.take(*rows)
     (contest.uploads / "gone.py").unlink()
-    assert "stays enrolled" in contest.take(*rows)["gone"].candidate.notes[0]
+    assert "stays enrolled" in contest.take(*rows)["gone"].notes[0]
     contest.uploads = tmp_path / "late"
     contest.send("cy.py")
     for fate in ("new", "unchanged"):
@@ -197,26 +232,31 @@ def test_no_two_bots_share_a_public_name(contest):
         submit(contest, "miser 2")
 
 
-def test_leads(contest):
+def test_leads(contest, runner):
+    def leads():
+        runner.tried.clear()
+        with contest.course.space() as space:
+            space.pool = lambda workers: runner
+            found = import_entries(space, space.config(rounds=1), contest.uploads, None, 1).leads
+        return [(lead.kind, lead.bots, lead.samples) for lead in found]
+
     try_out_seed = bot_seed(seed_key("try-out"), 0)
     contest.send("ann.py")
-    (contest.uploads / "copy.py").write_bytes(b"# Mine.\r\n" + bot().replace("\n", "\r\n").encode())
+    dressed = "# Mine.\r\n" + bot().replace("\n", "\r\n")
+    write(contest.uploads, {"copy/mine.py": dressed, "copy/report.pdf": "%PDF"})
     contest.send("rewrite.py", "next(iter(turn.legal))")
     contest.send("other.py", LAST)
     contest.send("agrees_once.py", f"turn.legal[0 if turn.seed == {try_out_seed} else -1]")
     contest.send("dice.py", "turn.random.choice(turn.legal)")
     contest.send("broken1.py", BROKEN)
     contest.send("broken2.py", BROKEN)
-    contest.take()
-    leads = contest.job.find_similar(contest.runner)
-    assert contest.runner.tried.count("agrees_once") == 2
-    assert contest.runner.tried.count("other") == 1
-    assert [(lead.kind, lead.bots, lead.samples) for lead in leads] == [
+    expected = [
         ("code", ["ann", "copy"], []),
         ("code", ["broken1", "broken2"], []),
         ("choices", ["ann", "copy", "rewrite"], []),
         ("choices", ["dice"], ["random"]),
     ]
-    contest.take()
-    assert contest.job.find_similar(contest.runner) == leads
-    assert contest.runner.tried == ["broken1", "broken2"]
+    assert leads() == expected
+    assert (runner.tried.count("agrees_once"), runner.tried.count("other")) == (2, 1)
+    assert leads() == expected
+    assert runner.tried == ["broken1", "broken2"]

@@ -1,1 +1,1 @@
-"""`import`: from a download, to the people who sent it, to their entries."""
+"""From a download to enrolled bots: download, people, naming, deadline, entries, copies."""

@@ -1,6 +1,5 @@
 """Finds bots that may be copies. A finding is for a person to check, and proves nothing."""
 
-import hashlib
 import json
 import re
 from collections import defaultdict
@@ -12,11 +11,12 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from arena import __version__
+from arena.bots.tree import is_document
 from arena.bots.tryout import TRY_OUT, TryoutTable
+from arena.course.importing.layouts import skim
 from arena.errors import ArenaError, HostFailure
-from arena.model.decoding import skim_text
 from arena.model.match import Block, MatchResult
-from arena.model.snapshot import Snapshot
+from arena.model.snapshot import MANIFEST, Snapshot
 from arena.model.values import Value
 from arena.model.versions import Version
 from arena.play.runner import Runner, play_blocks
@@ -35,35 +35,42 @@ def _syntax(long_quotes: tuple[str, ...], comment: str) -> re.Pattern[str]:
     return re.compile(f"(?P<string>{'|'.join(strings)})|{comment}", re.DOTALL)
 
 
-_HASH_COMMENTS = _syntax(('"""', "'''"), r"#[^\n]*")
-_SLASH_COMMENTS = _syntax(("`",), r"//[^\n]*|/\*.*?(?:\*/|\Z)")
 _SYNTAX = {
-    **dict.fromkeys((".py", ".toml", ".sh", ".rb"), _HASH_COMMENTS),
-    **dict.fromkeys(
-        (".js", ".mjs", ".cjs", ".ts", ".c", ".h", ".cc", ".cpp", ".hpp", ".go", ".rs", ".java"),
-        _SLASH_COMMENTS,
+    ".py .pyw .sh .rb": _syntax(('"""', "'''"), r"#[^\n]*"),
+    ".js .mjs .cjs .ts .c .h .cc .cpp .hpp .go .rs .java": _syntax(
+        ("`",), r"//[^\n]*|/\*.*?(?:\*/|\Z)"
     ),
 }
+_NOTES = (".txt", ".tex", ".rst", ".ipynb", ".log", ".png", ".jpg", ".jpeg", ".svg", ".pptx")
 
 
 def code_fingerprint(snapshot: Snapshot) -> str:
-    """Equal for copies that differ only in line endings, BOM, comments or blank lines."""
-    digest = hashlib.sha256()
+    """Equal for copies that differ only in comments, blank lines, line endings, the names of
+    their files, bot.toml, or reports that the code does not name."""
+    code, others = [], {}
     for path, content in snapshot.files.items():
-        for part in (path.encode(), _essence(path, content)):
-            digest.update(hashlib.sha256(part).digest())
-    return digest.hexdigest()
+        name = PurePosixPath(path).name.lower()
+        suffix = PurePosixPath(name.removesuffix(".txt")).suffix
+        if syntax := next((_SYNTAX[key] for key in _SYNTAX if suffix in key.split()), None):
+            # Folding a string onto one line keeps its blank lines, which are part of the code.
+            text = syntax.sub(
+                lambda found: (found["string"] or "").replace("\n", "\r"), skim(content)
+            )
+            code.append(_without_blanks(text.encode()))
+        else:
+            others[path] = name, content if b"\0" in content else _without_blanks(content)
+    words = set(re.findall(r"[\w.-]+", b" ".join(code).decode().lower()))
+    data = [
+        content
+        for name, content in others.values()
+        if name in words or not (name == MANIFEST or is_document(name) or name.endswith(_NOTES))
+    ]
+    parts = [*filter(None, code), *data] if code else [content for _, content in others.values()]
+    return sha256(b"".join(sorted(sha256(part).digest() for part in parts))).hexdigest()
 
 
-def _essence(path: str, content: bytes) -> bytes:
-    syntax = _SYNTAX.get(PurePosixPath(path).suffix.lower())
-    if syntax is None and b"\0" in content:
-        return content
-    text = skim_text(content)
-    if syntax:
-        # Folding a string onto one line keeps its blank lines, which are part of the code.
-        text = syntax.sub(lambda found: (found["string"] or "").replace("\n", "\r"), text)
-    return "\n".join(filter(None, map(str.rstrip, text.split("\n")))).encode()
+def _without_blanks(text: bytes) -> bytes:
+    return b"\n".join(filter(None, map(bytes.rstrip, text.split(b"\n"))))
 
 
 SECOND_LOOK = tuple(f"second look {number}" for number in range(4))
@@ -79,7 +86,7 @@ class SimilarBots(Value):
     decisions: int | None = None
 
 
-class Similarity:
+class CopyFinder:
     """Plays bots on common deals against one seeded opponent, and keeps a digest of their moves.
 
     For as long as two bots choose alike they meet the same positions, so equal digests mean equal
@@ -93,26 +100,29 @@ class Similarity:
         with suppress(OSError, ValueError, TypeError):
             self._known = {key: (a, int(b)) for key, a, b in json.loads(self._file.read_bytes())}
         self._saved = len(self._known)
+        self._code: dict[str | None, str] = {}
+
+    def note_code(self, snapshot: Snapshot) -> None:
+        self._code[snapshot.hash] = code_fingerprint(snapshot)
 
     def note_try_out(self, version: Version, result: MatchResult) -> None:
         self._known[self._key(version, TRY_OUT)] = _choices([result])
 
-    def find_similar(
-        self,
-        runner: Runner,
-        versions: Sequence[Version],
-        others: Mapping[str, str],
-        fingerprints: Mapping[str, str],
-    ) -> list[SimilarBots]:
-        """`others` has fingerprints by name, of what cannot play; `fingerprints`, by hash."""
-        code, sound = dict(others), []
-        for version in versions:
+    def find(self, runner: Runner, refused: Mapping[str, str | None]) -> list[SimilarBots]:
+        """Among the game's bots, and for code, the `refused` uploads too: their hashes by name."""
+        code = {
+            name: self._code[digest] for name, digest in refused.items() if digest in self._code
+        }
+        enrolments, sound = self._home.store.bots.enrolments(self._table.config.game_name), []
+        for version in (
+            each.version for each in enrolments if each.version.sample or not each.retired
+        ):
             with suppress(ArenaError):  # A damaged snapshot is for `arena verify` to report.
-                code[version.name] = fingerprints.get(version.hash) or code_fingerprint(
-                    self._home.snapshots.fetch(version.hash, version.label)
-                )
+                if version.hash not in self._code:
+                    self.note_code(self._home.snapshots.fetch(version.hash, version.label))
+                code[version.name] = self._code[version.hash]
                 sound.append(version)
-        samples = {version.name for version in versions if version.sample}
+        samples = {version.name for version in sound if version.sample}
 
         def groups(marks: Mapping[str, object]) -> list[list[str]]:
             alike = defaultdict(list)
@@ -129,7 +139,9 @@ class Similarity:
         first = self._measure(runner, sound, TRY_OUT)
         suspects = {name for names in unexplained(first) for name in names}
         second = self._measure(runner, [v for v in sound if v.name in suspects], SECOND_LOOK)
-        self._save()
+        if len(self._known) > self._saved:
+            known = [[key, *mark] for key, mark in self._known.items()]
+            self._home.write_cache(self._file.name, json.dumps(known))
         found = [SimilarBots("code", *split(names)) for names in groups(code)]
         for names in unexplained({name: (first[name], second[name]) for name in second}):
             found.append(
@@ -138,14 +150,8 @@ class Similarity:
         return found
 
     def _key(self, version: Version, seeds: Sequence[str]) -> str:
-        facts = (
-            __version__,
-            self._table.config,
-            self._table.seats,
-            seeds,
-            version.hash,
-            version.params,
-        )
+        table = self._table
+        facts = __version__, table.config, table.seats, seeds, version.hash, version.params
         return sha256(repr(facts).encode()).hexdigest()
 
     def _measure(
@@ -170,11 +176,6 @@ class Similarity:
             for version, key in zip(versions, keys, strict=True)
             if key in self._known and self._known[key][1]
         }
-
-    def _save(self) -> None:
-        if len(self._known) > self._saved:
-            known = [[key, *mark] for key, mark in self._known.items()]
-            self._home.write_cache(self._file.name, json.dumps(known))
 
 
 def _choices(matches: Iterable[MatchResult]) -> tuple[str, int]:

@@ -1,25 +1,48 @@
-"""`import`, from the folder and the roster to a row for each entry."""
+"""`import`: tries out each candidate, enrols it, and logs what became of it.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+Only the entries that are being tried out are held in memory.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
-from arena.course.importing.copies import SimilarBots
-from arena.course.importing.download.layouts import LAYOUTS
-from arena.course.importing.download.opening import one_upload, open_download
-from arena.course.importing.download.parts import REPOSITORY, Top
-from arena.course.importing.enrolling import Fate, Import, Outcome
+from arena.bots.advice import notes_on
+from arena.bots.enrol import Accepted, FailedTryout, Submitter
+from arena.bots.read import Entry
+from arena.bots.tryout import keep_refusal
+from arena.course.entrants import Register
+from arena.course.importing.copies import CopyFinder, SimilarBots
+from arena.course.importing.deadline import how_late, is_left_out, settle_lateness
+from arena.course.importing.download import Download, HandIn, one_upload, open_download
+from arena.course.importing.layouts import LAYOUTS
+from arena.course.importing.naming import BotNames
+from arena.course.importing.people import Candidate, find_candidates
 from arena.course.roster import RosterRow, read_roster
-from arena.errors import InvalidInput
-from arena.model.entrants import Person
+from arena.errors import ArenaError, Busy, HostError, InvalidInput
+from arena.model.entrants import Attempt
 from arena.model.match import MatchConfig
+from arena.model.names import name_key
+from arena.model.snapshot import Snapshot
 from arena.model.values import Detailed, Rows, Value
-from arena.model.versions import Version
+from arena.model.versions import Change, Submission, Upload, Version
 from arena.play.runner import Runner
+from arena.wording import some, storable
 from arena.workspace import Workspace
+from arena_protocol.text import printable
 
 MAX_GAUNTLETS = 10
+
+Fate = Change | Literal["refused", "retired", "missing", "kept", "untried"]
+"""`kept` stays enrolled, though the folder has no upload for it. On `untried` the host failed."""
+
+_TAKEN_OUT = "So its bot is retired."
+_RETIRED = "It is retired, and stays so. `arena submit` brings it back."
+_GONE = "It is not in the folder, but stays enrolled. `arena retire` takes it out."
 
 
 @dataclass(frozen=True)
@@ -55,6 +78,22 @@ class Imported(Value, Detailed[ImportDetail]):
     leads: Rows[SimilarBots]
 
 
+@dataclass(frozen=True)
+class _Outcome:
+    candidate: Candidate
+    fate: Fate
+    version: Version | None
+    """What now stands under its name."""
+    reason: str = ""
+    hash: str | None = None
+    match: str | None = None
+    """Its try-out, if it failed that."""
+
+    @property
+    def status(self) -> Literal["enrolled", "refused", "untried"]:
+        return self.fate if self.fate in ("refused", "untried") else "enrolled"
+
+
 def import_entries(
     space: Workspace,
     config: MatchConfig,
@@ -64,72 +103,368 @@ def import_entries(
     *,
     encoding: str | None = None,
 ) -> Imported:
-    rows, settings = read_roster(roster, encoding=encoding) if roster else [], space.settings
+    settings, rules, remark = space.settings, space.settings.entries, space.progress.remark
+    rows = read_roster(roster, encoding=encoding) if roster else []
     own = [each for each in (roster, settings.path, space.home_path) if each]
-    with open_download(path, settings.entries, own, _known_names(space, rows)) as download:
-        if not (download.senders or download.loose):
+    entrants = space.home.store.entrants.all() if space.has_home else []
+    with open_download(path, rules, own, rows, entrants) as download:
+        if not download.senders:
             problem = f"{path} holds no entries. An entry is a script, a folder or a zip."
             raise InvalidInput(" ".join([problem, *download.warnings]))
         pool, home = space.pool(workers), space.ensure_home()
         pool.require_confinement()
         if settings.path:
-            space.progress.remark(f"Settings are from {settings.path}.")
-        if download.layout != "plain":
-            space.progress.remark(f"Layout: {download.description}.")
-        if settings.entries.closes is not None:
-            space.progress.remark(
-                f"The deadline is {settings.entries.describe(settings.entries.closes)}."
-            )
-        job = Import(home, path, download, rows, settings, space.tryout_table(config))
-        outcomes = job.run(pool, space.progress)
+            remark(f"Settings are from {settings.path}.")
+        if download.description:
+            remark(f"Layout: {download.description}.")
+        if rules.closes is not None:
+            remark(f"The deadline is {rules.describe(rules.closes)}.")
+        job = Import(space, config, path, download, rows)
+        entries = Rows(job.run(pool))
     space.progress.count("Looking for copies", len(job.candidates), len(job.candidates))
-    leads = job.find_similar(pool)
+    refused = {e.bot or "": e.hash for e in entries if e.status == "refused" and not e.version}
+    leads = Rows(job.copies.find(pool, refused))
     for warning in job.warnings:
-        space.progress.remark(f"Warning: {warning}")
-    owners = {each.candidate.name: each.candidate.owner for each in outcomes}
+        remark(f"Warning: {warning}")
+    owners = {each.name: each.owner for each in job.candidates}
     owners |= {version.name: version.owner for version in home.store.bots.versions()}
     late = sum(each.late for each in job.candidates)
     source = LAYOUTS[download.layout].title if download.layout in LAYOUTS else ""
-    detail = ImportDetail(owners, source, late, _next_commands(space, config, outcomes))
-    return Imported(config.game_name, Rows(map(_row, outcomes)), Rows(leads))._with(detail)
+    detail = ImportDetail(owners, source, late, _next_commands(space, config, entries))
+    return Imported(config.game_name, entries, leads)._with(detail)
 
 
 def hand_in(
     space: Workspace, config: MatchConfig, runner: Runner, owner: str, path: Path, time: datetime
 ) -> EntryRow:
     """One known entrant's upload, judged as in an import: the deadline, the try-out, the log."""
-    download, table = one_upload(owner, path, time), space.tryout_table(config)
-    job = Import(space.home, path, download, [], space.settings, table)
-    return _row(job.run(runner, space.progress)[0])
+    return Import(space, config, path, one_upload(owner, path, time), []).run(runner)[0]
 
 
-def _known_names(space: Workspace, rows: Sequence[RosterRow]) -> Top:
-    def ids(person: Person, *kinds: str) -> list[str]:
-        return sorted(value for kind, value in person.ids if kind in kinds)
+class Import:
+    """Making one stores who is who. Running it stores the bots."""
 
-    entrants = space.home.store.entrants.all() if space.has_home else []
-    repositories = {
-        name: login
-        for each in entrants
-        for person in each.members
-        for name in ids(person, REPOSITORY)
-        for login in ids(person, "github")
-        if name.endswith(login)
-    }
-    repositories |= {
-        row.repository.casefold(): row.person.team or "".join(ids(row.person, "github"))
-        for row in rows
-        if row.repository
-    }
-    exported = (row.person for row in rows if not row.entry)
-    logins = frozenset(login for person in exported for login in ids(person, "github", "login"))
-    return Top("", {}, repositories, logins)
+    def __init__(
+        self,
+        space: Workspace,
+        config: MatchConfig,
+        path: Path,
+        download: Download,
+        rows: Sequence[RosterRow],
+    ) -> None:
+        store, settings, game = space.home.store, space.settings, config.game_name
+        self._home, self._bots, self._progress = space.home, store.bots, space.progress
+        self._game, self._table = game, space.tryout_table(config)
+        self._place, self._layout = printable(str(path.resolve())), download.layout
+        self._has_roster, self._rules = bool(rows), settings.entries
+        self.copies = CopyFinder(self._home, self._table)
+        reference = settings.reference if settings.game == game else ()
+        self._unpinned = {name_key(name) for name in reference if "@" not in name}
+        with store.database.session(write=True):  # A refusal of the import undoes all.
+            self._enrolled = {name_key(e.version.name): e for e in store.bots.enrolments(game)}
+            self._register = Register(store, game)
+            names = BotNames(store, game, [name.partition("@")[0] for name in reference])
+            names.recall(download.senders)
+            self.candidates, doubts = find_candidates(self._register, download, rows)
+            names.give(self.candidates)
+            untimed = settle_lateness(self.candidates, self._rules)
+            self.warnings = [*download.warnings, *doubts, *self._absences(), *untimed]
+            self._relabel()
+            if not download.owner:
+                store.entrants.save(self._register.entrants())
+                self._forget_unclear()
+        self._log: dict[str, list[Attempt]] = defaultdict(list)
+        only = self.candidates[0].name if download.owner else None
+        for attempt in store.entrants.attempts(game, only):
+            self._log[name_key(attempt.bot)].append(attempt)
+
+    def run(self, runner: Runner | None) -> list[EntryRow]:
+        """Without a runner, nothing is tried out."""
+        decided, trying, total = dict[int, _Outcome](), dict[int, Entry](), len(self.candidates)
+
+        def decide(index: int, outcome: _Outcome) -> None:
+            decided[index] = outcome
+            self._log_attempt(outcome)
+            self._progress.count(f"{len(decided):,} of {total:,} entries done", len(decided), total)
+
+        def uploads() -> Iterator[tuple[int, Submission, Snapshot]]:
+            for index, candidate in enumerate(self.candidates):
+                if isinstance(found := self._examine(candidate), _Outcome):
+                    decide(index, found)
+                else:
+                    trying[index] = found
+                    yield index, self._submission(candidate, found.snapshot.hash), found.snapshot
+
+        def judge(index: int, verdict: Accepted | ArenaError) -> None:
+            decide(index, self._judge(self.candidates[index], trying.pop(index), verdict))
+
+        submitter = Submitter(self._bots, self._home.snapshots, self._table, runner)
+        submitter.submit_all(uploads(), judge)
+        outcomes = [*(decided[index] for index in range(total)), *self._withdrawn()]
+        self._remember(outcomes)
+        return list(map(_row, outcomes))
+
+    def _submission(self, candidate: Candidate, digest: str) -> Submission:
+        labels = candidate.owner, candidate.alias
+        return Submission(candidate.name, self._game, digest, {}, "", *labels)
+
+    def _absences(self) -> Iterator[str]:
+        """Warns of bots that play on, though a download with its roster has nothing of theirs."""
+        register, absent = self._register, defaultdict(list)
+        sent = {each.record: each.sent for each in self.candidates if each.record}
+        here = {number for record in sent for number in record.members}
+        for each in self._enrolled.values() if self._has_roster and sent else ():
+            record = register.records.get(name_key(each.version.owner or ""))
+            members = record.members if record and not (sent.get(record) or each.retired) else ()
+            if any(register.people[number].on_roster for number in members):
+                absent[here.isdisjoint(members)].append(printable(each.version.name))
+        for has_left, bots in sorted(absent.items()):
+            why = "No longer on the roster" if has_left else "Not in this download"
+            yield (
+                f"{why}, but still enrolled, and so ranked and marked: {some(bots, 10)}. "
+                "`arena retire` takes a bot out."
+            )
+
+    def _relabel(self) -> None:
+        labels = {}
+        for candidate in self.candidates:
+            bot = candidate.bot
+            if bot and (bot.owner, bot.alias) != (candidate.owner, candidate.alias):
+                labels[bot.name] = candidate.owner, candidate.alias
+                if bot.owner != candidate.owner:
+                    candidate.notes.append(f"Its owner is now {candidate.owner}.")
+                if bot.alias != candidate.alias:
+                    candidate.notes.append(f"In public it is now {candidate.alias or bot.name}.")
+        self._bots.relabel(labels)
+
+    def _forget_unclear(self) -> None:
+        """An upload that was refused for lack of an owner leaves no trace once it has one."""
+        entrants = self._home.store.entrants
+        placed = {
+            each.entry for each in self.candidates if each.sent and each.private and each.owner
+        }
+        unowned = (each for each in entrants.attempts(self._game) if not (each.owner or each.hash))
+        bots = {
+            e.bot for e in unowned if e.entry in placed and name_key(e.bot) not in self._enrolled
+        }
+        if bots:
+            entrants.forget_unowned(self._game, bots)
+            uploads = self._bots.uploads(self._game)
+            self._bots.set_uploads(
+                self._game, [u for u in uploads if u.owner or u.name not in bots]
+            )
+
+    def _current(self, candidate: Candidate) -> Version | None:
+        enrolment = self._enrolled.get(candidate.key) if candidate.bot else None
+        return enrolment.version if enrolment else None
+
+    def _examine(self, candidate: Candidate) -> _Outcome | Entry:
+        """The candidate's outcome, or the files whose try-out will decide it."""
+        current, earlier, sent = self._current(candidate), candidate.earlier, candidate.sent
+        is_retired = current and self._enrolled[candidate.key].retired
+        if is_retired and not (sent and earlier and _TAKEN_OUT in earlier.reason):
+            candidate.notes += [_RETIRED] if sent else []
+            return _Outcome(candidate, "retired", current)
+        if sent is None:
+            return self._absent(candidate, current)
+        if candidate.problem:
+            return _Outcome(candidate, "refused", current, candidate.problem)
+        # An upload that was taken before must not displace a later `arena submit`.
+        taken = [earlier.hash] if earlier and earlier.hash and earlier.status == "enrolled" else []
+        known = [current.hash, *taken] if current and not is_retired else []
+        entry, digest = self._read(sent, known)
+        if candidate.late and self._rules.late == "exclude":
+            return self._leave_out(candidate, sent, current, digest)
+        if current and self._is_outdated(candidate, sent, digest, is_new=digest not in known):
+            candidate.notes.append("A later attempt is enrolled already, and stays.")
+            return _Outcome(candidate, "kept", current)
+        if isinstance(entry, ArenaError):
+            return _Outcome(candidate, _blame(entry), current, str(entry))
+        if digest in known:
+            return _Outcome(candidate, "unchanged", current, hash=digest)
+        if current and candidate.key in self._unpinned:
+            reason = (
+                f"{current.name} is a reference bot, and a new version would move everyone's "
+                f'score. To take this upload, write "{current.label}" under [reference].'
+            )
+            return _Outcome(candidate, "refused", current, reason, digest)
+        return entry
+
+    def _read(self, sent: HandIn, known: list[str]) -> tuple[Entry | ArenaError, str | None]:
+        """With its hash. A lone script is the same under any name, so it may get a `known` one."""
+        try:
+            entry = sent.read()
+        except ArenaError as error:
+            return error, None
+        snapshots, own = self._home.snapshots, list(entry.snapshot.files.values())
+        self.copies.note_code(entry.snapshot)
+        if entry.snapshot.hash in known:
+            snapshots.keep(entry.snapshot, durably=True)  # This mends a damaged copy.
+        elif len(own) == 1:
+            for digest in known:
+                with suppress(ArenaError):
+                    if own == list(snapshots.fetch(digest, sent.entry).files.values()):
+                        return entry, digest
+        return entry, entry.snapshot.hash
+
+    def _is_outdated(
+        self, candidate: Candidate, sent: HandIn, digest: str | None, *, is_new: bool
+    ) -> bool:
+        """Whether an attempt that counts is known to have come after this one."""
+        log = self._log[candidate.key]
+        counted = [each for each in log if each.version_id and not is_left_out(each, self._rules)]
+        # Files with no time came no later than their first import.
+        seen = (each.created for each in counted if each.hash == digest)
+        serial, time = sent.last.serial, candidate.submitted or max(seen, default=None)
+        return any(
+            (serial is not None and each.layout == self._layout and (each.order or 0) > serial)
+            or (
+                is_new and time is not None and each.hash != digest and (each.submitted or 0) > time
+            )
+            for each in counted
+        )
+
+    def _leave_out(
+        self, candidate: Candidate, sent: HandIn, current: Version | None, digest: str | None
+    ) -> _Outcome:
+        """It may have been enrolled before the organiser chose to leave late entries out."""
+        reason = f"{how_late(candidate, self._rules)} Late entries are left out."
+        accepted = [each for each in self._log[candidate.key] if each.version_id]
+        on_time = [
+            each.hash or ""
+            for each in accepted
+            if not is_left_out(each, self._rules)
+            and (each.hash, each.entry, each.order) != (digest, sent.entry, sent.last.serial)
+        ]
+        if current and current.hash in {digest, *(each.hash for each in accepted)} - {*on_time}:
+            if on_time:
+                current, _ = self._bots.enrol(self._submission(candidate, on_time[-1]))
+            else:
+                self._bots.retire(current.name, self._game)
+                reason += f" {_TAKEN_OUT}"
+        return _Outcome(candidate, "refused", current, reason, digest)
+
+    def _absent(self, candidate: Candidate, current: Version | None) -> _Outcome:
+        earlier = candidate.earlier
+        if earlier and earlier.status != "missing" and earlier.folder != self._place:
+            fate: Fate = "kept" if earlier.status == "enrolled" else earlier.status
+            if current or fate != "kept":
+                return _Outcome(candidate, fate, current, earlier.reason, earlier.hash)
+        if current:
+            candidate.notes.append(_GONE)
+            return _Outcome(candidate, "kept", current)
+        return _Outcome(candidate, "missing", None)
+
+    def _judge(
+        self, candidate: Candidate, entry: Entry, verdict: Accepted | ArenaError
+    ) -> _Outcome:
+        digest, home = entry.snapshot.hash, self._home
+        candidate.notes += notes_on(entry)
+        if isinstance(verdict, ArenaError):
+            reason, match = str(verdict), None
+            if isinstance(verdict, FailedTryout):
+                same = [each.match for each in self._log[candidate.key] if each.hash == digest]
+                match, causes = keep_refusal(
+                    home.store.matches,
+                    home.snapshots,
+                    self._table,
+                    entry,
+                    verdict.tryout,
+                    earlier=next(filter(None, reversed(same)), None),
+                )
+                reason = "\n".join([f"Its try-out failed: {reason}", *causes])
+                candidate.notes.append(f"`arena replay {match}` shows its try-out.")
+            current = self._current(candidate)
+            return _Outcome(candidate, _blame(verdict), current, reason, digest, match)
+        if verdict.tryout:
+            self.copies.note_try_out(verdict.version, verdict.tryout.result)
+        return _Outcome(candidate, verdict.change, verdict.version, hash=digest)
+
+    def _log_attempt(self, outcome: _Outcome) -> None:
+        candidate = outcome.candidate
+        version = outcome.version if outcome.status == "enrolled" else None
+        if candidate.sent is None or outcome.fate in ("kept", "retired"):
+            return
+        if version and version.hash != outcome.hash:
+            return  # It was logged before a version that was submitted by hand overtook it.
+        attempt = Attempt(
+            *(self._game, candidate.name, candidate.owner, candidate.entry, outcome.hash),
+            status=outcome.status,
+            reason=storable(outcome.reason),
+            version_id=version.id if version else None,
+            match=outcome.match,
+            layout=self._layout,
+            order=candidate.sent.last.serial,
+            submitted=candidate.submitted,
+            late=candidate.late,
+        )
+        if attempt not in self._log[candidate.key]:
+            self._home.store.entrants.log(attempt)
+
+    def _withdrawn(self) -> Iterator[_Outcome]:
+        """Bots that came from this folder, and are now neither in it nor on the roster."""
+        named = {candidate.key for candidate in self.candidates}
+        for upload in self._bots.uploads(self._game):
+            key = name_key(upload.name)
+            enrolment = self._enrolled.get(key) if upload.version_id else None
+            if enrolment and upload.folder == self._place and key not in named:
+                named.add(key)
+                bot, notes = enrolment.version, [] if enrolment.retired else [_GONE]
+                candidate = Candidate(name=bot.name, owner=bot.owner, alias=bot.alias, notes=notes)
+                yield _Outcome(candidate, "retired" if enrolment.retired else "kept", bot)
+
+    def _remember(self, outcomes: Sequence[_Outcome]) -> None:
+        """This import's word replaces that of earlier ones on the same folder, name or owner."""
+        fresh = {
+            (each.candidate.key, each.candidate.owner): self._upload(each) for each in outcomes
+        }
+        names = {key for key, _ in fresh if key}
+        owners = {name_key(each.owner or "") for each in self.candidates if each.rows}
+        settled = {each.owner for each in self.candidates if each.private} | {
+            *self._register.dropped
+        }
+
+        def still_holds(upload: Upload) -> bool:
+            if name_key(upload.name) in names:
+                return False
+            if upload.status != "missing":
+                return upload.folder != self._place or bool(upload.owner and not self._has_roster)
+            here = upload.folder == self._place or name_key(upload.owner or "") in owners
+            return upload.owner not in settled and not (self._has_roster and here)
+
+        with self._home.store.database.session(write=True):  # Others may have imported meanwhile.
+            stored = self._bots.uploads(self._game)
+            uploads = [*filter(still_holds, stored), *fresh.values()]
+            if set(uploads) != set(stored):
+                self._bots.set_uploads(self._game, uploads)
+
+    def _upload(self, outcome: _Outcome) -> Upload:
+        candidate, earlier, fate = outcome.candidate, outcome.candidate.earlier, outcome.fate
+        upload = Upload(
+            name=candidate.name,
+            folder=self._place,
+            owner=candidate.owner,
+            alias=candidate.alias,
+            status="missing" if fate == "missing" else outcome.status,
+            reason=storable(outcome.reason),
+            hash=outcome.hash,
+            version_id=outcome.version.id if outcome.version else None,
+        )
+        if earlier and candidate.sent and fate == "kept":
+            return replace(earlier, owner=candidate.owner, alias=candidate.alias)
+        if earlier and candidate.sent is None and fate != "missing":
+            return replace(upload, folder=earlier.folder, hash=earlier.hash)
+        return upload
 
 
-def _next_commands(space: Workspace, config: MatchConfig, outcomes: Sequence[Outcome]) -> list[str]:
+def _blame(error: ArenaError) -> Fate:
+    return "untried" if isinstance(error, HostError | Busy) else "refused"
+
+
+def _next_commands(space: Workspace, config: MatchConfig, entries: Sequence[EntryRow]) -> list[str]:
     """A few who come after a tournament catch up alone. Many need a tournament for all."""
     store, flags = space.home.store, space.settings_flags(config)
-    fresh = [each.version for each in outcomes if each.fate in ("new", "updated") and each.version]
+    fresh = [each.detail for each in entries if each.status in ("new", "updated") and each.detail]
     fresh = [each for each in fresh if not each.disqualified]
     others = sum(not each.version.sample for each in store.bots.enrolments(config.game_name))
     has_played = any(
@@ -141,10 +476,8 @@ def _next_commands(space: Workspace, config: MatchConfig, outcomes: Sequence[Out
     return [space.command("tournament", *each, *flags, with_settings=True) for each in words]
 
 
-def _row(outcome: Outcome) -> EntryRow:
+def _row(outcome: _Outcome) -> EntryRow:
     candidate, version, notes = outcome.candidate, outcome.version, list(outcome.candidate.notes)
-    if outcome.fate == "retired" and candidate.sent:
-        notes.append("It is retired, and stays so. `arena submit` brings it back.")
     if version and version.disqualified:
         notes.append("It is disqualified, and stays so.")
     return EntryRow(
@@ -152,7 +485,7 @@ def _row(outcome: Outcome) -> EntryRow:
         bot=candidate.name or None,
         owner=candidate.owner,
         alias=candidate.alias,
-        on_roster=candidate.row is not None,
+        on_roster=bool(candidate.rows),
         status=outcome.fate,
         version=version.number if version else None,
         hash=outcome.hash,

@@ -3,11 +3,13 @@
 import time
 from collections.abc import Sequence
 
-from arena.course.importing.download.parts import HandIn, read_time
-from arena.course.importing.listing import Candidate
+from arena.course.importing.download import HandIn
+from arena.course.importing.layouts import read_time
+from arena.course.importing.people import Candidate
+from arena.course.roster import RosterRow
 from arena.errors import InvalidInput
 from arena.model.entrants import Attempt
-from arena.model.entry_rules import EntryRules
+from arena.settings import EntryRules
 from arena.wording import duration
 from arena_protocol.options import OptionError
 from arena_protocol.text import plural, printable
@@ -17,7 +19,9 @@ def settle_lateness(candidates: Sequence[Candidate], rules: EntryRules) -> list[
     """Returns warnings."""
     closes, untimed, unreadable = rules.closes, 0, ""
     for candidate in filter(lambda each: each.sent, candidates):
-        judged = [_judge(candidate, sent, rules) for sent in candidate.attempts]
+        # A row that was matched by name alone may be from another assignment.
+        rows = [row for row in candidate.rows if row.submitted and not candidate.by_name]
+        judged = [_judge(sent, rows, rules) for sent in candidate.attempts]
         on_time = [at for at, (_, late) in enumerate(judged) if not late]
         if rules.late == "exclude" and on_time and judged[-1][1]:
             candidate.notes.append("Its latest attempt is late, so an earlier one counts.")
@@ -26,9 +30,9 @@ def settle_lateness(candidates: Sequence[Candidate], rules: EntryRules) -> list[
         candidate.notes += candidate.attempts[-1].notes
         if candidate.late and rules.late == "count":
             candidate.notes.append(f"{how_late(candidate, rules)} It counts.")
-        if candidate.submitted is None and candidate.attempts[-1].late is None:
+        if candidate.submitted is None and candidate.attempts[-1].last.late is None:
             untimed += 1
-            for row in candidate.times:
+            for row in rows:
                 unreadable = (
                     f' {row.where} has "{printable(row.submitted):.60}", which is no such time.'
                 )
@@ -59,13 +63,13 @@ def _is_late(submitted: float | None, flagged: bool, rules: EntryRules) -> bool:
     return flagged if submitted is None or closes is None else submitted > closes
 
 
-def _judge(candidate: Candidate, sent: HandIn, rules: EntryRules) -> tuple[float | None, bool]:
-    times = [sent.time] if sent.time else [read_time(row.submitted) for row in candidate.times]
+def _judge(sent: HandIn, rows: Sequence[RosterRow], rules: EntryRules) -> tuple[float | None, bool]:
+    times = [sent.last.time] if sent.last.time else [read_time(row.submitted) for row in rows]
     try:
-        what = f"The time of {printable(sent.items[0])}"
+        what = f"The time of {sent.entry}"
         submitted = max((rules.seconds(each, what) for each in times if each), default=None)
     except OptionError as error:
         if rules.deadline:
             raise InvalidInput(str(error)) from None
         submitted = None
-    return submitted, _is_late(submitted, bool(sent.late), rules)
+    return submitted, _is_late(submitted, bool(sent.last.late), rules)
