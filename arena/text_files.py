@@ -70,9 +70,10 @@ def _read(data: bytes, codec: str, name: str, advice: str) -> str:
         before, zero, after = text.rstrip("\0").partition("\0")
         if not zero:
             return text
+        after = zero + after
     *above, start = plain_text(before).split("\n")
     line = start[-_SHOWN_CHARS:] + plain_text(after[:_SHOWN_CHARS]).partition("\n")[0]
-    shown = printable(line.replace("\0", ""))
+    shown = printable(line)
     raise InvalidInput(
         f'{name} is not {codec.upper()} text. Line {len(above) + 1:,} reads "{shown}". {advice}'
     )

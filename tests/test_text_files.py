@@ -38,7 +38,7 @@ def test_a_code_page_is_never_guessed(encoding, name):
 @pytest.mark.parametrize(
     ("data", "encoding", "words"),
     [
-        ("ab\n".encode("utf-16-le"), None, 'not UTF-8 text. Line 1 reads "ab"'),
+        ("ab\n".encode("utf-16-le"), None, r'not UTF-8 text. Line 1 reads "a\x00b\x00"'),
         ("a\nb".encode("utf-16")[:-1], None, "not UTF-16-LE text. Line 2"),
         (codecs.BOM_UTF8 + b"Zo\xeb", "cp1252", "not UTF-8 text. Line 1"),
         (b"\x1b[2J" + b"\xff" * 9999, None, "not UTF-8 text. Line 1"),
