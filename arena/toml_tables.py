@@ -1,5 +1,6 @@
 """The base of the models of arena.toml and bot.toml, and their refusals in a user's words."""
 
+import threading
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -21,6 +22,8 @@ _WANTED = {
     "bool_type": "true or false",
     "string_type": "text, in quotes",
 }
+# A model's validator is built at its first use, and not every pydantic guards that with a lock.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class Table(BaseModel):
@@ -31,8 +34,10 @@ class Table(BaseModel):
     @classmethod
     def read(cls, data: bytes, name: str) -> Self:
         """`name` is what a refusal calls the file."""
+        table = read_toml(data, name)
         try:
-            return cls.model_validate(read_toml(data, name))
+            with _ONE_AT_A_TIME:
+                return cls.model_validate(table)
         except ValidationError as error:
             raise InvalidInput(f"{name}: {printable(_explain(error.errors()[0]))}") from None
 
