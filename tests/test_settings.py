@@ -1,16 +1,18 @@
 import codecs
 import subprocess
 import sys
+import textwrap
 from dataclasses import replace
 from decimal import Decimal
 
 import pytest
 
+from arena import Arena
 from arena.errors import ArenaError
 from arena.model.marking import MarkingRule, Point
 from arena.settings import Schedule, find_settings, read_settings
 from arena.tournament.proposal import merge_schedules
-from tests.course.contest import bot
+from tests.command import FIRST_MOVE_BOT
 
 WHOLE = """\
 game = "startups"
@@ -177,16 +179,15 @@ def test_the_bots_environment_decides_their_packages(arena):
     environment = arena.folder / "bots-env"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
     (next(environment.glob("lib/python*/site-packages")) / "granted.py").write_text("")
-    for package in ("granted", "rich"):
-        arena.write(f"uploads/uses_{package}.py", f"import {package}\n{bot()}")
+    source = textwrap.dedent(FIRST_MOVE_BOT)
+    bots = [
+        arena.write(f"uses_{name}.py", f"import {name}{source}") for name in ("granted", "rich")
+    ]
 
-    def reasons():
-        found = arena.json("import", "uploads", "--rounds", 1, "--workers", 1)
-        return {entry["bot"]: entry["reason"] for entry in found["entries"]}
+    def faults(settings):
+        file = arena.write("arena.toml", settings)
+        record = Arena(arena.home).match(*bots, "random", rounds=1, settings=file)
+        return [bool(seat["fault"]) for seat in record["seats"]]
 
-    arena.write("arena.toml", 'python = "bots-env"')
-    chosen = reasons()
-    assert chosen["uses_granted"] is None
-    assert "No module named 'rich'" in chosen["uses_rich"]
-    arena.write("arena.toml", "")
-    assert reasons()["uses_rich"] is None
+    assert faults('python = "bots-env"') == [False, True, False]
+    assert faults("") == [True, False, False]

@@ -39,9 +39,3 @@ class BotFacts:
     @property
     def public_name(self) -> str:
         return self.alias or self.name
-
-
-def check_url(given: object) -> str:  # TEMPORARY: import it from arena.settings.
-    from arena.settings import check_url
-
-    return check_url(given)

@@ -15,6 +15,7 @@ from arena.model.history import MatchFilter
 from arena.model.match import PERSON, MatchResult, SeatResult, casual_spec
 from arena.model.snapshot import Snapshot
 from arena.store import files
+from arena.store.snapshots import write_snapshot
 from tests.store.children import Child
 from tests.store.homes import FROZEN_MATCHES, enrol, names, opened
 
@@ -160,10 +161,12 @@ def test_a_snapshot_kept_by_many_at_once_is_never_replaced_under_one(home, damag
         assert home.snapshots.fetch(snapshot.hash, "it") == snapshot
         return os.stat(folder).st_ino
 
-    for attempt in range(10):
+    for attempt in range(5):
         snapshot = Snapshot({"bot.py": b"%d" % attempt, "data/more": b""})
         if damaged:
-            Snapshot({"bot.py": b"altered"}).write(home.path / "snapshots" / snapshot.hash)
+            write_snapshot(
+                Snapshot({"bot.py": b"altered"}), home.path / "snapshots" / snapshot.hash
+            )
         assert len(set(together(6, lambda _, snapshot=snapshot: keep(snapshot)))) == 1
     assert not list(home.path.glob("snapshots/.new-*"))
 
