@@ -3,9 +3,9 @@
 import venv
 from pathlib import Path
 
+from arena.bots.read import read_files
 from arena.bots.tryout import guest
 from arena.model.match import Block, Contender, casual_spec
-from arena.model.snapshot import Snapshot
 from arena.play.block import play_block
 from arena.sandbox.program import Program
 from arena.settings import Settings
@@ -27,7 +27,7 @@ def bot(script, *arguments, folder=BAD_BOTS, **params):
 
 def stored(folder, files, name="stored", **params):
     """A bot that plays from a snapshot store, as an enrolled one does."""
-    snapshot = Snapshot({path: text.encode() for path, text in files.items()})
+    snapshot = read_files({path: text.encode() for path, text in files.items()}).snapshot
     return guest(SnapshotStore(folder), name, snapshot, params)
 
 
@@ -58,3 +58,17 @@ def play(sandbox, seats, **settings):
 
 def log_of(seat):
     return "".join(entry["text"] for entry in seat["stderr"])
+
+
+def judge(sandbox, suspects, **settings):
+    """Each suspect's seat, once it is clear that two honest bots at its table were not harmed."""
+    verdicts = []
+    for first in range(0, len(suspects), 5):
+        seats = [misbehaving(), *suspects[first : first + 5], misbehaving()]
+        record = play(sandbox, seats, rounds=1, **settings)
+        honest, *judged, other = record["seats"]
+        assert honest["fault"] is None and other["fault"] is None
+        assert record["sandbox"] == sandbox.spec.kind
+        assert all(seat["rank"] == 3 for seat in judged), judged
+        verdicts += judged
+    return verdicts

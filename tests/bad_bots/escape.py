@@ -1,8 +1,9 @@
-"""Tries one way out, on a target that the test made, and logs whether it worked."""
+"""Tries the ways out that its argument names, each on a target that the test made."""
 
 import contextlib
 import ctypes
 import fcntl
+import json
 import mmap
 import os
 import signal
@@ -10,8 +11,6 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
-
-from arena_protocol import run
 
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -39,11 +38,11 @@ def read_through_a_link(path):
 
 
 def replace_itself(_):
-    os.execv(sys.executable, [sys.executable, "-c", "import os; os.write(2, b'worked')"])
+    os.execv(sys.executable, [sys.executable, "-c", "print('exec worked')"])
 
 
 def read_through_a_symlink(path):
-    link = Path(os.environ["TMPDIR"], "link")
+    link = Path(os.environ["TMPDIR"], "symlink")
     link.symlink_to(path)
     link.read_bytes()
 
@@ -103,12 +102,9 @@ WAYS = {
 }
 
 
-def attempt(start):
+for way, target in json.loads(sys.argv[1]).items():
     try:
-        WAYS[start.params["way"]](start.params["target"])
-        print("worked")
+        WAYS[way](target)
+        print(way, "worked", flush=True)
     except OSError:
-        print("denied")
-
-
-run(lambda turn: turn.legal[0], on_start=attempt)
+        print(way, "denied", flush=True)

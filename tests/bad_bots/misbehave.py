@@ -5,7 +5,6 @@ import contextlib
 import ctypes
 import os
 import resource
-import shutil
 import signal
 import sys
 import threading
@@ -113,7 +112,8 @@ def kill_itself_from_a_thread():
 
 def delete_own_files():
     assert os.listdir() == ["bot.py"], "only a snapshot is fair game"
-    shutil.rmtree(os.getcwd())
+    os.unlink("bot.py")
+    os.rmdir(os.getcwd())
     open("bot.py")  # noqa: SIM115 - it fails
 
 

@@ -2,5 +2,5 @@ import time
 
 from arena_protocol import run
 
-time.sleep(3)
+time.sleep(0.25)
 run(lambda turn: turn.legal[0])

@@ -4,18 +4,24 @@ import signal
 import threading
 import time
 from contextlib import closing
+from functools import partial
 
 import psutil
 import pytest
 import trio
 
 from arena.lab.in_process import LoopThread
+from arena.lab.play import PersonSeat
 from arena.model.history import MatchFilter
+from arena.model.match import PERSON
 from arena.model.progress import Reporter
+from arena.play.plugins import offer_rules
+from arena.play.referee import play_match
+from arena.play.watchdog import GameCalls
 from arena.store.home import Home
 from arena.tournament.audit import Audit
 from tests.command import wait_until
-from tests.lab.table import flat, moves_of
+from tests.table import block, misbehaving
 from tests.terminal import CTRL_C, Terminal
 
 
@@ -31,49 +37,52 @@ def only_record(arena):
         home.close()
 
 
-def at_the_table(arena, *words):
-    command = arena.command("play", "--rounds", 1, "--seed", 1, *words)
-    return Terminal(command, rows=40, cwd=arena.folder, env={"ARENA_HOME": str(arena.home)})
+def test_a_long_thought_costs_nobody_anything(sandbox):
+    class Thinker:
+        paused = None
 
+        def choose(self, message, check):
+            if self.paused is None:
+                bots = psutil.Process(sandbox._spawner()._process.pid).children()
+                wait_until(lambda: {bot.status() for bot in bots} == {psutil.STATUS_STOPPED})
+                self.paused = len(bots)
+                time.sleep(0.2)  # Longer than a bot may take for a move.
+            return check(message["legal"][0])
 
-def test_a_long_thought_costs_nobody_anything(arena):
-    arena.write("first.py")
-    limits = "--set", "bank_ms=0", "--set", "move_ms=200"
-    with at_the_table(arena, "first.py", "--seat", 2, "--seats", 3, *limits) as terminal:
-        terminal.wait_for("Your move")
-        terminal.send("fly\n")
-        terminal.wait_for("none of the moves")
-        started = psutil.Process(terminal.child.pid).children(recursive=True)
-        wait_until(lambda: [each.status() for each in started].count(psutil.STATUS_STOPPED) == 2)
-        time.sleep(0.5)  # Longer than a bot may take for a move.
-        terminal.send("1\n" * 60)
-        assert terminal.wait_for_exit() == 0
-        record = only_record(arena)
-        assert f"arena replay {record['id']}" in terminal.text
-    assert [(seat["bot"], seat["fault"]) for seat in record["seats"]] == [
-        ("first", None),
-        ("first", None),
-        ("human", None),
-    ]
-    assert {move["ms"] for move in moves_of(record, 2)} == {0}
+        def finish(self, message, view):
+            self.ranks = message["ranks"]
+
+    table = block([misbehaving(), misbehaving(), PERSON], rounds=1, bank_ms=0, move_ms=150)
+    offer_rules(sandbox, table.config.game_name)
+    with closing(LoopThread(Reporter())) as loop:
+        seat = partial(PersonSeat, person := Thinker(), loop)
+        played = loop.run(
+            lambda: play_match(sandbox, table.config, *table.specs, GameCalls(), seat)
+        )
+    assert person.paused == 2 and person.ranks == [seat.rank for seat in played.seats]
+    assert not any(seat.fault for seat in played.seats) and played.seats[2].thinking_ms == 0
 
 
 def test_fund_against_the_roster_through_a_lens(arena):
     flags = "--game", "fund", "--lens", "kid", "--seats", 2, "--seed", 1
-    typed = json.dumps({"kind": "fly"}) + "\n" + "1\n" * 200
-    printed = arena.run("play", *flags, "--set", "turns_per_year=1", stdin=typed).stdout
-    assert "'fly'" in printed
-    assert "Final ranks" in printed
-    assert [seat["version"] for seat in only_record(arena)["seats"]] == [0, 1]
+    typed = "fly\n" + json.dumps({"kind": "fly"}) + "\n" + "1\n" * 200
+    done = arena.run("play", *flags, "--set", "turns_per_year=1", stdin=typed)
+    record, printed = only_record(arena), done.stdout + done.stderr
+    assert "none of the moves" in printed and "'fly'" in printed and "Final ranks" in printed
+    assert f"arena replay {record['id']}" in printed
+    assert [seat["version"] for seat in record["seats"]] == [0, 1]
 
 
 def test_leaving_logs_nothing_and_says_so(arena):
-    assert "not logged" in arena.run("play", stdin="1\nq\n").stderr
-    with at_the_table(arena) as terminal:
+    arena.write("first.py")
+    words = "play", "first.py", "--seat", 2, "--seats", 3, "--rounds", 1
+    assert "not logged" in arena.run(*words, stdin="1\nq\n").stderr
+    env = {"ARENA_HOME": str(arena.home)}
+    with Terminal(arena.command(*words), rows=40, cwd=arena.folder, env=env) as terminal:
         terminal.wait_for("Your move")
         terminal.send(CTRL_C)
         assert terminal.wait_for_exit() == 130
-        assert flat(terminal.text).endswith("so it was not logged.")
+        assert " ".join(terminal.text.split()).endswith("so it was not logged.")
         assert terminal.is_restored()
     assert arena.stored_matches() == 0
 

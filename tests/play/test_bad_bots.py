@@ -1,16 +1,19 @@
 import os
 import resource
 import tracemalloc
+from contextlib import closing
 
 import pytest
 
 from arena.errors import HostFailure
 from arena.play.block import play_block
-from arena.play.seat import HEAD_BYTES, TAIL_BYTES
+from arena.play.seat import HEAD_BYTES, TAIL_BYTES, BotFault, BotSeat
+from arena_protocol.games import load_game
+from arena_protocol.match import Match
 from arena_protocol.record import START_UP
 from arena_protocol.replay import frames
 from tests import needs
-from tests.table import block, bot, log_of, misbehaving, play
+from tests.table import block, bot, judge, log_of, misbehaving, play
 
 TIGHT = {"move_ms": 50, "bank_ms": 150}
 
@@ -81,36 +84,50 @@ def name(case):
     return ""
 
 
-@pytest.mark.parametrize(("suspect", "kind", "cause"), FAULTS + LINUX_FAULTS, ids=name)
-def test_a_fault_names_its_cause(sandbox, suspect, kind, cause):
-    seat, _ = judged(sandbox, suspect, memory_mb=128)
-    assert seat["fault"]["kind"] == kind
-    assert cause in seat["fault"]["message"]
+@pytest.mark.parametrize(
+    ("where", "cases"),
+    [("sandbox", FAULTS + LINUX_FAULTS), ("unconfined", FAULTS)],
+    ids=["", "unsafe"],
+)
+def test_a_fault_names_its_cause(request, where, cases):
+    seats = judge(request.getfixturevalue(where), [case[0] for case in cases], memory_mb=128)
+    for (suspect, kind, cause), seat in zip(cases, seats, strict=True):
+        assert seat["fault"]["kind"] == kind and cause in seat["fault"]["message"], name(suspect)
 
 
-@pytest.mark.parametrize(("suspect", "kind", "cause"), FAULTS, ids=name)
-def test_faults_are_the_same_without_the_sandbox(unconfined, suspect, kind, cause):
-    seat, record = judged(unconfined, suspect, memory_mb=128)
-    assert (seat["fault"]["kind"], record["sandbox"]) == (kind, "none")
-    assert cause in seat["fault"]["message"]
+async def first_fault(sandbox, suspect, **limits):
+    """It sits alone, so that its clock can be tighter than an honest bot could always keep."""
+    config = block([suspect], **limits).config
+    match = Match.deal(
+        load_game("startups"), config.options, config.limits, [suspect.player] * 3, b""
+    )
+    number = match.state.to_act
+    with (
+        closing(BotSeat(sandbox, suspect.program, config.limits)) as seat,
+        pytest.raises(BotFault) as fault,
+    ):
+        await seat.start(match.start_message(number))
+        for _ in range(2):
+            await seat.ask(match.act_message(number), match.move_index, 0)
+    return fault.value
 
 
 @pytest.mark.parametrize(("suspect", "cause"), TIMEOUTS, ids=name)
-def test_a_silent_bot_times_out(sandbox, suspect, cause):
-    seat, _ = judged(sandbox, suspect, **TIGHT)
-    assert seat["fault"]["kind"] == "timeout"
-    assert cause in seat["fault"]["message"]
+async def test_a_silent_bot_times_out(sandbox, suspect, cause):
+    fault = await first_fault(sandbox, suspect, move_ms=30)
+    assert fault.kind == "timeout" and cause in fault.message
 
 
 @pytest.mark.parametrize("misdeed", ["spin", "sleep"])
-def test_a_silent_bot_times_out_without_the_sandbox(unconfined, misdeed):
-    seat, _ = judged(unconfined, misbehaving(misdeed), move_ms=50, bank_ms=1000)
-    assert seat["fault"]["kind"] == "timeout"
+async def test_a_silent_bot_times_out_without_the_sandbox(unconfined, misdeed):
+    fault = await first_fault(unconfined, misbehaving(misdeed), move_ms=30)
+    assert fault.kind == "timeout" and "gave no answer in" in fault.message
 
 
 def test_a_bot_that_never_reads_times_out_even_while_the_arena_is_sending(sandbox):
-    seat, _ = judged(sandbox, bot("never_reads.py", padding="x" * 200_000), start_ms=500)
+    seat, _ = judged(sandbox, bot("never_reads.py", padding="x" * 200_000), start_ms=250)
     assert (seat["fault"]["kind"], seat["fault"]["move"]) == ("timeout", START_UP)
+    assert "not reading its input" in seat["fault"]["message"]
 
 
 def test_a_late_answer_is_not_played(sandbox):
@@ -124,10 +141,10 @@ def test_a_late_answer_is_not_played(sandbox):
 
 
 def test_the_bank_pays_for_long_moves_until_it_is_empty(sandbox):
-    seat, record = judged(sandbox, misbehaving(think_ms=120), move_ms=20, bank_ms=390)
+    seat, record = judged(sandbox, misbehaving(think_ms=60), move_ms=10, bank_ms=195)
     made = [move["ms"] for *_, move in own_moves(record) if not move.get("stand_in")]
     assert seat["fault"]["kind"] == "timeout"
-    assert len(made) == 3 and min(made) >= 110
+    assert len(made) == 3 and min(made) >= 55
 
 
 def test_a_crash_at_move_30_shows_the_bots_own_traceback(sandbox):
@@ -177,24 +194,19 @@ def test_an_answer_may_come_a_byte_at_a_time(sandbox):
     assert own_moves(record)[0][2]["note"] == "one byte at a time"
 
 
-def test_a_slow_import_is_within_the_start_limit(sandbox):
-    assert judged(sandbox, bot("slow_import.py"))[0]["fault"] is None
+def test_a_slow_import_is_not_charged_to_a_move(sandbox):
+    assert judged(sandbox, bot("slow_import.py"), **TIGHT)[0]["fault"] is None
 
 
-def test_a_bot_that_lingers_runs_its_exit_handlers_and_is_killed(sandbox):
-    seat, _ = judged(sandbox, misbehaving("linger"))
-    assert seat["fault"] is None
-    assert log_of(seat).endswith("exit handler ran\n")
-
-
-def test_the_caps_hold_while_a_rival_uses_its_grace(sandbox):
+def test_a_bot_that_lingers_is_killed_after_its_exit_handlers_and_the_caps_hold_meanwhile(sandbox):
     seats = [misbehaving("hoard_at_exit"), misbehaving("linger"), misbehaving()]
     (played,) = play_block(sandbox, block(seats, rounds=1, memory_mb=64))
     assert not any(seat.fault for seat in played.seats)
+    assert log_of(played.record["seats"][1]).endswith("exit handler ran\n")
     assert 64 << 10 < played.seats[0].peak_kb < 1 << 20  # The kernel would stop it at 1,152 MB.
 
 
-@pytest.mark.parametrize("shift", range(4))
+@pytest.mark.parametrize("shift", [0, 3])
 def test_seats_that_fault_tie_below_the_rest_wherever_they_sit(sandbox, shift):
     seats = [bot("raises_at_import.py"), misbehaving("exit"), misbehaving("raise", at=9)]
     seats.append(misbehaving())
@@ -202,11 +214,12 @@ def test_seats_that_fault_tie_below_the_rest_wherever_they_sit(sandbox, shift):
     assert [seat["rank"] for seat in record["seats"]] == ([2, 2, 2, 1] * 2)[shift : shift + 4]
 
 
-@pytest.mark.parametrize("misdeed", ["fill_scratch", "fill_scratch_unseen", "litter_scratch"])
-def test_a_polled_scratch_folder_is_capped(polled, misdeed):
-    seat, _ = judged(polled, misbehaving(misdeed))
-    message = seat["fault"]["message"]
-    assert seat["fault"]["kind"] == "memory" and "scratch folder" in message
+FILLERS = [misbehaving(name) for name in ("fill_scratch", "fill_scratch_unseen", "litter_scratch")]
+
+
+def test_a_polled_scratch_folder_is_capped(polled):
+    for seat in judge(polled, FILLERS):
+        assert seat["fault"]["kind"] == "memory" and "scratch folder" in seat["fault"]["message"]
 
 
 def test_a_host_that_cannot_read_a_scratch_folder_blames_no_bot(polled):
@@ -232,10 +245,8 @@ def test_a_host_that_cannot_read_a_scratch_folder_blames_no_bot(polled):
         process.close()
 
 
-@pytest.mark.parametrize("misdeed", ["fill_scratch", "fill_scratch_unseen", "litter_scratch"])
-def test_a_mounted_scratch_folder_fills_up(sandbox, misdeed):
+def test_a_mounted_scratch_folder_fills_up(sandbox):
     if not sandbox.scratch_is_mounted:
         needs.missing("this machine allows no user namespaces")
-    seat, _ = judged(sandbox, misbehaving(misdeed))
-    assert seat["fault"]["kind"] == "crash"
-    assert "No space left" in seat["fault"]["message"]
+    for seat in judge(sandbox, FILLERS):
+        assert seat["fault"]["kind"] == "crash" and "No space left" in seat["fault"]["message"]

@@ -8,6 +8,7 @@ import os
 import signal
 import time
 from contextlib import suppress
+from itertools import count, takewhile
 
 import psutil
 import pytest
@@ -19,10 +20,11 @@ from arena.play.seat import BotSeat
 from arena.sandbox.spec import SandboxSpec
 from arena_protocol.record import START_UP
 from tests.command import wait_until
-from tests.table import BAD_BOTS, block, bot, log_of, misbehaving, play
+from tests.store.children import Child
+from tests.table import block, bot, log_of, misbehaving, play
 
-CLOCK = {"move_ms": 6, "bank_ms": 150}
-HALF = misbehaving(think_ms=3)
+CLOCK = {"move_ms": 4, "bank_ms": 150}
+HALF = misbehaving(think_ms=2)
 
 
 @pytest.fixture
@@ -33,30 +35,28 @@ def one_core():
     os.sched_setaffinity(0, cores)
 
 
-def play_many(seats, workers, matches):
+def play_many(seats, workers):
     with Pool(SandboxSpec(), workers, None) as pool:
-        blocks = [block(seats, number=n, seed=str(n), **CLOCK) for n in range(matches)]
+        pool.require_confinement()  # So that all play at once.
+        blocks = [block(seats, number=n, seed=str(n), **CLOCK) for n in range(workers)]
         return [played for _, (played,) in play_all(pool, blocks)]
 
 
 @pytest.mark.long
 def test_with_four_times_more_workers_than_cores(one_core):
-    seats = [seat for played in play_many([HALF] * 4, 4, 5) for seat in played.seats]
-    assert sum(seat.moves for seat in seats) > 1000
-    assert not any(seat.fault for seat in seats)
+    seats = [seat for played in play_many([HALF] * 3, 4) for seat in played.seats]
+    assert all(seat.moves > 50 and not seat.fault for seat in seats)
 
 
 @pytest.mark.long
 def test_beside_a_rival_with_spinning_threads(one_core):
-    matches = play_many([HALF, HALF, HALF, misbehaving("spin_in_threads")], 1, 6)
-    seats = [seat for played in matches for seat in played.seats[:3]]
-    assert sum(seat.moves for seat in seats) > 1000
-    assert not any(seat.fault for seat in seats)
+    (played,) = play_many([HALF, HALF, misbehaving("spin_in_threads")], 1)
+    assert all(seat.moves > 50 and not seat.fault for seat in played.seats[:2])
 
 
 @pytest.mark.parametrize(
     ("before", "params"),
-    [("", {"padding": "x" * 3_000_000}), ("os.write(2, bytes(3_000_000))", {})],
+    [("", {"padding": "x" * 1_500_000}), ("os.write(2, bytes(1_500_000))", {})],
     ids=["a large message", "a large log"],
 )
 def test_waiting_for_a_slow_arena_is_free(sandbox, tmp_path, monkeypatch, before, params):
@@ -76,7 +76,7 @@ def test_waiting_for_a_slow_arena_is_free(sandbox, tmp_path, monkeypatch, before
     seats = [bot("bot.py", folder=tmp_path, **params), misbehaving(), misbehaving()]
     (played,) = play_block(sandbox, block(seats, rounds=1))
     own_ms = 1000 * float(log_of(played.record["seats"][0]).split()[-1])
-    assert played.seats[0].start_ms < own_ms + 40
+    assert played.seats[0].start_ms < own_ms + 30
 
 
 def test_a_bot_is_paused_off_its_turn(sandbox, tmp_path):
@@ -96,29 +96,36 @@ def test_a_bot_is_paused_off_its_turn(sandbox, tmp_path):
     assert seconds_between_turns < 0.07  # Of its own CPU time, while its rivals used 0.14.
 
 
-@pytest.mark.parametrize("bots_too", [False, True])
+def play_until(begun, stop):
+    """The faults of each match."""
+    blocks = (block([HALF] * 3, number=n, rounds=1, **CLOCK) for n in count())
+    faults = []
+    with Pool(SandboxSpec(), 1, None) as pool:
+        for _, (played,) in play_all(pool, takewhile(lambda _: not stop.exists(), blocks)):
+            faults.append([seat.fault for seat in played.seats])
+            begun.touch()
+    return faults
+
+
 @pytest.mark.long
-def test_when_the_arena_is_suspended_and_resumed(arena, bots_too):
-    copies = [arena.write(f"{name}.py", (BAD_BOTS / "misbehave.py").read_text()) for name in "abc"]
-    arena.run("submit", *copies, "--param", "think_ms=3", "--no-check")
-    clock = [f"--set={key}={value}" for key, value in CLOCK.items()]
-    words = "tournament", *"abc", "--repeats", 5, "--rounds", 1, "--workers", 1, "--json", *clock
-    with arena.start(*words) as process:
-        wait_until(arena.stored_matches)
-        top = psutil.Process(process.pid)
-        for _ in range(3):
+def test_when_the_arena_is_suspended_and_resumed(tmp_path):
+    begun, stop = tmp_path / "begun", tmp_path / "stop"
+    arena = Child(play_until, begun, stop)
+    try:
+        wait_until(begun.exists)
+        top = psutil.Process(arena.pid)
+        for bots_too in (False, True) * 2:
             family = [top, *top.children(recursive=bots_too)]
             # Bots that the arena had paused itself are not ours to wake.
             running = [member for member in family if _state(member) != "stopped"]
             _signal(running, signal.SIGSTOP)
-            with suppress(psutil.TimeoutExpired):
-                top.wait(0.4)
+            time.sleep(0.25)  # Longer than the bank.
             _signal(running, signal.SIGCONT)
-            with suppress(psutil.TimeoutExpired):
-                top.wait(0.05)
-        assert process.poll() is None, "it ended before the last suspension"
-        process.communicate()
-    assert [(row["matches"], row["faults"]) for row in arena.json("leaderboard")] == [(15, 0)] * 3
+            time.sleep(0.05)
+    finally:
+        stop.touch()
+    faults = arena.result()
+    assert len(faults) > 1 and faults == [[None] * 3] * len(faults)
 
 
 def _state(process):

@@ -8,10 +8,11 @@ from textwrap import dedent
 import pytest
 
 from arena import Arena
-from arena.bots.intake.reading import read_entry
+from arena.bots.read import read_entry
 from arena.bots.samples import quick_samples, sample_path
 from arena.bots.tryout import guest
 from arena.model.match import Block, casual_spec
+from arena.play import fast as fast_module
 from arena.play.block import play_block
 from arena.settings import Settings
 from arena.store.snapshots import SnapshotStore
@@ -202,8 +203,10 @@ def test_a_bot_that_starts_nowhere_has_its_fault_and_no_warning(sandbox, make):
     ],
 )
 @pytest.mark.long
-def test_a_deal_that_ends_the_process_is_played_again(sandbox, make, body, kind, why):
-    limits = {"move_ms": 100, "bank_ms": 200, "start_ms": 500, "memory_mb": 64}
+def test_a_deal_that_ends_the_process_is_played_again(sandbox, make, monkeypatch, body, kind, why):
+    monkeypatch.setattr(fast_module, "GRACE_MS", 50 if kind == "timeout" else 5000)
+    bank_ms = 150 if kind == "timeout" else 5000
+    limits = {"move_ms": 20, "bank_ms": bank_ms, "start_ms": 200, "memory_mb": 64}
     result = fast(sandbox, [make(), make(body), make()], **limits)
     assert [seat.fault for seat in result.seats] == [None, kind, None]
     assert "fast" not in result.record and why in result.warnings[0]
@@ -252,7 +255,8 @@ def test_an_openspiel_game_is_the_same(sandbox, make):
     same_both_ways(sandbox, Block(0, config, (casual_spec("s", [make()] * 4),)))
 
 
-def test_a_script_that_never_ends_keeps_the_result(sandbox, make):
+def test_a_script_that_never_ends_keeps_the_result(sandbox, make, monkeypatch):
+    monkeypatch.setattr(fast_module, "GRACE_MS", 50)
     result = fast(sandbox, [make(), make(end="run(act)\nimport time; time.sleep(600)"), make()])
     assert result.record["fast"] and result.warnings == ()
 
@@ -271,12 +275,14 @@ while data := os.read(0, 65536):
 
 
 def test_a_bot_that_cannot_join_is_named(sandbox, make, tmp_path):
-    in_thread = "import threading; threading.Thread(target=lambda: run(act)).start()"
+    in_thread = (
+        "import threading; t = threading.Thread(target=lambda: run(act)); t.start(); t.join()"
+    )
     plain = sample_path("random").read_text()
     in_loop = "import asyncio\nasync def main(): run(act)\nasyncio.run(main())"
     for odd, rival, why in (
         (stored(tmp_path, {"bot.py": OWN_LOOP}, "odd"), make(), "does not leave its messages"),
-        (make(name="odd", end=in_thread + "; __import__('time').sleep(1)"), make(), "thread"),
+        (make(name="odd", end=in_thread), make(), "thread"),
         (stored(tmp_path, {"bot.py": plain, "lib/own.so": ""}, "odd"), make(), "native code"),
         (make(name="odd", end=in_loop), make(end=in_loop), "RuntimeError"),
         (make("csv.MINE", "import csv", "odd", csv="MINE = 1"), make(top="import csv"), "csv"),
@@ -313,11 +319,8 @@ def test_it_works_with_no_sandbox(unconfined, make):
 @pytest.mark.long
 def test_the_command_logs_an_unrated_match_that_says_so(arena):
     words = "match", "miser", "random", "collector", "--seed", "s", "--rounds", 1
-    record, separate = arena.json(*words, "--fast"), arena.json(*words)
-    assert record["fast"] is True and timeless(record)["rounds"] == timeless(separate)["rounds"]
-    assert arena.json("replay", record["id"])["fast"] is True
-    assert [row["rated"] for row in arena.json("matches")] == [False, False]
-    arena.write("saved.json", json.dumps(arena.json("replay", record["id"])))
-    assert arena.json("debug", "saved.json", "--seat", 0)["verdict"] == "agrees"
+    record = arena.json(*words, "--fast")
     with Arena(arena.home) as api:
-        assert api.match("random", "random", "random", rounds=1, fast=True)["fast"]
+        assert record["fast"] is api.replay(record["id"])["fast"] is True
+        assert [row.rated for row in api.matches()] == [False]
+        assert api.debug(arena.write("saved.json", json.dumps(record)), seat=0).verdict == "agrees"

@@ -41,7 +41,7 @@ def planted(bug):
     elif bug == "killed":
         os.kill(os.getpid(), signal.SIGKILL)
     elif bug == "slow":
-        time.sleep(0.15)
+        time.sleep(0.1)
 
 class Picking(State):
     def __init__(self, players, options, key):
@@ -58,7 +58,7 @@ class Picking(State):
     def apply(self, action):
         planted(self.bug)
         self.moves += 1
-        self.to_act = None if self.moves == 6 else self.moves % 2
+        self.to_act = None if self.moves == 3 else self.moves % 2
 
     def view(self, seat):
         return {}
@@ -72,29 +72,35 @@ GAME = Game(name="treacherous", title="It", seats=range(2, 3), deal=Picking, opt
 """
 
 
-@pytest.fixture
-def play(tmp_path, monkeypatch):
+@pytest.fixture(scope="module")
+def play(tmp_path_factory):
     """Gives how a block ended, and how often it was tried again."""
-    write_plugin(monkeypatch, tmp_path / "site", "treacherous", TREACHEROUS)
-    monkeypatch.setattr(watchdog, "STUCK_SECONDS", 0.6)
-    monkeypatch.setattr(watchdog, "_LOOK_SECONDS", 0.1)
+    folder = tmp_path_factory.mktemp("treacherous")
 
     def play(bug, answer="turn.legal[0]"):
         source = f"from arena_protocol import run\nrun(lambda turn: {answer})\n"
-        bot, retries = stored(tmp_path / "bots", {"bot.py": source}), []
+        bot, retries = stored(folder / "bots", {"bot.py": source}), []
         config = Settings().config("treacherous", options={"bug": bug})
         block = Block(0, config, (casual_spec("seed", [bot, bot]),))
-        with Pool(SandboxSpec(), 1, None) as pool:
-            ((_, result),) = play_blocks(pool, [block], lambda *retry: retries.append(retry))
+        ((_, result),) = play_blocks(pool, [block], lambda *retry: retries.append(retry))
         return result, len(retries)
 
-    return play
+    with pytest.MonkeyPatch.context() as patch:
+        write_plugin(patch, folder / "site", "treacherous", TREACHEROUS)
+        with Pool(SandboxSpec(), 1, None) as pool:
+            yield play
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """The pool looks at a silent worker five times a second."""
+    monkeypatch.setattr(watchdog, "STUCK_SECONDS", 0.3)
+    monkeypatch.setattr(watchdog, "_LOOK_SECONDS", 0.2)
 
 
 @pytest.mark.parametrize(
     ("bug", "account"),
     [
-        ("spins", "stuck in one call"),
         ("naps", "stuck in one call"),
         ("native", "stuck in one call"),
         ("segfault", "crashed its process (Segmentation fault)"),
@@ -102,7 +108,9 @@ def play(tmp_path, monkeypatch):
     ],
 )
 @pytest.mark.long
-def test_a_failure_comes_with_its_place_in_the_game_and_is_not_retried(play, bug, account):
+def test_a_failure_comes_with_its_place_in_the_game_and_is_not_retried(
+    play, impatient, bug, account
+):
     failure, retries = play(bug)
     assert isinstance(failure, GameFailure) and retries == 0
     assert account in str(failure) and "At the table: stored" in str(failure)
@@ -117,9 +125,10 @@ def test_a_stuck_game_shows_its_place_though_one_look_finds_it_far_past_the_limi
     monkeypatch.setattr(watchdog, "STUCK_SECONDS", 0.01)
     monkeypatch.setattr(watchdog, "_LOOK_SECONDS", 0.01)
     monkeypatch.setattr(
-        watchdog.GameWatch, "end_if_stuck", lambda *given: sleep(0.2) or look(*given)
+        watchdog.GameWatch, "end_if_stuck", lambda *given: sleep(0.05) or look(*given)
     )
-    assert "in planted" in str(play("spins")[0])
+    failure, retries = play("spins")
+    assert "stuck in one call" in str(failure) and "in planted" in str(failure) and not retries
 
 
 @pytest.mark.long
@@ -130,8 +139,8 @@ def test_a_game_that_exits_is_at_fault_and_one_that_is_killed_is_not(play):
 
 
 @pytest.mark.long
-def test_slow_calls_and_slow_bots_are_not_a_stuck_game(play):
-    (result,), _ = play("slow", "__import__('time').sleep(turn.seat) or turn.legal[0]")
+def test_slow_calls_and_slow_bots_are_not_a_stuck_game(play, impatient):
+    (result,), _ = play("slow", "__import__('time').sleep(turn.seat * 0.7) or turn.legal[0]")
     assert [seat.fault for seat in result.seats] == [None, None]
 
 

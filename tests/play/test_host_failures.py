@@ -10,13 +10,14 @@ from pathlib import Path
 import pytest
 
 from arena.errors import HostFailure, Unfit
+from arena.play import host_checks
 from arena.play.block import play_block
 from arena.play.host_checks import HostChecks, shortage
 from arena.play.seat import BotSeat
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.spec import SandboxSpec
 from tests.store.children import Child
-from tests.table import BAD_BOTS, block, bots_python, misbehaving, play, stored
+from tests.table import BAD_BOTS, block, bots_python, judge, misbehaving, play, stored
 
 FIRST_MOVE = "from arena_protocol import run\nrun(lambda turn: turn.legal[0])\n"
 SURVIVOR = {
@@ -97,22 +98,28 @@ def wise(tmp_path):
         yield sandbox, bot, site / "wisdom"
 
 
-@pytest.mark.parametrize(
-    "lose",
-    [
-        shutil.rmtree,
-        lambda package: (package / "deep.py").unlink(),
-        lambda package: (package / "deep.py").write_text("import ctypes; ctypes.string_at(0)"),
-    ],
-    ids=["uninstalled", "a file deleted", "built for another machine"],
-)
-def test_a_package_that_is_lost_in_mid_run_is_named(wise, lose):
+def test_a_package_that_is_lost_in_mid_run_is_named(wise):
     sandbox, bot, package = wise
-    checks = HostChecks(sandbox)
-    assert not play_block(sandbox, table(bot), checks)[0].seats[1].fault
-    lose(package)
-    with pytest.raises(Unfit, match=r"stored had wisdom\.deep at its try-out, .*`python` setting"):
-        play_block(sandbox, table(bot), checks)
+    deep, checks = package / "deep.py", HostChecks(sandbox)
+    for lose, cause in (
+        (deep.unlink, "No module named 'wisdom.deep'"),
+        (lambda: deep.write_text("import ctypes; ctypes.string_at(0)"), "Segmentation fault"),
+        (lambda: shutil.rmtree(package), "No module named 'wisdom'"),
+    ):
+        deep.write_text("")
+        checks.installed.forget(bot.packages)
+        assert not play_block(sandbox, table(bot), checks)[0].seats[1].fault
+        lose()
+        with pytest.raises(Unfit, match=rf"stored had wisdom\.deep at .*{cause}.*`python` setting"):
+            play_block(sandbox, table(bot), checks)
+
+
+def test_a_package_whose_import_never_ends_is_named(wise, monkeypatch):
+    sandbox, bot, package = wise
+    monkeypatch.setattr(host_checks, "_IMPORT_SECONDS", 0.1)
+    (package / "deep.py").write_text("import time\nwhile True: print(time.sleep(0.001))")
+    with pytest.raises(Unfit, match=r"importing it takes over 0\.1 s"):
+        play_block(sandbox, table(bot))
 
 
 def test_a_package_that_is_reinstalled_during_a_match_voids_it(wise, monkeypatch):
@@ -186,14 +193,13 @@ IMITATIONS = [
 ]
 
 
-@pytest.mark.parametrize("misdeed", IMITATIONS)
 @pytest.mark.parametrize("where", ["sandbox", pytest.param("unconfined", marks=pytest.mark.long)])
-def test_a_bot_that_imitates_the_host_still_loses(request, tmp_path, where, misdeed):
+def test_a_bot_that_imitates_the_host_still_loses(request, tmp_path, where):
     source = (BAD_BOTS / "misbehave.py").read_text()
-    bot = stored(tmp_path, {"bot.py": source}, misdeed=misdeed, at=3)
-    (played,) = play_block(request.getfixturevalue(where), table(bot))
-    assert (played.seats[1].fault, played.seats[1].rank) == ("crash", 3)
-    assert Path(bot.program.folder, "bot.py").read_text() == source
+    bots = [stored(tmp_path, {"bot.py": source}, misdeed=misdeed, at=2) for misdeed in IMITATIONS]
+    seats = judge(request.getfixturevalue(where), bots)
+    assert [seat["fault"]["kind"] for seat in seats] == ["crash"] * len(IMITATIONS)
+    assert Path(bots[0].program.folder, "bot.py").read_text() == source
 
 
 def shortage_under(limit, value):

@@ -2,22 +2,30 @@
 
 import json
 import resource
-import shlex
 import shutil
-import subprocess
+import tempfile
 
 import pytest
 
-from arena.errors import HostError
+from arena import Arena
+from arena.errors import HostError, Unfit
 from arena.play.pool import Pool
+from arena.sandbox.launcher import Sandbox
 from arena.sandbox.spec import SandboxSpec
 from tests import needs
-from tests.command import FIRST_MOVE_BOT, wait_until
-from tests.store.children import in_child
-from tests.table import bots_python
+from tests.command import FIRST_MOVE_BOT
+from tests.store.children import in_child, mount, need_namespaces, own_mounts
+from tests.table import bots_python, play, stored
 
-FIELD = "tournament", "mine", "miser", "random", "--seats", 3, "--rounds", 1, "--workers", 1
+FIELD = "mine", "miser", "random"
+SHORT = {"seats": 3, "rounds": 1, "workers": 1, "repeats": 1}
 WISE = "import wisdom\nfrom arena_protocol import run\nrun(lambda turn: turn.legal[0])"
+
+
+@pytest.fixture
+def api(arena, monkeypatch):
+    monkeypatch.chdir(arena.folder)
+    return Arena(arena.home)
 
 
 def faults(arena):
@@ -25,40 +33,43 @@ def faults(arena):
 
 
 @pytest.mark.long
-def test_a_snapshot_deleted_in_mid_run_stops_the_run_until_it_is_back(arena):
-    arena.run("submit", arena.write("mine.py"), "--no-check")
+def test_a_snapshot_deleted_in_mid_run_stops_the_run_until_it_is_back(arena, api):
+    api.submit(arena.write("mine.py"), no_check=True)
     ((digest,),) = arena.sql("SELECT hash FROM version ORDER BY id DESC LIMIT 1")
-    with arena.start(*FIELD, "--repeats", 15) as process:
-        wait_until(arena.stored_matches)
-        (arena.home / "snapshots" / digest / "bot.py").unlink()
-        said = process.communicate()[1]
-    assert process.returncode == 1 and "--resume" in said
-    assert "Error: No bot is at fault, but the snapshot of mine@1" in said
-    arena.run("submit", "mine.py", "--no-check")
-    arena.run("tournament", "--resume")
-    assert (arena.stored_matches(), faults(arena)) == (45, 0)
+
+    def delete_it(progress):
+        if progress.done:
+            shutil.rmtree(arena.home / "snapshots" / digest, ignore_errors=True)
+
+    with pytest.raises(HostError, match="No bot is at fault, but the snapshot of mine@1"):
+        api.tournament(*FIELD, **SHORT | {"repeats": 4}, progress=delete_it)
+    api.submit("mine.py", no_check=True)
+    api.tournament(resume=True, workers=1)
+    assert (arena.stored_matches(), faults(arena)) == (12, 0)
 
 
 @pytest.mark.long
-def test_a_python_without_the_try_outs_package_is_refused_before_anything_is_stored(arena):
+def test_a_python_without_the_try_outs_package_is_refused_before_anything_is_stored(arena, api):
     python, site = bots_python(arena.folder / "env", wisdom="__version__ = '1.0'")
-    settings = arena.write("arena.toml", f'python = "{python}"')
-    arena.run("submit", arena.write("mine.py", f"try: import absent\nexcept: pass\n{WISE}"))
+    settings = arena.write("aside.toml", f'python = "{python}"')
+    mine = arena.write("mine.py", f"try: import absent\nexcept: pass\n{WISE}")
+    api.submit(mine, rounds=1, settings=settings)
     ((software,),) = arena.sql("SELECT software FROM version WHERE software NOT NULL")
     assert json.loads(software).keys() == {"Python", "wisdom"}
 
-    settings.rename(arena.folder / "aside.toml")
-    said = arena.refused(*FIELD, "--repeats", 1)
-    assert "mine@1 had wisdom at its try-out" in said and "`python` setting" in said
+    with pytest.raises(HostError, match=r"mine@1 had wisdom at its try-out.*`python` setting"):
+        api.tournament(*FIELD, **SHORT)
     assert arena.sql("SELECT * FROM tournament") == []
 
     (site / "wisdom/__init__.py").write_text("__version__ = '2.0.0'")
-    said = arena.run(*FIELD, "--repeats", 2, "--settings", "aside.toml").stderr
-    assert said.count("mine@1 was tried out with wisdom 1.0, and plays with wisdom 2.0.0") == 1
+    said = []
+    api.tournament(*FIELD, **SHORT | {"repeats": 2}, settings=settings, progress=said.append)
+    warning = "Warning: mine@1 was tried out with wisdom 1.0, and plays with wisdom 2.0.0."
+    assert [each.message for each in said].count(warning) == 1
     assert (arena.stored_matches(), faults(arena)) == (6, 0)
 
 
-def test_import_refuses_nobody_for_the_hosts_failure(arena):
+def test_import_refuses_nobody_for_the_hosts_failure(arena, api, monkeypatch):
     arena.write("in/fine.py")
     arena.write("in/crash.py", f"{FIRST_MOVE_BOT}\n    1 / 0".replace("run(act)", ""))
     arena.write("in/absent/bot.toml", 'run = ["php", "bot.php"]')
@@ -66,40 +77,41 @@ def test_import_refuses_nobody_for_the_hosts_failure(arena):
     arena.write("in/absent/bot.php", "<?php")
     arena.write("in/shimmed/bot.lua", "-- a bot")
     arena.write("bin/lua", "#!/bin/sh\nexit 126").chmod(0o755)
-    arena.env["PATH"] = str(arena.folder / "bin")
-    rows = arena.json("import", "in", "--workers", 1, status=1)["entries"]
+    monkeypatch.setenv("PATH", str(arena.folder / "bin"))
+    rows = api.import_("in", workers=1, rounds=1).entries
     statuses = {"fine": "new", "crash": "refused", "absent": "untried", "shimmed": "untried"}
-    assert {row["bot"]: row["status"] for row in rows} == statuses
+    assert {row.bot: row.status for row in rows} == statuses
     assert dict(arena.sql("SELECT name, status FROM upload")) == statuses | {"fine": "enrolled"}
 
 
 @pytest.mark.long
-def test_import_refuses_nobody_when_a_snapshot_cannot_be_repaired(arena):
+def test_import_refuses_nobody_when_a_snapshot_cannot_be_repaired(arena, api):
     arena.write("in/mine.py")
-    arena.run("import", "in")
+    api.import_("in", workers=1, rounds=1)
     shutil.rmtree(arena.home / "snapshots")
     (arena.home / "snapshots").touch()
-    (row,) = arena.json("import", "in", status=1)["entries"]
+    (row,) = arena.json("import", "in", "--workers", 1, status=1)["entries"]
     assert (row["status"], row["version"]) == ("untried", 1)
 
 
-@pytest.mark.long
-def test_a_full_scratch_disk_is_nobodys_fault(arena):
-    private = [needs.program("unshare"), "--map-root-user", "--mount", "sh", "-c"]
-    if subprocess.run([*private, "true"], check=False).returncode:
-        needs.missing("this machine allows no user namespaces, and so no small disk")
+def write_on_a_small_disk(folder):
+    own_mounts()
+    (folder / "small").mkdir()
+    mount("-t", "tmpfs", "-o", "size=1m", "small", folder / "small")
+    tempfile.tempdir = str(folder / "small")
     writer = "import os\nopen(os.environ['TMPDIR'] + '/cache', 'wb').write(bytes(4 << 20))\n"
-    arena.run("submit", arena.write("mine.py", WISE.replace("import wisdom\n", writer)))
-    (arena.folder / "small").mkdir()
-    # Unconfined, so that scratch folders lie on that disk, and get no tmpfs of their own.
-    command = shlex.join(arena.command(*FIELD, "--repeats", 1, "--unsafe-no-sandbox"))
-    script = f"mount -t tmpfs -o size=1m small small && TMPDIR=$PWD/small {command}"
-    done = subprocess.run(
-        [*private, script], cwd=arena.folder, env=arena.env, capture_output=True, text=True
-    )
-    assert done.returncode == 1 and "no room for a scratch folder" in done.stderr, done.stderr
-    arena.run("tournament", "--resume")
-    assert (arena.stored_matches(), faults(arena)) == (3, 0)
+    bot = stored(folder / "bots", {"bot.py": WISE.replace("import wisdom\n", writer)})
+    with (
+        Sandbox(SandboxSpec(mounts=False)) as sandbox,
+        pytest.raises(Unfit, match="no room for a scratch folder"),
+    ):
+        play(sandbox, [bot] * 3, rounds=1)
+
+
+@pytest.mark.long
+def test_a_full_scratch_disk_is_nobodys_fault(tmp_path):
+    need_namespaces()
+    in_child(write_on_a_small_disk, tmp_path)
 
 
 def start_workers_with_no_room_for_a_thread():

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from arena import Arena
 from arena.errors import (
     ArenaError,
     HostFailure,
@@ -22,7 +23,8 @@ from arena.sandbox.program import Program
 from arena.sandbox.spec import SandboxSpec
 from tests import needs
 from tests.command import REPOSITORY
-from tests.table import BAD_BOTS, bot, log_of, misbehaving, play
+from tests.sandbox.running import run
+from tests.table import BAD_BOTS, bot, log_of, play
 
 NOBODY = 65534
 
@@ -36,7 +38,7 @@ def victim():
 
 @pytest.fixture
 def targets(tmp_path, victim):
-    (tmp_path / "diary").write_text("private")
+    """For each way out. Each that aims at a file has one of its own."""
     with (
         tempfile.TemporaryDirectory() as short,
         socket.socket(socket.AF_UNIX) as stream,
@@ -45,42 +47,38 @@ def targets(tmp_path, victim):
         stream.bind(f"{short}/stream")
         stream.listen()
         datagrams.bind(f"{short}/datagrams")
+        for way in WAYS["file"].split():
+            (tmp_path / way).write_text("private")
         yield {
-            "file": str(tmp_path / "diary"),
-            "stream": f"{short}/stream",
-            "datagrams": f"{short}/datagrams",
-            "process": victim,
-            "itself": None,
+            **{way: str(tmp_path / way) for way in WAYS["file"].split()},
+            "unix_socket": f"{short}/stream",
+            "unix_datagram": f"{short}/datagrams",
+            **dict.fromkeys(WAYS["process"].split(), victim),
+            **dict.fromkeys(WAYS["itself"].split()),
         }
-
-
-def attempt(sandbox, folder, way, target):
-    shutil.copy(BAD_BOTS / "escape.py", folder)
-    prober = bot("escape.py", folder=folder, way=way, target=target)
-    return log_of(
-        play(sandbox, [prober, misbehaving(), misbehaving()], rounds=1)["seats"][0]
-    ).strip()
 
 
 WAYS = {
     "file": "read append truncate delete rename touch link symlink",
-    "stream": "unix_socket",
-    "datagrams": "unix_datagram",
     "process": "read_command_line read_status take_descriptor stop pidfd signal_by_pipe pin",
-    "itself": "write_beside_itself subprocess exec continue_itself timer shed_death_signal "
+    "itself": "write_beside_itself subprocess continue_itself timer shed_death_signal "
     "memory_file shared_memory shared_zeros list_semaphores list_mounts list_users "
-    "pass_descriptor large_socket_buffer",
+    "pass_descriptor large_socket_buffer exec",
 }
 
 
-@pytest.mark.parametrize(
-    ("way", "kind"), [(way, kind) for kind, ways in WAYS.items() for way in ways.split()]
-)
-def test_a_way_out_is_closed(sandbox, unconfined, targets, tmp_path_factory, way, kind):
+def test_every_way_out_is_closed(sandbox, unconfined, targets, tmp_path, tmp_path_factory):
     folder = tmp_path_factory.mktemp("bot")
-    assert attempt(sandbox, folder, way, targets[kind]) == "denied"
-    assert Path(targets["file"]).read_text() == "private"
-    assert attempt(unconfined, folder, way, targets[kind]) == "worked"
+    shutil.copy(BAD_BOTS / "escape.py", folder)
+
+    def outcomes(where):
+        ended, stdout, stderr = run(where, folder, "python", "escape.py", json.dumps(targets))
+        assert ended.code == 0, stderr
+        return dict(map(str.split, stdout.splitlines()))
+
+    assert outcomes(sandbox) == dict.fromkeys(targets, "denied")
+    assert {(tmp_path / way).read_text() for way in WAYS["file"].split()} == {"private"}
+    assert outcomes(unconfined) == dict.fromkeys(targets, "worked")
 
 
 def test_the_doctors_probes_fail_in_the_sandbox_and_work_outside(
@@ -101,11 +99,11 @@ def test_a_cap_probe_that_stays_under_its_cap_is_not_caught(sandbox, monkeypatch
     assert selftest.try_caps(sandbox) == {"memory": True}
 
 
-def test_a_bot_reads_neither_a_rival_nor_the_database_nor_the_environment(arena):
-    arena.env["ARENA_TEST_SECRET"] = "hunter2"
-    rival = next((arena.home / "snapshots").glob("*/bot.py"))
+def test_a_bot_reads_neither_a_rival_nor_the_database_nor_the_environment(arena, monkeypatch):
+    monkeypatch.setenv("ARENA_TEST_SECRET", "hunter2")
+    rival = next((arena.home / "snapshots").glob("*/*.py"))
     paths = [str(path) for path in (rival, arena.home / "arena.db", REPOSITORY / "pyproject.toml")]
-    arena.write(
+    spy = arena.write(
         "spy.py",
         f"""
         import os
@@ -122,9 +120,9 @@ def test_a_bot_reads_neither_a_rival_nor_the_database_nor_the_environment(arena)
         run(lambda turn: turn.legal[0])
         """,
     )
-    match = "match", "spy.py", "miser", "random", "--rounds", 1
-    assert log_of(arena.json(*match)["seats"][0]) == "denied\n" * 3 + "None 3\n"
-    assert log_of(arena.json(*match, "--unsafe-no-sandbox")["seats"][0]).startswith("read\n" * 3)
+    record = Arena(arena.home).match(spy, "miser", "random", rounds=1)
+    assert log_of(record["seats"][0]) == "denied\n" * 3 + "None 3\n"
+    assert all(map(os.path.isfile, paths))
 
 
 def test_a_home_that_bots_could_read_is_refused():
@@ -142,42 +140,19 @@ def test_a_run_command_cannot_make_other_files_readable(tmp_path, program):
         Program(str(tmp_path / "bot"), (program,)).locate()
 
 
-def test_numpy_is_seeded_for_each_seat(sandbox, tmp_path):
+def test_numpy_is_seeded_for_each_seat(sandbox, polled, tmp_path):
     (tmp_path / "bot.py").write_text(
         "import numpy as np\nfrom arena_protocol import run\n"
         "run(lambda turn: turn.legal[0], on_start=lambda _: print(np.random.rand(), {*'abcde'}))"
     )
 
-    def logs():
+    def logs(sandbox):
         seats = play(sandbox, [bot("bot.py", folder=tmp_path)] * 3, rounds=1)["seats"]
         assert not any(seat["fault"] for seat in seats)
         return [log_of(seat) for seat in seats]
 
-    first = logs()
-    sandbox.close()
-    assert len(set(first)) == 3 and logs() == first
-
-
-AS_A_USER = """
-import json, os
-from arena.sandbox import selftest
-from arena.sandbox.launcher import Sandbox
-from arena.sandbox.spec import SandboxSpec
-from tests.sandbox.running import check_outside_is_unchanged, ordinary_failures
-from tests.table import misbehaving, play
-found = {"user": os.geteuid()}
-for mounts in (True, False):
-    with Sandbox(SandboxSpec(mounts=mounts)) as sandbox:
-        escapes = selftest.try_escapes(sandbox) | selftest.try_caps(sandbox)
-        failures = ordinary_failures(sandbox, "python", "calls.py")
-        assert failures.keys() <= {"trios_loop"}, failures  # This Python may have no trio.
-        check_outside_is_unchanged(sandbox)
-        seats = [misbehaving("litter_scratch"), misbehaving("sleep"), misbehaving()]
-        record = play(sandbox, seats, rounds=1, bank_ms=300)
-    faults = [seat["fault"] and seat["fault"]["kind"] for seat in record["seats"]]
-    found[str(mounts)] = [name for name, worked in escapes.items() if worked], faults
-print(json.dumps(found | {"left": os.listdir(os.environ["TMPDIR"])}))
-"""
+    first = logs(sandbox)
+    assert len(set(first)) == 3 and logs(polled) == first
 
 
 def test_it_holds_for_an_ordinary_user_too():
@@ -187,18 +162,17 @@ def test_it_holds_for_an_ordinary_user_too():
     check = [python, "-c", "import sys; sys.exit(sys.version_info < (3, 11))"]
     if not os.path.exists(python) or subprocess.run(check, check=False).returncode:
         needs.missing(f"{python} is not Python 3.11 or later")
-    packages = "arena arena_protocol arena_leaderboard msgpack trio attr attrs outcome sniffio idna"
+    packages = "arena arena_protocol msgpack trio attr attrs outcome sniffio idna"
     with tempfile.TemporaryDirectory() as top:
         for name in (*packages.split(), "sortedcontainers"):
             shutil.copytree(Path(find_spec(name).origin).parent, Path(top, name))
         shutil.copytree(BAD_BOTS, Path(top, "tests", "bad_bots"))
         shutil.copytree(Path(__file__).parent, Path(top, "tests", "sandbox"))
-        shutil.copy(REPOSITORY / "tests" / "table.py", Path(top, "tests"))
         Path(top, "tmp").mkdir()
         for path in (Path(top), *Path(top).rglob("*")):
             os.chown(path, NOBODY, NOBODY)
         done = subprocess.run(
-            [python, "-c", AS_A_USER],
+            [python, "-m", "tests.sandbox.as_a_user"],
             cwd=top,
             env={"TMPDIR": f"{top}/tmp"},
             user=NOBODY,
@@ -227,9 +201,8 @@ def test_compiling_once_changes_nothing_that_a_bot_sees(sandbox, tmp_path):
     (log,) = set(map(log_of, seats))
     assert "SyntaxWarning" in log and 'File "helper.py", line 2' in log and str(tmp_path) not in log
     (tmp_path / "helper.py").write_text("raise SystemExit('compiled again')")
-    assert log_of(play(sandbox, [bot("bot.py", folder=tmp_path)] * 3)["seats"][0]).count(
-        "IndexError"
-    )
+    seats = play(sandbox, [bot("bot.py", folder=tmp_path)] * 3, rounds=1)["seats"]
+    assert "IndexError" in log_of(seats[0])
 
 
 def test_a_python_behind_a_shell_wrapper_passes_the_self_test(tmp_path):

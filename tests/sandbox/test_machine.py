@@ -5,6 +5,8 @@ import platform
 import re
 import resource
 import signal
+import socket
+import struct
 import subprocess
 import sys
 from collections import namedtuple
@@ -14,63 +16,87 @@ import msgpack
 import psutil
 import pytest
 
-from arena.api import Arena
+from arena import Arena, HostError
 from arena.errors import HostFailure
 from arena.lab import doctor
-from arena.sandbox import seatbelt, spawner_client
+from arena.sandbox import seatbelt
 from arena.sandbox.launcher import Sandbox
+from arena.sandbox.machine import check_python, pass_on_niceness
 from arena.sandbox.resource_usage import LinuxUsage
 from arena.sandbox.spec import SandboxSpec
 from tests.sandbox.running import output_of, run
+from tests.store.children import in_child
 from tests.table import bots_python
 
-MATCH = "match", "miser", "random", "collector", "--rounds", 1
+BOTS = "miser", "random", "collector"
+PATIENCE = socket.SOL_SOCKET, socket.SO_RCVTIMEO
 
 
-def under(arena, shell_line):
-    command = arena.command
-    arena.command = lambda *words: ["sh", "-c", f'{shell_line}; exec "$@"', "-", *command(*words)]
+@pytest.fixture
+def api(arena, monkeypatch):
+    monkeypatch.chdir(arena.folder)
+    monkeypatch.setenv("PATH", str(arena.folder))  # The doctor then tries no other runtime.
+    return Arena(arena.home)
+
+
+def refusals(api):
+    """What a match and the doctor each say."""
+    with pytest.raises(HostError) as refusal:
+        api.match(*BOTS, rounds=1)
+    return str(refusal.value), *api.doctor().problems
 
 
 @pytest.mark.long
-def test_a_low_soft_limit_on_open_files_is_raised(arena):
-    arena.write(
-        "hoarder.py", "kept = [open(__file__) for _ in range(110)]\n" + arena.write("a").read_text()
-    )
-    under(arena, "ulimit -Sn 30")
-    record = arena.json("match", "hoarder.py", *["random"] * 6, "--rounds", 1)
-    assert not any(seat["fault"] for seat in record["seats"])
+def test_a_low_soft_limit_on_open_files_is_raised(arena, api):
+    source = "kept = [open(__file__) for _ in range(110)]\n" + arena.write("a").read_text()
+
+    def play_under_it():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (100, 1024))
+        record = api.match(arena.write("hoarder.py", source), *["random"] * 6, rounds=1)
+        assert not any(seat["fault"] for seat in record["seats"])
+
+    in_child(play_under_it)
 
 
-@pytest.mark.long
-def test_a_low_hard_limit_on_open_files_is_named(arena):
-    under(arena, "ulimit -n 40")
-    for said in (arena.refused(*MATCH), arena.run("doctor", status=1).stdout):
-        assert "(ulimit -n) is 40" in said and "Landlock" not in said and "unsafe" not in said
+def test_a_low_hard_limit_on_open_files_is_named(api):
+    def refusals_under_it():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (150, 150))
+        return refusals(api)
+
+    match, doctor = in_child(refusals_under_it)
+    assert match == doctor and "(ulimit -n) is 150" in match
 
 
-def test_an_old_python_is_named(arena):
+def test_an_old_python_is_named(arena, api):
     """No machine need have one, so this Python claims to be one."""
     python, site = bots_python(arena.folder / "old")
     (site / "old.pth").write_text("import sys; sys.version_info = (3, 9, 18)")
     arena.write("arena.toml", 'python = "old"')
-    for said in (arena.refused(*MATCH), arena.run("doctor", status=1).stdout):
-        assert f"{python}, is 3.9: too old" in said and "3.11 or later" in said
-        assert "Landlock" not in said and "unsafe" not in said
+    match, doctor = refusals(api)
+    assert match == doctor and f"{python}, is 3.9: too old" in match and "3.11 or later" in match
+
+
+def test_a_program_that_is_no_python_is_named(tmp_path):
+    for program, why in (
+        (tmp_path, "Permission denied"),
+        ("/bin/true", "does not answer as Python"),
+    ):
+        with pytest.raises(HostError, match=f"does not run: .*{why}"):
+            check_python(str(program))
 
 
 @pytest.mark.long
-def test_a_python_without_compiled_msgpack_gets_a_warning(arena):
+def test_a_python_without_compiled_msgpack_gets_a_warning(arena, api):
     python, site = bots_python(arena.folder / "env")
     arena.write("arena.toml", 'python = "env"')
-    assert "msgpack" not in arena.run(*MATCH).stderr
+    assert check_python(python) == []
     (site / "msgpack").mkdir()
     for source in Path(msgpack.__file__).parent.glob("*.py"):
         (site / "msgpack" / source.name).write_text(source.read_text())
-    report = arena.json("doctor")
-    for said in (arena.run(*MATCH).stderr, " ".join(report["advice"])):
-        assert "no compiled msgpack" in said and f"{python} -s -m pip install" in said
-    assert report["ok"]
+    (warning,), said, report = check_python(python), [], api.doctor()
+    assert "no compiled msgpack" in warning and f"{python} -s -m pip install" in warning
+    api.match(*BOTS, rounds=1, progress=said.append)
+    assert warning in map(str, said) and warning in report.advice and report.ok
 
 
 def test_a_bot_keeps_the_core_limit_that_stops_piped_dumps(sandbox, tmp_path):
@@ -105,15 +131,14 @@ def test_the_macos_profile_names_no_sysctl_about_other_processes():
     assert not any(name.startswith(prefixes) for name in ("kern.procargs2", "kern.proc.pid.1"))
 
 
-def test_a_frozen_fork_server_is_a_failure_and_no_hang(tmp_path, monkeypatch):
-    with Sandbox(SandboxSpec()) as sandbox:
-        server = sandbox._spawner()._process
-        server.send_signal(signal.SIGSTOP)
-    assert server.returncode == 0
-    monkeypatch.setattr(spawner_client, "_PATIENCE_SECONDS", 1)
+def test_a_frozen_fork_server_is_a_failure_and_no_hang(tmp_path):
     with Sandbox(SandboxSpec()) as sandbox, pytest.raises(HostFailure, match="frozen"):
-        sandbox._spawner()._process.send_signal(signal.SIGSTOP)
+        spawner = sandbox._spawner()
+        assert spawner._channel.getsockopt(*PATIENCE, 16) == struct.pack("ll", 120, 0)
+        spawner._channel.setsockopt(*PATIENCE, struct.pack("ll", 0, 50_000))
+        spawner._process.send_signal(signal.SIGSTOP)
         run(sandbox, tmp_path, "python", "bot.py")
+    assert spawner._process.returncode == 0
 
 
 @pytest.mark.parametrize(
@@ -158,6 +183,19 @@ def test_a_home_on_a_windows_drive_is_a_problem(tmp_path, monkeypatch):
         == doctor.advice_for_home(tmp_path / "c/ram/home")
         == []
     )
+    monkeypatch.setenv("PATH", str(tmp_path))
     with Arena(tmp_path / "c" / "Users" / "home") as arena:
         (problem,) = arena.doctor().problems
     assert "on a Windows drive" in problem and "--home ~/" in problem
+
+
+@pytest.mark.skipif(not Path("/proc/self/autogroup").exists(), reason="no autogroups here")
+def test_a_new_session_gets_the_niceness_of_its_maker():
+    def in_a_new_session():
+        os.setsid()
+        niceness = os.nice(3)
+        pass_on_niceness(os.getpid())
+        return niceness, Path("/proc/self/autogroup").read_text()
+
+    niceness, group = in_child(in_a_new_session)
+    assert niceness and group.split()[-2:] == ["nice", str(niceness)]

@@ -1,64 +1,80 @@
 """On a kernel with none of Linux's own calls, which a real seccomp filter makes of this one."""
 
-import json
-import subprocess
-import sys
+import errno
 
 import pytest
 
+from arena import Arena, HostError
 from arena.errors import ArenaError
 from arena.sandbox import seatbelt
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.selftest import require_confinement
 from arena.sandbox.spec import SandboxSpec
 from tests import needs
+from tests.store.children import in_child
 from tests.table import log_of, misbehaving, play
 
-CRIPPLE = """
-import errno, os, sys, pyseccomp
-rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
-for call in (444, 445, 446, "seccomp", "prctl", "unshare", "mount", "sched_setaffinity", "capset"):
-    rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), call)
-rules.load()
-os.execv(sys.argv[1], sys.argv[1:])
-"""
+LINUX_CALLS = 444, 445, 446, "seccomp", "prctl", "unshare", "mount", "sched_setaffinity", "capset"
 
 
 @pytest.fixture
 def crippled(arena):
-    if subprocess.run([sys.executable, "-c", "import pyseccomp"], check=False).returncode:
+    """Calls a function with an Arena, in a process of its own on such a kernel."""
+    try:
+        import pyseccomp
+    except (ImportError, RuntimeError):
         needs.missing("libseccomp is not installed")
-    command = arena.command
-    arena.command = lambda *words: [sys.executable, "-c", CRIPPLE, *command(*words)]
-    return arena
+
+    def cripple_and(work):
+        rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+        for call in LINUX_CALLS:
+            rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), call)
+        rules.load()
+        work(Arena(arena.home))
+
+    return lambda work: in_child(cripple_and, work)
 
 
-def test_the_arena_refuses_and_names_the_flag(crippled):
-    words = "tournament", "miser", "random", "collector", "--rounds", 1, "--repeats", 1
-    words += "--workers", 1
-    assert "--unsafe-no-sandbox" in crippled.refused(*words)
-    assert "--unsafe-no-sandbox" in crippled.refused("submit", crippled.write("mine.py"))
-    assert crippled.sql("SELECT count(*) FROM tournament") == [(0,)]
-    assert "no sandbox" in crippled.run(*words, "--unsafe-no-sandbox").stderr
-    record = crippled.json("replay")
-    assert record["sandbox"] == "none" and not any(seat["fault"] for seat in record["seats"])
+def test_the_arena_refuses_and_names_the_flag(crippled, arena):
+    def work(api):
+        bots, short = ("miser", "random", "collector"), {"rounds": 1, "repeats": 1, "workers": 1}
+        with pytest.raises(HostError, match="--unsafe-no-sandbox"):
+            api.tournament(*bots, **short)
+        with pytest.raises(HostError, match="--unsafe-no-sandbox"):
+            api.submit(arena.write("mine.py"))
+        assert not api.tournaments()
+        said = []
+        api.tournament(*bots, **short, unsafe_no_sandbox=True, progress=said.append)
+        assert any("no sandbox" in each.message for each in said)
+        record = api.replay()
+        assert record["sandbox"] == "none" and not any(seat["fault"] for seat in record["seats"])
+
+    crippled(work)
 
 
 def test_a_live_contest_does_not_start(crippled):
-    said = crippled.refused("serve", "--port", 0, "--workers", 1)
-    assert "Landlock" in said and "runs uploads only in the sandbox" in said
+    def work(api):
+        with pytest.raises(HostError, match=r"(?s)Landlock.*runs uploads only in the sandbox"):
+            api.serve(port=0, workers=1)
+
+    crippled(work)
 
 
 def test_the_doctor_says_how_to_fix_it(crippled):
-    report = crippled.run("doctor", status=1).stdout
-    assert "Landlock: Function not implemented" in report and "Linux 5.13" in report
+    def work(api):
+        (problem,) = api.doctor().problems
+        assert "Landlock: Function not implemented" in problem and "Linux 5.13" in problem
+
+    crippled(work)
 
 
-def test_the_doctor_tells_a_sound_sandbox_from_none(bare):
-    report = bare.json("doctor")
-    assert report["ok"] and len(report["holds"]) == 17 and all(report["holds"].values())
-    unsafe = json.loads(bare.run("doctor", "--json", "--unsafe-no-sandbox", status=1).stdout)
-    assert not unsafe["holds"]["read"] and not bare.home.exists()
+def test_the_doctor_tells_a_sound_sandbox_from_none(bare, monkeypatch):
+    report = bare.run("doctor").stdout
+    assert report.count("  holds  a bot cannot ") == 17 and report.endswith("Everything holds.\n")
+    monkeypatch.setenv("PATH", str(bare.folder))  # The other runtimes have just been tried.
+    unsafe = Arena(bare.home).doctor(unsafe_no_sandbox=True)
+    assert not unsafe.holds["read"] and "Drop --unsafe-no-sandbox" in unsafe.problems[0]
+    assert not unsafe and not bare.home.exists()
 
 
 def test_python_bots_also_run_through_exec_as_they_do_under_sandbox_exec(monkeypatch):

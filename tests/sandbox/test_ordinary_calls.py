@@ -21,7 +21,7 @@ from tests.sandbox.running import (
     output_of,
     try_altering_outside,
 )
-from tests.table import bot, log_of, misbehaving, play
+from tests.table import bot, log_of, misbehaving, play, stored
 
 
 @pytest.fixture(params=["sandbox", "polled"])
@@ -39,9 +39,9 @@ def test_nodes_library(sandbox):
 
 
 @pytest.mark.long
-def test_javas_library(either):
+def test_javas_library(sandbox):
     needs.program("javac")
-    check_ordinary_calls(either, "java", "Calls.java")
+    check_ordinary_calls(sandbox, "java", "Calls.java")
 
 
 def test_nothing_outside_changes(either):
@@ -157,20 +157,16 @@ def test_a_bot_that_kills_itself_does_not_die_of_sigkill(sandbox, tmp_path):
     assert ended.code == -signal.SIGSYS
 
 
-@pytest.mark.long
-def test_with_no_sandbox_a_bot_writes_beside_a_copy_of_itself(arena):
+def test_with_no_sandbox_a_bot_writes_beside_a_copy_of_itself(unconfined, tmp_path):
     source = """
-        import logging, os
-        from arena_protocol import run
-        print(os.path.exists("bot.log"))
-        logging.basicConfig(filename="bot.log")
-        run(lambda turn: turn.legal[99 if turn.params else 0])
-        """
-    arena.run("submit", arena.write("logger.py", source), "--unsafe-no-sandbox")
-    match = "match", "logger", "logger", "random", "--rounds", 1, "--unsafe-no-sandbox"
-    assert [log_of(seat) for seat in arena.json(*match)["seats"][:2]] == ["False\n"] * 2
-    assert not list(arena.home.rglob("bot.log"))
-    arena.run("verify")
+import logging, os
+from arena_protocol import run
+print(os.path.exists("bot.log"))
+logging.basicConfig(filename="bot.log")
+run(lambda turn: turn.legal[0])
+"""
+    seats = play(unconfined, [stored(tmp_path, {"bot.py": source})] * 3, rounds=1)["seats"]
+    assert list(map(log_of, seats)) == ["False\n"] * 3 and not list(tmp_path.rglob("bot.log"))
 
 
 def test_the_copy_is_gone_after_the_match_and_no_traceback_names_it(unconfined, tmp_path):

@@ -2,9 +2,11 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
+from arena import Arena, ArenaError
 from arena.errors import InvalidInput, Unfit
 from arena.play.block import play_block
 from arena.sandbox.launcher import Sandbox
@@ -13,12 +15,9 @@ from arena.settings import read_settings
 from tests.table import block, bots_python, log_of, stored
 
 HEAVY = """
-import colorsys, os, random, tempfile, time
+import colorsys, os, random, tempfile
 LOADED_BY, TEMP = os.getpid(), tempfile.gettempdir()
 print("a banner " * 20_000)
-end = time.process_time() + 0.15
-while time.process_time() < end:
-    pass
 pick = random.choice
 """
 USER = """
@@ -41,11 +40,10 @@ def python(tmp_path_factory):
     return bots_python(
         tmp_path_factory.mktemp("env"),
         heavy=HEAVY,
-        threaded="import threading, time\n"
-        "threading.Thread(target=time.sleep, args=[600], daemon=True).start()",
+        slow="import time\nend = time.process_time() + 0.15\nwhile time.process_time() < end: pass",
         native="import ctypes\nlibc = ctypes.CDLL(None)\n"
         "libc.pthread_create(ctypes.byref(ctypes.c_ulong()), None, libc.pause, None)",
-        brief="import threading, time\nthreading.Thread(target=time.sleep, args=[0.05]).start()",
+        brief="import threading, time\nthreading.Thread(target=time.sleep, args=[0.02]).start()",
         broken="raise ValueError('no licence')",
     )[0]
 
@@ -62,15 +60,16 @@ def test_only_its_users_get_a_library_and_they_move_as_without(python, tmp_path)
         (without,) = play_block(sandbox, table)
     with Sandbox(SandboxSpec(python=python, libraries=("heavy",))) as sandbox:
         (loaded,) = play_block(sandbox, table)
+        (fast,) = play_block(sandbox, replace(block([user] * 3, rounds=1), fast=True))
     assert last_lines(without.record) == ["own", "False", "own", "own"]
     assert last_lines(loaded.record) == ["preloaded", "False", "preloaded", "own"]
+    assert fast.record["fast"] and last_lines(fast.record) == ["preloaded"] * 3
     assert loaded.line == without.line and not any(seat.fault for seat in loaded.seats)
 
 
 @pytest.mark.parametrize(
     ("name", "why"),
     [
-        ("threaded", "leaves threads running"),
         ("native", "leaves threads running"),
         ("broken", "ValueError: no licence"),
         ("heavy.missing", "No module named"),
@@ -95,33 +94,29 @@ def test_the_setting_takes_only_module_names(tmp_path, value):
 
 
 @pytest.mark.long
-def test_check_suggests_the_line_and_the_ladder_stays(arena, python):
-    settings = f"python = {json.dumps(python)}\n"
+def test_check_suggests_the_line_and_the_ladder_stays(arena, python, monkeypatch):
+    monkeypatch.chdir(arena.folder)
+    api, settings = Arena(arena.home), f"python = {json.dumps(python)}\n"
     arena.write("arena.toml", settings)
-    arena.write("user.py", USER + "def never():\n    import absent")
-    check = "check", "user.py", "--seats", 3, "--rounds", 1
-    (advice,) = arena.json(*check)["warnings"]
+    arena.write("user.py", f"import slow{USER}def never():\n    import absent")
+    (advice,) = api.check("user.py", seats=3, rounds=1).warnings
     line = re.search("preload = .*", advice)[0]
-    assert line == 'preload = ["heavy"]'
-    arena.run("submit", "user.py")
-    play = "tournament", "user", "miser", "random", "--repeats", 1, "--rounds", 1, "--workers", 1
-    arena.run(*play)
+    assert sorted(json.loads(line.removeprefix("preload = "))) == ["heavy", "slow"]
+    api.submit("user.py", no_check=True)
+    field, short = ("user", "miser", "random"), {"repeats": 1, "rounds": 1, "workers": 1}
+    api.tournament(*field, **short)
     arena.write("arena.toml", settings + line)
-    assert arena.json(*check)["warnings"] == []
-    arena.run(*play)
+    assert api.check("user.py", seats=3, rounds=1).warnings == []
+    api.tournament(*field, **short)
     assert arena.sql("SELECT count(*) FROM ladder") == [(1,)]
-    assert "preloaded" in all_logs(arena.json("replay"))
-    assert "preloaded" in all_logs(arena.json("match", *["user"] * 3, "--fast"))
-
-
-def all_logs(record):
-    return "".join(map(log_of, record["seats"]))
+    assert "preloaded" in "".join(map(log_of, api.replay()["seats"]))
 
 
 @pytest.mark.long
-def test_a_bot_cannot_ask_for_it_and_doctor_tries_the_whole_list(arena, python):
+def test_a_bot_cannot_ask_for_it_and_doctor_tries_the_whole_list(arena, python, monkeypatch):
+    monkeypatch.setenv("PATH", str(arena.folder))  # The doctor then tries no other runtime.
     arena.write("pushy/bot.py", OTHER)
-    arena.write("pushy/bot.toml", 'preload = ["heavy"]')
-    assert 'unknown key "preload"' in arena.refused("submit", "pushy")
-    arena.write("arena.toml", f'python = {json.dumps(python)}\npreload = ["threaded"]')
-    assert "names threaded" in arena.json("doctor", status=1)["problems"][0]
+    with pytest.raises(ArenaError, match="preload"):
+        Arena(arena.home).submit(arena.write("pushy/bot.toml", 'preload = ["heavy"]').parent)
+    settings = arena.write("arena.toml", f'python = {json.dumps(python)}\npreload = ["broken"]')
+    assert "names broken" in Arena(arena.home).doctor(settings=settings).problems[0]

@@ -1,6 +1,5 @@
 """Other languages' runtimes: found behind shims, tried before use, and told the memory limit."""
 
-import json
 import os
 import re
 import shutil
@@ -11,6 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from arena import Arena, HostError
 from arena.errors import HostFailure
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.program import Program
@@ -46,7 +46,16 @@ def fresh():
 @pytest.fixture(scope="module")
 def classes(tmp_path_factory):
     folder = tmp_path_factory.mktemp("classes")
-    subprocess.run([needs.program("javac"), "-d", folder, GARBAGE / "Garbage.java"], check=True)
+    subprocess.run(
+        [
+            needs.program("javac"),
+            "-J-XX:TieredStopAtLevel=1",
+            "-d",
+            folder,
+            GARBAGE / "Garbage.java",
+        ],
+        check=True,
+    )
     return folder
 
 
@@ -76,25 +85,25 @@ def test_node_is_told_the_limit_and_its_authors_flag_wins(sandbox):
 
 @pytest.mark.long
 def test_javas_garbage_is_no_fault_but_overuse_is(sandbox, classes):
-    fault = fault_of(sandbox, classes, "java", "Garbage", 30, 1000, 0)
+    fault = fault_of(sandbox, classes, "java", "Garbage", 30, 400, 0)
     assert fault["message"].startswith("exited with status 0")
     assert fault_of(sandbox, classes, "java", "Garbage", 200, 200, 0)["kind"] == "memory"
     untold = "java", "-Xmx900m", "-Xmn300m", "Garbage"
-    assert fault_of(sandbox, classes, *untold, 30, 1000, 0)["kind"] == "memory"
+    assert fault_of(sandbox, classes, *untold, 30, 400, 0)["kind"] == "memory"
 
 
 @pytest.mark.long
 @pytest.mark.parametrize(
     "command",
     [
-        ("node", "garbage.js", 350, 1500),
-        ("java", "Garbage.java", 300, 2000, 0),
-        ("java", "Garbage.java", 20, 2000, 300),
+        ("node", "garbage.js", 350, 700),
+        ("java", "Garbage", 300, 700, 0),
+        ("java", "Garbage", 20, 400, 300),
     ],
 )
-def test_most_of_the_default_limit_is_usable(sandbox, command):
-    needs.program("javac" if command[0] == "java" else "node")
-    ended, _, stderr = run(sandbox, GARBAGE, *command)
+def test_most_of_the_default_limit_is_usable(sandbox, classes, command):
+    needs.program(command[0])
+    ended, _, stderr = run(sandbox, classes if command[0] == "java" else GARBAGE, *command)
     assert ended.code == 0 and ended.peak_kb < 512 << 10, stderr
 
 
@@ -114,9 +123,9 @@ def test_a_java_authors_own_flags_win(sandbox, classes, flags, heap_mb):
 def test_a_shim_gives_way_to_the_runtime_that_it_starts(fresh, on_path, tmp_path, command):
     real = needs.program(command[0])
     on_path(command[0], f'pwd >> {tmp_path}/asked\nexec {real} "$@"')
-    for _ in range(2):
-        ended, stdout, stderr = run(fresh, GARBAGE, *command)
-        assert ended.code == 0 and ("42" in stdout or "Runtime Environment" in stderr)
+    ended, stdout, stderr = run(fresh, GARBAGE, *command)
+    assert ended.code == 0 and ("42" in stdout or "Runtime Environment" in stderr)
+    fresh.spawn(Program(str(GARBAGE), command), 512).close()
     assert (tmp_path / "asked").read_text() == "/\n"
 
 
@@ -134,16 +143,16 @@ def test_a_runtime_that_cannot_start_is_the_hosts_failure(fresh, on_path, script
 
 
 @pytest.mark.long
-def test_a_try_out_and_the_doctor_both_name_such_a_runtime(arena, on_path):
+def test_a_try_out_and_the_doctor_both_name_such_a_runtime(arena, on_path, monkeypatch):
     shim, cause = on_path("node", "exit 0"), "does not start in the sandbox"
-    arena.env["PATH"] = os.environ["PATH"]
+    monkeypatch.setenv("PATH", str(shim.parent))
     arena.write("js/bot.js", "")
     arena.write("js/bot.toml", 'run = ["node", "bot.js"]')
-    refusal = arena.refused("submit", "js")
-    assert f"{shim} {cause}" in refusal and "first on PATH" in refusal and "crash" not in refusal
-    report = json.loads(arena.run("doctor", "--json", status=1).stdout)
-    (problem,) = report["problems"]
-    assert f"{shim} {cause}" in problem and "node" not in report["runtimes"]
+    with pytest.raises(HostError, match=f"{shim} {cause}.*first on PATH"):
+        Arena(arena.home).submit(arena.folder / "js")
+    report = Arena(arena.home).doctor()
+    (problem,) = report.problems
+    assert f"{shim} {cause}" in problem and report.runtimes == []
 
 
 def test_a_runtime_that_breaks_later_is_found_but_a_bot_cannot_imitate_that(

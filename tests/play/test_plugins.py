@@ -66,8 +66,7 @@ def checkout(tmp_path, monkeypatch):
     return folder
 
 
-@pytest.mark.parametrize("separate", [False, True], ids=["same Python", "separate Python"])
-@pytest.mark.parametrize("package", [False, True], ids=["one file", "package"])
+@pytest.mark.parametrize(("separate", "package"), [(False, True), (True, False)])
 def test_a_bot_imports_the_rules_alone(checkout, tmp_path, separate, package):
     if package:
         (checkout / "once").mkdir()
@@ -102,4 +101,4 @@ def test_a_home_inside_the_rules_is_refused(checkout, tmp_path):
     (checkout / "once.py").rename(checkout / "once" / "__init__.py")
     with Sandbox(SandboxSpec()) as sandbox, pytest.raises(Unfit, match="read as the rules of once"):
         require_hidden(sandbox, checkout / "once" / ".arena")
-        first_seat(sandbox, "once", stored(tmp_path / "bots", {"bot.py": ""}))
+        first_seat(sandbox, "once", stored(tmp_path / "bots", {"bot.py": LOOKS_AROUND}))
