@@ -66,12 +66,13 @@ def test_the_tutorial(bare):
 
 def test_improving_a_bot(bare):
     script, ran = bare.folder / "my_bot.py", []
+    fewer = {"submit": ("--rounds", 1)}
     for command, lines in steps(DOCS / "improving.md", script):
         if command.startswith("tune"):
             script.write_text(script.read_text().replace(", turn.view)", ", turn)"))
         if " ID " in command:
             command = command.replace("ID", bare.sql("SELECT id FROM match")[-1][0])
-        printed = bare.run(*shlex.split(command)).stdout
+        printed = bare.run(*shlex.split(command), *fewer.get(command.split()[0], ())).stdout
         assert all(flat(line) in flat(printed) for line in lines), printed
         ran.append(command.split()[0])
     assert {"review", "tune", "compare"} <= set(ran)
@@ -82,23 +83,25 @@ def train(bare, name, *words):
     source = REPOSITORY / "sample_bots/extra" / name
     shutil.copytree(source, bare.folder / name, ignore=shutil.ignore_patterns("weights.*"))
     command = [sys.executable, f"{name}/train_{name}.py", *words]
-    done = subprocess.run(command, cwd=bare.folder, env=bare.env, capture_output=True, text=True)
+    env = bare.env | {"OPENBLAS_NUM_THREADS": "1"}
+    done = subprocess.run(command, cwd=bare.folder, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
 
 def verdict_against_random(bare, name):
-    words = "--against", "random", "--rounds", 1, "--fast", "--seed", 1
+    words = "--against", "random", "--rounds", 1, "--fast", "--seed", 1, "--matches", 200
     return bare.json("compare", f"./{name}", "random", *words)["verdict"]
 
 
 def test_a_little_self_play_beats_random_play(bare):
-    train(bare, "champion", "--steps", "10")
+    train(bare, "champion", "--steps", "4")
     assert verdict_against_random(bare, "champion") == "better"
 
 
 def test_a_little_copying_beats_random_play(bare):
-    bare.run("export", "m.npz", "--play", "sample:champion", "--matches", 8, "--fast", "--seed", 1)
-    printed = train(bare, "policy", "m.npz", "--steps", "1000")
+    few = "--matches", 16, "--rounds", 1, "--fast", "--seed", 1
+    bare.run("export", "m.npz", "--play", "sample:champion", *few)
+    printed = train(bare, "policy", "m.npz", "--steps", "600")
     assert int(re.search(r"(\d+)%", printed)[1]) > 70
     assert verdict_against_random(bare, "policy") == "better"
