@@ -82,7 +82,7 @@ class Sheet:
             with open_workbook(self.name, self.data) as workbook:
                 return workbook.with_numbers(self.worksheet, column, values)
         text, codec = self.data.decode(self.codec), self.codec
-        edited, pieces, done, offset = [], [], 0, 0
+        edited, pieces, done, offset = list[str](), list[bytes](), 0, 0
         # The file's own bytes are kept, since some code pages have two codes for one letter.
         for start, end, new in _edits(text, self.delimiter, column, values):
             kept = len(text[done:start].encode(codec))

@@ -9,8 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from arena.bots.aliases import publish_standing, record_for_owner
-from arena.errors import InvalidInput, NotFound, UsageError
-from arena.model.match import NotInstalled
+from arena.errors import InvalidInput, NotFound, NotInstalled, UsageError
 from arena.model.packing import unpack_record
 from arena.model.progress import Reporter
 from arena.model.versions import Version

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import median_low
 
-from arena.errors import InvalidInput, UsageError
-from arena.model.match import NotInstalled
+from arena.errors import InvalidInput, NotInstalled, UsageError
 from arena.model.values import Detailed, Rows, Value
 from arena.model.versions import Version
 from arena.store.home import Home

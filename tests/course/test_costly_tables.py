@@ -65,6 +65,7 @@ def with_zeros(stated_size=None):
 
 ENTITIES = "".join(f'<!ENTITY e{at + 1} "{f"&e{at};" * 10}">' for at in range(9))
 LONG = f"<si><t>{'a ' * 15_000}</t></si>"
+FILLER = "<a/>" * 16_000  # Takes most of what a workbook is allowed, so that the test is short.
 ACCENTS = "a" + "\u0301\u0316" * 60_000
 READ, UNPACKS, LARGE, DAMAGED = "Ann Ash", "unpacks to too much", "too large a table", "damaged"
 # Each with what a roster gives, and what a gradebook gives if that differs.
@@ -72,8 +73,11 @@ CASES = {
     "declared dimensions": (workbook, READ),
     "row 2,000,000,000": (lambda: workbook('<row r="2000000000"/>'), "row after 1,048,576"),
     "the last row": (lambda: workbook('<row r="1048576"/>'), READ),
-    "the last row of many sheets": (lambda: workbook('<row r="1048576"/>', sheets=300), UNPACKS),
-    "the last column": (lambda: workbook('<row><c r="XFD3" s="0"/></row>' * 2000), READ),
+    "the last row of many sheets": (
+        lambda: workbook('<row r="1048576"/>', strings=FILLER, sheets=300),
+        UNPACKS,
+    ),
+    "the last column": (lambda: workbook('<row><c r="XFD3" s="0"/></row>' * 1000), READ),
     "values far to the right": (
         lambda: workbook('<row><c r="BXX3"><v>1</v></c></row>' * 5000),
         LARGE,
@@ -86,7 +90,10 @@ CASES = {
     "styles": (lambda: workbook(styles=f"<cellXfs>{'<xf/>' * 100_000}</cellXfs>"), UNPACKS),
     "shared strings": (lambda: workbook(strings="<si/>" * 250_000), UNPACKS),
     "one string in many cells": (lambda: workbook(row(*[3] * 500) * 20, strings=LONG), LARGE),
-    "one sheet many times": (lambda: workbook(row(2, 2) * 500, sheets=2000), UNPACKS),
+    "one sheet many times": (
+        lambda: workbook(row(2, 2) * 2000, strings=FILLER, sheets=500),
+        UNPACKS,
+    ),
     "entities": (
         lambda: workbook("&e9;", prolog=f'<!DOCTYPE w [<!ENTITY e0 "<row/>">{ENTITIES}]>'),
         DAMAGED,
@@ -103,6 +110,15 @@ CASES = {
         LARGE,
     ),
     "long headings over many rows": (lambda: f"Name,Mark,{'a' * 90_000}\n" + "b\n" * 5000, LARGE),
+    "many columns of maxima": (
+        lambda: HEAD.replace("Mark", "Mark" + ",Max" * 1990) + "".join(f"b{at}\n" for at in range(990)),
+        READ,
+    ),
+    "one long name on many rows": (
+        lambda: workbook(row(3) * 17_000, strings=f"<si><t>{' '.join(chr(0xFDFA) + chr(0x4E00+i) for i in range(99))}</t></si>"),
+        "is already on",
+        READ,
+    ),
     "many rows": (lambda: HEAD + "b\n" * 50_000, LARGE),
     "many blank lines": (lambda: HEAD + "\n" * 1_100_000, LARGE),
     "almost an email": (lambda: f"Name,Mark,Text\nAnn Ash,,{'@.' * 60_000} a\n", READ),

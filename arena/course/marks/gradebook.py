@@ -222,7 +222,7 @@ def _find_column(sheet: Sheet, people: Sequence[Line], wanted: str | None) -> Co
     if len(candidates.keys() | {index}) == 1:
         beside += [at for at, key in enumerate(keys) if re.fullmatch(_MAXIMUM, key)]
     maxima = [line.cells[index] for line in above]
-    maxima += [line.cells[at] for at in beside for line in people]
+    maxima += [line.cells[at] for at in beside for line in people if line.cells[at]]
     comma = _has_decimal_comma(sheet, [*maxima, *(line.cells[index] for line in people)])
     numbers = [_read_number(cell, decimal_comma=comma) for cell in (parts.get("max", ""), *maxima)]
     unit = "a scale" if {"identifier", "scale"} <= set(keys) else parts.get("unit", "")
@@ -295,7 +295,7 @@ def _has_decimal_comma(sheet: Sheet, own_cells: Sequence[str]) -> bool:
     """As the column's own numbers are written, or else the file's, or else its separator."""
     if sheet.worksheet:
         return False
-    others = [cell for line in sheet.rows for cell in line.cells if sheet.delimiter != ","]
+    others = [cell for line in sheet.rows for cell in line.cells if cell and sheet.delimiter != ","]
     for cells in (own_cells, others):
         # Three digits after it could be thousands.
         found = [re.fullmatch(r"-?[\d.,]{0,20}\d([.,])(\d\d?|\d{4,20})", cell) for cell in cells]
