@@ -162,7 +162,7 @@ def _read_csv(name: str, data: bytes, encoding: str | None) -> Sheet:
         raise InvalidInput(f"{name} is empty.")
     delimiter, top = max(tops, key=lambda each: _merit(each[1]))
     records = _records(name, "\n".join(lines[top.number - 1 :]), delimiter, top.number)
-    header, *rows = _rectangle(name, list(_Allowance(name).lines(records)) or [top])
+    header, *rows = _rectangle(name, _lines(records) or [top])
     return Sheet(name, data, header, rows, delimiter, codec)
 
 
@@ -208,10 +208,10 @@ def _edits(
 
 
 def _read_workbook(name: str, data: bytes) -> Sheet:
-    allowance, tables = _Allowance(name), []
+    tables = []
     with open_workbook(name, data) as workbook:
         for part, records in workbook.pages(MAX_COLUMNS):
-            if lines := list(allowance.lines(records)):
+            if lines := _lines(records):
                 top = max(lines[:_MAX_TITLE_ROWS], key=_merit)
                 tables.append((part, lines[lines.index(top) :]))
     if not tables:
@@ -221,22 +221,8 @@ def _read_workbook(name: str, data: bytes) -> Sheet:
     return Sheet(name, data, header, rows, worksheet=part)
 
 
-@dataclass
-class _Allowance:
-    """For all sheets together. A workbook stores a text once, however many cells hold it."""
-
-    name: str
-    cells: int = MAX_CELLS
-    chars: int = MAX_SHEET_BYTES
-
-    def lines(self, records: Iterable[tuple[int, list[str]]]) -> Iterator[Line]:
-        for number, raw in records:
-            self.chars -= sum(map(len, raw))
-            if self.chars < 0 or self.cells < 0:
-                raise _too_large(self.name)
-            if cells := _clean(raw):
-                self.cells -= len(cells)
-                yield Line(number, cells)
+def _lines(records: Iterable[tuple[int, list[str]]]) -> list[Line]:
+    return [Line(number, cells) for number, raw in records if (cells := _clean(raw))]
 
 
 def _rectangle(name: str, lines: Sequence[Line]) -> list[Line]:
@@ -250,8 +236,8 @@ def _rectangle(name: str, lines: Sequence[Line]) -> list[Line]:
 
 def _too_large(name: str) -> InvalidInput:
     return InvalidInput(
-        f"{name} is too large a table. The limits are {MAX_ROWS:,} rows, {MAX_CELLS:,} cells and "
-        f"{MAX_SHEET_BYTES // MEGABYTE} MB of text. Remove what is not needed."
+        f"{name} is too large a table. The limits are {MAX_ROWS:,} rows and {MAX_CELLS:,} cells, "
+        "and fewer under very long headings. Remove what is not needed."
     )
 
 

@@ -81,7 +81,10 @@ class Workbook(zipfile.ZipFile):
             if values is blank:  # The library fills every gap with one and the same row.
                 continue
             if filled := len(values) - values.count(None):
-                yield number, _texts(values, filled)
+                texts = _texts(values, filled)
+                # A text is stored once, however many cells hold it, and a gap is not stored.
+                self._spend(4 * sum(map(len, texts)), len(texts) // 5)
+                yield number, texts
             else:
                 blank = values
         self._spend(0, number // 50)

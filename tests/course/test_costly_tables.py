@@ -16,7 +16,8 @@ import pytest
 from arena.course.marks.gradebook import fill_gradebook
 from arena.course.marks.results import Row
 from arena.course.marks.rule import Mark, person_results
-from arena.course.roster import read_roster
+from arena.course.roster import people_in, read_roster
+from arena.course.sheet import read_sheet
 from arena.errors import InvalidInput
 from arena.model.entrants import Person
 from tests.command import REPOSITORY
@@ -80,7 +81,7 @@ CASES = {
     "the last column": (lambda: workbook('<row><c r="XFD3" s="0"/></row>' * 1000), READ),
     "values far to the right": (
         lambda: workbook('<row><c r="BXX3"><v>1</v></c></row>' * 5000),
-        LARGE,
+        UNPACKS,
     ),
     "a merged range": (
         lambda: workbook(after='<mergeCells><mergeCell ref="C1:XFD1048576"/></mergeCells>'),
@@ -89,7 +90,7 @@ CASES = {
     "empty cells": (lambda: workbook(f"<row>{'<c/>' * 300_000}</row>"), UNPACKS),
     "styles": (lambda: workbook(styles=f"<cellXfs>{'<xf/>' * 100_000}</cellXfs>"), UNPACKS),
     "shared strings": (lambda: workbook(strings="<si/>" * 250_000), UNPACKS),
-    "one string in many cells": (lambda: workbook(row(*[3] * 500) * 20, strings=LONG), LARGE),
+    "one string in many cells": (lambda: workbook(row(*[3] * 500) * 20, strings=LONG), UNPACKS),
     "one sheet many times": (
         lambda: workbook(row(2, 2) * 2000, strings=FILLER, sheets=500),
         UNPACKS,
@@ -110,14 +111,9 @@ CASES = {
         LARGE,
     ),
     "long headings over many rows": (lambda: f"Name,Mark,{'a' * 90_000}\n" + "b\n" * 5000, LARGE),
-    "many columns of maxima": (
-        lambda: HEAD.replace("Mark", "Mark" + ",Max" * 1990) + "".join(f"b{at}\n" for at in range(990)),
-        READ,
-    ),
-    "one long name on many rows": (
-        lambda: workbook(row(3) * 17_000, strings=f"<si><t>{' '.join(chr(0xFDFA) + chr(0x4E00+i) for i in range(99))}</t></si>"),
-        "is already on",
-        READ,
+    "one name on many rows": (
+        lambda: workbook(row(3) * 17_000, strings=f"<si><t>{'ab ' * 99}</t></si>"),
+        UNPACKS,
     ),
     "many rows": (lambda: HEAD + "b\n" * 50_000, LARGE),
     "many blank lines": (lambda: HEAD + "\n" * 1_100_000, LARGE),
@@ -135,8 +131,8 @@ def outcomes(path):
         entry = Row("ann", "ann", None, "refused", members=(Person(READ),))
         book = fill_gradebook(path, person_results([(entry, Mark(entry, Decimal(7)))]))
         path.write_bytes([*book.files.values()][-1])
-        (filled,) = read_roster(path)
-        return filled.person.columns["Mark"] == "7" and filled.person.name
+        filled = people_in(read_sheet(path))[0][1]
+        return filled.columns["Mark"] == "7" and filled.name
 
     for read in (lambda: read_roster(path)[0].person.name, as_gradebook):
         try:

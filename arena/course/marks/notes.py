@@ -1,3 +1,3 @@
-from arena.course.marks.report import NOTES as NOTES  # noqa: F401  SHIM
+from arena.course.marks.report import NOTES as NOTES
 
 advice_lines = str.splitlines

@@ -1,1 +1,1 @@
-from arena.course.marks.results import result_rows as result_rows  # noqa: F401  SHIM
+from arena.course.marks.results import result_rows as result_rows
