@@ -11,9 +11,11 @@ from itertools import takewhile
 
 import pytest
 
+from arena import Arena
 from arena.bots.samples import create_home
 from arena.errors import HostError
 from arena.model.snapshot import Snapshot
+from tests.command import REPOSITORY
 from tests.store.children import (
     Child,
     drop_privileges,
@@ -107,6 +109,19 @@ def test_it_is_read_whole_and_never_written(path, monkeypatch, way, left, old):
     if old:
         release_with(monkeypatch, add_notes, rebuild_bots)
     assert in_child(check) == (None if left == "nothing" else "Late")
+
+
+@pytest.mark.parametrize("schema", [1, 4])
+@pytest.mark.parametrize("way", [read_only_mount, full_disk])
+def test_a_home_that_a_release_made_is_read_whole(tmp_path, way, schema):
+    def check():
+        place = way(tmp_path / "home")
+        before = contents(place)
+        found = Arena(place).verify()
+        assert found.problems == [] and found.matches and contents(place) == before
+
+    shutil.unpack_archive(REPOSITORY / f"tests/frozen/home-{schema}.zip", tmp_path / "home")
+    in_child(check)
 
 
 def command(*words):
