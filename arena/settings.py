@@ -11,7 +11,7 @@ from datetime import datetime, tzinfo
 from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -355,12 +355,9 @@ class _File(_Section):
 
 
 class Settings(_File):
-    path: Path | None = None
+    """A file's settings, and where that is."""
 
-    def __init__(self, path: Path | None = None, **given: Any) -> None:  # TEMPORARY
-        if isinstance(given.get("reference"), tuple):
-            given["reference"] = {"bots": given["reference"]}
-        super().__init__(path=path, **given)
+    path: Path | None = None
 
     @property
     def reference(self) -> tuple[str, ...]:
