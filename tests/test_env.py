@@ -285,7 +285,7 @@ def test_a_wrong_argument_is_named(monkeypatch, given, kind, words):
 
 def test_without_the_extra_it_gives_the_line_that_installs_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "pettingzoo", None)
-    with pytest.raises(HostError, match=re.escape("pip install 'startups-arena[rl]'")):
+    with pytest.raises(HostError, match=r"the rl extra.* pip install .*'pettingzoo>="):
         env()
 
 

@@ -1,4 +1,4 @@
-"""Bots and matches for the bench's tests, played in this process to save starting the command."""
+"""Bots and matches for the lab's tests, played in this process to save starting the command."""
 
 import textwrap
 from contextlib import contextmanager

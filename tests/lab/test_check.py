@@ -39,23 +39,23 @@ def test_a_bot_that_works_only_in_seat_0_fails(table):
     assert rehearsal.repeats is None
 
 
-def test_a_bot_that_does_not_repeat_passes_with_a_warning(bare):
+def test_a_bot_that_does_not_repeat_passes_with_a_warning(api, bare):
     bare.write("dice.py", sdk_bot("return random.SystemRandom().choice(turn.legal)"))
     bare.write("arena.toml", "[limits]\nmemory_mb = 300\n")
-    report = bare.json("check", "dice.py", "--seats", 3, "--set", "move_ms=70")
-    assert (report["passed"], report["repeats"], report["reproduce"]) == (True, False, [])
-    assert (report["limits"]["memory_mb"], report["limits"]["move_ms"]) == (300, 70)
-    difference = report["difference"]
-    assert difference["first"] != difference["second"]
-    assert f"its move {difference['move']} was" in report["warnings"][0]
+    report = api.check("dice.py", seats=3, rounds=1, options={"move_ms": 70})
+    assert (bool(report), report.repeats, report.reproduce) == (True, False, [])
+    assert (report.limits["memory_mb"], report.limits["move_ms"]) == (300, 70)
+    assert report.difference.first != report.difference.second
+    assert f"its move {report.difference.move} was" in report.warnings[0]
 
 
 @pytest.mark.long
 def test_without_a_home_it_makes_none_and_its_commands_reproduce_the_fault(bare):
     bare.write("six.py", FAILS_AT_SIX)
-    printed = bare.run("check", "six.py", "--rounds", 1, "--param", "players=6", status=1).stdout
+    flags = "--rounds", 1, "--seats", "5-6", "--param", "players=6"
+    printed = bare.run("check", "six.py", *flags, status=1).stdout
     results = [line.split()[:2] for line in printed.splitlines() if line.endswith(" MB")][:-1]
-    assert results == [["3", "pass"], ["4", "pass"], ["5", "pass"], ["6", "crash"], ["7", "pass"]]
+    assert results == [["5", "pass"], ["6", "crash"]]
     assert "ZeroDivisionError" in printed
     again, debug = map(shlex.split, printed.partition("To reproduce it:\n")[2].splitlines())
     bare.run(*again[1:], status=1)
@@ -63,9 +63,12 @@ def test_without_a_home_it_makes_none_and_its_commands_reproduce_the_fault(bare)
     assert not bare.home.exists()
 
 
-def test_with_a_home_the_failing_match_is_logged(arena):
+def test_every_size_is_tried_and_with_a_home_the_failing_match_is_logged(api, arena):
     arena.write("six.py", FAILS_AT_SIX)
-    flags = "--rounds", 1, "--seats", "5-6", "--param", "players=6"
-    report = arena.json("check", "six.py", *flags, status=1)
-    assert report["reproduce"] == [f"arena debug {report['match']} --seat 3 six.py"]
-    assert arena.sql("SELECT id, rated FROM match") == [(report["match"], 0)]
+    report = api.check("six.py", rounds=1, params={"players": 6})
+    assert {each.seats: bool(each.fault) for each in report.tables} == {
+        seats: seats == 6 for seats in range(3, 8)
+    }
+    (command,) = report.reproduce
+    assert command.startswith(f"arena debug {report.match} --seat 3 six.py")
+    assert arena.sql("SELECT id, rated FROM match") == [(report.match, 0)]

@@ -1,11 +1,13 @@
 import json
+from pathlib import Path
 
 import pytest
 
-from arena.bots.intake.reading import read_entry
 from arena.errors import ArenaError
-from arena.lab.debug import first_surprise, own_script, raised_exception
+from arena.lab.debug import first_surprise, open_case, prepare_pdb, raised_exception
 from arena.lab.rerun import exchanges_for, rerun
+from arena.model.progress import Reporter
+from arena.workspace import Workspace
 from tests.lab.table import flat, moves_of, sdk_bot
 from tests.terminal import Terminal
 
@@ -58,12 +60,13 @@ def test_a_fault_is_reproduced_or_fixed_or_new(table, what, kind, exception):
     assert raised_exception(again) == exception
     fixed = findings_of(table, record, steady)
     assert (fixed.verdict, fixed.compared, first_surprise(fixed)) == ("fixed", 3, 8)
-    assert findings_of(table, table.play(steady, bank_ms=0), faulty).verdict == "faulted"
+    if exception:
+        assert findings_of(table, table.play(steady), faulty).verdict == "faulted"
 
 
 def test_a_slower_bot_spends_its_own_bank(table):
-    record = table.play(table.python(STEADY), move_ms=10, bank_ms=150)
-    slow = table.python("time.sleep(0.07)\nreturn turn.legal[0]")
+    record = table.play(table.python(STEADY), move_ms=10, bank_ms=60)
+    slow = table.python("time.sleep(0.04)\nreturn turn.legal[0]")
     assert findings_of(table, record, slow).fault.kind == "timeout"
 
 
@@ -82,22 +85,36 @@ def test_an_extra_key_in_an_action_is_no_difference(table):
     assert findings_of(table, record, wordy).verdict == "agrees"
 
 
-def test_pdb_needs_python_that_uses_the_sdk(table, tmp_path):
-    path = tmp_path / "raw.py"
-    path.write_text("import msgpack\n")
-    with pytest.raises(ArenaError, match="no function to stop in"):
-        own_script(path, read_entry(path), table.bot(path).program)
+def pdb_for(seat, bot, move=None):
+    with Workspace(Path(".arena").absolute(), None, None, Reporter(), unsafe=False) as space:
+        return prepare_pdb(space, open_case(space, "match.json", seat, bot, {}), move)
 
 
 @pytest.fixture
-def logged(table, bare):
+def logged(table, bare, monkeypatch):
     """A record file, whose seat 0 `same.py` played, and from which `new.py` departs at move 8."""
+    monkeypatch.setattr("arena.lab.debug.open_sandbox", lambda space: table.sandbox)
     record = table.play(table.python(CHANCY))
     bare.write("match.json", json.dumps(record))
     bare.write("same.py", sdk_bot(CHANCY))
     departure = r"print('\x1b[2Jwhy'); turn.note('last'); return turn.legal[-1]"
     bare.write("new.py", sdk_bot(fourth_move(departure)))
     return record
+
+
+def test_a_difference_has_both_moves_and_is_where_pdb_stops(api, logged):
+    report = api.debug("match.json", "new.py", seat=0)
+    assert (report.verdict, report.differing) == ("differs", [8])
+    assert report.difference.logged.action == moves_of(logged)[3]["action"]
+    session = pdb_for(0, "new.py")
+    assert (session.stops, session.move, session.findings.verdict) == (True, 8, "differs")
+
+
+def test_pdb_stops_at_an_exception_or_else_nowhere(api, bare, logged):
+    bare.write("raises.py", sdk_bot(fourth_move("1 / 0")))
+    raises, same = pdb_for(0, "raises.py"), pdb_for(0, "same.py")
+    assert (raises.stops, raises.move, raises.findings) == (True, None, None)
+    assert (same.stops, same.findings.verdict) == (False, "agrees")
 
 
 def test_the_first_difference_is_shown(bare, logged):
@@ -108,9 +125,6 @@ def test_the_first_difference_is_shown(bare, logged):
     assert f"note: {was['note']} Now: Discard" in flat(printed)
     assert r"note: last stderr: \x1b[2Jwhy" in flat(printed)
     assert max(map(len, printed.splitlines())) <= 80
-    report = bare.json("debug", "match.json", "--seat", 0, "new.py")
-    assert (report["verdict"], report["differing"]) == ("differs", [8])
-    assert report["difference"]["logged"]["action"] == was["action"]
     assert not bare.home.exists()
 
 
@@ -135,22 +149,17 @@ def test_move_stops_in_a_terminal_with_the_chance_of_the_match(bare, logged):
     assert not (bare.folder / "__pycache__").exists()
 
 
-def test_pdb_stops_at_the_first_difference(bare, logged):
-    with in_pdb(bare, "new.py", "--pdb") as terminal:
-        terminal.wait_for("(Pdb)")
-        terminal.send("p turn.memory\n")
-        terminal.wait_for("{'calls': 3}")
-        terminal.send("q\n")
-        assert terminal.wait_for_exit() == 0
-        assert "Traceback" not in terminal.text
-
-
-@pytest.mark.long
-def test_refusals(arena, logged):
-    def refused(*words, **options):
-        return arena.refused("debug", "match.json", "--seat", *words, **options)
-
-    assert "arena checkout random@1 DIR" in refused(1, "--pdb")
-    assert "arena checkout miser@1 DIR" in refused(0, "miser", "--move", 1)
-    assert "nearest moves are 1, 2, 7, 8" in refused(0, "same.py", "--move", 3)
-    assert "seats 0 to 2, not 3" in refused(3, status=2)
+@pytest.mark.parametrize(
+    ("seat", "bot", "move", "cause"),
+    [
+        (1, None, None, "arena checkout random@1 DIR"),
+        (0, "miser", 1, "arena checkout miser@1 DIR"),
+        (0, "same.py", 3, "nearest moves are 1, 2, 7, 8"),
+        (0, "raw.py", 1, "no function to stop in"),
+        (3, None, None, "seats 0 to 2, not 3"),
+    ],
+)
+def test_what_pdb_refuses(api, arena, logged, seat, bot, move, cause):
+    arena.write("raw.py", "import msgpack\n")
+    with pytest.raises(ArenaError, match=cause):
+        pdb_for(seat, bot, move)

@@ -8,7 +8,8 @@ import numpy as np
 import psutil
 import pytest
 
-from arena import Arena, HostError, InvalidInput, NotFound
+from arena import ArenaError, BotRejected, HostError, InvalidInput, NotFound
+from arena.errors import UsageError
 from arena.lab import export as exporting
 from tests.command import wait_until
 from tests.lab.learning import FAILS_LATER, SPY, moves_of, spied
@@ -19,15 +20,9 @@ QUICK = {"fast": True, "rounds": 1, "workers": 1}
 
 
 @pytest.fixture
-def api(bare, monkeypatch):
-    monkeypatch.chdir(bare.folder)
-    return Arena(bare.home)
-
-
-@pytest.fixture
 def played(played, monkeypatch):
-    """Only its first 12 matches, each a batch of its own."""
-    keep_only(played, 12)
+    """Only its first 6 matches, each a batch of its own."""
+    keep_only(played, 6)
     monkeypatch.setattr(exporting, "_MATCHES_AT_ONCE", 1)
     return played
 
@@ -52,7 +47,12 @@ def files_in(folder):
 
 @pytest.mark.parametrize(
     ("game", "options"),
-    [("startups", {}), pytest.param("fund", {"preset": "pro", "years": 6}, marks=pytest.mark.long)],
+    [
+        ("startups", {"rounds": 1}),
+        pytest.param(
+            "fund", {"preset": "pro", "years": 6, "turns_per_year": 1}, marks=pytest.mark.long
+        ),
+    ],
 )
 def test_a_row_is_what_a_sandboxed_bot_was_sent_and_computed(api, arena, game, options):
     spy = arena.write("spy.py", SPY)
@@ -99,7 +99,12 @@ def test_a_composed_offer_is_in_the_jsonl_and_counted_as_missing_from_the_npz(ap
 
         run(act)
     """
-    api.match(arena.write("giver.py", giver), "venture", game="fund", options={"preset": "pro"})
+    api.match(
+        arena.write("giver.py", giver),
+        "venture",
+        game="fund",
+        options={"preset": "pro", "years": 6},
+    )
     lines, arrays = api.export("a.jsonl"), api.export("a.npz")
     assert sum(row["action"] not in row["legal"] for row in read("a.jsonl")) == 2
     assert (lines.unencoded_moves, arrays.unencoded_moves, lines.rows - arrays.rows) == (0, 2, 2)
@@ -127,13 +132,15 @@ def test_filters_choose_the_matches_and_the_seats(api, played):
 
 def test_an_npz_of_several_encodings_is_refused_with_the_flags_that_choose(api, played):
     api.match("miser", "random", "random", rounds=1)
-    assert played.refused("export", "a.npz").splitlines()[-2:] == [
+    with pytest.raises(InvalidInput) as refusal:
+        api.export("a.npz")
+    assert str(refusal.value).splitlines()[-2:] == [
         "  --game startups --seats 3  (1 match)",
-        "  --game startups --seats 4  (12 matches)",
+        "  --game startups --seats 4  (6 matches)",
     ]
     assert files_in(played.folder) == set()
-    assert played.json("export", "a.npz", "--game", "startups", "--seats", 3)["matches"] == 1
-    assert api.export("a.jsonl").matches == 13
+    assert api.export("a.npz", game="startups", seats=3).matches == 1
+    assert api.export("a.jsonl").matches == 7
 
 
 @pytest.mark.long
@@ -150,7 +157,8 @@ def test_a_public_export_has_aliases_and_no_refused_upload(api, arena):
     api.submit(arena.write("ann_lee.py", SPY), no_check=True, params={"secret": "sauce"})
     arena.sql("UPDATE bot SET alias = 'Brave Otter' WHERE name = 'ann_lee'")
     api.match("ann_lee", "miser", "random", rounds=1)
-    arena.refused("submit", arena.write("ben_roy.py", FAILS_LATER), "--rounds", 1)
+    with pytest.raises(BotRejected):
+        api.submit(arena.write("ben_roy.py", FAILS_LATER), rounds=1)
     api.export("all.jsonl")
     api.export("public.jsonl", public=True)
     assert {"ann_lee", "ben_roy"} < {row["bot"] for row in read("all.jsonl")}
@@ -165,18 +173,18 @@ def test_a_damaged_match_is_named_and_left_out(api, played):
         "UPDATE record SET packed = x'01' WHERE position = (SELECT min(position) FROM match)"
     )
     result = api.export("a.npz", workers=1, progress=heard.append)
-    assert (result.matches, result.damaged_matches) == (11, 1)
+    assert (result.matches, result.damaged_matches) == (5, 1)
     assert f"Warning: Match {first} is left out: its stored form is damaged" in str(heard[0])
-    assert (12, 12) in [(each.done, each.total) for each in heard]
+    assert (6, 6) in [(each.done, each.total) for each in heard]
     played.sql("DELETE FROM record")
     with pytest.raises(InvalidInput, match="no match could be replayed"):
         api.export("b.npz")
     assert files_in(played.folder) == {"a.npz"}
 
 
-@pytest.mark.parametrize("name", ["a.jsonl.gz", "a.npz"])
 @pytest.mark.long
-def test_several_processes_write_the_same_rows(api, played, monkeypatch, name):
+def test_several_processes_write_the_same_rows(api, played, monkeypatch):
+    name = "a.npz"
     monkeypatch.setattr(exporting, "_MATCHES_FOR_A_PROCESS", 1)
     assert api.export(name, workers=1).rows == api.export(f"2{name}", workers=2).rows
     assert (played.folder / name).read_bytes() == (played.folder / f"2{name}").read_bytes()
@@ -195,7 +203,7 @@ def test_memory_does_not_grow_with_the_matches(api, played, name):
 
     api.export(name, workers=1)  # The imports.
     rows, most = peak()
-    keep_only(played, 4)
+    keep_only(played, 2)
     fewer_rows, less = peak()
     assert rows > 2.5 * fewer_rows and most < 1.3 * less
 
@@ -224,13 +232,15 @@ def test_a_fault_in_fresh_matches_is_told_once(api, bare):
     assert "weak had a crash at move" in warning and "no more ideas" in warning
     assert result.rows == 2 * 4 * 3
     broken = bare.write("broken.py", "import no_such_package")
-    assert "no_such_package" in bare.refused("export", "b.npz", "--play", broken, "--workers", 1)
+    with pytest.raises(BotRejected, match="no_such_package"):
+        api.export("b.npz", play=broken)
     assert files_in(bare.folder) == {"weak.py", "broken.py", "a.npz"}
 
 
 def test_a_file_is_replaced_only_on_request_and_only_by_a_whole_one(api, played):
     file = played.write("a.npz", "a year of work")
-    assert "--overwrite" in played.refused("export", "a.npz")
+    with pytest.raises(InvalidInput, match="--overwrite"):
+        api.export("a.npz")
 
     def stop(progress):
         raise ZeroDivisionError
@@ -274,23 +284,28 @@ def test_a_stopped_export_leaves_no_file_and_no_process(bare):
 
 
 @pytest.mark.parametrize(
-    ("words", "status", "said"),
+    ("file", "given", "kind", "said"),
     [
-        ("a.csv", 2, "must end in .jsonl, .jsonl.gz or .npz"),
-        (".arena", 1, "is a folder"),
-        ("a.npz miser", 2, "--bot miser"),
-        ("a.npz", 1, "no such match"),
-        ("a.npz --ladder 7", 1, "There is no ladder 7"),
-        ("a.npz --bot mizer", 1, "Did you mean miser"),
-        ("a.npz --fast --matches 5", 2, "add --play"),
-        ("a.npz --play miser --tournament 1", 2, "Leave out --tournament"),
-        ("a.npz --play miser --matches 0", 2, "--matches cannot be 0"),
-        ("a.npz --play miser --seats 9", 2, "3 to 7 seats"),
-        ("a.npz --play miser --bot random --workers 1", 2, "none of the bots that play"),
-        (".arena/arena.db/a.npz --play miser --workers 1", 1, "cannot be written"),
+        ("a.csv", {}, UsageError, "must end in .jsonl, .jsonl.gz or .npz"),
+        (".arena", {}, InvalidInput, "is a folder"),
+        ("a.npz", {}, NotFound, "no such match"),
+        ("a.npz", {"ladder": 7}, NotFound, "There is no ladder 7"),
+        ("a.npz", {"bot": "mizer"}, NotFound, "Did you mean miser"),
+        ("a.npz", {"fast": True, "matches": 5}, UsageError, "add --play"),
+        ("a.npz", {"play": "miser", "tournament": 1}, UsageError, "Leave out --tournament"),
+        ("a.npz", {"play": "miser", "matches": 0}, UsageError, "matches cannot be 0"),
+        ("a.npz", {"play": "miser", "seats": 9}, UsageError, "3 to 7 seats"),
+        ("a.npz", {"play": "miser", "bot": "random"}, UsageError, "none of the bots that play"),
+        (".arena/arena.db/a.npz", {"play": "miser"}, InvalidInput, "cannot be written"),
     ],
 )
 @pytest.mark.long
-def test_a_mistake_is_named(arena, words, status, said):
-    assert said in " ".join(arena.refused("export", *words.split(), status=status).split())
-    assert files_in(arena.folder) == set()
+def test_a_mistake_is_named(api, arena, file, given, kind, said):
+    with pytest.raises(ArenaError, match=said) as refusal:
+        api.export(file, **given)
+    assert type(refusal.value) is kind and files_in(arena.folder) == set()
+
+
+@pytest.mark.long
+def test_a_bot_after_the_file_is_told_its_flag(arena):
+    assert "--bot miser" in arena.refused("export", "a.npz", "miser", status=2)

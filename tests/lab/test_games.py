@@ -17,7 +17,7 @@ from arena_protocol.conformance import CHECKS, check_game
 from tests.command import REPOSITORY
 from tests.plugged import TOY_GAMES, plug_in, write_plugin
 
-PAGE = (REPOSITORY / "docs" / "games.md").read_text("utf-8")
+PAGE = (REPOSITORY / "docs" / "games.md").read_text("utf-8").partition("## OpenSpiel")[0]
 
 
 def blocks(language):
@@ -46,8 +46,12 @@ def test_a_failed_check_exits_with_1_and_shows_the_traceback(bare):
     bare.env["PYTHONPATH"] = str(TOY_GAMES)
     said = bare.run("games", "check", "faulty", status=1).stdout
     assert "FAILED" in said and 'raise ZeroDivisionError("planted")' in said
-    report = bare.json("games", "check", "faulty", "--set", "bug=none", "--matches", 2)
-    assert (report["ok"], report["matches"]) == (True, 2)
+
+
+def test_options_that_are_given_are_held_still(monkeypatch, tmp_path):
+    plug_in(monkeypatch)
+    report = Arena(tmp_path).games_check("faulty", options={"bug": "none"}, matches=2)
+    assert (report.ok, report.matches) == (True, 2)
 
 
 @pytest.mark.parametrize(
@@ -58,6 +62,13 @@ def test_a_new_game_is_named_after_its_folder(tmp_path, folder, name):
     module = name.replace("-", "_") + "_rules"
     assert (game.game, game.files[0].name) == (name, f"{module}.py")
     assert f'{name} = "{module}:GAME"' in game.files[2].read_text()
+
+
+def test_installing_a_new_game_fetches_no_package_by_name(tmp_path):
+    game = Arena(tmp_path / "home").games_new(tmp_path / "duel")
+    assert tomllib.loads(game.files[2].read_text())["project"]["dependencies"] == []
+    words = shlex.split(next(iter(game.detail)))
+    assert sys.executable in words and words[-2:] == ["-e", str(tmp_path / "duel")]
 
 
 @pytest.mark.parametrize(
@@ -133,6 +144,7 @@ def test_from_nothing_to_a_tournament(bare):
             install(bare.folder / words[-1])
     assert "rival" in said and "random" in said
     assert blocks("toml")[0] in (bare.folder / "duel" / "pyproject.toml").read_text()
+    how["env"] = bare.env | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     subprocess.run([sys.executable, "-m", "pytest", "duel"], **how)
     bare.write("search.py", blocks("python")[1])
     bare.run("submit", "search.py", "--game", "duel")

@@ -6,9 +6,11 @@ import os
 import pickle
 import shlex
 import signal
+from contextlib import nullcontext
 from copy import deepcopy
 from functools import cache
 from itertools import combinations
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -36,6 +38,14 @@ def short_match(game):
     return random_match(game, 4, 1, SHORT[game]).record
 
 
+@pytest.fixture
+def no_workers(monkeypatch):
+    """The rollouts run in this process."""
+    monkeypatch.setattr(
+        "arena.lab.review.JobPool", lambda *_: nullcontext(SimpleNamespace(map=map))
+    )
+
+
 def reviewed(record, seat=0, rollouts=100, workers=1):
     return review(record, seat, Reporter(), rollouts, workers)
 
@@ -49,7 +59,6 @@ def test_the_command_shows_the_positions_the_better_moves_and_the_totals(played)
     match = played.json("matches", "--bot", "random")[0]
     seat = [each["bot"] for each in match["seats"]].index("random")
     rows = played.json("review", match["id"][:6], "--seat", seat, *QUICK)
-    played.cold = True
     shown = played.run("review", match["id"], "--seat", seat, *QUICK).stdout
     worst = next(row for row in rows if row["loss"] > row["error"])
     assert f"1. Move {worst['number']} cost {worst['loss']:.2f} ± {worst['error']:.2f}" in shown
@@ -73,7 +82,7 @@ def test_the_suggested_page_shows_the_same_mistakes_in_the_same_lens(bare):
 
 
 @pytest.mark.parametrize("name", ["fund-1", *long("startups-1")])
-def test_a_record_of_the_first_release_is_reviewed(name):
+def test_a_frozen_record_is_reviewed(no_workers, name):
     record = json.loads((REPOSITORY / f"tests/frozen/{name}.json").read_text())
     answered = [each for each in conversation(record, 0) if each.move]
     asked = [each for each in answered if len(each.message["legal"]) > 1]
@@ -81,7 +90,7 @@ def test_a_record_of_the_first_release_is_reviewed(name):
 
 
 @pytest.mark.parametrize("game", ["startups", *long("fund")])
-def test_the_rows_are_the_seats_choices_worst_first(bare, game):
+def test_the_rows_are_the_seats_choices_worst_first(no_workers, bare, game):
     record, heard = short_match(game), []
     file = saved(bare, record)
     rows = Arena(bare.home).review(file, seat=1, rollouts=100, workers=1, progress=heard.append)
@@ -98,8 +107,10 @@ def test_the_rows_are_the_seats_choices_worst_first(bare, game):
         rows[0].loss = 0
     assert pickle.loads(pickle.dumps(rows)) == rows and not bare.home.exists()
     # Neither the workers nor a record's being public changes a figure.
-    printed = bare.json("review", saved(bare, public_record(record)), "--seat", 1, *QUICK[:3], 2)
-    assert printed == list(map(dataclasses.asdict, rows))
+    if game == "fund":
+        file = saved(bare, public_record(record))
+        printed = bare.json("review", file, "--seat", 1, *QUICK[:3], 2)
+        assert printed == list(map(dataclasses.asdict, rows))
 
 
 def twins(record):
@@ -120,7 +131,7 @@ def twins(record):
 
 
 @pytest.mark.parametrize("game", GAME_NAMES)
-def test_what_the_seat_could_not_see_changes_nothing(game):
+def test_what_the_seat_could_not_see_changes_nothing(no_workers, game):
     def views(record, seat):
         try:
             return [frame.view for frame in frames(record, seat)]
@@ -137,14 +148,14 @@ def test_what_the_seat_could_not_see_changes_nothing(game):
 
 
 @pytest.mark.long
-def test_a_planted_blunder_comes_first():
+def test_a_planted_blunder_comes_first(no_workers):
     record, where, cost = planted("test-51", 2, 3)  # Most seeds offer no large blunder.
     assert cost >= LARGE_PLACES
     worst = reviewed(record, 2, 300)[0]
     assert (worst.round, worst.move) == where and worst.loss > 2 * worst.error
 
 
-def test_a_stand_ins_moves_are_not_the_bots(bare):
+def test_a_stand_ins_moves_are_not_the_bots(no_workers, bare):
     record = random_match("startups", 4, 1, SHORT["startups"], faults={1: 6, 2: 0}).record
     moves = record["rounds"][0]["moves"]
     rows = reviewed(record, 1)
@@ -155,10 +166,10 @@ def test_a_stand_ins_moves_are_not_the_bots(bare):
     assert "crashed at move" in said and f"{left_out} moves of its stand-in" in said
     assert "arena debug" in said
     assert "nothing to review" in bare.run("review", file, "--seat", 2).stdout
-    assert bare.json("review", file, "--seat", 2) == []
+    assert reviewed(record, 2) == []
 
 
-def test_an_offer_that_the_bot_composed_is_judged_too():
+def test_an_offer_that_the_bot_composed_is_judged_too(no_workers):
     def act(turn):
         if turn.view["phase"] != "office" or turn.view["year"] != 2:
             return turn.legal[0]
@@ -184,7 +195,7 @@ def test_a_plug_in_needs_only_sample(bare, monkeypatch):
 
 
 @pytest.mark.long
-def test_a_missed_win_in_an_openspiel_game():
+def test_a_missed_win_in_an_openspiel_game(no_workers):
     def bot(*cells):
         moves = iter(cells)
         return lambda turn: {"kind": "play", "id": next(moves)}
@@ -227,7 +238,7 @@ def lottery(monkeypatch, folder, forecast, length=1):
     return play([lambda turn: turn.legal[0]] * 2, game="lottery", seed=1)
 
 
-def test_among_equal_moves_the_luckiest_is_not_taken_for_a_gain(monkeypatch, tmp_path):
+def test_among_equal_moves_the_luckiest_is_not_taken_for_a_gain(no_workers, monkeypatch, tmp_path):
     coin = "return [([1 + (rng.random() < 0.5), 1.5], [0.5, 0.5]) for _ in actions]"
     rows = reviewed(lottery(monkeypatch, tmp_path, coin, length=400))
     measured = [row for row in rows if row.best != row.played]

@@ -224,8 +224,8 @@ def test_the_printed_steps_build_and_check_a_c_bot(bare):
     printed = bare.run("new", "my bot.c", "--game", "fund").stdout
     lines = printed.partition("Next:\n")[2].splitlines()
     build, check, *_ = (shlex.split(line, comments=True) for line in lines)
-    done = subprocess.run(build, cwd=bare.folder, capture_output=True, text=True)
+    done = subprocess.run([*build, "LDFLAGS=-O0"], cwd=bare.folder, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    checked = flat(bare.run(*check[1:], "--seats", 2).stdout)
+    checked = flat(bare.run(*check[1:], "--seats", 2, "--set", "years=6").stdout)
     assert "at Fund" in checked
     assert "my bot passed, and repeats exactly" in checked

@@ -13,7 +13,7 @@ from arena_protocol.games import OBSERVER, IllegalAction, load_game
 from arena_protocol.games.openspiel import FAMILY, spiel_state
 from arena_protocol.record import RecordError, parse_record
 from arena_protocol.replay import conversation, frames
-from benchmarks.openspiel import DRAWS, FIRST_WINS, MANUAL, TARGET
+from benchmarks.openspiel import DRAWS, FIRST_WINS, MANUAL
 
 SIMULTANEOUS = ["blotto", "goofspiel", "laser_tag", "markov_soccer", "matrix_rps", "oshi_zumo"]
 SECRET_OPENINGS = ["battleship", "cribbage", "dark_chess", "dark_hex", "first_sealed_auction"]
@@ -38,7 +38,7 @@ def played(name, bot=at_random, seed=1):
 
 def test_the_manual_counts_the_games_that_are_listed():
     count = len(FAMILY.members())
-    assert count >= TARGET and f"hosts {count} games" in MANUAL.read_text()
+    assert count >= 70 and f"hosts {count} games" in MANUAL.read_text()
 
 
 @pytest.mark.parametrize(

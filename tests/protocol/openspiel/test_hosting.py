@@ -2,12 +2,15 @@
 
 import re
 import sys
+import tomllib
 
 import pytest
 
 from arena import Arena, ArenaError
 from arena_protocol.games import registry
+from arena_protocol.text import install_line
 from benchmarks.openspiel import mcts_ladder, play_at_random
+from tests.command import REPOSITORY
 
 
 @pytest.mark.long
@@ -49,7 +52,9 @@ def test_without_the_extra_its_line_is_printed_and_the_ladder_still_opens(arena,
     assert home.verify().problems == []
     monkeypatch.setitem(sys.modules, "pyspiel", None)
     monkeypatch.setattr(registry, "_loaded", {})
+    project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
     for name in (game, "openspiel:chess"):
-        with pytest.raises(ArenaError, match=re.escape("pip install 'startups-arena[openspiel]'")):
+        with pytest.raises(ArenaError, match=re.escape(install_line(*extras["openspiel"]))):
             home.tournament(game=name)
     assert home.leaderboard(game=game) == rows

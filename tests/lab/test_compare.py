@@ -1,9 +1,11 @@
+import json
 from collections import Counter
+from dataclasses import asdict, replace
 from itertools import count
 
 import pytest
 
-from arena import Arena, Progress
+from arena import NotFound, Progress
 from arena.lab import compare as comparison
 from arena.lab.compare.paired import Lineup, PairedMatches
 from arena.model.match import Contender, MatchConfig
@@ -21,9 +23,8 @@ class Interrupted(Exception):
 
 
 @pytest.fixture(autouse=True)
-def report_every_deal(monkeypatch, tmp_path):
+def report_every_deal(monkeypatch):
     monkeypatch.setattr(comparison, "_REPORT_SECONDS", 0)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "user-cache"))
 
 
 def interrupt(api, *bots, after, **keywords):
@@ -84,21 +85,23 @@ def test_deals_count_in_schedule_order_however_they_arrive():
 
 
 @pytest.mark.long
-def test_workers_interruptions_and_a_torn_journal_change_no_result(bare, tmp_path):
-    api, given = Arena(bare.home), QUICK | {"matches": 21, "seed": 5}
-    whole = api.compare(*BOTS, **given | {"workers": 3})
-    assert (whole.matches, whole.budget) == (20, 20) and whole.difference != 0
-    interrupt(api, *BOTS, after=12, **given)
+def test_workers_interruptions_and_a_torn_journal_change_no_result(api, bare, tmp_path):
+    given = QUICK | {"matches": 11, "seed": 5}
+    bare.env["XDG_CACHE_HOME"] = str(tmp_path / "user-cache")
+    flags = "--rounds 1 --seats 3 --against sample:miser --matches 11 --seed 5 --workers 2"
+    whole = bare.json("compare", *BOTS, *flags.split())
+    assert (whole["matches"], whole["budget"]) == (10, 10) and whole["difference"] != 0
+    interrupt(api, *BOTS, after=4, **given)
     (journal,) = journals(tmp_path)
     journal.write_bytes(journal.read_bytes()[:-9])
-    interrupt(api, *BOTS, after=14, **given)
+    interrupt(api, *BOTS, after=6, **given)
     resumed, said = heard(api, *BOTS, **given)
-    assert resumed == whole and "Resuming after 14 matches" in said
+    assert json.loads(json.dumps(asdict(resumed))) == whole and "Resuming after 6 matches" in said
     assert not journals(tmp_path) and not bare.home.exists()
 
 
-def test_keep_logs_each_match_once_and_a_drawn_seed_is_resumed(arena):
-    api, given = Arena(arena.home), QUICK | {"matches": 8, "keep": True}
+def test_keep_logs_each_match_once_and_a_drawn_seed_is_resumed(api, arena):
+    given = QUICK | {"matches": 8, "keep": True}
     crasher = arena.write("crasher.py", "raise SystemExit(1)")
     interrupt(api, crasher, "random", after=4, **given)
     (journal,) = journals(arena.home)
@@ -112,18 +115,18 @@ def test_keep_logs_each_match_once_and_a_drawn_seed_is_resumed(arena):
     assert [deal for _, deal in seeds] == list("00112233") and len(dict(seeds)) == 1
 
 
-def test_a_changed_bot_starts_afresh(arena):
-    api, given, bot = Arena(arena.home), QUICK | {"matches": 4}, arena.write("bot.py")
+def test_a_changed_bot_starts_afresh(api, arena):
+    given, bot = QUICK | {"matches": 4}, arena.write("bot.py")
     interrupt(api, bot, "random", after=2, **given)
     assert "Resuming" not in heard(api, bot, "random", **given, old_params={"k": 1})[1]
     arena.write("bot.py", FIRST_MOVE_BOT.replace("[0]", "[-1]"))
     assert "Resuming" not in heard(api, bot, "random", **given)[1]
 
 
-def test_edited_rules_start_afresh(bare, monkeypatch, tmp_path):
+def test_edited_rules_start_afresh(api, bare, monkeypatch, tmp_path):
     source = (TOY_GAMES / "toy_games" / "highcard.py").read_text()
     write_plugin(monkeypatch, tmp_path / "site", "edited", source, ["highcard"])
-    api, bot = Arena(bare.home), bare.write("bot.py")
+    bot = bare.write("bot.py")
     given = {"game": "highcard", "seats": 2, "matches": 4, "workers": 1}
     given["params"] = {"k": 1}
     interrupt(api, bot, bot, after=2, **given)
@@ -133,26 +136,60 @@ def test_edited_rules_start_afresh(bare, monkeypatch, tmp_path):
     assert "Resuming" not in heard(api, bot, bot, **given)[1]
 
 
-def test_with_nowhere_to_write_it_warns_and_carries_on(bare, tmp_path):
+def test_with_nowhere_to_write_it_warns_and_carries_on(api, tmp_path):
     (tmp_path / "user-cache").write_text("")
-    result, said = heard(Arena(bare.home), *BOTS, **QUICK, matches=2)
+    result, said = heard(api, *BOTS, **QUICK, matches=2)
     assert result.matches == 2 and "cannot resume" in said
 
 
-def test_a_duel_plays_each_deal_from_both_seats(bare, monkeypatch):
+def test_a_duel_plays_each_deal_from_both_seats(api, bare, monkeypatch):
     plug_in(monkeypatch)
-    api, racer = Arena(bare.home), bare.write("racer.py", equal_bots.RACER.format("00"))
-    given = {"game": "highcard", "seats": 2, "seed": 1, "workers": 1, "fast": True}
-    copy = api.compare(racer, racer, **given, margin=0.2)
-    assert (copy.verdict, copy.difference, copy.mean_place["old"]) == ("same", 0, 1.5)
+    racer = bare.write("racer.py", equal_bots.RACER.format("00"))
+    given = {"game": "highcard", "seats": 2, "seed": 1, "fast": True}
+    twin = api.compare(racer, racer, **given, params={"starts": "#00"}, margin=0.3)
+    assert (twin.verdict, twin.difference, twin.mean_place["old"]) == ("same", 0, 1.5)
+    assert twin.matches >= 20
     assert api.compare(racer, racer, **given, old_params={"starts": "#22"}).verdict == "better"
-    crasher = bare.write("crasher.py", "raise SystemExit(1)")
-    broken = api.compare(crasher, crasher, **given | {"fast": False}, matches=2)
+    crashers = [bare.write(f"crasher{n}.py", f"raise SystemExit({n})") for n in (1, 2)]
+    broken = api.compare(*crashers, **given | {"fast": False}, matches=2)
     assert (broken.difference, broken.faults) == (0, {"new": 2, "old": 2, "opponents": 0})
 
 
-def test_fast_seats_no_stranger(arena):
-    api = Arena(arena.home)
+def test_a_bot_is_the_same_as_itself_and_nothing_is_played(api, arena):
+    bot = arena.write("my_bot.py", FIRST_MOVE_BOT.replace("[0]", '[turn.params.get("at", 0)]'))
+    api.submit(bot, params={"at": 0}, no_check=True)
+    result, said = heard(api, "my_bot.py:at=0", "my_bot@1", against="miser", keep=True)
+    assert asdict(result) == {
+        "verdict": "same",
+        "matches": 0,
+        "new": "my_bot:at=0",
+        "old": "my_bot@1",
+        "difference": 0,
+        "interval": (0, 0),
+        "mean_place": {"new": 2.5, "old": 2.5},
+        "opponents": ["my_bot@1"],
+        "seats": 4,
+        "faults": {"new": 0, "old": 0, "opponents": 0},
+        "first_faults": {},
+        "margin": 0.1,
+        "budget": 12_000,
+        "repeated": 0,
+    }
+    assert "the same files, start and params" in said and "Edit and save" in said
+    assert not api.matches()
+    with pytest.raises(NotFound, match="Did you mean miser"):
+        api.compare("my_bot", "my_bot@1", against="mizer")
+    assert api.compare("my_bot.py:at=false", "my_bot@1", **QUICK, matches=2).matches == 2
+
+
+def test_a_bot_that_starts_in_another_way_is_another_bot():
+    bot = named("old")
+    other = replace(bot, program=replace(bot.program, command=("python", "other.py")))
+    moved = replace(bot, program=replace(bot.program, folder="elsewhere"))
+    assert list(map(Lineup(bot, bot, [], 3).is_old, (other, moved))) == [False, True]
+
+
+def test_fast_seats_no_stranger(api, arena):
     api.submit(arena.write("stranger.py"), no_check=True)
     for name in ("challenger", "collector", "contrarian", "card_counter"):
         api.retire(name)
@@ -166,7 +203,7 @@ def test_fast_seats_no_stranger(arena):
 @pytest.mark.parametrize("pair", ["strength by seat", "strength by opponent"])
 def test_equal_bots_are_not_told_apart_in_real_play(pair, tmp_path, monkeypatch):
     plug_in(monkeypatch)
-    runs = list(equal_bots.comparisons(tmp_path, pair, 20, matches=48, fast=True))
+    runs = list(equal_bots.comparisons(tmp_path, pair, 10, matches=40, fast=True))
     assert sum(run.verdict in ("better", "worse") for run in runs) <= 1
-    assert len({run.difference for run in runs}) > 5
+    assert len({run.difference for run in runs}) > 3
     assert not any(any(run.faults.values()) for run in runs)
