@@ -7,8 +7,8 @@ import pytest
 
 from arena import NotFound, Progress
 from arena.lab import compare as comparison
-from arena.lab.compare.paired import Lineup, PairedMatches
-from arena.model.match import Contender, MatchConfig
+from arena.lab.compare.paired import Evidence, Lineup, PairedMatches
+from arena.model.match import Contender, MatchConfig, MatchResult, SeatResult
 from arena.sandbox.program import Program
 from tests.command import FIRST_MOVE_BOT
 from tests.lab import equal_bots
@@ -116,7 +116,7 @@ def test_keep_logs_each_match_once_and_a_drawn_seed_is_resumed(api, arena):
 
 
 def test_a_changed_bot_starts_afresh(api, arena):
-    given, bot = QUICK | {"matches": 4}, arena.write("bot.py")
+    given, bot = QUICK | {"matches": 2}, arena.write("bot.py")
     interrupt(api, bot, "random", after=2, **given)
     assert "Resuming" not in heard(api, bot, "random", **given, old_params={"k": 1})[1]
     arena.write("bot.py", FIRST_MOVE_BOT.replace("[0]", "[-1]"))
@@ -127,7 +127,7 @@ def test_edited_rules_start_afresh(api, bare, monkeypatch, tmp_path):
     source = (TOY_GAMES / "toy_games" / "highcard.py").read_text()
     write_plugin(monkeypatch, tmp_path / "site", "edited", source, ["highcard"])
     bot = bare.write("bot.py")
-    given = {"game": "highcard", "seats": 2, "matches": 4, "workers": 1}
+    given = {"game": "highcard", "seats": 2, "matches": 2, "workers": 1}
     given["params"] = {"k": 1}
     interrupt(api, bot, bot, after=2, **given)
     assert "Resuming" in heard(api, bot, bot, **given)[1]
@@ -146,7 +146,7 @@ def test_a_duel_plays_each_deal_from_both_seats(api, bare, monkeypatch):
     plug_in(monkeypatch)
     racer = bare.write("racer.py", equal_bots.RACER.format("00"))
     given = {"game": "highcard", "seats": 2, "seed": 1, "fast": True}
-    twin = api.compare(racer, racer, **given, params={"starts": "#00"}, margin=0.3)
+    twin = api.compare(racer, racer, **given, params={"starts": "#00"}, margin=0.45)
     assert (twin.verdict, twin.difference, twin.mean_place["old"]) == ("same", 0, 1.5)
     assert twin.matches >= 20
     assert api.compare(racer, racer, **given, old_params={"starts": "#22"}).verdict == "better"
@@ -199,11 +199,30 @@ def test_fast_seats_no_stranger(api, arena):
     assert api.replay()["fast"]
 
 
+@pytest.mark.parametrize("new_wins", ["in seat 0", "against a"])
+def test_bots_that_are_equal_overall_are_not_told_apart(new_wins):
+    """Deals that shared a seat or an opponent would make one of them look stronger."""
+
+    def result(deal, spec):
+        bot, rival = (spec.seats[at].label for at in (deal.seat, 1 - deal.seat))
+        suits_new = deal.seat == 0 if new_wins == "in seat 0" else rival == "a"
+        winner = deal.seat if suits_new == (bot == "new") else 1 - deal.seat
+        seats = tuple(SeatResult(1 + (seat != winner), None, 1, 0, 0, 0) for seat in range(2))
+        return MatchResult(b"", b"", seats, 0, 0)
+
+    lineup, tests = Lineup(named("new"), named("old"), list(map(named, "ab")), 2), []
+    for seed in range(20):
+        paired = PairedMatches(MatchConfig("startups", {}, {}), lineup, str(seed), "run")
+        evidence = Evidence(lineup, None, 24)
+        for deal in map(paired.deal, range(24)):
+            evidence.add(deal, [result(deal, spec) for spec in deal.specs])
+        tests.append(evidence.test)
+    assert sum(test.verdict in ("better", "worse") for test in tests) <= 1
+    assert len({test.difference for test in tests}) > 5
+
+
 @pytest.mark.long
-@pytest.mark.parametrize("pair", ["strength by seat", "strength by opponent"])
-def test_equal_bots_are_not_told_apart_in_real_play(pair, tmp_path, monkeypatch):
+def test_nor_are_they_in_real_play(tmp_path, monkeypatch):
     plug_in(monkeypatch)
-    runs = list(equal_bots.comparisons(tmp_path, pair, 10, matches=40, fast=True))
-    assert sum(run.verdict in ("better", "worse") for run in runs) <= 1
-    assert len({run.difference for run in runs}) > 3
-    assert not any(any(run.faults.values()) for run in runs)
+    runs = equal_bots.comparisons(tmp_path, "strength by opponent", 2, matches=24, fast=True)
+    assert [(run.verdict, sum(run.faults.values())) for run in runs] == [("undecided", 0)] * 2

@@ -5,7 +5,7 @@ import pytest
 
 from arena.errors import ArenaError
 from arena.lab.debug import first_surprise, open_case, prepare_pdb, raised_exception
-from arena.lab.rerun import exchanges_for, rerun
+from arena.lab.debug.rerun import exchanges_for, rerun
 from arena.model.progress import Reporter
 from arena.workspace import Workspace
 from tests.lab.table import flat, moves_of, sdk_bot

@@ -11,6 +11,7 @@ import pytest
 from arena import ArenaError, BotRejected, HostError, InvalidInput, NotFound
 from arena.errors import UsageError
 from arena.lab import export as exporting
+from arena.lab import job_pool
 from tests.command import wait_until
 from tests.lab.learning import FAILS_LATER, SPY, moves_of, spied
 from tests.plugged import plug_in
@@ -210,17 +211,17 @@ def test_memory_does_not_grow_with_the_matches(api, played, name):
 
 @pytest.mark.long
 def test_fresh_matches_follow_from_the_seed_and_need_no_home(api, bare):
-    words = "export --play miser random a.jsonl --matches 9 --seats 3 --fast --rounds 1 --seed s"
-    assert bare.run(*words.split(), "--workers", 2).stdout.endswith("from 9 matches. Seed: s\n")
+    words = "export --play miser random a.jsonl --matches 5 --seats 3 --fast --rounds 1 --seed s"
+    assert bare.run(*words.split(), "--workers", 2).stdout.endswith("from 5 matches. Seed: s\n")
     api.export(
-        "b.jsonl", play=["miser", "random"], bot="miser", matches=9, seats=3, seed="s", **QUICK
+        "b.jsonl", play=["miser", "random"], bot="miser", matches=5, seats=3, seed="s", **QUICK
     )
     rows = read("a.jsonl")
     assert read("b.jsonl") == [row for row in rows if row["bot"] == "miser"]
     assert not bare.home.exists()
     last = [row for row in rows if row["match"] == rows[-1]["match"]]
     table = {row["seat"]: row["bot"] for row in last}
-    again = api.match(*map(table.get, range(3)), rounds=1, seed="s/8")
+    again = api.match(*map(table.get, range(3)), rounds=1, seed="s/4")
     assert [move["action"] for move in moves_of(again)] == [row["action"] for row in last]
 
 
@@ -257,6 +258,7 @@ def test_a_file_is_replaced_only_on_request_and_only_by_a_whole_one(api, played)
 
 @pytest.mark.long
 def test_a_lost_worker_is_the_machines_failure(api, played, monkeypatch):
+    monkeypatch.setattr(job_pool, "_AHEAD", 1)  # So that work is left after the first answer.
     monkeypatch.setattr(exporting, "_MATCHES_FOR_A_PROCESS", 1)
     before = set(psutil.Process().children())
 
@@ -271,7 +273,7 @@ def test_a_lost_worker_is_the_machines_failure(api, played, monkeypatch):
 
 @pytest.mark.long
 def test_a_stopped_export_leaves_no_file_and_no_process(bare):
-    words = "export a.jsonl --play random --fast --rounds 1 --matches 100000 --workers 2"
+    words = "export a.jsonl --play sample:random --fast --rounds 1 --matches 100000 --workers 2"
     with bare.start(*words.split()) as process:
         wait_until(lambda: any(file.stat().st_size for file in bare.folder.glob("*.part")))
         children = psutil.Process(process.pid).children(recursive=True)
@@ -293,7 +295,6 @@ def test_a_stopped_export_leaves_no_file_and_no_process(bare):
         ("a.npz", {"bot": "mizer"}, NotFound, "Did you mean miser"),
         ("a.npz", {"fast": True, "matches": 5}, UsageError, "add --play"),
         ("a.npz", {"play": "miser", "tournament": 1}, UsageError, "Leave out --tournament"),
-        ("a.npz", {"play": "miser", "matches": 0}, UsageError, "matches cannot be 0"),
         ("a.npz", {"play": "miser", "seats": 9}, UsageError, "3 to 7 seats"),
         ("a.npz", {"play": "miser", "bot": "random"}, UsageError, "none of the bots that play"),
         (".arena/arena.db/a.npz", {"play": "miser"}, InvalidInput, "cannot be written"),

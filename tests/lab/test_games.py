@@ -2,10 +2,10 @@
 
 import re
 import shlex
-import subprocess
 import sys
 import tomllib
 from dataclasses import fields
+from functools import partial
 
 import pytest
 
@@ -133,26 +133,34 @@ def install(folder):
 
 
 @pytest.mark.long
-def test_from_nothing_to_a_tournament(bare):
+def test_from_nothing_to_a_tournament(bare, monkeypatch):
     bare.env["PYTHONPATH"] = str(bare.folder / "duel")
-    how = {"env": bare.env, "cwd": bare.folder, "check": True, "capture_output": True}
+    fewer = {"tournament": ["--matches", 4, "--workers", 1], "games check": ["--matches", 1]}
     for line in blocks("sh")[0].splitlines():
         program, *words = shlex.split(line)
         if program == "arena":
-            said = bare.run(*words, *["--matches", 10] * (words[0] == "tournament")).stdout
+            flags = fewer.get(words[0]) or fewer.get(" ".join(words[:2]), [])
+            said = bare.run(*words, *flags).stdout
         else:
             install(bare.folder / words[-1])
     assert "rival" in said and "random" in said
     assert blocks("toml")[0] in (bare.folder / "duel" / "pyproject.toml").read_text()
-    how["env"] = bare.env | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    subprocess.run([sys.executable, "-m", "pytest", "duel"], **how)
-    bare.write("search.py", blocks("python")[1])
-    bare.run("submit", "search.py", "--game", "duel")
-    table = bare.json(
-        "tournament", "search", "random", "--game", "duel", "--matches", 40, "--seed", 1
-    )
-    assert [(row["bot"], row["faults"]) for row in table if row["bot"] != "rival"] == [
-        ("search", 0),
-        ("random", 0),
-    ]
-    assert bare.json("verify")["ok"]
+    plug_in(monkeypatch, bare.folder / "duel")
+    assert Arena(bare.home).verify().ok
+
+
+@pytest.mark.long
+def test_a_new_games_own_tests_pass_and_the_manuals_search_bot_plays_it(monkeypatch, tmp_path):
+    _, tests, _ = Arena(tmp_path / "home").games_new(tmp_path / "duel").files
+    install(tmp_path / "duel")
+    plug_in(monkeypatch, tmp_path / "duel")
+    monkeypatch.delitem(sys.modules, "duel_rules", raising=False)
+    exec(tests.read_text(), own := {})
+    own["test_equal_bids_cancel_out"]()
+    own["check_game"] = partial(check_game, matches=1)
+    own["test_the_game_conforms"]()
+    bots = []
+    monkeypatch.setattr("arena_protocol.run", bots.append)
+    exec(blocks("python")[1], {"__name__": "__main__"})
+    records = [play([*bots, at_random], game="duel", seed=seed) for seed in range(8)]
+    assert sum(record["seats"][0]["rank"] == 1 for record in records) >= 6

@@ -15,7 +15,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from arena import Arena, HostError, InvalidInput
+from arena import Arena, HostError, InvalidInput, NotFound
 from arena.lab.review import review, review_seats
 from arena.model.progress import Reporter
 from arena_protocol import play
@@ -55,11 +55,12 @@ def saved(command, record):
 
 
 @pytest.mark.long
-def test_the_command_shows_the_positions_the_better_moves_and_the_totals(played):
-    match = played.json("matches", "--bot", "random")[0]
-    seat = [each["bot"] for each in match["seats"]].index("random")
-    rows = played.json("review", match["id"][:6], "--seat", seat, *QUICK)
-    shown = played.run("review", match["id"], "--seat", seat, *QUICK).stdout
+def test_the_command_shows_the_positions_the_better_moves_and_the_totals(no_workers, played):
+    api = Arena(played.home)
+    match = api.matches(bot="random")[0]
+    seat = [each.bot for each in match.seats].index("random")
+    rows = list(map(dataclasses.asdict, api.review(match.id[:6], seat=seat, rollouts=100)))
+    shown = played.run("review", match.id, "--seat", seat, *QUICK).stdout
     worst = next(row for row in rows if row["loss"] > row["error"])
     assert f"1. Move {worst['number']} cost {worst['loss']:.2f} ± {worst['error']:.2f}" in shown
     assert shown.count("anti-monopoly chip") == shown.count("Better: ") == 3
@@ -71,7 +72,7 @@ def test_the_command_shows_the_positions_the_better_moves_and_the_totals(played)
 
 
 def test_the_suggested_page_shows_the_same_mistakes_in_the_same_lens(bare):
-    file = saved(bare, short_match("fund"))
+    file = saved(bare, random_match("fund", 2, 1, SHORT["fund"]).record)
     shown = bare.run("review", file, "--seat", 1, *QUICK, "--lens", "kid").stdout
     _, *words = shlex.split(shown.splitlines()[-1])
     assert words[-2:] == ["--lens", "kid"]
@@ -266,15 +267,17 @@ def test_a_broken_game_is_blamed(bare, monkeypatch, forecast, cause):
 def test_bad_requests_name_their_cause(arena):
     record = deepcopy(short_match("startups"))
     file = saved(arena, record)
-    for words, cause in [
-        ((), "needs --seat N: whose decisions to review. Here 0 is"),
-        (("--seat", 4), "seats 0 to 3, not 4"),
-        (("--seat", -1), "--seat cannot be -1"),
-        (("--seat", 0, "--rollouts", 5), "from 100 to 100,000"),
-        (("--seat", 0, "--lens", "kid"), "Unknown lens"),
+    assert "needs --seat N" in arena.refused("review", file, status=2)
+    assert "Unknown lens" in arena.refused("review", file, "--seat", 0, "--lens", "kid", status=2)
+    for given, cause in [
+        ({"seat": 4}, "seats 0 to 3, not 4"),
+        ({"seat": -1}, "seat cannot be -1"),
+        ({"seat": 0, "rollouts": 5}, "from 100 to 100,000"),
     ]:
-        assert cause in " ".join(arena.refused("review", file, *words, status=2).split())
-    assert "abcdef" in arena.refused("review", "abcdef", "--seat", 0)
+        with pytest.raises(InvalidInput, match=cause):
+            Arena(arena.home).review(file, **given)
+    with pytest.raises(NotFound, match="abcdef"):
+        Arena(arena.home).review("abcdef", seat=0)
     record["rounds"][0]["moves"][0]["action"] = {"kind": "take", "slot": 9}
     with pytest.raises(InvalidInput, match=r"move 1: .* is not legal"):
         Arena(arena.home).review(saved(arena, record), seat=0)

@@ -1,6 +1,7 @@
 """The arena's own games pass the suite that any game can run, and a match treats them alike."""
 
 import ast
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -12,25 +13,43 @@ from arena_protocol.conformance.suite import Suite
 from arena_protocol.games import GAME_NAMES, load_game
 from arena_protocol.games.base import OBSERVER
 from arena_protocol.replay import frames
-from tests.protocol.matches import SHORT, deal, random_match, wire
+from tests.protocol.matches import deal, random_match, wire
 
 pytestmark = pytest.mark.parametrize("game", GAME_NAMES)
-QUICK = {"startups": {"stall_turns": "auto"}, "fund": {"turns_per_year": 1}}
+QUICK = {
+    "startups": {"rounds": 1, "payment": "chips", "stall_turns": "auto"},
+    "fund": {"years": 6, "preset": "classic", "turns_per_year": 1},
+}
+OTHERS = {
+    "startups": [{"rounds": 4, "payment": "points", "stall_turns": 0}, {"stall_turns": 1000}],
+    "fund": [{"years": 20, "preset": "pro"}, {"preset": "family", "turns_per_year": 12}],
+}
 
 
 def everything(state, players):
     return wire([state.legal(), [state.view(seat) for seat in (OBSERVER, *range(players))]])
 
 
-def test_it_conforms_in_short_matches(game):
-    checks = Suite(load_game(game), SHORT[game] | QUICK[game]).run(matches=1)
-    assert [check for check in checks if check.status != "passed"] == []
+def failed(game, seats, options):
+    rules = replace(load_game(game), seats=range(seats, seats + 1), earlier=())
+    usual = {option.name: option.default for option in rules.options}
+    return [each for each in Suite(rules, usual | options).run(1) if each.status != "passed"]
+
+
+def test_it_conforms_in_a_short_match(game):
+    assert failed(game, 3, QUICK[game]) == []
+
+
+@pytest.mark.long
+def test_it_conforms_at_every_size_and_under_every_version(game):
+    report = check_game(game, matches=1, options=QUICK[game])
+    assert {check.status for check in report.checks} == {"passed"}, str(report)
 
 
 @pytest.mark.long
 def test_it_conforms_under_every_option(game):
-    report = check_game(game)
-    assert {check.status for check in report.checks} == {"passed"}, str(report)
+    for options in OTHERS[game]:
+        assert failed(game, load_game(game).seats[0], QUICK[game] | options) == []
 
 
 def test_its_rules_use_only_public_names(game):

@@ -2,10 +2,9 @@ import io
 import json
 from contextlib import suppress
 from functools import cache
+from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from rich.console import Console
 
 from arena_leaderboard.terminal.audience import audience_for
@@ -60,13 +59,14 @@ def changed(game, *changes):
 
 
 @pytest.mark.parametrize("game", GAME_NAMES)
-@settings(derandomize=True, database=None, deadline=None, max_examples=120)
-@given(data=st.data())
-def test_a_changed_record_is_refused_or_can_be_drawn(game, data):
-    places = st.sampled_from(list(paths(json.loads(text_of(game)))))
-    changes = data.draw(
-        st.lists(st.tuples(places, st.sampled_from(ODD_VALUES)), min_size=1, max_size=2)
-    )
+def test_a_changed_record_is_refused_or_can_be_drawn(game):
+    places, rng = list(paths(json.loads(text_of(game)))), Random(0)
+    for number in range(60):
+        changes = [(rng.choice(places), rng.choice(ODD_VALUES)) for _ in range(1 + number % 2)]
+        refuse_or_draw(game, changes)
+
+
+def refuse_or_draw(game, changes):
     try:
         record = parse_record(changed(game, *changes))
         story = Story(record, OBSERVER, audience_for(record, None))

@@ -1,7 +1,7 @@
+from random import Random
+
 import msgpack
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from arena_protocol.wire import (
     MAX_DEPTH,
@@ -13,22 +13,20 @@ from arena_protocol.wire import (
     read_ready,
 )
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=80)
 
-scalars = st.one_of(
-    st.none(),
-    st.booleans(),
-    st.integers(-(2**63), 2**64 - 1),
-    st.floats(allow_nan=False),
-    st.text(max_size=40),
-    st.binary(max_size=40),
-)
-values = st.recursive(
-    scalars,
-    lambda inner: st.lists(inner, max_size=18) | st.dictionaries(st.text(max_size=3), inner),
-    max_leaves=10,
-)
-messages = st.dictionaries(st.text(max_size=5), values, max_size=4)
+def any_value(rng, depth):
+    size, sign = rng.choice([0, 1, 2, 3, 15, 16, 40]), rng.choice([-1, 1])
+    if depth and rng.random() < 0.4:
+        items = [any_value(rng, depth - 1) for _ in range(size % 20)]
+        return rng.choice([items, {str(at): item for at, item in enumerate(items)}])
+    whole = sign * 2 ** rng.randrange(64) - (sign > 0)
+    return rng.choice(
+        [None, sign > 0, whole, 2**64 - 1, rng.random(), "é" * size, rng.randbytes(size)]
+    )
+
+
+def any_message(rng):
+    return {"k" * at: any_value(rng, 2) for at in range(rng.randrange(5))}
 
 
 def decode(data, size=None):
@@ -54,26 +52,25 @@ def nested(depth):
     return b"\x81\xa1k" + b"\x91" * (depth - 1) + b"\x00"
 
 
-@seeded
-@given(st.lists(messages, min_size=1, max_size=3), st.integers(2, 80))
-def test_messages_come_out_as_they_went_in_however_they_are_cut(sent, size):
-    data = b"".join(map(msgpack.packb, sent))
-    assert decode(data) == decode(data, 1) == decode(data, size) == sent
+def test_messages_come_out_as_they_went_in_however_they_are_cut():
+    for rng in map(Random, range(80)):
+        sent = [any_message(rng) for _ in range(rng.randint(1, 3))]
+        data = b"".join(map(msgpack.packb, sent))
+        assert decode(data) == decode(data, 1) == decode(data, rng.randint(2, 80)) == sent
 
 
-@seeded
-@given(st.binary(max_size=90))
-def test_any_bytes_give_the_same_outcome_whole_and_byte_by_byte(tail):
-    data = b"\x81\xa1k" + tail
-    assert outcome(data, None) == outcome(data, 1)
+def test_any_bytes_give_the_same_outcome_whole_and_byte_by_byte():
+    rng = Random(0)
+    for tag in range(256):
+        data = b"\x81\xa1k" + bytes([tag]) + rng.randbytes(rng.choice([0, 1, 8, 90]))
+        assert outcome(data, None) == outcome(data, 1)
 
 
-@seeded
-@given(messages, st.integers(0, 1000), st.integers(0, 255))
-def test_a_damaged_message_gives_the_same_outcome_whole_and_byte_by_byte(message, where, byte):
-    data = bytearray(msgpack.packb(message))
-    data[where % len(data)] = byte
-    assert outcome(bytes(data), None) == outcome(bytes(data), 1)
+def test_a_damaged_message_gives_the_same_outcome_whole_and_byte_by_byte():
+    for rng in map(Random, range(160)):
+        data = bytearray(msgpack.packb(any_message(rng)))
+        data[rng.randrange(len(data))] = rng.randrange(256)
+        assert outcome(bytes(data), None) == outcome(bytes(data), 1)
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,8 @@ import arena_protocol
 from arena.bots import samples
 from arena.bots.intake.reading import Entry
 from arena.errors import HostError, InvalidInput, NotFound, UsageError
+from arena.lab.debug.rerun import Difference, Findings, Verdict, exchanges_for, rerun
 from arena.lab.in_process import open_sandbox
-from arena.lab.rerun import Difference, Findings, Verdict, exchanges_for, rerun
 from arena.model.manifest import MANIFEST
 from arena.model.match import Contender, Failure
 from arena.model.values import Detailed, Value

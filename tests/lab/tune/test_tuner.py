@@ -93,7 +93,7 @@ def interrupt(api, words, **keywords):
 @pytest.mark.long
 def test_a_gain_is_found_confirmed_and_explained(api):
     ranges = {"at": (0, 20), "idle": ["it's", "$x y"]}
-    result = api.tune("aims.py", range=ranges, params={"crash": -1}, matches=120, **QUICK)
+    result = api.tune("aims.py", range=ranges, params={"crash": -1}, matches=200, **QUICK)
     assert abs(result.params["at"] - 15) <= 1 and result.confirmation.verdict == "better"
     effects = [(each.param, each.start, each.matters) for each in result.effects]
     assert effects == [("at", 9, True), ("idle", None, False)]
@@ -132,16 +132,18 @@ def test_candidates_share_deals_and_the_confirmation_has_fresh_ones(api, monkeyp
     assert not search.keys() & confirmation.keys()
 
 
-@pytest.mark.parametrize(("file", "name"), [("miser.py", "miser_tuned"), ("anns.py", "anns")])
+@pytest.mark.parametrize(
+    ("file", "flags"), [("miser.py", ["--name", "miser_tuned"]), ("anns.py", ["--owner", "ann"])]
+)
 @pytest.mark.long
-def test_the_printed_line_enrols_a_file_whose_name_is_taken(api, arena, file, name):
+def test_the_printed_line_claims_a_name_that_is_taken(api, arena, file, flags):
     arena.write(file, FIRST_MOVE_BOT.replace("[0]", '[turn.params.get("at", 0)]'))
-    if name == "anns":
-        api.submit(file, owner="ann", no_check=True)
-    small = {"game": None, "seats": 3, "rounds": 1, "range": "at=0,-1", "matches": 16, "confirm": 2}
-    result = api.tune(file, **TINY | small, against="random")
-    arena.run(*shlex.split(result.command)[1:], "--no-check")
-    assert [row.params for row in api.bots() if row.bot == name] == [result.params]
+    if file == "anns.py":
+        api.submit(file, owner="ann", game="darts", no_check=True)
+    result = api.tune(file, **TINY | {"range": "at=0,-1", "confirm": 2})
+    param = f"at={result.params['at']}"
+    words = shlex.split(result.command)
+    assert words[words.index(file) + 1 :][:6] == [*flags, "--game", "darts", "--param", param]
 
 
 @pytest.mark.long
@@ -211,22 +213,23 @@ def test_without_the_extra_it_says_what_to_install(api, monkeypatch):
 
 
 @pytest.mark.long
-def test_a_killed_command_resumes_and_its_last_line_enrols_the_result(arena):
+def test_a_killed_command_resumes_and_its_last_line_enrols_the_result(api, arena):
     arena.write("mine.py", FIRST_MOVE_BOT.replace("[0]", '[turn.params.get("at", 0)]'))
-    arena.run("submit", "mine.py", "--param", "note=it's $1", "--owner", "ann", "--no-check")
-    words = "tune", "mine", "--range", "at=0,-1", "--matches", 32, "--confirm", 4, "--seed", 1
-    words += "--rounds", 1, "--seats", 3, "--against", "miser", "random", "--fast"
+    api.submit("mine.py", params={"note": "it's $1"}, owner="ann", no_check=True)
+    words = "tune", "mine", "--range", "at=0,-1", "--matches", 24, "--confirm", 2, "--seed", 1
+    words += "--rounds", 1, "--seats", 3, "--against", "random", "--fast"
     with arena.start(*words, "--workers", 1) as process:
         cache = arena.home / "cache"
         wait_until(lambda: any(p.read_text().count("\n") > 1 for p in cache.glob("tune-*")))
         process.kill()
     resumed = arena.run("tune", "--resume")
     assert "Resuming after" in resumed.stderr and "No gain is confirmed" in resumed.stdout
-    for command in resumed.stdout.splitlines()[-1].split(" && "):
-        arena.run(*shlex.split(command)[1:])
-    (row,) = [row for row in arena.json("bots") if row["bot"] == "mine"]
-    assert (row["version"], row["owner"], row["params"]["note"]) == (2, "ann", "it's $1")
-    assert row["params"]["at"] in (0, -1)
+    checkout, submit = map(shlex.split, resumed.stdout.splitlines()[-1].split(" && "))
+    arena.run(*checkout[1:])
+    arena.run(*submit[1:], "--no-check")
+    (row,) = [row for row in api.bots() if row.bot == "mine"]
+    assert (row.version, row.owner, row.params["note"]) == (2, "ann", "it's $1")
+    assert row.params["at"] in (0, -1)
 
 
 @pytest.mark.long

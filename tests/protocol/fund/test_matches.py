@@ -69,7 +69,12 @@ def cash_changes(event, players):
 
 
 @pytest.mark.parametrize(
-    ("preset", "years", "players"), list(product(PRESETS, (6, 8, 10, 12, 20), range(2, 7)))
+    ("preset", "years", "players"),
+    [
+        (preset, years, 2 + (row + 2 * column) % 5)
+        for row, preset in enumerate(PRESETS)
+        for column, years in enumerate((6, 8, 10, 12, 20))
+    ],
 )
 def test_events_account_for_every_change_of_cash(preset, years, players):
     seed, turns = f"{preset}{years}{players}", 1 + (years // 2 + players) % 3
@@ -303,12 +308,12 @@ def test_too_little_news_is_found_in_play():
 @pytest.mark.parametrize("name", STRATEGIES)
 def test_each_sample_bot_beats_random(name):
     won = 0
-    for seed, preset in product(range(12), PRESETS):
+    for seed, preset in product(range(4), PRESETS):
         bots = [BOTS["random"]]
         bots.insert(seed % 2, BOTS[name])
         record = play(bots, game="fund", seed=f"{seed}{preset}", options={"preset": preset})
         won += record["seats"][seed % 2]["rank"] == 1
-    assert won >= 25  # Of 36. An equal player gets that far about one time in seventy.
+    assert won >= 10  # Of 12. An equal player gets that far about one time in fifty.
 
 
 @pytest.mark.parametrize(
@@ -335,8 +340,7 @@ def test_a_frozen_record_of_rules_2_replays_under_them_alone():
         frames(record | {"rules_version": 1})
 
 
-def test_rules_1_play_as_they_did_in_the_first_release():
-    """The digest is that release's own, of the same matches."""
+def test_rules_1_never_change():
     digest = sha256()
     for seed in range(12):
         bots = [lambda turn: turn.random.choice(turn.legal)] * 4

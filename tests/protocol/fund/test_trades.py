@@ -1,8 +1,6 @@
 from copy import deepcopy
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from arena_protocol import IllegalAction
 from arena_protocol.games.fund import GAME, bundle, offer
@@ -148,19 +146,31 @@ def test_the_stand_in_neither_offers_nor_accepts():
     assert GAME.stand_in_skips == {"offer", "accept"}
 
 
-JUNK = st.recursive(
-    st.none()
-    | st.booleans()
-    | st.integers(-2, 10)
-    | st.floats()
-    | st.text(max_size=2)
-    | st.binary(),
-    lambda inner: (
-        st.lists(inner, max_size=3)
-        | st.dictionaries(st.sampled_from(["space", "count", "cash", "shares", "shops"]), inner)
-    ),
-    max_leaves=5,
-)
+JUNK = [
+    None,
+    True,
+    False,
+    -2,
+    -1,
+    0,
+    1,
+    2,
+    4,
+    10,
+    0.5,
+    1.0,
+    float("nan"),
+    float("inf"),
+    "",
+    "1",
+    b"1",
+]
+JUNK += [[], [None], [1], [3, 3], [[]], [{}], [{"space": 1}], {}, {"space": 1, "count": 1}]
+JUNK += [
+    {"cash": 1},
+    {"cash": 1, "shares": [], "shops": []},
+    {"cash": [], "shares": {}, "shops": 0},
+]
 PLACES = [
     ("kind",),
     ("to",),
@@ -175,9 +185,13 @@ PLACES = [
 ]
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=250)
-@given(st.sampled_from(PLACES), JUNK)
-def test_junk_in_an_offer_is_refused_or_leaves_a_sound_trade(place, junk):
+@pytest.mark.parametrize("place", PLACES, ids=str)
+def test_junk_in_an_offer_is_refused_or_leaves_a_sound_trade(place):
+    for junk in JUNK:
+        try_junk(place, junk)
+
+
+def try_junk(place, junk):
     action = inner = deepcopy(SWAP)
     for key in place[:-1]:
         inner = inner[key]

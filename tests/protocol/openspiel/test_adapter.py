@@ -79,7 +79,10 @@ def test_random_tic_tac_toe_has_exactly_the_known_odds():
     known = {}
 
     def odds(state):
-        board = state.view(0)["observation"]
+        rows = state.view(0)["observation"].split()
+        columns = list(map("".join, zip(*rows, strict=True)))
+        flips = [each[::step] for each in (rows, columns) for step in (1, -1)]
+        board = min(tuple(row[::step] for row in each) for each in flips for step in (1, -1))
         if state.to_act is None:
             return Counter([tuple(state.ranks())])
         if board not in known:
@@ -193,7 +196,7 @@ def test_the_known_leaks_of_the_librarys_texts_are_cut(name, leak):
 
 
 @pytest.mark.parametrize(
-    "name", ["pig", "kuhn_poker", "leduc_poker", "universal_poker", "liars_dice"]
+    "name", ["pig(winscore=10)", "kuhn_poker", "leduc_poker", "universal_poker", "liars_dice"]
 )
 def test_a_bot_gets_a_state_that_agrees_with_its_turn(name):
     guesses = []
@@ -207,7 +210,7 @@ def test_a_bot_gets_a_state_that_agrees_with_its_turn(name):
         return turn.legal[-1]
 
     played(name, act)
-    assert (max(guesses) > 1) == (name != "pig")
+    assert (max(guesses) > 1) == ("pig" not in name)
 
 
 def test_a_state_that_cannot_be_guessed_is_refused():

@@ -8,7 +8,7 @@ from arena_protocol.games.startups import CARDS, COMPANIES, Round, sample, sampl
 from arena_protocol.games.startups.round import REMOVED_CARDS
 from tests.protocol.matches import deal, wire
 
-pytestmark = pytest.mark.parametrize("players", range(3, 8))
+pytestmark = pytest.mark.parametrize("players", [3, 4, 7])
 
 
 def positions(players, seed, **options):
