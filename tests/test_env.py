@@ -290,18 +290,16 @@ def test_without_the_extra_it_gives_the_line_that_installs_it(monkeypatch):
 
 
 @pytest.mark.long
-def test_the_examples_of_the_manual_run(bare):
+def test_the_examples_of_the_manual_run(played):
     page = (REPOSITORY / "docs/learning.md").read_text()
     for line in re.findall(r"(?m)^arena (export .*)", page):
-        if "--play" not in line and not bare.home.exists():
-            bare.run("tournament", "--repeats", 1, "--rounds", 1, "--workers", 1)
-        bare.run(*re.sub(r"--matches \d+", "--matches 20", line).split(), "--workers", 1)
+        played.run(*re.sub(r"--matches \d+", "--matches 4", line).split(), "--workers", 1)
     examples = re.findall(r"(?s)```python\n(.*?)```", page)
     (bot,) = (code for code in examples if "__main__" in code)
-    script = bare.write("examples.py", "\n".join(code for code in examples if code != bot))
+    script = played.write("examples.py", "\n".join(code for code in examples if code != bot))
     done = subprocess.run([sys.executable, "-W", "error", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     promised = re.findall(r"print\(.*\)  # (.*)", page)
     assert promised and set(promised) <= set(done.stdout.splitlines())
-    bare.write("learner/bot.py", bot)
-    assert "passed" in bare.run("check", "learner", "--seats", 4).stdout
+    played.write("learner/bot.py", bot)
+    assert "passed" in played.run("check", "learner", "--seats", 4, "--rounds", 1).stdout

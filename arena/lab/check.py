@@ -9,9 +9,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from arena.bots.explanation import explain
-from arena.bots.remarks import remarks_on
-from arena.model.imports import outside_imports
+from arena.bots.advice import explain, warnings_on
 from arena.model.match import (
     Block,
     Contender,
@@ -197,7 +195,7 @@ def check(
     contender = space.contender(bot, config.game_name, params)
     rehearsal = rehearse(pool, config, contender, space.baseline, sizes, seed, space.progress)
     logged, commands, entry = None, [], space.entry_of(contender)
-    remarks = [*entry.remarks, *remarks_on(entry.snapshot, config.game_name, params)]
+    remarks = warnings_on(entry, params)
     for failed in rehearsal.failures[:1]:
         remarks[:0] = explain(failed.usage.fault, entry)
         if space.log_if_possible(config, seed, failed.spec, failed.result):
@@ -237,7 +235,7 @@ def _preload_advice(
         return []
     listed = space.settings.preload
     loaded = {"numpy", *(".".join(name.split(".")[:end]) for name in listed for end in (1, 2))}
-    imports = outside_imports(space.entry_of(bot).snapshot, bot.program.command)
+    imports = space.entry_of(bot).snapshot.start.imports
     if not (wanted := [n for n in imports if n not in loaded and not n.startswith("numpy.")]):
         return []
     table = casual_spec(USUAL_SEED, [space.baseline] * config.game.seats[0])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arena.errors import InvalidInput
-from arena.model.manifest import MANIFEST
+from arena.model.snapshot import MANIFEST
 from arena.model.values import Detailed, Value
 from arena.wording import as_path
 from arena.workspace import Workspace

@@ -3,10 +3,10 @@
 import os
 import re
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-from arena.bots.remarks import unread_params
+from arena.bots.advice import unread_params
 from arena.errors import UsageError
 from arena.model.match import Block, Contender, MatchResult
 from arena.model.params import parse_params, variant_label
@@ -40,13 +40,9 @@ def seat_variant(space: Workspace, word: str, game: str) -> tuple[Contender, str
     """The bot and its label. It warns of params that the bot does not read."""
     reference, params = split_variant(word)
     bot = space.contender(reference, game, params)
-    for remark in unread(space, bot, params) if params else ():
-        space.progress.remark(f"Warning: {reference}: {remark.replace('--param ', '')}")
+    for unread in unread_params(space.entry_of(bot).snapshot, params, flag="") if params else ():
+        space.progress.remark(f"Warning: {reference}: {unread.sentence}")
     return bot, variant_label(bot.label, params)
-
-
-def unread(space: Workspace, bot: Contender, keys: Collection[str]) -> list[str]:
-    return unread_params(space.entry_of(bot).snapshot, keys)
 
 
 def fill_seats(stream: Stream, bots: Sequence[T], seats: int) -> list[T]:

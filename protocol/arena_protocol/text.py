@@ -36,7 +36,7 @@ def _steers(character: str) -> bool:
 def spreadsheet_cell(text: str) -> str:
     """Text for a CSV cell that no spreadsheet will run as a formula."""
     text = printable(text)
-    start = unicodedata.normalize("NFKC", text).lstrip()[:1]
+    start = unicodedata.normalize("NFKC", text.lstrip()[:1]).lstrip()[:1]
     return "'" + text if start in ("=", "+", "-", "@") else text
 
 

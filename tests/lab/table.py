@@ -3,7 +3,7 @@
 import textwrap
 from contextlib import contextmanager
 
-from arena.bots.intake.reading import read_entry
+from arena.bots.read import read_entry
 from arena.bots.tryout import baseline, guest
 from arena.model.match import Block, casual_spec
 from arena.play.block import play_block

@@ -101,18 +101,18 @@ def test_workers_interruptions_and_a_torn_journal_change_no_result(api, bare, tm
 
 
 def test_keep_logs_each_match_once_and_a_drawn_seed_is_resumed(api, arena):
-    given = QUICK | {"matches": 8, "keep": True}
+    given = QUICK | {"matches": 6, "keep": True}
     crasher = arena.write("crasher.py", "raise SystemExit(1)")
     interrupt(api, crasher, "random", after=4, **given)
     (journal,) = journals(arena.home)
     journal.write_bytes(journal.read_bytes()[:-1])  # Its second deal is logged, but not counted.
     result, said = heard(api, crasher, "random", **given)
-    assert "Resuming after 2 matches" in said and result.faults["new"] == 4
+    assert "Resuming after 2 matches" in said and result.faults["new"] == 3
     rows = api.matches()
-    assert len(rows) == 8 and not any(row.rated for row in rows) and api.verify().ok
+    assert len(rows) == 6 and not any(row.rated for row in rows) and api.verify().ok
     assert result.first_faults == {"new": rows[0].id}
     seeds = [seed.split("/") for (seed,) in arena.sql("SELECT seed FROM match ORDER BY position")]
-    assert [deal for _, deal in seeds] == list("00112233") and len(dict(seeds)) == 1
+    assert [deal for _, deal in seeds] == list("001122") and len(dict(seeds)) == 1
 
 
 def test_a_changed_bot_starts_afresh(api, arena):

@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
@@ -9,6 +10,8 @@ from arena.lab.debug.rerun import exchanges_for, rerun
 from arena.model.progress import Reporter
 from arena.workspace import Workspace
 from tests.lab.table import flat, moves_of, sdk_bot
+from tests.plugged import TOY_GAMES, plug_in
+from tests.protocol.matches import random_match
 from tests.terminal import Terminal
 
 STEADY = "return turn.legal[0]"
@@ -149,6 +152,20 @@ def test_move_stops_in_a_terminal_with_the_chance_of_the_match(bare, logged):
     assert not (bare.folder / "__pycache__").exists()
 
 
+@pytest.mark.long
+def test_pdb_starts_a_project_as_a_match_does_and_stops_at_its_exception(bare, monkeypatch):
+    plug_in(monkeypatch)
+    bare.env["PYTHONPATH"] = str(TOY_GAMES)
+    bare.write("match.json", json.dumps(random_match("highcard", 2).record))
+    bare.write("mine/src/sums.py", "def share(parts):\n    return 1 / parts\n")
+    script = bare.write("mine/src/player.py", "import sums\n" + sdk_bot("sums.share(0)"))
+    script.write_text(script.read_text(), "utf-16")
+    words = "debug", "match.json", "--seat", 0, "mine", "--pdb"
+    shown = bare.run(*words, stdin="p parts - 42\nq\n").stdout
+    assert "ZeroDivisionError" in shown and "-42" in shown
+    assert f"> {bare.folder}/mine/src/sums.py(2)share()" in shown
+
+
 @pytest.mark.parametrize(
     ("seat", "bot", "move", "cause"),
     [
@@ -156,10 +173,13 @@ def test_move_stops_in_a_terminal_with_the_chance_of_the_match(bare, logged):
         (0, "miser", 1, "arena checkout miser@1 DIR"),
         (0, "same.py", 3, "nearest moves are 1, 2, 7, 8"),
         (0, "raw.py", 1, "no function to stop in"),
+        (0, "bot.zip", 1, "Unpack it"),
         (3, None, None, "seats 0 to 2, not 3"),
     ],
 )
 def test_what_pdb_refuses(api, arena, logged, seat, bot, move, cause):
     arena.write("raw.py", "import msgpack\n")
+    with ZipFile("bot.zip", "w") as archive:
+        archive.write("same.py")
     with pytest.raises(ArenaError, match=cause):
         pdb_for(seat, bot, move)

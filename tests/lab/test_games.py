@@ -11,7 +11,7 @@ import pytest
 
 from arena import Arena, InvalidInput
 from arena.bots.samples import quick_samples, sample_path
-from arena_leaderboard.games.loading import load_drawing
+from arena_leaderboard.games.base import load_drawing
 from arena_protocol import games, play
 from arena_protocol.conformance import CHECKS, check_game
 from tests.command import REPOSITORY

@@ -257,10 +257,12 @@ def test_among_equal_moves_the_luckiest_is_not_taken_for_a_gain(no_workers, monk
         ("__import__('os')._exit(3)", "A worker died with status 3"),
     ],
 )
-def test_a_broken_game_is_blamed(bare, monkeypatch, forecast, cause):
+def test_a_broken_game_is_blamed(request, bare, monkeypatch, forecast, cause):
+    if forecast.startswith("return"):
+        request.getfixturevalue("no_workers")
     file = saved(bare, lottery(monkeypatch, bare.folder, forecast))
     with pytest.raises(HostError, match=cause):
-        Arena(bare.home).review(file, seat=0)
+        Arena(bare.home).review(file, seat=0, workers=1)
 
 
 @pytest.mark.long

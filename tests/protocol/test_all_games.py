@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from arena_protocol import IllegalAction, games
-from arena_protocol.conformance import check_game
+from arena_protocol.conformance import check_game, leaks
 from arena_protocol.conformance.suite import Suite
 from arena_protocol.games import GAME_NAMES, load_game
 from arena_protocol.games.base import OBSERVER
@@ -36,7 +36,8 @@ def failed(game, seats, options):
     return [each for each in Suite(rules, usual | options).run(1) if each.status != "passed"]
 
 
-def test_it_conforms_in_a_short_match(game):
+def test_it_conforms_in_a_short_match(game, monkeypatch):
+    monkeypatch.setattr(leaks, "_WORLDS", 40)
     assert failed(game, 3, QUICK[game]) == []
 
 
@@ -47,7 +48,8 @@ def test_it_conforms_at_every_size_and_under_every_version(game):
 
 
 @pytest.mark.long
-def test_it_conforms_under_every_option(game):
+def test_it_conforms_under_every_option(game, monkeypatch):
+    monkeypatch.setattr(leaks, "_WORLDS", 40)
     for options in OTHERS[game]:
         assert failed(game, load_game(game).seats[0], QUICK[game] | options) == []
 

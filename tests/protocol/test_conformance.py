@@ -5,6 +5,8 @@ import textwrap
 import pytest
 
 from arena_protocol.conformance import check_game, suite
+from arena_protocol.conformance.leaks import LeakCheck
+from arena_protocol.conformance.playing import Failure, Trial
 from arena_protocol.games import load_game
 from tests.plugged import plug_in, write_plugin
 
@@ -184,10 +186,11 @@ def test_a_leak_planted_in_the_events_of_a_real_game_is_found(
     spoil = f"def spoil(self, event): return event | {{'x': {secret}}} "
     spoil += f"if event['kind'] == {kind!r} else event"
     plant(monkeypatch, tmp_path, spoil, OWN_GAME.replace("GAME_NAME", game))
-    options = {"rounds": 1, "payment": "chips", "stall_turns": "auto"}
-    options |= {"years": 6, "preset": "family", "turns_per_year": 2}
-    found = suite.Suite(load_game("planted"), options).run(6)
-    assert f"{kind}.x gives away" in failures(found)["leaks"]
+    options = {"rounds": 1} if game == "startups" else {"years": 6, "turns_per_year": 2}
+    check = LeakCheck()
+    with pytest.raises(Failure, match=f"{kind}.x gives away"):
+        for seed in range(6):
+            check(Trial(load_game("planted"), 3, options, seed), None)
 
 
 def test_without_sample_leaks_are_not_checked(monkeypatch):

@@ -7,8 +7,8 @@ from random import Random
 import pytest
 from rich.console import Console
 
-from arena_leaderboard.terminal.audience import audience_for
-from arena_leaderboard.terminal.story import Story
+from arena_leaderboard.terminal.replay import Story
+from arena_leaderboard.watching import audience_for
 from arena_protocol.games import GAME_NAMES
 from arena_protocol.games.base import OBSERVER
 from arena_protocol.record import (

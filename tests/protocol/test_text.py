@@ -1,8 +1,6 @@
 import unicodedata
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from arena_protocol.text import plural, printable, spreadsheet_cell
 
@@ -31,9 +29,8 @@ def test_a_log_keeps_its_lines_and_indents():
     assert printable("a\r\n\tb\rc\x07", multiline=True) == "a\n    b\\rc\\x07"
 
 
-@settings(derandomize=True, database=None, deadline=None)
-@given(st.text(st.characters(max_codepoint=0xFF) | st.characters()))
-def test_no_control_character_survives(text):
+def test_no_control_character_survives():
+    text = "".join(map(chr, range(0x11000)))
     shown = printable(text)
     assert not {unicodedata.category(character) for character in shown} & {"Cc", "Cs"}
     assert printable(shown) == shown

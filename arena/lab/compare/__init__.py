@@ -8,7 +8,7 @@ from time import monotonic
 from typing import Any
 
 from arena import __version__
-from arena.bots.remarks import remarks_on
+from arena.bots.advice import unread_params, warnings_on
 from arena.errors import NotFound, UsageError
 from arena.lab.compare.journal import Journal
 from arena.lab.compare.paired import SIDES, Deal, Evidence, Lineup, PairedMatches, rank_quickly
@@ -17,7 +17,7 @@ from arena.model.match import Contender, MatchConfig, MatchResult
 from arena.model.params import variant_label
 from arena.model.values import Detailed, Value
 from arena.play.runner import Runner
-from arena.tournament.default_field import default_field
+from arena.tournament.proposal import default_field
 from arena.tournament.rankings import RankingCache
 from arena.tournament.result_set import choose_results
 from arena.workspace import Workspace, choose_seed
@@ -199,8 +199,8 @@ def _sides(space: Workspace, game: str, request: CompareRequest) -> list[tuple[C
         bot = space.contender(reference, game, params)
         sides.append((bot, variant_label(bot.label, inline)))
         entry = space.entry_of(bot)
-        remarks = [*entry.remarks, *remarks_on(entry.snapshot, game, params)]
-        warnings += [f"{side.bot}: {remark.replace('--param', flag)}" for remark in remarks]
+        unread = [each.sentence for each in unread_params(entry.snapshot, params, flag)]
+        warnings += [f"{side.bot}: {each}" for each in (*warnings_on(entry), *unread)]
     for warning in dict.fromkeys(warnings):
         space.progress.remark(f"Warning: {warning}")
     return sides

@@ -4,7 +4,6 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
@@ -12,19 +11,15 @@ from typing import Any, NoReturn
 import msgpack
 
 import arena_protocol
-from arena.bots import samples
-from arena.bots.intake.reading import Entry
 from arena.errors import HostError, InvalidInput, NotFound, UsageError
 from arena.lab.debug.rerun import Difference, Findings, Verdict, exchanges_for, rerun
 from arena.lab.in_process import open_sandbox
-from arena.model.manifest import MANIFEST
 from arena.model.match import Contender, Failure
 from arena.model.values import Detailed, Value
-from arena.sandbox.plugin import plugin_of
+from arena.play.plugins import rules_package
 from arena.sandbox.program import Program
-from arena.sandbox.spawner import plugin, startup
-from arena.sandbox.spawner.startup import Startup
-from arena.sandbox.spawner_client import ENVIRONMENT
+from arena.sandbox.spawner import sharing, startup
+from arena.sandbox.spec import ENVIRONMENT
 from arena.workspace import Workspace
 from arena_protocol.record import Player, Record, seat_label
 from arena_protocol.replay import Exchange
@@ -78,8 +73,7 @@ class Script:
     """A bot where its author keeps it, so that pdb names the files that they edit."""
 
     folder: Path
-    argv: Sequence[str]
-    startup: Startup
+    program: Program
 
 
 @dataclass(frozen=True)
@@ -181,28 +175,15 @@ def script_for_pdb(space: Workspace, case: Case, move: int | None) -> Script:
             f"Seat {case.seat} was not asked for move {move}. "
             f"{others if own else 'It made no move'}, and 0 is its start-up."
         )
-    sample = case.bot.removeprefix(samples.PREFIX)
-    path = Path(os.path.expanduser(case.bot)) if sample == case.bot else samples.sample_path(sample)
-    return own_script(path, space.read_bot(case.bot)[1], case.contender.program)
-
-
-def own_script(path: Path, entry: Entry, program: Program) -> Script:
-    if not program.is_python:
-        raise InvalidInput(f"{path} is not a Python bot, and pdb debugs only Python.")
-    if not program.startup.calls_run:
+    if not case.contender.program.is_python:
+        raise InvalidInput(f"{case.bot} is not a Python bot, and pdb debugs only Python.")
+    if not case.can_pdb:
         raise InvalidInput(
-            f"{path} does not use arena_protocol.run, so it has no function to stop in."
+            f"{case.bot} does not use arena_protocol.run, so it has no function to stop in."
         )
-    if path.name.lower() == MANIFEST:
-        path = path.parent
-    if not (path.is_dir() or entry.alone):
-        raise InvalidInput(f"{path} is an archive. Unpack it, and debug the folder.")
-    start = (path / entry.entry_point if path.is_dir() else path).absolute()
-    manifest = entry.snapshot.manifest
-    if manifest and manifest.script:
-        folder = start.parents[manifest.script.count("/")]
-        return Script(folder, [str(start.relative_to(folder))], program.startup)
-    return Script(start.parent, program.command[1:] if manifest else [start.name], program.startup)
+    if not (folder := space.entry_of(case.contender).root):
+        raise InvalidInput(f"{case.bot} is an archive. Unpack it, and debug the folder.")
+    return Script(folder, case.contender.program)
 
 
 def raised_exception(findings: Findings) -> bool:
@@ -225,12 +206,13 @@ def become_debugger(
     This process becomes a new interpreter, with no sandbox, because the order of a set is fixed
     when Python starts.
     """
+    program = script.program
     packages = [str(Path(module.__file__ or "").parents[1]) for module in (arena_protocol, msgpack)]
     messages = [(number, exchange.message) for number, exchange in exchanges.items()]
     as_in_a_match = {key: value for key, value in ENVIRONMENT.items() if key != "PATH"}
     with tempfile.TemporaryFile() as plan:
-        start = {"argv": script.argv, "startup": script.startup, "enter": startup.__file__}
-        rules = {"plugin": plugin_of(exchanges[0].message["game"]), "offer": plugin.__file__}
+        start = {"argv": program.command[1:], "startup": program.startup, "enter": startup.__file__}
+        rules = {"plugin": rules_package(exchanges[0].message["game"]), "offer": sharing.__file__}
         msgpack.pack({**start, **rules, "stop": stop, "messages": messages}, plan)
         plan.seek(0)
         os.set_inheritable(plan.fileno(), True)

@@ -46,7 +46,7 @@ def main() -> None:
     path = module.__file__
     try:
         with open(path, "rb") as source:
-            code = compile(source.read(), path, "exec", dont_inherit=True)
+            code = compile(startup["source_text"](source.read()), path, "exec", dont_inherit=True)
         if plan["stop"] == 0:
             debugger.run(code, module.__dict__)
         else:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from arena.bots import samples
-from arena.bots.intake.reading import read_entry
+from arena.bots.read import read_entry
 from arena.errors import BotRejected, HostFailure, UsageError, typed_errors
 from arena.lab.in_process import LoopThread, open_sandbox
 from arena.model.match import Contender, MatchConfig

@@ -13,7 +13,7 @@ from arena.model.progress import Reporter
 from arena.model.values import Detailed, Rows, Value
 from arena.play.pool import usable_cores
 from arena_leaderboard.review import SeatReview, Verdict
-from arena_leaderboard.terminal.audience import check_watcher
+from arena_leaderboard.watching import check_watcher
 from arena_protocol.games import Game, IllegalAction, load_game
 from arena_protocol.games.base import Data
 from arena_protocol.local import as_sent

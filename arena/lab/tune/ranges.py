@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.errors import UsageError
-from arena.model.params import parse_params
-from arena.model.params import value_text as value_text  # noqa: F401  SHIM
+from arena.model.params import parse_params, value_text
 
 Floats = NDArray[np.float64]
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
+from arena.bots.advice import unread_params
 from arena.errors import BotRejected, InvalidInput
 from arena.lab.compare.journal import Journal
 from arena.lab.compare.paired import Lineup, draw_table
-from arena.lab.seating import play_in_order, unread
-from arena.lab.tune.defaults import defaults_in
+from arena.lab.seating import play_in_order
 from arena.lab.tune.ranges import Numbers, Range, parse_ranges
 from arena.lab.tune.search import DEAL_SIZE
 from arena.model.match import (
@@ -23,6 +23,7 @@ from arena.model.match import (
 )
 from arena.model.params import check_params, describe_params, value_text
 from arena.play.runner import Runner, play_all
+from arena.source import param_defaults
 from arena.wording import gist
 from arena.workspace import Workspace
 from arena_protocol.chance import derive, seed_key
@@ -43,16 +44,16 @@ def read_start(
     space: Workspace, reference: str, game: str, params: Mapping[str, Any], words: Sequence[str]
 ) -> Start:
     bot = space.contender(reference, game, params)
-    given = bot.player["params"]
-    values = defaults_in(space.entry_of(bot).snapshot) | given
+    given, snapshot = bot.player["params"], space.entry_of(bot).snapshot
+    values = param_defaults(snapshot) | given
     ranges = parse_ranges(words, values)
     keys = [each.key for each in ranges]
-    for remark in unread(space, bot, keys):
-        if "probably" not in remark.partition("--param")[0]:
-            raise InvalidInput(f"{reference}: {remark.replace('--param', '--range')}")
-        space.progress.remark(f"Warning: {remark.replace('--param', '--range')}")
-    for remark in unread(space, bot, [key for key in params if key not in keys]):
-        space.progress.remark(f"Warning: {remark}")
+    for unread in unread_params(snapshot, keys, "--range"):
+        if unread.certain:
+            raise InvalidInput(f"{reference}: {unread.sentence}")
+        space.progress.remark(f"Warning: {unread.sentence}")
+    for unread in unread_params(snapshot, [key for key in params if key not in keys]):
+        space.progress.remark(f"Warning: {unread.sentence}")
     for each in ranges:
         if each.key in values and not each.holds(values[each.key]):
             outside = f"{each.key} starts at {value_text(values[each.key])}, outside its range"

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from arena import InvalidInput
+from arena.bots.read import read_files
 from arena.lab.seating import split_variant
-from arena.lab.tune.defaults import defaults_in
 from arena.lab.tune.ranges import parse_ranges, range_words
 from arena.model.params import check_params, variant_label
-from arena.model.snapshot import Snapshot
+from arena.source import param_defaults
 
 
 @pytest.mark.parametrize(
@@ -83,8 +83,8 @@ def act(turn, params):
     turn.params.get("fee", FEE), params.get("style", "bold"), other.get("not", 1)
     params.get("twice", 1), params.get("twice", 2), params.get("computed", FEE * 2)
 """
-    snapshot = Snapshot({"bot.py": source, "broken.py": b"params ("})
-    assert defaults_in(snapshot) == {"fee": -1.5, "style": "bold"}
+    snapshot = read_files({"mine.py": source, "broken.py": b"params ("}, "mine.py").snapshot
+    assert param_defaults(snapshot) == {"fee": -1.5, "style": "bold"}
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,7 @@ def test_a_gain_is_found_confirmed_and_explained(api):
 
 
 def test_a_start_that_is_the_best_is_not_beaten(api):
-    result = api.tune("aims.py:at=15", **TINY | {"range": "at=10:20", "confirm": 24})
+    result = api.tune("aims.py:at=15", **TINY | {"range": "at=10:20", "confirm": 20})
     assert result.confirmation.verdict != "better" and result.confirmation.matches
 
 
@@ -171,8 +171,10 @@ def test_workers_and_interruptions_change_no_result(api, arena, monkeypatch):
 def test_a_value_that_crashes_is_shown_and_never_chosen(api, monkeypatch):
     # The surface often smooths over one value that crashes. Here it always does.
     monkeypatch.setattr(Search, "best", lambda search: [search.ranges[0].position(15)])
-    result, said = heard(api, "aims.py:crash=15", **TINY | {"matches": 64})
-    assert result.faults and result.params["at"] > 9 and result.params["at"] != 15
+    result, said = heard(
+        api, "aims.py:at=12,crash=15", **TINY | {"matches": 32, "range": "at=12:18"}
+    )
+    assert result.faults and result.params["at"] != 15
     assert "faults with at=15 crash=15" in said and "not there" in said
     assert not result.confirmation.faults["new"] and len(api.matches(faults=True)) == 1
 

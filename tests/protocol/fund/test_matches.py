@@ -308,12 +308,12 @@ def test_too_little_news_is_found_in_play():
 @pytest.mark.parametrize("name", STRATEGIES)
 def test_each_sample_bot_beats_random(name):
     won = 0
-    for seed, preset in product(range(4), PRESETS):
+    for seed, preset in product(range(12), PRESETS):
         bots = [BOTS["random"]]
         bots.insert(seed % 2, BOTS[name])
-        record = play(bots, game="fund", seed=f"{seed}{preset}", options={"preset": preset})
+        record = play(bots, game="fund", seed=f"{seed}{preset}", options=options(preset, 8))
         won += record["seats"][seed % 2]["rank"] == 1
-    assert won >= 10  # Of 12. An equal player gets that far about one time in fifty.
+    assert won >= 25  # Of 36. An equal player gets that far about one time in seventy.
 
 
 @pytest.mark.parametrize(

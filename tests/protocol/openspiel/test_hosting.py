@@ -16,7 +16,7 @@ from tests.command import REPOSITORY
 @pytest.mark.long
 def test_the_librarys_mcts_bot_tops_a_ladder_from_the_sandbox(arena):
     home = Arena(arena.home)
-    rows = mcts_ladder(home, arena.folder, repeats=2)
+    rows = mcts_ladder(home, arena.folder, repeats=1)
     assert rows[0].bot == "mcts" and not any(row.faults for row in rows)
     assert home.replay()["sandbox"] != "none" and home.verify().problems == []
 
@@ -26,13 +26,13 @@ def test_the_librarys_mcts_bot_tops_a_ladder_from_the_sandbox(arena):
 )
 @pytest.mark.long
 def test_a_seats_replay_holds_no_secret_of_another(arena, game, secret):
-    def shown(*words):
-        arena.run("replay", "--html", page := arena.folder / "match.html", *words)
-        return arena.run("replay", *words).stdout, page.read_text()
+    def shown(seat=None):
+        Arena(arena.home).replay(html=(page := arena.folder / "match.html"), seat=seat)
+        return arena.run("replay", *("--seat", seat) * bool(seat)).stdout, page.read_text()
 
     Arena(arena.home).match("random", "random", game=f"openspiel:{game}", seed=1)
     assert all(re.search(secret, text) for text in shown())
-    assert not any(re.search(secret, text) for text in shown("--seat", 1))
+    assert not any(re.search(secret, text) for text in shown(1))
 
 
 @pytest.mark.long

@@ -8,7 +8,7 @@ import os
 from pathlib import Path
 
 from arena_leaderboard.games import load_drawing
-from arena_leaderboard.terminal.audience import audience_for
+from arena_leaderboard.watching import audience_for
 from arena_protocol.chance import Stream
 from arena_protocol.replay import conversation, frames
 from tests.protocol.matches import deal

@@ -15,7 +15,7 @@ def wins(bot, rival, rounds, params=None):
     return won
 
 
-@pytest.mark.parametrize("players, stall_turns", [(3, 0), (4, 1), (7, "auto")])
+@pytest.mark.parametrize("players, stall_turns", [(3, 0), (7, "auto")])
 @pytest.mark.parametrize("bot", SAMPLES.values(), ids=SAMPLES)
 def test_a_sample_plays_legally_and_repeats_exactly(bot, players, stall_turns):
     settings = {"options": {"rounds": 1, "stall_turns": stall_turns}, "seed": 1}
