@@ -13,7 +13,7 @@ from arena.model.history import MatchSummary
 from arena.model.live import UNTRIED, WAITING, BotFacts, Ticket
 from arena.model.names import check_name, name_key
 from arena.model.versions import Version
-from arena.publish.site_links import bot_key
+from arena.publish.site import bot_key
 from arena.tournament.history import progress_of
 from arena.tournament.rankings import LeaderboardRow
 from arena.tournament.result_set import ResultSet
@@ -72,7 +72,7 @@ def read_board(contest: Contest) -> Board:
         rules_version=config.rules_version,
         unrated=[each.label for each in waiting if not found.versions[each.id].sample],
         bot_pages=[
-            BotPage(bot_key(version), "", names[version.name], version.number)
+            BotPage(bot_key(version), names[version.name], version.number)
             for version in found.versions.values()
             if not version.disqualified
         ],

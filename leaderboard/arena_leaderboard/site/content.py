@@ -31,8 +31,6 @@ class BotPage:
     """The address of one version of a bot, which may have left the leaderboard."""
 
     stem: str
-    key: str = ""
-    """Kept in the page, for a later build to know whose it is."""
     bot: str = ""
     version: int = 0
 
@@ -68,8 +66,8 @@ class SiteContent:
     """Entered, but with no rated match."""
     bot_pages: Sequence[BotPage] = ()
     """A ranked bot that is not among them gets an address made from its label."""
-    published: Mapping[str, str] = field(default_factory=dict)
-    """The stem that a replay had in an earlier build, by its match's id."""
+    published: Collection[str] = ()
+    """The ids of the replays of an earlier build."""
     uncounted: Collection[str] = ()
     """The ids of replays that were published earlier, and are not among the results."""
 

@@ -96,7 +96,7 @@ class SiteRanking:
         self._histories = histories(results)
         given = {(page.bot, page.version) for page in content.bot_pages}
         self.bot_pages = [*content.bot_pages] + [
-            BotPage(file_stem(row.label), "", row.bot, row.version)
+            BotPage(file_stem(row.label), row.bot, row.version)
             for row in self.rows
             if (row.bot, row.version) not in given
         ]

@@ -138,6 +138,6 @@ def _replays(content: SiteContent) -> list[Replay]:
         if record["game"] != content.game:
             raise SiteError(f"Match {record['id']} is of {record['game']}, not {content.game}.")
     return [
-        Replay(record, f"replays/{content.published.get(record['id'], record['id'])}")
+        Replay(record, f"replays/{record['id']}")
         for record in map(public_record, reversed(content.replays))
     ]
