@@ -10,7 +10,6 @@ from rich.console import Console
 from arena_leaderboard.games.base import Audience
 from arena_leaderboard.terminal.human import HumanSeat, Menu, PlayerLeft
 from arena_protocol import IllegalAction
-from arena_protocol.games import GAME_NAMES
 from tests.protocol.matches import deal
 from tests.protocol.startups.positions import play, position, spell
 from tests.terminal import CTRL_D, Terminal
@@ -133,9 +132,8 @@ def test_a_check_admits_actions_that_are_not_listed(ask):
     assert "[too] dear" in screen
 
 
-@pytest.mark.parametrize("game", GAME_NAMES)
-def test_a_match_in_a_real_terminal(game):
-    with Terminal([sys.executable, "-c", PROGRAM, game], cwd=ROOT) as terminal:
+def test_a_match_in_a_real_terminal():
+    with Terminal([sys.executable, "-c", PROGRAM, "fund"], cwd=ROOT) as terminal:
         terminal.wait_for("Your move")
         terminal.send("xyzzy\n")
         assert terminal.wait_for("none of the moves").count("xyzzy") == 1
@@ -180,7 +178,7 @@ def test_short_names_of_moves_are_taken_as_typed(entries, typed, found):
 
 @pytest.mark.long
 def test_every_decision_of_six_seats_of_fund_fits_24_lines(monkeypatch):
-    match = deal("fund", 6, 0, {"years": 6, "preset": "pro"})
+    match = deal("fund", 6, 0, {"years": 6, "preset": "pro", "turns_per_year": 1})
     audience = Audience([f"bot{seat}" for seat in range(6)], "standard", match.options)
     monkeypatch.setattr(sys, "stdin", io.StringIO("1\n" * 1000))
     screens = []

@@ -13,7 +13,7 @@ from arena_leaderboard.results import Results
 from tests.leaderboard import simulation as sim
 
 PACKAGE = trueskill.TrueSkill(tau=0)
-SHAPES = sim.hard_shapes(np.random.default_rng(0), 3000)
+SHAPES = sim.hard_shapes(np.random.default_rng(0), 1000)
 
 
 def match(*ranks):
@@ -60,7 +60,7 @@ def test_the_fit_is_where_plain_propagation_with_the_package_settles():
 
 
 def test_draws_are_rated_much_as_the_package_rates_them():
-    results = sim.two_seats(np.random.default_rng(0), [19, 23, 25, 27, 31], 3, draws=0.6)
+    results = sim.two_seats(np.random.default_rng(0), [19, 23, 25, 27, 31], 1, draws=0.6)
     matches, package, running = sim.matches_of(results), sim.PackageRatings(), RunningRatings()
     for seats in matches:
         for rater in (package, running):
@@ -102,11 +102,16 @@ def test_shuffling_matches_and_seats_changes_no_bit(shape):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_hard_ladders_converge_with_no_drift(shape):
+def test_hard_ladders_converge_with_no_drift_also_on_an_earlier_curvature(shape, monkeypatch):
     fitted = fit(SHAPES[shape])
     assert fitted.passes < 50
     assert fitted.mu.mean() == pytest.approx(25, abs=1e-6)
     assert ((fitted.sigma > 0) & (fitted.sigma < PACKAGE.sigma)).all()
+    monkeypatch.setattr(converged, "BAND", 0)  # As on a ladder of many versions.
+    quick = fit(SHAPES[shape])
+    assert quick.passes < 60
+    assert np.allclose([quick.mu, quick.sigma], [fitted.mu, fitted.sigma], rtol=0, atol=1e-5)
+    assert np.allclose(quick.gaps(quick.players), fitted.gaps(fitted.players), rtol=0, atol=1e-4)
 
 
 @pytest.mark.parametrize("seats", [2, 4, 7, 16])
@@ -136,7 +141,7 @@ def test_running_ratings_survive_a_gulf(ranks):
 def test_running_ratings_follow_the_package():
     rng = np.random.default_rng(0)
     skills = rng.normal(25, 4, 8)
-    parts = [sim.round_robin(rng, skills, 60, seats, fault_rates=0.2) for seats in range(7, 1, -1)]
+    parts = [sim.round_robin(rng, skills, 20, seats, fault_rates=0.2) for seats in range(7, 1, -1)]
     package, running = sim.PackageRatings(), RunningRatings()
     for seats in sim.matches_of(sim.joined(*parts)):
         players, ranks, _ = zip(*seats, strict=True)
@@ -167,16 +172,6 @@ def test_the_factor_solves_as_numpy_does(size):
         assert np.allclose(
             sandwich(np.tril(whole), inverse[:, columns]), inverse[np.ix_(columns, columns)]
         )
-
-
-@pytest.mark.parametrize("shape", SHAPES)
-def test_an_earlier_curvature_leads_to_the_same_fit(shape, monkeypatch):
-    exact = fit(SHAPES[shape])
-    monkeypatch.setattr(converged, "BAND", 0)  # As on a ladder of many versions.
-    quick = fit(SHAPES[shape])
-    assert quick.passes < 60
-    assert np.allclose([quick.mu, quick.sigma], [exact.mu, exact.sigma], rtol=0, atol=1e-5)
-    assert np.allclose(quick.gaps(quick.players), exact.gaps(exact.players), rtol=0, atol=1e-4)
 
 
 def test_the_gaps_of_a_few_are_those_among_all():

@@ -11,7 +11,7 @@ from arena_leaderboard.watching import audience_for
 from arena_protocol import OptionError
 from arena_protocol.games import GAME_NAMES
 from arena_protocol.record import RecordError, move_number
-from tests.leaderboard.records import stand_in_wins
+from tests.leaderboard.records import BRIEF, stand_in_wins
 from tests.protocol.matches import random_match, talkative_record
 
 HOSTILE = "[bold]x[/red]\x1b]0;title\x07\u202e:smile:"
@@ -62,7 +62,7 @@ def test_a_false_record_is_refused_before_anything_is_printed():
 
 @pytest.mark.parametrize("game", GAME_NAMES)
 def test_the_observer_gets_every_move_with_its_note_log_and_fault(game):
-    record = talkative_record(game, 3, faults={1: 4})
+    record = talkative_record(game, 3, 0, BRIEF[game], faults={1: 4})
     text = replayed(record)
     assert numbers(text) == list(range(1, len(record["rounds"][0]["moves"]) + 1))
     assert max(map(cell_len, text.splitlines())) <= 80
@@ -76,7 +76,7 @@ def test_the_observer_gets_every_move_with_its_note_log_and_fault(game):
 
 @pytest.mark.parametrize("game", GAME_NAMES)
 def test_a_seat_gets_nothing_private_of_another(game):
-    text = replayed(talkative_record(game, 3, faults={1: 9, 2: 4}), "ascii", seat=1)
+    text = replayed(talkative_record(game, 3, 0, BRIEF[game], faults={1: 9, 2: 4}), "ascii", seat=1)
     assert set(re.findall(r"(\w+) of seat (\d)", text)) == {
         (kind, "1") for kind in ("note", "log", "cause", "param")
     }
@@ -121,7 +121,7 @@ def test_logs_and_faults_from_before_and_after_the_moves_are_shown():
 
 @pytest.mark.parametrize("game", GAME_NAMES)
 def test_users_text_stays_text(game):
-    record = talkative_record(game, 3, faults={0: 3})
+    record = talkative_record(game, 3, 0, BRIEF[game], faults={0: 3})
     seat = record["seats"][0]
     record["id"] = seat["bot"] = seat["fault"]["message"] = seat["stderr"][0]["text"] = HOSTILE
     record["rounds"][0]["moves"][0]["note"] = HOSTILE
@@ -150,7 +150,7 @@ def test_a_stand_in_that_wins_is_not_taken_for_its_bot(game):
 
 @pytest.mark.parametrize("game", GAME_NAMES)
 def test_the_terms_are_defined_before_the_first_move(game):
-    record = random_match(game).record
+    record = random_match(game, 3, 0, BRIEF[game]).record
     head = " ".join(replayed(record).split("─")[0].split())
     terms = load_drawing(game).terms(audience_for(record, None))
     assert len(terms) > 5

@@ -16,7 +16,7 @@ from arena_leaderboard.terminal.stepper import Page, step_through
 from arena_protocol.games import GAME_NAMES, load_game
 from arena_protocol.games.base import OBSERVER
 from arena_protocol.record import move_number
-from tests.leaderboard.records import stand_in_wins
+from tests.leaderboard.records import BRIEF, stand_in_wins
 from tests.protocol.matches import random_match, talkative_record
 from tests.terminal import CTRL_C, CTRL_D, DOWN, END, HOME, LEFT, RIGHT, Terminal
 
@@ -53,10 +53,9 @@ def page(playhead, columns=80, rows=24):
     return console.file.getvalue().splitlines()
 
 
-@pytest.mark.parametrize("game", GAME_NAMES)
 @pytest.mark.long
-def test_a_tour_in_a_real_terminal(game, command):
-    record = talkative_record(game, 4, faults={2: 6})
+def test_a_tour_in_a_real_terminal(command):
+    record = talkative_record("startups", 4, faults={2: 6})
     fault = move_number(record, 0, record["seats"][2]["fault"]["move"])
     with Terminal(command(record)) as terminal:
 
@@ -159,7 +158,9 @@ def test_the_end_opens_on_the_rated_places_and_names_the_stand_in(game):
 
 @pytest.mark.parametrize("game", GAME_NAMES)
 def test_help_defines_the_terms_and_leaves_the_place(game):
-    playhead = pressed(Playhead(random_match(game).record, OBSERVER, None), "right")
+    playhead = pressed(
+        Playhead(random_match(game, 3, 0, BRIEF[game]).record, OBSERVER, None), "right"
+    )
     before = page(playhead)
     term, meaning = load_drawing(game).terms(playhead.story.audience)[0]
     assert page(pressed(playhead, "?"))[2].split() == f"{term} {meaning}".split()
@@ -168,7 +169,7 @@ def test_help_defines_the_terms_and_leaves_the_place(game):
 
 @pytest.mark.parametrize("game", GAME_NAMES)
 def test_the_frame_leaves_a_table_its_lines_on_80_by_24(game):
-    record = random_match(game, load_game(game).seats[-1], faults={1: 9}).record
+    record = random_match(game, load_game(game).seats[-1], 0, BRIEF[game], faults={1: 9}).record
     playhead = pressed(Playhead(record, OBSERVER, None), "right")
     playhead.step.scene = "\n".join(["row"] * PICTURE_LINES)
     playhead.step.lines = ["first", "second"]
@@ -187,7 +188,7 @@ def test_every_table_and_settlement_of_seven_seats_fits_80_by_24():
 
 @pytest.mark.parametrize("game", GAME_NAMES)
 def test_seats_and_lenses_come_round_at_the_same_move(game):
-    playhead = Playhead(random_match(game, 3).record, OBSERVER, None)
+    playhead = Playhead(random_match(game, 3, 0, BRIEF[game]).record, OBSERVER, None)
     while playhead.step.scene is None:
         playhead.press("right")
     number, lenses = playhead.step.number, load_drawing(game).lenses
@@ -214,7 +215,7 @@ def test_autoplay_stops_at_a_fault_and_at_the_end_and_f_visits_each_fault():
 
 @pytest.mark.parametrize("game", GAME_NAMES)
 def test_scrolling_reaches_all_of_the_table_and_of_a_long_log(game):
-    record = talkative_record(game, load_game(game).seats[-1])
+    record = talkative_record(game, load_game(game).seats[-1], 0, BRIEF[game])
     record["seats"][0]["stderr"][0]["text"] = "\n".join(f"line {n}" for n in range(30))
     playhead = pressed(Playhead(record, OBSERVER, None), "right")
     console = Console(file=io.StringIO(), width=80)

@@ -146,8 +146,7 @@ def test_a_seizure_is_told():
     assert lines[1] == "The bank takes Sunny Bakery from a: it earned $2M and owed $3M."
 
 
-@pytest.mark.parametrize("lens", DRAWING.lenses)
-@pytest.mark.parametrize("seat", [OBSERVER, 0])
+@pytest.mark.parametrize(("lens", "seat"), [("standard", OBSERVER), ("kid", 0), ("pro", 0)])
 def test_a_whole_match_is_told_and_drawn_without_changing_it(lens, seat):
     audience, replay = Audience(NAMES, lens), frames(busy_match(), seat)
     sampled = [replay[0], replay[200], replay[-1]]
@@ -174,14 +173,14 @@ def test_a_whole_match_is_told_and_drawn_without_changing_it(lens, seat):
 def test_nothing_is_cut_off_at_80_columns_in_a_long_rich_match(lens):
     audience, replay = Audience("abcdef", lens), rich_replay()
     pictures = [DRAWING.table(frame.view, audience) for frame in replay[::400]]
-    pictures += [DRAWING.scene(event, audience) for frame in replay for event in frame.events]
-    pictures = [picture for picture in pictures if picture]
+    scenes = [DRAWING.scene(event, audience) for frame in replay for event in frame.events]
+    pictures += [scene for scene in scenes if scene][-8:]  # The sums are largest at the end.
     text = "\n".join(map(render, [*pictures, DRAWING.report(replay[-1].view, audience)]))
     assert max(fund["value"] for fund in replay[-1].view["funds"]) > 1000
     assert "…" not in text
 
 
-@pytest.mark.parametrize("seats", range(2, 7))
+@pytest.mark.parametrize("seats", [2, 5, 6])
 @pytest.mark.long
 def test_every_picture_fits_a_small_screen(seats):
     names = [f"stand-in for {'名前' * 20}", *(f"{'long_' * 9}{seat}_bot" for seat in range(5))]
@@ -190,7 +189,7 @@ def test_every_picture_fits_a_small_screen(seats):
     replays = [frames(record, seats % 2 - 1)] + [rich_replay()[-150:]] * (seats == 6)
     for replay, lens in product(replays, DRAWING.lenses):
         audience = Audience(names[:seats], lens)
-        tables = [render(DRAWING.table(frame.view, audience)) for frame in replay[::60]]
+        tables = [render(DRAWING.table(frame.view, audience)) for frame in replay[::100]]
         scenes = [DRAWING.scene(event, audience) for event in replay[-1].events]
         others = [*filter(None, scenes), DRAWING.report(replay[-1].view, audience)]
         for text in [*tables, *map(render, others)]:

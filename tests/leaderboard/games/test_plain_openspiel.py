@@ -10,20 +10,21 @@ from importlib.util import find_spec
 import pytest
 from rich.console import Console
 
-from arena import Arena
+from arena.publish.site import write_site
 from arena_leaderboard.games import Audience
 from arena_leaderboard.site.replay_pages import standalone_page
 from arena_leaderboard.site.replay_steps import packed_steps
+from arena_leaderboard.standings import Entrant
 from arena_leaderboard.terminal.human import HumanSeat
 from arena_leaderboard.watching import UNSEEN
 from arena_protocol.games import OBSERVER
 from tests import needs
 from tests.leaderboard.games.test_plain import printed
+from tests.leaderboard.site.ladders import content_of
 from tests.leaderboard.site.test_steps import unpacked
 from tests.protocol.matches import deal, random_match
 
-BOT = "from arena_protocol import run\n\nrun(lambda turn: turn.legal[-1])\n"
-GO = "openspiel:go(board_size=9)"
+GO = "openspiel:go(board_size=5)"
 
 
 @pytest.fixture(autouse=True)
@@ -74,12 +75,9 @@ def test_a_long_history_does_not_push_the_board_away_from_the_prompt(monkeypatch
 
 
 def test_a_name_with_brackets_is_in_no_path_and_whole_on_the_page(tmp_path):
-    (tmp_path / "mine.py").write_text(BOT)
-    with Arena(tmp_path / "home") as arena:
-        arena.submit(tmp_path / "mine.py", game=GO)
-        arena.tournament(game=GO, matches=2, workers=1)
-        arena.site(tmp_path / "site", game=GO)
+    record = random_match(GO, 2).record
+    write_site(tmp_path / "site", content_of([record], [Entrant(n, f"bot{n}", 1) for n in (0, 1)]))
     files = [str(path.relative_to(tmp_path)) for path in tmp_path.glob("site/**/*")]
-    assert len([name for name in files if name.startswith("site/replays/")]) == 4
+    assert len([name for name in files if name.startswith("site/replays/")]) == 2
     assert all(re.fullmatch(r"[a-z0-9./-]+", name) for name in files)
     assert f"<code>{GO}</code>" in unescape((tmp_path / "site" / "rules.html").read_text())

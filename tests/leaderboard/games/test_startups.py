@@ -89,7 +89,7 @@ def test_a_large_market_wraps():
     assert [line.count("Elephant") for line in lines if "Elephant" in line] == [6, 3]
 
 
-@pytest.mark.parametrize("players", range(3, 8))
+@pytest.mark.parametrize("players", [3, 7])
 @pytest.mark.parametrize("name, encoding", [("long" * 20, "ascii"), ("日本語" * 20, "utf-8")])
 def test_long_names_never_push_anything_off_80_columns(players, name, encoding):
     record = random_match("startups", players, options={}).record

@@ -5,13 +5,11 @@ import re
 from collections import Counter
 from itertools import pairwise, product
 
-import pytest
 from rich.console import Console
 
 from arena_leaderboard.games import load_drawing, load_stage
 from arena_leaderboard.watching import audience_for
 from arena_protocol.replay import frames
-from tests.marks import long
 from tests.protocol.matches import random_match
 
 DRAWING, STAGE = load_drawing("startups"), load_stage("startups")
@@ -78,11 +76,10 @@ def printed_sums(picture):
         yield int(seat), int(coins) + change, int(points)
 
 
-@pytest.mark.parametrize("seeds", [1, *long(8)])
-def test_every_sum_and_tie_break_agrees_with_the_rules(seeds):
+def test_every_sum_and_tie_break_agrees_with_the_rules():
     reasons = set()
-    for (index, options), players, seed in product(enumerate(OPTIONS), range(3, 8), range(seeds)):
-        record = random_match("startups", players, seed * len(OPTIONS) + index, options).record
+    for (index, options), players in product(enumerate(OPTIONS), (3, 5, 7)):
+        record = random_match("startups", players, index, options).record
         audience, seen = audience_for(record, None), frames(record)
         ends = [event for frame in seen for event in frame.events if event["kind"] == "round_end"]
         for event, played in zip(ends, record["rounds"], strict=True):

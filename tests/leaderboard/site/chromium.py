@@ -6,6 +6,14 @@ from playwright.sync_api import sync_playwright
 
 from tests import needs
 
+_FEATURES = (
+    # This list replaces Playwright's, of which these would use the network.
+    *("MediaRouter", "OptimizationHints", "NetworkTimeServiceQuerying", "PreconnectToSearch"),
+    *("AimEnabled", "LensOverlay", "HttpsUpgrades", "PaintHolding"),
+    # These draw parts of the window that nobody sees, or start a process for each page.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI", "InitialWebUI"),
+    *("RenderDocument", "BackForwardCache", "SpareRendererForSitePerProcess"),
+)
 FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -13,6 +21,7 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    f"--disable-features={','.join(_FEATURES)}",
 ]
 
 

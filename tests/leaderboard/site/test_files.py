@@ -18,12 +18,12 @@ from tests.leaderboard.site.ladders import PRIVATE, files_of
 
 @pytest.fixture(scope="module")
 def content():
-    return ladders.played("startups", 3, options={"rounds": 1})
+    return ladders.played("startups", 3, seats=3, names="abc", options={"rounds": 1})
 
 
 @pytest.fixture(scope="module")
 def other():
-    return ladders.rough("fund", 2, {"years": 6})
+    return ladders.rough("fund", 2, {"years": 6, "turns_per_year": 1})
 
 
 def refused(folder, content, cause, within=None):
@@ -33,7 +33,9 @@ def refused(folder, content, cause, within=None):
     assert files_of(within or folder) == before
 
 
-@pytest.mark.parametrize(("game", "options"), [("startups", {"rounds": 1}), ("fund", {"years": 6})])
+@pytest.mark.parametrize(
+    ("game", "options"), [("startups", {"rounds": 1}), ("fund", {"years": 6, "turns_per_year": 1})]
+)
 def test_nothing_private_is_published_and_the_record_still_replays(tmp_path, game, options):
     content = ladders.rough(game, 3, options)
     write_site(tmp_path, content)
@@ -112,9 +114,9 @@ def test_replays_beyond_the_size_limit_are_left_out_openly(tmp_path, content, mo
     write_site(tmp_path, content)
     assert len(list(tmp_path.glob("replays/*.html"))) == 2
     assert "only 2 fit" in (tmp_path / "replays.html").read_text("utf-8")
-    kept = {file.stem: file.stem for file in tmp_path.glob("replays/*.html")}
+    kept = {file.stem for file in tmp_path.glob("replays/*.html")}
     write_site(tmp_path, replace(content, published=kept))
-    assert {file.stem for file in tmp_path.glob("replays/*.html")} == set(kept)
+    assert {file.stem for file in tmp_path.glob("replays/*.html")} == kept
 
 
 def test_a_ladder_without_matches_says_so(tmp_path, content):

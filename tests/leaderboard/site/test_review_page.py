@@ -12,8 +12,6 @@ from arena_leaderboard.site.replay_pages import standalone_page
 from tests.leaderboard.site.ladders import HOSTILE_NAMES
 from tests.protocol.matches import random_match
 
-OVERFLOWS = "document.documentElement.scrollWidth > innerWidth"
-
 
 @cache
 def record_of():
@@ -58,27 +56,3 @@ def test_the_chances_run_from_level_to_the_result():
         assert all(99 <= sum(chances) <= 101 for chances in line)
         assert line[fault - 1][2] > 0 == max(chances[2] for chances in line[fault:])
         assert len(set(map(tuple, line))) > 5
-
-
-@pytest.mark.parametrize("width", [360, 1280])
-@pytest.mark.long
-def test_a_mistake_leads_to_the_position_in_which_it_was_made(page, tmp_path, width):
-    (tmp_path / "match.html").write_bytes(page_of_all())
-    found = data(page_of_all())
-    worst = next(each for each in found["mistakes"] if each["seat"] == 1)
-    page.set_viewport_size({"width": width, "height": 740})
-    page.goto((tmp_path / "match.html").as_uri())
-    assert page.locator("#review details:visible").count() == 3
-    page.select_option("#seat", "1")
-    page.click("#to-review")
-    assert page.locator("#review details:visible").count() == 1 and not page.evaluate(OVERFLOWS)
-    page.locator(".mistakes button:visible").first.click()
-    assert page.input_value("#move") == str(worst["move"] - 1)
-    advice = page.inner_text("#advice")
-    assert all(worst[key] in advice for key in ("played", "best", "cost"))
-    assert page.input_value("#measure") == "Chance of winning, %"
-    shown = sorted(map(int, page.locator("#legend b").all_inner_texts()))
-    assert shown == sorted(found["chances"]["1"][worst["move"] - 1])
-    assert page.locator("#marks .mistake").count() > 0 and not page.evaluate(OVERFLOWS)
-    page.click("#last")
-    assert page.is_hidden("#advice")

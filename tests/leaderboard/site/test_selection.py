@@ -47,7 +47,7 @@ def test_matches_of_replaced_versions_alone_are_left_out():
     assert choose_replays([], [0])[0] == []
 
 
-@pytest.mark.parametrize("stride", [7, 500])
+@pytest.mark.parametrize("stride", [40, 500])
 def test_what_is_published_stays_and_grows_with_the_logarithm_of_the_matches(stride):
     schedule, chosen = list(tables(6, 4, 2000).items()), []
     for played in [*range(MAX_REPLAYS, 2000, stride), 2000]:

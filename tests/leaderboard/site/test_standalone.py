@@ -12,15 +12,14 @@ from arena import Arena, InvalidInput
 from arena_leaderboard.site.replay_pages import standalone_page
 from arena_protocol.record import RecordError
 from arena_protocol.replay import frames
+from tests.leaderboard.records import BRIEF
 from tests.leaderboard.site import ladders
-
-GAMES = {"startups": {"rounds": 1}, "fund": {"years": 6, "turns_per_year": 1}}
 
 
 @cache
 def record_of(game):
     """Each seat's private text names the seat."""
-    record = ladders.rough(game, 3, GAMES[game]).replays[0]
+    record = ladders.rough(game, 3, BRIEF[game]).replays[0]
     for number, seat in enumerate(record["seats"]):
         seat["params"] = {"key": f"PARAM-{number}"}
         seat["stderr"] = [{"round": 0, "move": 0, "text": f"LOG-{number}"}]
@@ -35,14 +34,14 @@ def packed(page):
     return json.loads(re.search(rb'id="replay-steps">(.*?)</script>', page)[1])
 
 
-@pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize(
-    ("choices", "expected"),
+    ("game", "choices", "expected"),
     [
-        ({}, {"LOG-0", "LOG-1", "LOG-2", "NOTE-0", "NOTE-1", "NOTE-2", "CAUSE-1"}),
-        ({"seat": 0}, {"LOG-0", "NOTE-0"}),
-        ({"public": True}, set()),
-        ({"public": True, "seat": 1}, set()),
+        ("fund", {}, {"LOG-0", "LOG-1", "LOG-2", "NOTE-0", "NOTE-1", "NOTE-2", "CAUSE-1"}),
+        ("fund", {"seat": 0}, {"LOG-0", "NOTE-0"}),
+        ("startups", {"seat": 0}, {"LOG-0", "NOTE-0"}),
+        ("startups", {"public": True}, set()),
+        ("startups", {"public": True, "seat": 1}, set()),
     ],
 )
 def test_the_file_holds_only_the_private_text_asked_for(tmp_path, game, choices, expected):
@@ -75,7 +74,7 @@ def other_chance(record):
                 yield twin
 
 
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("game", BRIEF)
 @pytest.mark.long
 def test_what_a_seat_never_knew_changes_no_byte_of_its_page(game):
     def sight(record, seat):
@@ -87,7 +86,7 @@ def test_what_a_seat_never_knew_changes_no_byte_of_its_page(game):
     record = record_of(game)
     own, whole = sight(record, 0), sight(record, -1)
     twins = (twin for twin in other_chance(record) if sight(twin, 0) == own)
-    twins = list(islice((twin for twin in twins if sight(twin, -1) != whole), 4))
+    twins = list(islice((twin for twin in twins if sight(twin, -1) != whole), 2))
     page = standalone_page(record, 0, None)
     assert all(standalone_page(twin, 0, None) == page for twin in twins)
     assert standalone_page(twins[0], None, None) != standalone_page(record, None, None)

@@ -12,7 +12,7 @@ from arena_protocol.games.base import OBSERVER
 from arena_protocol.games.startups.scoring import settle
 from arena_protocol.record import move_number
 from arena_protocol.replay import frames
-from tests.leaderboard.records import stand_in_wins
+from tests.leaderboard.records import BRIEF, stand_in_wins
 from tests.leaderboard.site import ladders
 from tests.protocol.matches import random_match, talkative_record
 
@@ -37,7 +37,7 @@ def unpacked(packed, watcher=OBSERVER, lens="standard"):
 
 @cache
 def match_of(game):
-    record = ladders.played(game, 1).replays[0]
+    record = ladders.played(game, 1, options={"years": 6} if game == "fund" else None).replays[0]
     return record, packed_steps(record)
 
 
@@ -91,7 +91,8 @@ def test_after_a_fault_only_the_stand_in_moves(game):
     number = move_number(record, fault["round"], fault["move"])
     for seat in (OBSERVER, 0):
         for step in unpacked(packed, seat):
-            text = json.dumps({**step, "faults": [], "asides": []})
+            shown = {**step, "table": step["scene"] or step["table"]}
+            text = json.dumps({**shown, "faults": [], "asides": []})
             stood_in = step["move"] >= number
             assert step["stand_ins"] == [1] * stood_in
             assert text.count("stand-in for bot1@1") == text.count("bot1@1") * stood_in
@@ -106,7 +107,7 @@ def test_nobody_wins_if_every_bot_has_a_fault():
 
 @pytest.mark.parametrize("game", GAME_NAMES)
 def test_one_seat_alone_has_its_own_steps_and_nobody_elses_words(game):
-    record = talkative_record(game, 3, faults={1: 9, 2: 4})
+    record = talkative_record(game, 3, 0, BRIEF[game], faults={1: 9, 2: 4})
     whole, alone = packed_steps(record), packed_steps(record, 1)
     assert [len(tracks) for tracks in alone["tracks"].values()] == [1] * len(whole["tracks"])
     assert unpacked(alone, 1) == unpacked(whole, 1)
