@@ -90,11 +90,12 @@ def test_a_site_of_an_unfinished_tournament_says_how_far_it_is(played, site):
 
 
 @pytest.mark.long
-def test_links_last_until_a_disqualification(played, api, site):
+def test_links_last_until_a_disqualification(played, api, site, monkeypatch):
     set_alias(played, "miser", "Kite")
     set_alias(played, "collector", "Heron")
     first = site()
-    api.tournament("miser", "collector", "random", "challenger", **MORE | {"matches": 64})
+    api.tournament("miser", "collector", "random", "challenger", **MORE)
+    monkeypatch.setattr(content, "MAX_REPLAYS", 3)
     set_alias(played, "miser", "Heron2")
     set_alias(played, "collector", "Kite")
     api.retire("random")
