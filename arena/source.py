@@ -10,11 +10,11 @@ import re
 import sys
 import threading
 import warnings
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
@@ -22,10 +22,12 @@ from typing import Any, NamedTuple
 from arena.model.snapshot import Snapshot, Start, ancestors, is_inside
 from arena.sandbox.spawner.startup import Startup, python_can_read, source_text
 
-# A syntax tree takes some hundred times the room of its text. Real code has 150 nodes a kilobyte.
-MAX_FILE_BYTES, MAX_TOTAL_BYTES, MAX_TOTAL_NODES = 512 << 10, 4 << 20, 600_000
+MAX_FILE_BYTES, MAX_TOTAL_BYTES = 512 << 10, 4 << 20
+# The parser takes up to a kilobyte for a token. Real code has 200 tokens in a kilobyte.
+MAX_FILE_TOKENS, MAX_TOTAL_TOKENS = 100_000, 300_000
 MOST_IMPORTS = 32
-_MOST_PATHS, _MOST_STEPS, _LONGEST_PATH, _DEEPEST_PATH = 200, 500_000, 600, 20
+_MOST_STEPS, _MOST_PICKLES = 200_000, 8
+_MOST_PATHS, _LONGEST_PATH, _DEEPEST_PATH = 500, 600, 20
 
 _SDK = "arena_protocol"
 _PROVIDED = sys.stdlib_module_names | {_SDK, "msgpack", "__main__"}
@@ -35,13 +37,14 @@ _JOINS = ("join", "Path", "PurePath", "joinpath", "listdir", "scandir", "walk", 
 _KEEPS = ("str", "fspath", "abspath", "realpath", "normpath", "resolve", "absolute", "as_posix")
 _PARSING = threading.Lock()  # Filters of warnings are shared among threads.
 
+_TOKEN = re.compile(r"\d[\d.]*|\w+|\S|\n")
 _VARIABLE = re.compile(r"\0(\w+)\0")
 _FORMAT_FIELD = re.compile(r"\{[^{}]*\}|%[0-9.]{0,9}[sdf]")
 _IMPORT_LINE = re.compile(r"^[ \t]{0,80}(?:from|import) (\w[\w.]{0,200})", re.MULTILINE)
-_IMPORTS_RUN = re.compile(rf"from {_SDK} import [\w ,(]{{0,200}}\brun\b|\b{_SDK}\.run\(")
-_OWN_LOOP = re.compile(r"msgpack|stdin|\(\s*(fd\s*=\s*)?0\b|os\.read")
+_IMPORTS_RUN = re.compile(rf"{_SDK}(\.run\(| import [\w ,(]{{0,200}}\brun\b)")
+_OWN_LOOP = ("msgpack", "stdin", "os.read", "read(0", "open(0", "dup(0", "FileIO(0", "fd=0")
 _PICKLE_STARTS = tuple(bytes([0x80, protocol]) for protocol in range(2, 6))
-_PICKLED_CLASS = re.compile(rb"(?:\x8c.|c)([A-Za-z]\w{1,40})\.[\w.]{1,100}[\x94\n]", re.DOTALL)
+_PICKLED_CLASS = re.compile(rb"(?:\x8c.|c)([A-Za-z]\w{1,40}+)\.[\w.]{1,100}+[\x94\n]", re.DOTALL)
 
 
 class _Import(NamedTuple):
@@ -74,13 +77,12 @@ class _Module:
         self.run_names: set[str] = set()
         """What it calls the SDK's `run`."""
         self.param_defaults: list[tuple[str, Any]] = []
-        self.says_ready = bool(re.search(r"""(?<!al)ready["'\\]""", text))
+        self.says_ready = bool(re.search(r"""ready(?<!already)["'\\]""", text))
         """Every bot's first message has that word."""
         self.is_unread = tree is None
-        self.nodes = 0
         self._constants: dict[str, ast.expr] = {}
         if tree is None:  # It is too large, broken, or written for a newer Python.
-            lines = islice(_IMPORT_LINE.finditer(text), 1000)
+            lines = islice(_IMPORT_LINE.finditer(text, 0, 64 << 10), 1000)
             self.parts[_ON_IMPORT].imports = [_Import(line[1]) for line in lines]
         else:
             self._read(tree)
@@ -94,7 +96,6 @@ class _Module:
         in_branches: set[ast.AST] = set()
         while pending:
             node, part = pending.pop()
-            self.nodes += 1
             if isinstance(node, ast.expr):
                 part.names.update(_names(node))
                 if node not in spelt and (path := _spell(node, spelt)) != "*":
@@ -314,19 +315,34 @@ class Trace:
 
 
 @dataclass
-class _Budget:
-    """Shared by all views of one upload."""
+class Budget:
+    """What reading one upload has cost, and what it has yielded."""
 
-    modules: dict[bytes, _Module] = field(default_factory=dict)
+    counts_tokens: bool = True
     size: int = 0
-    nodes: int = 0
+    tokens: int = 0
     steps: int = _MOST_STEPS
-    """What is left for following imports."""
+    """What is left for following imports and paths."""
+    modules: dict[bytes, _Module] = field(default_factory=dict)
+
+    def spend(self, size: int, text: str) -> bool:
+        """Whether a file may be parsed."""
+        if size > min(MAX_FILE_BYTES, MAX_TOTAL_BYTES - self.size):
+            return False
+        self.size += size
+        if not self.counts_tokens:
+            return True
+        # For each field of an f-string, Python 3.11 goes through that whole string.
+        tokens = len(_TOKEN.findall(text)) + text.count("{") * size // 20_000
+        if tokens > min(MAX_FILE_TOKENS, MAX_TOTAL_TOKENS - self.tokens):
+            return False
+        self.tokens += tokens
+        return True
 
 
 class Source:
-    def __init__(self, files: Mapping[str, bytes], budget: _Budget | None = None) -> None:
-        self.files, self._budget = files, budget or _Budget()
+    def __init__(self, files: Mapping[str, bytes], budget: Budget | None = None) -> None:
+        self.files, self._budget = files, budget or Budget()
         self._traces: dict[tuple[str, bool], Trace] = {}
 
     def under(self, folder: str) -> "Source":
@@ -380,7 +396,7 @@ class Source:
 
     def top(self, script: str) -> str:
         """The deepest folder from which all that the script imports and opens can be named."""
-        trace = self.trace(script)
+        trace, self._budget.steps = self.trace(script), _MOST_STEPS
         needed = [*trace.import_roots, *map(posixpath.dirname, trace.packages)]
         needed += (highest for _, highest, _ in self._opened(trace))
         return posixpath.commonpath([posixpath.dirname(script), *needed])
@@ -420,10 +436,11 @@ class Source:
         command = ("python", "./" * script.startswith("-") + script, *arguments[1:])
         if script not in self.files:
             return Start(command)
-        texts = [self._text(script), *self._texts.values()]
+        texts = (self._texts | {script: self._text(script)}).values()
         # Its arguments may choose its own loop. With no sign of one, `run` is the only way to play.
         calls_run = (self.trace(script).calls_run and len(arguments) == 1) or (
-            any(map(_IMPORTS_RUN.search, texts)) and not any(map(_OWN_LOOP.search, texts))
+            any(map(_IMPORTS_RUN.search, texts))
+            and not any(sign in text for text in texts for sign in _OWN_LOOP)
         )
         is_odd = any(
             not (path.endswith(".py") and python_can_read(self.files[path])) for path in self._texts
@@ -432,17 +449,17 @@ class Source:
             command,
             Startup(calls_run, cwd, lenient=is_odd),
             uses_sdk=any(_SDK in text for text in texts),
-            uses_numpy=any(re.search(r"\bnumpy\b", text) for text in texts if "numpy" in text),
+            uses_numpy=any(re.search(r"numpy\b(?<!\wnumpy)", text) for text in texts),
             imports=self._libraries(script),
         )
 
     def _libraries(self, script: str) -> tuple[str, ...]:
         """Such as `sklearn.tree`. Too many do no harm: only what can be imported is ever kept."""
         names = list(self.trace(script, even_unused=True).libraries)
-        for content in self.files.values():
-            if content.startswith(_PICKLE_STARTS):
-                packages = map(bytes.decode, _PICKLED_CLASS.findall(content, 0, 1 << 20))
-                names += (name for name in packages if name not in self._code)
+        pickles = (data for data in self.files.values() if data.startswith(_PICKLE_STARTS))
+        for data in islice(pickles, _MOST_PICKLES):
+            packages = map(bytes.decode, _PICKLED_CLASS.findall(data, 0, 1 << 20))
+            names += (name for name in packages if name not in self._code)
         wanted = dict.fromkeys(
             ".".join(parts)
             for parts in (name.split(".")[:2] for name in names)
@@ -458,18 +475,15 @@ class Source:
         return {path: self._text(path) for path in self.files if path.lower().endswith(".py")}
 
     def _module(self, path: str) -> _Module:
-        budget, content = self._budget, self.files[path]
-        if content not in budget.modules:
+        modules, content = self._budget.modules, self.files[path]
+        if content not in modules:
             text, tree = self._text(path), None
-            room = min(MAX_FILE_BYTES, MAX_TOTAL_BYTES - budget.size)
-            if len(content) <= room and budget.nodes < MAX_TOTAL_NODES:
-                budget.size += len(content)
+            if self._budget.spend(len(content), text):
                 refusals = suppress(SyntaxError, ValueError, RecursionError, MemoryError)
                 with refusals, _PARSING, warnings.catch_warnings(action="ignore"):
                     tree = ast.parse(text)
-            budget.modules[content] = _Module(text, tree)
-            budget.nodes += budget.modules[content].nodes
-        return budget.modules[content]
+            modules[content] = _Module(text, tree)
+        return modules[content]
 
     def _resolve(
         self, statement: _Import, importer: str, script: str
@@ -542,11 +556,31 @@ class Source:
 
     def _holds(self, pattern: str, script: str) -> bool:
         """Whether the pattern names a file, or a folder with data that does not hold the script."""
-        if pattern == "." or (is_inside(script, pattern) and pattern != script):
+        if pattern in self.files:
+            return True
+        if pattern == "." or is_inside(script, pattern):
             return False
-        start, inside = pattern.partition("*")[0], re.sub(r"([?[])", r"[\1]", pattern) + "/*"
-        near = [path for path in self.files if path.startswith(start) and path not in self._texts]
-        return pattern in self.files or any(fnmatchcase(f"{path}/", inside) for path in near[:100])
+        start, *rest = f"{pattern}/".split("*")
+        for path in self._data[bisect_left(self._data, start) :]:
+            self._budget.steps -= 1
+            if self._budget.steps < 0 or not path.startswith(start):
+                break
+            if _has_in_order(path, len(start), rest):
+                return True
+        return False
+
+    @cached_property
+    def _data(self) -> list[str]:
+        """Each ends in a slash, so that a pattern fits a file and a folder alike."""
+        return sorted(f"{path}/" for path in self.files if path not in self._texts)
+
+
+def _has_in_order(text: str, at: int, pieces: list[str]) -> bool:
+    for piece in pieces:
+        if (at := text.find(piece, at)) < 0:
+            return False
+        at += len(piece)
+    return True
 
 
 def _paths(trace: Trace) -> Iterator[str]:

@@ -97,11 +97,12 @@ def _text(snapshot: Snapshot, endings: tuple[str, ...], most_bytes: int = sys.ma
 def _named_but_left_out(entry: Entry) -> Iterator[str]:
     """The bot may well play on without such a file, but worse."""
     text = _text(entry.snapshot, _CODE + _CONFIGS, MAX_FILE_BYTES) if entry.skipped else ""
-    words = set(re.findall(r"""(?<=["'/\\ ])[\w.-]+(?=["'/\\\n])""", f"{text}\n"))
-    words |= {".env"} if "load_dotenv" in text else set()
-    words -= {part for path in entry.snapshot.files for part in path.split("/")}
-    for path in [path for path in entry.skipped if posixpath.basename(path) in words][:3]:
-        yield f"It names {path}, which {_why_left_out(path, entry)}"
+    text += "'.env'" * ("load_dotenv" in text) + "\n"
+    kept = {part for path in entry.snapshot.files for part in path.split("/")}
+    for name, path in list({posixpath.basename(each): each for each in entry.skipped}.items())[:50]:
+        word = re.escape(name)
+        if name not in kept and re.search(rf"""{word}(?<=["'/\\ ]{word})["'/\\\n]""", text):
+            yield f"It names {path}, which {_why_left_out(path, entry)}"
 
 
 def _why_left_out(path: str, entry: Entry) -> str:
@@ -131,10 +132,18 @@ def _unfit_files(snapshot: Snapshot) -> Iterator[str]:
 
 def explain(failure: Failure | None, entry: Entry) -> list[str]:
     """Sentences for its author, unless the facts add nothing to the traceback."""
-    if failure is None or failure.kind != "crash":
+    if failure is None:
         return []
-    words = failure.message
+    words = failure.message if failure.kind == "crash" else ""
     found = _missing_module(words, entry) or _missing_file(words, entry) or _denied(words)
+    start = entry.snapshot.start
+    # Every bot's first message has that word.
+    if (
+        not found
+        and start.script
+        and not (start.uses_sdk or "ready" in _text(entry.snapshot, _CODE))
+    ):
+        found = "Nothing in it speaks the arena's protocol. `arena new` writes a bot that does."
     return [printable(found)] if found else []
 
 

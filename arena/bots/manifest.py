@@ -1,9 +1,7 @@
 """bot.toml, in which an author says how a bot starts and what is not part of it."""
 
-import fnmatch
 import json
 import posixpath
-import re
 import shlex
 from functools import cached_property
 from typing import Self
@@ -11,10 +9,10 @@ from typing import Self
 from pydantic import field_validator, model_validator
 
 from arena.errors import BotRejected, InvalidInput
-from arena.model.snapshot import MANIFEST, MAX_PATH_BYTES, plain_path
+from arena.model.snapshot import MANIFEST, plain_path
 from arena.toml_tables import Table
 
-MAX_EXCLUDED = 100
+MAX_PATTERNS = 20
 
 _SHELL_OPERATORS = frozenset({"&&", "||", "|", ";", "&", "<", ">", ">>", "2>", "2>&1"})
 
@@ -24,19 +22,22 @@ class Manifest(Table):
 
     script: str | None = None
     run: tuple[str, ...] | None = None
-    exclude: tuple[str, ...] = ()
+    exclude: frozenset[str] = frozenset()
 
     @property
     def says_how_to_start(self) -> bool:
         return bool(self.script or self.run)
 
     def excludes(self, path: str) -> bool:
-        is_named = path in self.exclude or (self.exclude and self._patterns.match(path))
-        return bool(is_named) and path.lower() != MANIFEST
+        is_named = path in self.exclude or any(
+            path.startswith(start) and path.endswith(end, len(start))
+            for start, end in self._patterns
+        )
+        return is_named and path.lower() != MANIFEST
 
     @cached_property
-    def _patterns(self) -> re.Pattern[str]:
-        return re.compile("|".join(map(fnmatch.translate, self.exclude)))
+    def _patterns(self) -> list[list[str]]:
+        return [each.split("*") for each in self.exclude if "*" in each]
 
     @classmethod
     def advice_on_unknown(cls, key: str) -> str:
@@ -68,21 +69,24 @@ class Manifest(Table):
             raise ValueError(f"run names {words[0]:.80}; write paths with /.")
         return words
 
-    @field_validator("exclude")
+    @field_validator("exclude", mode="before")
     @classmethod
-    def _check_exclude(cls, given: tuple[str, ...]) -> tuple[str, ...]:
-        if len(given) > MAX_EXCLUDED:
-            raise ValueError(
-                f'exclude may have {MAX_EXCLUDED} items. Use patterns, such as "*.csv".'
-            )
-        paths = tuple(map(plain_path, given))
+    def _check_exclude(cls, given: object) -> frozenset[str]:
+        """Patterns are kept simple, as each is tried on every file."""
+        if not (isinstance(given, list) and all(isinstance(each, str) for each in given)):
+            raise ValueError('exclude must be a list, such as exclude = ["data/raw", "*.pdf"].')
+        paths = list(map(plain_path, given))
         for path in paths:
-            if path.split("/")[0] in ("", ".", "..") or len(path) > MAX_PATH_BYTES:
+            if path.split("/")[0] in ("", ".", "..") or path.count("*") > 1:
                 raise ValueError(
-                    f"exclude has {path!r:.80}, which is not a path below this file's folder. "
-                    'Write it as "data/raw".'
+                    f"exclude has {path!r:.80}. Give a path below this file's folder, with at most "
+                    'one *, such as "data/raw" or "*.pdf", which fits at any depth.'
                 )
-        return paths
+        if sum("*" in path for path in paths) > MAX_PATTERNS:
+            raise ValueError(
+                f"exclude may have {MAX_PATTERNS} items with a *. Name folders instead."
+            )
+        return frozenset(paths)
 
     @model_validator(mode="after")
     def _check_one_start(self) -> Self:

@@ -20,7 +20,7 @@ from arena.model.snapshot import (
 )
 from arena.sandbox.program import PYTHONS
 from arena.sandbox.spawner.startup import Startup, source_text
-from arena.source import Source
+from arena.source import MAX_FILE_BYTES, Source
 from arena.wording import some
 from arena_protocol.text import printable
 
@@ -157,7 +157,11 @@ class Placed:
         if len(found) == 1:
             return Choice(found[0])
         likely = [path for path in found if not _SPARE.search(self.within(path))] or found
-        active = [path for path in likely if path in manifests or _ACTS.search(self.files[path])]
+        active = [
+            path
+            for path in likely
+            if path in manifests or _ACTS.search(self.files[path], 0, MAX_FILE_BYTES)
+        ]
         players = [
             path
             for path in active[:_MOST_TRACED]

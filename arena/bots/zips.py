@@ -47,8 +47,8 @@ def read_zip(path: Path, name: str) -> Tree:
     with damage_refused(name), _opened(path, MAX_ARCHIVE_INDEX_BYTES) as archive:
         root = _build_tree(archive)
         tree = Listing(root.inside, root).read()
-    doubtful = [each for each in tree.files if not (archive.metadata_encoding or each.isascii())]
-    if doubtful:
+    is_utf8 = getattr(archive, "metadata_encoding", None)
+    if doubtful := [each for each in tree.files if not (is_utf8 or each.isascii())]:
         tree.warnings.append(
             f"The names in {name} are not UTF-8, so {some(doubtful, 3)} may be misspelt. If the "
             "bot needs such a file, give it a name in plain English letters."

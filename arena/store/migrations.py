@@ -24,7 +24,7 @@ from pathlib import Path
 from arena.model.names import file_stem, name_key, tidy_name
 from arena.model.snapshot import MANIFEST, SCRIPT, Snapshot, Start, plain_path
 from arena.sandbox.program import PYTHONS
-from arena.source import Source
+from arena.source import Budget, Source
 from arena.store.failures import explained
 from arena.store.snapshots import read_snapshot
 
@@ -76,26 +76,26 @@ def _add_starts(sqlite: sqlite3.Connection, home: Path) -> None:
         "CREATE TABLE start (hash VARCHAR NOT NULL, start VARCHAR NOT NULL, "
         "seal VARCHAR NOT NULL, PRIMARY KEY (hash))"
     )
-    with explained(home / "snapshots"), suppress(FileNotFoundError):
-        for folder in sorted((home / "snapshots").iterdir()):
-            with suppress(ValueError, NotADirectoryError):
-                snapshot = read_snapshot(folder)
-                if snapshot.hash == folder.name:
-                    text = _start_in_version_4(snapshot).to_json()
-                    row = snapshot.hash, text, Start.seal(snapshot.hash, text)
-                    sqlite.execute("INSERT INTO start VALUES (?, ?, ?)", row)
+    for folder in sorted(home.glob("snapshots/[0-9a-f]*/")):
+        with explained(folder), suppress(ValueError, NotADirectoryError):
+            snapshot = read_snapshot(folder)
+            if snapshot.hash == folder.name:
+                text = _start_in_version_4(snapshot).to_json()
+                row = snapshot.hash, text, Start.seal(snapshot.hash, text)
+                sqlite.execute("INSERT INTO start VALUES (?, ?, ?)", row)
     _keep_whole_names(sqlite)
 
 
 def _start_in_version_4(snapshot: Snapshot) -> Start:
     """Such a snapshot has a checked bot.toml in UTF-8 at its top, or else starts at bot.py."""
     manifest = tomllib.loads(snapshot.files.get(MANIFEST, b"").decode())
+    source = Source(snapshot.files, Budget(counts_tokens=False))  # As much as version 4 read.
     if "script" in manifest:
-        return Source(snapshot.files).start(plain_path(manifest["script"]), home="")
+        return source.start(plain_path(manifest["script"]), home="")
     run = manifest.get("run", ["python", SCRIPT])
     name, *arguments = shlex.split(run) if isinstance(run, str) else run
     if name in PYTHONS and arguments:
-        return Source(snapshot.files).plain_start(arguments)
+        return source.plain_start(arguments)
     return Start((name, *arguments))
 
 

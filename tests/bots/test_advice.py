@@ -45,6 +45,10 @@ def test_a_crash_is_explained(try_out, line, files, cause):
     assert re.search(cause, explained(try_out, {"bot.py": bot(line), **files}))
 
 
+def test_a_program_for_another_contest_is_told_so(try_out):
+    assert "`arena new`" in explained(try_out, {"main.py": "print(end='')"})
+
+
 @pytest.mark.parametrize("line", ["1 / 0", "raise NotImplementedError", "{}['No such file']"])
 def test_nothing_is_made_up(try_out, line):
     assert explained(try_out, {"bot.py": bot(line), **DATA}) == ""

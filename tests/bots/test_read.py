@@ -154,8 +154,9 @@ def test_a_manifest_may_be_saved_by_notepad(send, encoding):
         ('run = "make && ./bot"', "without a shell"),
         ('run = "./a.exe"', "Windows program"),
         ('exclude = "data"', "a list"),
-        ('exclude = ["../data"]', "not a path below"),
-        ("exclude = [" + "'a'," * 101 + "]", "may have 100 items"),
+        ('exclude = ["../data"]', "Give a path below"),
+        ('exclude = ["**/*.pdf"]', "at most one"),
+        ("exclude = [" + "'a*'," * 21 + "]", "may have 20 items"),
     ],
     ids=lambda text: text[:20],
 )
@@ -173,7 +174,9 @@ def test_small_uploads_cannot_cost_much(tmp_path):
     chain = "".join(f"a{number} = a{number + 1} + a{number + 1}\n" for number in range(999))
     sources = [
         "(" * 5000,
-        "x = " + "1+" * 100_000 + "1",
+        "f'" + "{a}" * 160_000 + "'",
+        "x = [[[[[[[[[[[[[[[[[[[[a]]]]]]]]]]]]]]]]]]]]\n" * 10_000 + "a b",
+        "x = " + "1+" * 10_000 + "1",
         "x = " + "a." * 50_000 + "b",
         f"{chain}open(a0)",
         "open('\\d/../../../../' + '*a' * 200)",

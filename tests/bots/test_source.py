@@ -65,11 +65,13 @@ def test_a_huge_list_is_cut_short():
     assert len(found([("bot.py", "".join(f"import m{n}\n" for n in range(99)))])) == MOST_IMPORTS
 
 
-@pytest.mark.parametrize("limit", ["MAX_FILE_BYTES", "MAX_TOTAL_BYTES", "MAX_TOTAL_NODES"])
+@pytest.mark.parametrize(
+    "limit", ["MAX_FILE_BYTES", "MAX_TOTAL_BYTES", "MAX_FILE_TOKENS", "MAX_TOTAL_TOKENS"]
+)
 def test_what_is_over_a_limit_is_not_parsed(monkeypatch, limit):
     files = encoded([("a.py", "import b"), ("b.py", "import c, d" + " " * 99)])
     assert Source(files).start("a.py").imports == ("c", "d")
-    monkeypatch.setattr(source, limit, 2 if "NODES" in limit else 50)
+    monkeypatch.setattr(source, limit, 3 if "TOKENS" in limit else 50)
     assert Source(files).start("a.py").imports == ("c",)
 
 
