@@ -1,103 +1,109 @@
-"""The Python API. A method is the command of the same name, and calls into one folder below."""
+"""The Python API. Each method is the one declaration of the command of its name.
 
-from __future__ import annotations
+A method imports its job as it runs, so that a call loads only what it uses.
+"""
 
 import os
 import threading
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from importlib import import_module
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, overload
+from typing import TYPE_CHECKING, Annotated, Any, Literal, ParamSpec, Self, TypeVar, overload
 
 from arena.arguments import (
     Bot,
+    Cluster,
     Count,
-    Id,
+    Encoding,
+    Fast,
+    Game,
+    Help,
+    Index,
+    Ladder,
+    Lens,
     Matches,
     OnProgress,
     Options,
+    OutputFolder,
+    Owner,
+    Param,
     Params,
     PathName,
     Port,
     Ranges,
     Repeats,
     Rollouts,
-    Seat,
+    Rounds,
     Seats,
     Seed,
+    Set,
+    Settings,
+    TableSize,
     Time,
+    Tournament,
+    Tournaments,
+    Unsafe,
     Workers,
     checked,
+    file,
     listed,
-    optional_word,
     word,
+    words,
 )
 from arena.errors import UsageError, typed_errors
 from arena.model.live import DEFAULT_HOST, DEFAULT_PORT
 from arena.model.params import check_params
 from arena.model.progress import Reporter
 from arena.model.values import Rows
-from arena.settings import Schedule, parse_seats, parse_time
-from arena.store.home import locate_home
 from arena.wording import command_line
-from arena.workspace import Workspace, choose_seed
 from arena_protocol.record import Record
 
-
-class _Lazy:
-    """A package whose modules load when they are first used, so a call pays only for its own."""
-
-    def __init__(self, package: str) -> None:
-        self._package = package
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return import_module(f"{self._package}.{name}")
-
-
 if TYPE_CHECKING:
-    import arena.bots.listing
-    import arena.course.importing.entries
-    import arena.course.marks.report
-    import arena.course.owners
-    import arena.lab.check
-    import arena.lab.compare
-    import arena.lab.debug
-    import arena.lab.doctor
-    import arena.lab.export
-    import arena.lab.games
-    import arena.lab.matches
-    import arena.lab.new
-    import arena.lab.review
-    import arena.lab.submit
-    import arena.lab.tune
-    import arena.lab.versions
-    import arena.live.invites
-    import arena.live.sending
-    import arena.live.web.running
-    import arena.publish.replay_page
-    import arena.publish.site
-    import arena.tournament.audit
-    import arena.tournament.bot_details
-    import arena.tournament.estimate
-    import arena.tournament.history
-    import arena.tournament.sanctions
-    import arena.tournament.start  # noqa: F401
-    from arena import bots as enrolled
-    from arena import course, lab, live, publish
-    from arena import tournament as rated
-    from arena.course import importing, marks
-    from arena.live import web
-else:
-    enrolled, course, lab, live, publish, rated = (
-        _Lazy(f"arena.{folder}")
-        for folder in ("bots", "course", "lab", "live", "publish", "tournament")
-    )
-    importing, marks = _Lazy("arena.course.importing"), _Lazy("arena.course.marks")
-    web = _Lazy("arena.live.web")
+    from arena.bots.listing import BotRow
+    from arena.course.importing.entries import Imported
+    from arena.course.marks.report import ReportDetail
+    from arena.course.owners import UploadRow
+    from arena.lab.check import Check
+    from arena.lab.compare import Comparison
+    from arena.lab.debug import Debugged, Pdb
+    from arena.lab.doctor import Diagnosis
+    from arena.lab.export import Exported
+    from arena.lab.games import GameRow, NewGame
+    from arena.lab.matches import MatchRow, MatchRows
+    from arena.lab.new import Starter
+    from arena.lab.review import Review
+    from arena.lab.submit import Submitted
+    from arena.lab.tune import Tuning
+    from arena.lab.versions import Checkout, Diff
+    from arena.live.invites import Invite
+    from arena.live.sending import Sent
+    from arena.model.history import MatchFilter
+    from arena.publish.written import Written
+    from arena.tournament.audit import Verification
+    from arena.tournament.bot_details import BotDetails
+    from arena.tournament.estimate import Estimate
+    from arena.tournament.history import LadderRow, RevealedSeed, TournamentRow
+    from arena.tournament.rankings import Leaderboard
+    from arena.tournament.sanctions import Sanction
+    from arena.workspace import Workspace
+    from arena_protocol.conformance import Report
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+Group = Literal["main_job", "authors", "organisers", "game_authors"]
+COMMANDS: dict[str, tuple[Group, Callable[..., Any]]] = {}
+
+
+def command(group: Group) -> Callable[[Callable[P, T]], Callable[P, T]]:
+    """The method's first line is the command's summary. `arena.cli.GROUP` shows its result."""
+
+    def declare(method: Callable[P, T]) -> Callable[P, T]:
+        method = checked(method)
+        COMMANDS[method.__name__.replace("_", " ").strip()] = group, method
+        return method
+
+    return declare
 
 
 class Arena:
@@ -111,7 +117,9 @@ class Arena:
     @checked
     def __init__(self, home: PathName | None = None) -> None:
         """With no folder: ARENA_HOME, else the nearest .arena. The first write creates it."""
-        self._named_home = None if home is None else Path(home)
+        from arena.store.home import locate_home
+
+        self._named_home = file(home)
         with typed_errors():
             self._home = locate_home(self._named_home)
         self._calls: dict[Reporter, tuple[int, threading.Event]] = {}
@@ -137,13 +145,15 @@ class Arena:
     @contextmanager
     def _workspace(
         self,
-        progress: OnProgress | None = None,
-        settings: PathName | None = None,
+        progress: OnProgress = None,
+        settings: Settings = None,
         unsafe_no_sandbox: bool = False,
-    ) -> Iterator[Workspace]:
+    ) -> Iterator["Workspace"]:
         """Each call has its own, so nothing is held between calls, or shared among threads."""
+        from arena.workspace import Workspace
+
         reporter, ended = Reporter(progress), threading.Event()
-        paths = self._home, self._named_home, None if settings is None else Path(settings)
+        paths = self._home, self._named_home, file(settings)
         self._calls[reporter] = threading.get_ident(), ended
         try:
             with typed_errors(), Workspace(*paths, reporter, unsafe=unsafe_no_sandbox) as space:
@@ -152,139 +162,117 @@ class Arena:
             del self._calls[reporter]
             ended.set()
 
-    def _command(self, *words: object) -> str:
-        return command_line(self._named_home, *words)
-
-    # The main job.
-
+    # An overload says only which result goes with which call.
     @overload
-    def submit(
-        self, path: PathName, /, *, to: str, progress: OnProgress | None = None
-    ) -> live.sending.Sent: ...
+    def submit(self, path: PathName, /, *, to: str, progress: OnProgress = None) -> "Sent": ...
     @overload
+    def submit(self, path: Bot, /, **flags: Any) -> "Submitted": ...
+    @overload
+    def submit(self, path: Bot, /, *more: Bot, **flags: Any) -> "Rows[Submitted]": ...
+    @command("main_job")  # type: ignore[misc]
     def submit(
         self,
-        path: Bot,
-        /,
-        *,
-        name: str | None = None,
-        entry: PathName | None = None,
-        game: str | None = None,
-        owner: str | None = None,
-        message: str = "",
-        params: Params | None = None,
-        no_check: bool = False,
-        replace: bool = False,
-        rounds: int | None = None,
-        options: Options | None = None,
-        unsafe_no_sandbox: bool = False,
-        settings: PathName | None = None,
-        progress: OnProgress | None = None,
-    ) -> lab.submit.Submitted: ...
-    @overload
-    def submit(self, path: Bot, /, *more: Bot, **flags: Any) -> Rows[lab.submit.Submitted]: ...
-    @checked  # type: ignore[misc]  # The overload above abbreviates the flags.
-    def submit(
-        self,
-        path: Bot,
+        path: Annotated[Bot, Help("A script, folder, zip or sample:NAME.", "PATH...")],
         /,
         *more: Bot,
-        to: str | None = None,
-        name: str | None = None,
-        entry: PathName | None = None,
-        game: str | None = None,
-        owner: str | None = None,
-        message: str = "",
-        params: Params | None = None,
-        no_check: bool = False,
-        replace: bool = False,
-        rounds: int | None = None,
-        options: Options | None = None,
-        unsafe_no_sandbox: bool = False,
-        settings: PathName | None = None,
-        progress: OnProgress | None = None,
-    ) -> lab.submit.Submitted | Rows[lab.submit.Submitted] | live.sending.Sent:
-        """Snapshot a bot, try it out, and enrol it. Several paths give a list.
+        name: Annotated[str | None, Help("Default: the file's or folder's name.", "NAME")] = None,
+        entry: Annotated[
+            PathName | None, Help("The script to start, in a folder or zip.", "PATH")
+        ] = None,
+        owner: Annotated[str | None, Help("One owner's bots never meet.", "OWNER")] = None,
+        message: Annotated[str, Help("What changed.", "TEXT", "-m --message")] = "",
+        params: Param = None,
+        no_check: Annotated[bool, Help("Skip the try-out.")] = False,
+        replace: Annotated[bool, Help("Take over a sample's or another owner's name.")] = False,
+        to: Annotated[
+            str | None,
+            Help("Send it to a live contest instead, with the token in ARENA_TOKEN.", "URL"),
+        ] = None,
+        game: Game = None,
+        rounds: Rounds = None,
+        options: Set = None,
+        unsafe_no_sandbox: Unsafe = False,
+        settings: Settings = None,
+        progress: OnProgress = None,
+    ) -> "Submitted | Rows[Submitted] | Sent":
+        """Snapshot a bot, try it out, and enrol it.
 
-        With `to`, send it to that live contest instead, with the token in ARENA_TOKEN.
+        Several paths give a list.
         """
         if to is not None:
+            from arena.live.sending import send
+
             local = name, entry, game, owner, message, params, rounds, options, settings
             if more or any(local) or no_check or replace or unsafe_no_sandbox:
                 raise UsageError("--to takes one path, and no other flag: the contest decides.")
             with self._workspace(progress) as space:
-                file, token = Path(os.path.expanduser(path)), os.environ.get("ARENA_TOKEN", "")
-                return live.sending.send(file, to, token, space.progress)
+                return send(file(path), to, os.environ.get("ARENA_TOKEN", ""), space.progress)
+        from arena.lab.submit import submit
+
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
             config = space.config(game, rounds, options)
             details = name, check_params(params), message, owner
-            rows = lab.submit.submit(
+            rows = submit(
                 space,
                 config,
-                list(map(word, (path, *more))),
+                words([path, *more]),
                 *details,
-                entry_point=None if entry is None else str(entry),
+                entry_point=None if entry is None else os.path.expanduser(entry),
                 try_out=not no_check,
                 take_over=replace,
             )
         return rows if more else rows[0]
 
     @overload
-    def tournament(
-        self, *bots: str, dry_run: Literal[True], **flags: Any
-    ) -> rated.estimate.Estimate: ...
+    def tournament(self, *bots: str, dry_run: Literal[True], **flags: Any) -> "Estimate": ...
     @overload
     def tournament(
-        self,
-        *bots: str,
-        game: str | None = None,
-        seats: Seats | None = None,
-        rounds: int | None = None,
-        repeats: int | None = None,
-        time: Time | None = None,
-        matches: int | None = None,
-        until_settled: bool = False,
-        gauntlet: str | None = None,
-        no_reference: bool = False,
-        reference_only: int | None = None,
-        seed: Seed | None = None,
-        options: Options | None = None,
-        workers: Workers | None = None,
-        cluster: str | None = None,
-        dry_run: Literal[False] = False,
-        resume: bool = False,
-        unsafe_no_sandbox: bool = False,
-        settings: PathName | None = None,
-        progress: OnProgress | None = None,
-    ) -> rated.rankings.Leaderboard: ...
-    @checked  # type: ignore[misc]  # As for `submit`.
+        self, *bots: str, dry_run: Literal[False] = False, **flags: Any
+    ) -> "Leaderboard": ...
+    @command("main_job")  # type: ignore[misc]
     def tournament(
         self,
-        *bots: str,
-        game: str | None = None,
-        seats: Seats | None = None,
-        rounds: int | None = None,
-        repeats: Repeats | None = None,
-        time: Time | None = None,
-        matches: Matches | None = None,
-        until_settled: bool = False,
-        gauntlet: str | None = None,
-        no_reference: bool = False,
-        reference_only: Repeats | None = None,
-        seed: Seed | None = None,
-        options: Options | None = None,
-        workers: Workers | None = None,
-        cluster: str | None = None,
-        dry_run: bool = False,
-        resume: bool = False,
-        unsafe_no_sandbox: bool = False,
-        settings: PathName | None = None,
-        progress: OnProgress | None = None,
-    ) -> rated.rankings.Leaderboard | rated.estimate.Estimate:
-        """Play a rated round-robin, and return its whole ladder's leaderboard.
+        *bots: Annotated[str, Help("Default: every enrolled bot.", "[BOT...]")],
+        seats: Annotated[
+            Seats | None, Help("Table size, or a range such as 3-7. Default: nearest to 4.", "N")
+        ] = None,
+        repeats: Annotated[
+            Repeats | None, Help("Play each table N times in every rotation of its seats.", "N")
+        ] = None,
+        time: Annotated[
+            Time | None, Help("Stop at a balanced point after this long.", "8h")
+        ] = None,
+        matches: Annotated[Matches | None, Help("Play at most this many.", "N")] = None,
+        until_settled: Annotated[bool, Help("Keep playing where ranks are in doubt.")] = False,
+        gauntlet: Annotated[
+            str | None,
+            Help("Only tables with this bot. By default, until it has caught up.", "BOT"),
+        ] = None,
+        no_reference: Annotated[bool, Help("Skip the settings' reference tables.")] = False,
+        reference_only: Annotated[
+            Repeats | None, Help("Play only so many reference tables for each bot.", "BLOCKS")
+        ] = None,
+        dry_run: Annotated[bool, Help("Say what would be played, and for how long.")] = False,
+        resume: Annotated[bool, Help("Continue an unfinished one.")] = False,
+        game: Game = None,
+        rounds: Rounds = None,
+        options: Set = None,
+        seed: Seed = None,
+        workers: Workers = None,
+        cluster: Cluster = None,
+        unsafe_no_sandbox: Unsafe = False,
+        settings: Settings = None,
+        progress: OnProgress = None,
+    ) -> "Leaderboard | Estimate":
+        """Play a rated round-robin, and show the leaderboard.
 
-        With `dry_run`, play nothing and return an estimate.
+        That is of its whole ladder. With `dry_run`, play nothing and return an estimate.
         """
+        from arena.settings import Schedule, parse_time
+        from arena.tournament.proposal import TournamentRequest
+        from arena.tournament.start import play_tournament
+        from arena.workspace import choose_seed
+
         if resume:
             given = {"--game": game, "--seats": seats, "--rounds": rounds, "--repeats": repeats}
             given |= {"--time": time, "--matches": matches, "--gauntlet": gauntlet, "--seed": seed}
@@ -300,9 +288,9 @@ class Arena:
             raise UsageError("--dry-run times this machine alone: drop --cluster.")
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
             if resume:
-                return rated.start.play_tournament(space, None, workers, cluster)
+                return play_tournament(space, None, workers, cluster)
             length = repeats, None if time is None else parse_time(time), matches, until_settled
-            request = rated.proposal.TournamentRequest(
+            request = TournamentRequest(
                 space.config(game, rounds, options),
                 bots,
                 Schedule(_sizes(seats), *length),
@@ -313,197 +301,216 @@ class Arena:
                 reference_only=reference_only,
             )
             if dry_run:
-                return rated.estimate.dry_run(space, request, workers)
-            return rated.start.play_tournament(space, request, workers, cluster)
+                from arena.tournament.estimate import dry_run as estimate
 
-    @checked
+                return estimate(space, request, workers)
+            return play_tournament(space, request, workers, cluster)
+
+    @command("main_job")
     def leaderboard(
         self,
         *,
-        game: str | None = None,
-        ladder: Id | None = None,
-        tournament: Id | None = None,
-        all: bool = False,
-    ) -> rated.rankings.Leaderboard:
-        """The ratings of the ladder last played, or of the one chosen."""
+        game: Game = None,
+        ladder: Ladder = None,
+        tournament: Tournament = None,
+        all: Annotated[bool, Help("Every version of each bot.")] = False,
+    ) -> "Leaderboard":
+        """Show the ratings."""
+        from arena.tournament.rankings import leaderboard
+        from arena.tournament.result_set import choose_results
+
         with self._workspace() as space:
             named = [tournament] if tournament else []
-            found = rated.result_set.choose_results(space.home, named, game=game, ladder_id=ladder)
-            return rated.rankings.leaderboard(found, all_versions=all)
+            found = choose_results(space.home, named, game=game, ladder_id=ladder)
+            return leaderboard(found, all_versions=all)
 
-    @checked
+    @command("main_job")
     def replay(
         self,
-        match: PathName | None = None,
+        match: Annotated[PathName | None, Help("Default: the latest match.", "[ID|FILE]")] = None,
         /,
         *,
-        bot: str | None = None,
-        game: str | None = None,
-        public: bool = False,
-        html: PathName | None = None,
-        seat: int | None = None,
-        lens: str | None = None,
-        review: bool = False,
-        rollouts: Rollouts | None = None,
-        workers: Workers | None = None,
-        progress: OnProgress | None = None,
+        bot: Annotated[
+            str | None, Help("The latest match of this bot, or of name@version.", "BOT")
+        ] = None,
+        game: Game = None,
+        seat: Annotated[Index | None, Help("Show only what this seat knew.", "N")] = None,
+        lens: Lens = None,
+        public: Annotated[
+            bool, Help("Drop notes, stderr and fault messages; use aliases.")
+        ] = False,
+        html: Annotated[PathName | None, Help("Write it as one web page.", "FILE")] = None,
+        review: Annotated[
+            bool, Help("Add a review to the page: of --seat, or else of every seat.")
+        ] = False,
+        rollouts: Annotated[Rollouts | None, Help("For each decision of the review.", "N")] = None,
+        workers: Workers = None,
+        progress: OnProgress = None,
     ) -> Record:
-        """The record of a match, by its id or its file. By default, the latest.
+        """Show a match, move by move.
 
-        With `html`, also write the match there as one page, which `seat` and `lens` apply to.
-        `review` adds to it a review of that seat, or else of every seat.
+        It returns the whole record. `seat` and `lens` apply to the page that `html` writes.
         """
-        publish.replay_page.check_request(html, seat, lens, review, rollouts, workers)
+        from arena.lab.matches import find_record
+        from arena.publish.replay_page import check_request, write_page
+
+        check_request(html, seat, lens, review, rollouts, workers)
         with self._workspace(progress) as space:
-            record = lab.matches.find_record(space, optional_word(match), bot, game, public=public)
+            record = find_record(space, word(match), bot, game, public=public)
             if html is not None:
-                request = record, seat, space.progress, rollouts, workers
-                reviews = partial(lab.review.review_seats, *request) if review else None
-                publish.replay_page.write_page(Path(html), record, seat, lens, reviews)
+                from arena.lab.review import review_seats
+
+                reviews = partial(review_seats, record, seat, space.progress, rollouts, workers)
+                write_page(file(html), record, seat, lens, reviews if review else None)
         return record
 
     @overload
-    def bots(
-        self, /, *, game: str | None = None, owner: str | None = None, all: bool = False
-    ) -> Rows[enrolled.listing.BotRow]: ...
+    def bots(self, /, **flags: Any) -> "Rows[BotRow]": ...
     @overload
-    def bots(
-        self, name: str, /, *, game: str | None = None, ladder: int | None = None
-    ) -> rated.bot_details.BotDetails: ...
-    @checked
+    def bots(self, name: str, /, **flags: Any) -> "BotDetails": ...
+    @command("main_job")  # type: ignore[misc]
     def bots(
         self,
-        name: str | None = None,
+        name: Annotated[str | None, Help("Show this one bot in full.", "[NAME]")] = None,
         /,
         *,
-        game: str | None = None,
-        ladder: Id | None = None,
-        owner: str | None = None,
-        all: bool = False,
-    ) -> Rows[enrolled.listing.BotRow] | rated.bot_details.BotDetails:
-        """The enrolled bots; or with a name, that bot's versions and results."""
+        game: Game = None,
+        ladder: Ladder = None,
+        owner: Owner = None,
+        all: Annotated[bool, Help("Retired bots too.")] = False,
+    ) -> "Rows[BotRow] | BotDetails":
+        """List the enrolled bots, or show one bot in full."""
         with self._workspace() as space:
             if name is None:
-                rows = enrolled.listing.list_bots(space.home.store.bots, game, retired_too=all)
-                return rows if owner is None else course.owners.bots_of(space.home, rows, owner)
+                from arena.bots.listing import list_bots
+                from arena.course.owners import bots_of
+
+                rows = list_bots(space.home.store.bots, game, retired_too=all)
+                return rows if owner is None else bots_of(space.home, rows, owner)
+            from arena.tournament.bot_details import bot_details
+
             if owner is not None:
                 raise UsageError("Give a bot's name or an owner, not both.")
-            return rated.bot_details.bot_details(space.home, name, game, ladder)
+            return bot_details(space.home, name, game, ladder)
 
-    @checked
+    @command("main_job")
     def matches(
         self,
         *,
-        bot: str | None = None,
-        owner: str | None = None,
-        faults: bool = False,
-        game: str | None = None,
-        tournament: Id | None = None,
-        last: Count | None = None,
-    ) -> lab.matches.MatchRows:
-        """The stored matches, in schedule order."""
+        bot: Annotated[str | None, Help("Any version of this bot, or name@version.", "BOT")] = None,
+        owner: Owner = None,
+        faults: Annotated[bool, Help("Only matches with a fault; with --bot, its own.")] = False,
+        game: Game = None,
+        tournament: Tournament = None,
+        last: Annotated[Count | None, Help("Default: 30, or with --json all.", "N")] = None,
+    ) -> "MatchRows":
+        """List matches, in schedule order."""
+        from arena.lab.matches import list_matches
+
         with self._workspace() as space:
-            which = lab.matches.match_filter(space.home, bot, game, tournament, faults=faults)
-            which = which if owner is None else course.owners.matches_of(space.home, which, owner)
-            return lab.matches.list_matches(space.home, which, last)
+            which = _which_matches(space, bot, owner, faults, game, tournament)
+            return list_matches(space.home, which, last)
 
-    @checked
-    def _stream_matches(
-        self,
-        *,
-        bot: str | None = None,
-        owner: str | None = None,
-        faults: bool = False,
-        game: str | None = None,
-        tournament: Id | None = None,
-        last: Count | None = None,
-    ) -> Generator[lab.matches.MatchRow, None, None]:
-        """As `matches`, without holding a long history in memory."""
-        with self._workspace() as space:
-            which = lab.matches.match_filter(space.home, bot, game, tournament, faults=faults)
-            which = which if owner is None else course.owners.matches_of(space.home, which, owner)
-            yield from lab.matches.match_rows(space.home, which, last)
-
-    # For bot authors.
-
-    @checked
+    @command("authors")
     def new(
         self,
-        path: PathName,
+        path: Annotated[PathName, Help("A .py file, or a folder.", "PATH")],
         /,
         *,
-        game: str | None = None,
-        lang: str | None = None,
-        settings: PathName | None = None,
-    ) -> lab.new.Starter:
+        game: Game = None,
+        lang: Annotated[
+            str | None, Help("Default: by PATH's ending, or python.", "python|js|c")
+        ] = None,
+        settings: Settings = None,
+    ) -> "Starter":
         """Write a small bot that works as it is."""
-        with self._workspace(None, settings) as space:
-            return lab.new.new_bot(space, Path(path), game, lang)
+        from arena.lab.new import new_bot
 
-    @checked
+        with self._workspace(None, settings) as space:
+            return new_bot(space, file(path), game, lang)
+
+    @command("authors")
     def check(
         self,
-        bot: Bot,
+        bot: Annotated[Bot, Help("A path, name or name@version.", "BOT")],
         /,
         *,
-        game: str | None = None,
-        seats: Seats | None = None,
-        rounds: int | None = None,
-        seed: Seed | None = None,
-        options: Options | None = None,
-        params: Params | None = None,
-        save: PathName | None = None,
-        unsafe_no_sandbox: bool = False,
-        settings: PathName | None = None,
-        progress: OnProgress | None = None,
-    ) -> lab.check.Check:
-        """Rehearse a bot under the real limits, at each table size. See its `passed`."""
+        seats: Annotated[
+            Seats | None, Help("Table sizes. Default: all of the game's.", "N|A-B")
+        ] = None,
+        params: Param = None,
+        save: Annotated[
+            PathName | None, Help("Write a failing match's record here.", "FILE")
+        ] = None,
+        game: Game = None,
+        rounds: Rounds = None,
+        options: Set = None,
+        seed: Annotated[Seed, Help("Other deals than the usual ones.", "SEED")] = None,
+        unsafe_no_sandbox: Unsafe = False,
+        settings: Settings = None,
+        progress: OnProgress = None,
+    ) -> "Check":
+        """Rehearse a bot under the real limits, at each table size."""
+        from arena.lab.check import USUAL_SEED, check
+        from arena.workspace import choose_seed
+
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
             config = space.config(game, rounds, options)
             sizes = _sizes(seats) or config.game.seats
-            deal = choose_seed(lab.check.USUAL_SEED if seed is None else seed)
-            file = None if save is None else Path(save)
-            return lab.check.check(
-                space, config, word(bot), check_params(params), sizes, deal, file
-            )
+            deal = choose_seed(USUAL_SEED if seed is None else seed)
+            return check(space, config, word(bot), check_params(params), sizes, deal, file(save))
 
-    @checked
+    @command("authors")
     def compare(
         self,
-        new: Bot,
-        old: Bot,
+        new: Annotated[
+            Bot,
+            Help("A name, name@version or path. Any bot takes params: BOT:k=0.9,depth=2.", "NEW"),
+        ],
+        old: Annotated[Bot, Help("The bot to beat.", "OLD")],
         /,
         *,
-        against: Bot | Sequence[Bot] = (),
-        seats: int | None = None,
-        margin: float | None = None,
-        matches: Count | None = None,
-        params: Params | None = None,
-        old_params: Params | None = None,
-        keep: bool = False,
-        fast: bool = False,
-        game: str | None = None,
-        rounds: int | None = None,
-        seed: Seed | None = None,
-        options: Options | None = None,
-        workers: Workers | None = None,
-        cluster: str | None = None,
-        unsafe_no_sandbox: bool = False,
-        settings: PathName | None = None,
-        progress: OnProgress | None = None,
-    ) -> lab.compare.Comparison:
-        """Find out whether a new bot is better than an old one. `params` are for the new one.
+        against: Annotated[
+            Bot | Sequence[Bot],
+            Help("Opponents. Default: OLD and the strongest enrolled.", "BOT..."),
+        ] = (),
+        seats: TableSize = None,
+        margin: Annotated[
+            float | None,
+            Help("Closer than this is the same. Default: 0.1, at 3 to 7 seats.", "PLACES"),
+        ] = None,
+        matches: Annotated[
+            Count | None,
+            Help("The budget. Each deal takes two. Default: 3,000 for each seat.", "N"),
+        ] = None,
+        params: Annotated[Param, Help("For NEW alone.", "KEY=VALUE", "--param")] = None,
+        old_params: Annotated[
+            Params | None, Help("For OLD alone.", "KEY=VALUE", "--old-param")
+        ] = None,
+        keep: Annotated[bool, Help("Log every match, unrated, for `arena replay`.")] = False,
+        fast: Fast = False,
+        game: Game = None,
+        rounds: Rounds = None,
+        options: Set = None,
+        seed: Seed = None,
+        workers: Workers = None,
+        cluster: Cluster = None,
+        unsafe_no_sandbox: Unsafe = False,
+        settings: Settings = None,
+        progress: OnProgress = None,
+    ) -> "Comparison":
+        """Find out whether a new bot is better than an old one.
 
-        `matches`, like the result's `budget`, counts matches: each deal takes two. After an
-        interruption, the same call goes on where it stopped.
+        After an interruption, the same call goes on where it stopped.
         """
+        from arena.lab.compare import CompareRequest, Side, compare
+
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
             config = space.config(game, rounds, options)
-            opponents: list[Bot] = listed(against)
-            request = lab.compare.CompareRequest(
-                lab.compare.Side(word(new), check_params(params)),
-                lab.compare.Side(word(old), check_params(old_params)),
-                list(map(word, opponents)),
+            request = CompareRequest(
+                Side(word(new), check_params(params)),
+                Side(word(old), check_params(old_params)),
+                words(against),
                 seats=seats,
                 margin=margin,
                 matches=matches,
@@ -511,45 +518,68 @@ class Arena:
                 keep=keep,
                 fast=fast,
             )
-            return lab.compare.compare(space, config, request, workers, cluster)
+            return compare(space, config, request, workers, cluster)
 
-    @checked
+    @command("authors")
     def tune(
         self,
-        bot: Bot | None = None,
+        bot: Annotated[
+            Bot | None, Help("A name, name@version or path. --resume needs none.", "[BOT]")
+        ] = None,
         /,
         *,
-        range: Ranges = (),
-        params: Params | None = None,
-        matches: Matches | None = None,
-        against: Bot | Sequence[Bot] = (),
-        seats: int | None = None,
-        confirm: Matches | None = None,
-        margin: float | None = None,
-        resume: bool = False,
-        fast: bool = False,
-        game: str | None = None,
-        rounds: int | None = None,
-        seed: Seed | None = None,
-        options: Options | None = None,
-        workers: Workers | None = None,
-        cluster: str | None = None,
-        unsafe_no_sandbox: bool = False,
-        settings: PathName | None = None,
-        progress: OnProgress | None = None,
-    ) -> lab.tune.Tuning:
-        """Search for a bot's best params, and compare them with its starting ones on fresh deals.
+        range: Annotated[
+            Ranges,
+            Help(
+                "A param to tune: k=0.0:1.0 for reals, depth=1:6 for whole numbers, "
+                "rate=0.001:10:log for a log scale, style=bold,safe for choices.",
+                "KEY=LO:HI...",
+            ),
+        ] = (),
+        params: Annotated[
+            Param, Help("A starting value, or a param to hold fixed.", "KEY=VALUE", "--param")
+        ] = None,
+        matches: Annotated[
+            Matches | None, Help("The budget of the search. Default: 2,000 for each range.", "N")
+        ] = None,
+        against: Annotated[
+            Bot | Sequence[Bot], Help("Opponents. Default: its start and the strongest.", "BOT...")
+        ] = (),
+        seats: TableSize = None,
+        confirm: Annotated[
+            Matches | None,
+            Help("The most matches of the confirmation. Default: as --matches.", "N"),
+        ] = None,
+        margin: Annotated[
+            float | None, Help("For the confirmation, as in compare.", "PLACES")
+        ] = None,
+        resume: Annotated[
+            bool, Help("Go on with the last interrupted tuning in this folder.")
+        ] = False,
+        fast: Fast = False,
+        game: Game = None,
+        rounds: Rounds = None,
+        options: Set = None,
+        seed: Seed = None,
+        workers: Workers = None,
+        cluster: Cluster = None,
+        unsafe_no_sandbox: Unsafe = False,
+        settings: Settings = None,
+        progress: OnProgress = None,
+    ) -> "Tuning":
+        """Search for the params that make a bot strongest.
 
         `range` is like `{"k": (0.0, 1.0), "rate": (0.01, 10, "log"), "style": ["bold", "safe"]}`.
         Only a `confirmation` whose verdict is "better" shows a gain.
         """
+        from arena.lab.tune import TuneRequest, range_words, tune
+
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
-            opponents: list[Bot] = listed(against)
-            request = lab.tune.TuneRequest(
-                optional_word(bot),
-                lab.tune.range_words(range),
+            request = TuneRequest(
+                word(bot),
+                range_words(range),
                 check_params(params),
-                list(map(word, opponents)),
+                words(against),
                 seats=seats,
                 matches=matches,
                 seed=None if seed is None else str(seed),
@@ -560,305 +590,512 @@ class Arena:
                 confirm=confirm,
                 margin=margin,
             )
-            return lab.tune.tune(space, request, workers, cluster, resume=resume)
+            return tune(space, request, workers, cluster, resume=resume)
 
-    @checked
+    @command("authors")
     def match(
         self,
-        *bots: Bot,
-        game: str | None = None,
-        rounds: int | None = None,
-        seed: Seed | None = None,
-        options: Options | None = None,
-        fast: bool = False,
-        unsafe_no_sandbox: bool = False,
-        settings: PathName | None = None,
-        progress: OnProgress | None = None,
+        *bots: Annotated[
+            Bot, Help("Names or paths, in seat order. BOT:k=0.9 gives a seat params.", "BOT...")
+        ],
+        fast: Fast = False,
+        game: Game = None,
+        rounds: Rounds = None,
+        options: Set = None,
+        seed: Seed = None,
+        unsafe_no_sandbox: Unsafe = False,
+        settings: Settings = None,
+        progress: OnProgress = None,
     ) -> Record:
-        """Play one unrated, logged match, with the bots in seat order.
+        """Play one unrated, logged match."""
+        from arena.lab.matches import play_one
+        from arena.workspace import choose_seed
 
-        A seat takes params as in "my_bot:k=0.9,depth=2".
-        """
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
             config = space.config(game, rounds, options)
-            seats = list(map(word, bots))
-            return lab.matches.play_one(space, config, seats, choose_seed(seed), fast=fast)
+            return play_one(space, config, words(bots), choose_seed(seed), fast=fast)
 
-    @checked
+    @command("authors")
     def export(
         self,
-        file: PathName,
+        path: Annotated[
+            PathName, Help("Its ending is the format: .jsonl, .jsonl.gz or .npz.", "FILE")
+        ],
         /,
         *,
-        bot: str | None = None,
-        tournament: Id | None = None,
-        ladder: Id | None = None,
-        game: str | None = None,
-        seats: int | None = None,
-        public: bool = False,
-        overwrite: bool = False,
-        play: Bot | Sequence[Bot] = (),
-        matches: Count | None = None,
-        fast: bool = False,
-        rounds: int | None = None,
-        seed: Seed | None = None,
-        options: Options | None = None,
-        workers: Workers | None = None,
-        unsafe_no_sandbox: bool = False,
-        settings: PathName | None = None,
-        progress: OnProgress | None = None,
-    ) -> lab.export.Exported:
-        """Write a row for each decision of the stored matches, or of new ones among `play`."""
-        bots: list[Bot] = listed(play)
-        which = lab.export.Selection(bot, tournament, ladder, game, seats, public)
-        fresh = lab.export.Play(list(map(word, bots)), matches, fast, rounds, seed, options)
-        with self._workspace(progress, settings, unsafe_no_sandbox) as space:
-            return lab.export.export(space, Path(file), which, fresh, workers, overwrite=overwrite)
+        bot: Annotated[
+            str | None, Help("Only the moves of this bot, or of name@version.", "BOT")
+        ] = None,
+        tournament: Tournament = None,
+        ladder: Annotated[Ladder, Help("Only this ladder.", "ID")] = None,
+        seats: Annotated[
+            int | None, Help("Only tables of this size. With --play, the table size.", "N")
+        ] = None,
+        public: Annotated[bool, Help("Use aliases, and leave out refused try-outs.")] = False,
+        overwrite: Annotated[bool, Help("Write over FILE if it exists.")] = False,
+        play: Annotated[
+            Bot | Sequence[Bot],
+            Help("Export new matches among these bots. They are not stored.", "BOT..."),
+        ] = (),
+        matches: Annotated[
+            Count | None, Help("With --play: how many. Default: 1,000.", "N")
+        ] = None,
+        fast: Fast = False,
+        game: Game = None,
+        rounds: Rounds = None,
+        options: Set = None,
+        seed: Seed = None,
+        workers: Workers = None,
+        unsafe_no_sandbox: Unsafe = False,
+        settings: Settings = None,
+        progress: OnProgress = None,
+    ) -> "Exported":
+        """Write training data, with a row for each decision."""
+        from arena.lab.export import Play, Selection, export
 
-    @checked
+        which = Selection(bot, tournament, ladder, game, seats, public)
+        fresh = Play(words(play), matches, fast, rounds, seed, options)
+        with self._workspace(progress, settings, unsafe_no_sandbox) as space:
+            return export(space, file(path), which, fresh, workers, overwrite=overwrite)
+
+    @command("authors")
     def debug(
         self,
-        match: PathName,
-        bot: Bot | None = None,
+        match: Annotated[PathName, Help("A logged match.", "ID|FILE")],
+        bot: Annotated[Bot | None, Help("Default: the version that played.", "[BOT]")] = None,
         /,
         *,
-        seat: Seat,
-        params: Params | None = None,
-        unsafe_no_sandbox: bool = False,
-        settings: PathName | None = None,
-        progress: OnProgress | None = None,
-    ) -> lab.debug.Debugged:
-        """Send a logged seat's messages to a bot, by default the one that played, and compare."""
-        with self._workspace(progress, settings, unsafe_no_sandbox) as space:
-            case = lab.debug.open_case(
-                space, word(match), seat, optional_word(bot), check_params(params)
-            )
-            return lab.debug.debug(space, case)
+        seat: Annotated[Index, Help("Whose messages to send.", "N")],
+        params: Param = None,
+        unsafe_no_sandbox: Unsafe = False,
+        settings: Settings = None,
+        progress: OnProgress = None,
+    ) -> "Debugged":
+        """Send a logged seat's messages to a bot, and show what differs."""
+        from arena.lab.debug import debug, open_case
 
-    @checked
+        with self._workspace(progress, settings, unsafe_no_sandbox) as space:
+            return debug(
+                space, open_case(space, word(match), seat, word(bot), check_params(params))
+            )
+
+    @command("authors")
     def review(
         self,
-        match: PathName,
+        match: Annotated[
+            PathName, Help("A logged match. `arena matches --bot BOT` lists them.", "ID|FILE")
+        ],
         /,
         *,
-        seat: Seat,
-        rollouts: Rollouts | None = None,
-        workers: Workers | None = None,
-        progress: OnProgress | None = None,
-    ) -> lab.review.Review:
-        """A seat's decisions, worst first, by the final places that each cost."""
-        with self._workspace(progress) as space:
-            record = space.record(word(match))
-            return lab.review.review(record, seat, space.progress, rollouts, workers)
+        seat: Annotated[Index, Help("Whose decisions to review.", "N")],
+        rollouts: Annotated[
+            Rollouts | None, Help("For each decision. Four times as many halve the error.", "N")
+        ] = None,
+        workers: Workers = None,
+        progress: OnProgress = None,
+    ) -> "Review":
+        """Rank a seat's decisions by the places that they cost."""
+        from arena.lab.review import review
 
-    @checked
+        with self._workspace(progress) as space:
+            return review(space.record(word(match)), seat, space.progress, rollouts, workers)
+
+    @command("authors")
     def diff(
-        self, bot: Bot, newer: Bot | None = None, /, *, progress: OnProgress | None = None
-    ) -> lab.versions.Diff:
-        """What changed from one bot to another; or with one, since the version before it."""
+        self,
+        bot: Annotated[
+            Bot, Help("Names, name@version or paths. Default OLD: the version before.", "[OLD] NEW")
+        ],
+        newer: Bot | None = None,
+        /,
+        *,
+        progress: OnProgress = None,
+    ) -> "Diff":
+        """Show what changed between two versions."""
+        from arena.lab.versions import diff
+
         with self._workspace(progress) as space:
-            return lab.versions.diff(space, word(bot), optional_word(newer))
+            return diff(space, word(bot), word(newer))
 
-    @checked
-    def checkout(self, bot: str, folder: PathName, /) -> lab.versions.Checkout:
-        """Write a version's files into a new or empty folder."""
+    @command("authors")
+    def checkout(
+        self,
+        bot: Annotated[str, Help("A name or name@version.", "BOT")],
+        folder: Annotated[PathName, Help("A new or empty folder.", "DIR")],
+        /,
+    ) -> "Checkout":
+        """Write a version's files into a folder."""
+        from arena.lab.versions import checkout
+
         with self._workspace() as space:
-            return lab.versions.checkout(space, bot, Path(folder))
+            return checkout(space, bot, file(folder))
 
-    # For organisers.
-
-    @checked
+    @command("organisers")
     def doctor(
         self,
         *,
-        unsafe_no_sandbox: bool = False,
-        settings: PathName | None = None,
-        progress: OnProgress | None = None,
-    ) -> lab.doctor.Diagnosis:
+        unsafe_no_sandbox: Unsafe = False,
+        settings: Settings = None,
+        progress: OnProgress = None,
+    ) -> "Diagnosis":
         """Test whether the sandbox works on this machine."""
-        with self._workspace(progress, settings, unsafe_no_sandbox) as space:
-            return lab.doctor.diagnose(space)
+        from arena.lab.doctor import diagnose
 
-    @checked
+        with self._workspace(progress, settings, unsafe_no_sandbox) as space:
+            return diagnose(space)
+
+    @command("organisers")
     def import_(
         self,
-        folder: PathName,
+        folder: Annotated[
+            PathName, Help("A course system's download, or a folder of entries.", "DIR|ZIP")
+        ],
         /,
         *,
-        roster: PathName | None = None,
-        game: str | None = None,
-        rounds: int | None = None,
-        options: Options | None = None,
-        workers: Workers | None = None,
-        unsafe_no_sandbox: bool = False,
-        settings: PathName | None = None,
-        progress: OnProgress | None = None,
-    ) -> importing.entries.Imported:
-        """Try out and enrol a download, or a folder of uploads. A refused entry is only a row."""
+        roster: Annotated[
+            PathName | None, Help("The course's export, or columns entry, owner and alias.", "FILE")
+        ] = None,
+        encoding: Encoding = None,
+        game: Game = None,
+        rounds: Rounds = None,
+        options: Set = None,
+        workers: Workers = None,
+        unsafe_no_sandbox: Unsafe = False,
+        settings: Settings = None,
+        progress: OnProgress = None,
+    ) -> "Imported":
+        """Try out and enrol a class's download, or a folder of uploads.
+
+        A refused entry is only a row.
+        """
+        from arena.course.importing.entries import import_entries
+
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
             config = space.config(game, rounds, options)
-            file = None if roster is None else Path(roster)
-            return importing.entries.import_entries(space, config, Path(folder), file, workers)
-
-    @checked
-    def uploads(
-        self, *, owner: str | None = None, game: str | None = None
-    ) -> Rows[course.owners.UploadRow]:
-        """Every imported upload and what became of it, and then who has sent nothing."""
-        with self._workspace() as space:
-            return course.owners.list_uploads(space.home, owner, game)
-
-    @checked
-    def report(
-        self,
-        folder: PathName,
-        /,
-        *,
-        tournament: Id | Sequence[Id] = (),
-        game: str | None = None,
-        ladder: Id | None = None,
-        gradebook: PathName | None = None,
-        column: str | None = None,
-        overwrite: bool = False,
-        settings: PathName | None = None,
-        progress: OnProgress | None = None,
-    ) -> publish.written.Written[marks.report.ReportDetail]:
-        """Write the results and marks as CSV, and a private folder for each owner.
-
-        `gradebook` is a course system's export. A copy of it gets the marks.
-        """
-        with self._workspace(progress, settings) as space, space.home.store.database.frozen():
-            found = rated.result_set.published_results(space.home, listed(tournament), game, ladder)
-            return marks.report.write_report(
-                space, Path(folder), found, gradebook, column, overwrite=overwrite
+            return import_entries(
+                space, config, file(folder), file(roster), workers, encoding=encoding
             )
 
-    @checked
-    def site(
+    @command("organisers")
+    def uploads(self, *, owner: Owner = None, game: Game = None) -> "Rows[UploadRow]":
+        """List the imported uploads, and what became of each."""
+        from arena.course.owners import list_uploads
+
+        with self._workspace() as space:
+            return list_uploads(space.home, owner, game)
+
+    @command("organisers")
+    def report(
         self,
-        folder: PathName,
+        folder: OutputFolder,
         /,
         *,
-        tournament: Id | Sequence[Id] = (),
-        game: str | None = None,
-        ladder: Id | None = None,
-        title: str | None = None,
-        progress: OnProgress | None = None,
-    ) -> publish.written.Written[int]:
-        """Write a public web site, with the ranking and replays."""
-        publish.site.check_title(title)
-        with self._workspace(progress) as space, space.home.store.database.frozen():
-            found = rated.result_set.published_results(space.home, listed(tournament), game, ladder)
-            return publish.site.publish_site(Path(folder), found, title, space.progress)
+        tournament: Tournaments = (),
+        game: Game = None,
+        ladder: Ladder = None,
+        gradebook: Annotated[
+            PathName | None, Help("Your course system's export. A copy gets the marks.", "FILE")
+        ] = None,
+        column: Annotated[
+            str | None, Help("The gradebook's column for the marks, by heading or letter.", "NAME")
+        ] = None,
+        overwrite: Annotated[bool, Help("Replace marks that the gradebook has already.")] = False,
+        encoding: Encoding = None,
+        settings: Settings = None,
+        progress: OnProgress = None,
+    ) -> "Written[ReportDetail]":
+        """Write the results as CSV, and a private folder for each owner."""
+        from arena.course.marks.report import write_report
+        from arena.tournament.result_set import published_results
 
-    @checked
+        with self._workspace(progress, settings) as space, space.home.store.database.frozen():
+            found = published_results(space.home, listed(tournament), game, ladder)
+            book = file(gradebook), column
+            return write_report(
+                space, file(folder), found, *book, overwrite=overwrite, encoding=encoding
+            )
+
+    @command("organisers")
+    def site(
+        self,
+        folder: OutputFolder,
+        /,
+        *,
+        tournament: Tournaments = (),
+        game: Game = None,
+        ladder: Ladder = None,
+        title: Annotated[str | None, Help("The heading of every page.", "TEXT")] = None,
+        progress: OnProgress = None,
+    ) -> "Written[int]":
+        """Write a public web site, with the ranking and replays."""
+        from arena.publish.site import check_title, publish_site
+        from arena.tournament.result_set import published_results
+
+        check_title(title)
+        with self._workspace(progress) as space, space.home.store.database.frozen():
+            found = published_results(space.home, listed(tournament), game, ladder)
+            return publish_site(file(folder), found, title, space.progress)
+
+    @command("organisers")
     def invite(
         self,
-        *owners: str,
-        roster: PathName | None = None,
-        csv: PathName | None = None,
-        url: str | None = None,
-        organiser: bool = False,
-        settings: PathName | None = None,
-        progress: OnProgress | None = None,
-    ) -> Rows[live.invites.Invite]:
-        """New tokens for the live contest. With no owners, for all on the roster who have none."""
-        with self._workspace(progress, settings) as space:
-            people, file = (None if each is None else Path(each) for each in (roster, csv))
-            return live.invites.invite(space, owners, people, file, url, organiser=organiser)
+        *owners: Annotated[
+            str, Help("Any earlier link is revoked. Default: all who have none.", "[OWNER...]")
+        ],
+        roster: Annotated[
+            PathName | None, Help("Add the people and teams of this roster.", "FILE")
+        ] = None,
+        encoding: Encoding = None,
+        csv: Annotated[
+            PathName | None, Help("Write the links to a new file, for a mail merge.", "FILE")
+        ] = None,
+        url: Annotated[
+            str | None, Help("Where entrants reach the server. Default: url under [serve].", "URL")
+        ] = None,
+        organiser: Annotated[bool, Help("Make your own link, to the status page.")] = False,
+        settings: Settings = None,
+        progress: OnProgress = None,
+    ) -> "Rows[Invite]":
+        """Make a private link to the live contest for each entrant."""
+        from arena.live.invites import invite
 
-    @checked
+        with self._workspace(progress, settings) as space:
+            files = file(roster), file(csv)
+            return invite(space, owners, *files, url, organiser=organiser, encoding=encoding)
+
+    @command("organisers")
     def serve(
         self,
         *,
-        host: str = DEFAULT_HOST,
-        port: Port = DEFAULT_PORT,
-        workers: Workers | None = None,
-        cluster: str | None = None,
-        settings: PathName | None = None,
-        progress: OnProgress | None = None,
+        host: Annotated[
+            str, Help(f"The address to listen on. Default: {DEFAULT_HOST}.", "HOST")
+        ] = DEFAULT_HOST,
+        port: Annotated[
+            Port, Help(f"Default: {DEFAULT_PORT}. With 0, any free one.", "N")
+        ] = DEFAULT_PORT,
+        workers: Workers = None,
+        cluster: Cluster = None,
+        settings: Settings = None,
+        progress: OnProgress = None,
     ) -> None:
-        """Run the live contest, until it is interrupted or another thread closes this Arena."""
+        """Run a live contest on the web: uploads, a ladder and a final.
+
+        It runs until it is interrupted, or another thread closes this Arena.
+        """
+        from arena.live.serve import serve
+
         with self._workspace(progress, settings) as space:
-            web.running.serve(space, host, port, workers, cluster)
+            serve(space, host, port, workers, cluster)
 
-    @checked
+    @command("organisers")
     def retire(
-        self, bot: str, /, *more: str, game: str | None = None
-    ) -> Rows[enrolled.listing.BotRow]:
-        """Leave bots out of later tournaments, and keep their history."""
-        with self._workspace() as space:
-            return enrolled.listing.retire(space.home.store.bots, [bot, *more], game)
+        self,
+        bot: Annotated[str, Help("An enrolled bot.", "BOT...")],
+        /,
+        *more: str,
+        game: Annotated[Game, Help("From this game only.", "GAME")] = None,
+    ) -> "Rows[BotRow]":
+        """Leave a bot out of later tournaments, and keep its history."""
+        from arena.bots.listing import retire
 
-    @checked
+        with self._workspace() as space:
+            return retire(space.home.store.bots, [bot, *more], game)
+
+    @command("organisers")
     def disqualify(
         self,
-        bot: str,
+        bot: Annotated[str, Help("Its name, for all of its versions.", "BOT")],
         /,
         *,
-        reason: str = "",
-        tournament: Id | Sequence[Id] = (),
-        settings: PathName | None = None,
-        progress: OnProgress | None = None,
-    ) -> rated.sanctions.Sanction:
-        """Drop a bot's tables from the ratings, until it is reinstated."""
+        reason: Annotated[str, Help("For the report. Its owner will read it.", "TEXT")] = "",
+        tournament: Tournaments = (),
+        settings: Settings = None,
+        progress: OnProgress = None,
+    ) -> "Sanction":
+        """Drop a bot's tables from the ratings."""
+        from arena.tournament.sanctions import disqualify
+
         with self._workspace(progress, settings) as space:
-            return rated.sanctions.disqualify(space, bot, reason, listed(tournament))
+            return disqualify(space, bot, reason, listed(tournament))
 
-    @checked
+    @command("organisers")
     def reinstate(
-        self, bot: str, /, *, tournament: Id | Sequence[Id] = (), settings: PathName | None = None
-    ) -> rated.sanctions.Sanction:
+        self,
+        bot: Annotated[str, Help("Its name.", "BOT")],
+        /,
+        *,
+        tournament: Tournaments = (),
+        settings: Settings = None,
+    ) -> "Sanction":
         """Undo a disqualification."""
+        from arena.tournament.sanctions import reinstate
+
         with self._workspace(None, settings) as space:
-            return rated.sanctions.reinstate(space, bot, listed(tournament))
+            return reinstate(space, bot, listed(tournament))
 
-    def tournaments(self) -> Rows[rated.history.TournamentRow]:
-        """Every tournament, oldest first."""
+    @command("organisers")
+    def tournaments(self) -> "Rows[TournamentRow]":
+        """List the tournaments."""
+        from arena.tournament.history import list_tournaments
+
         with self._workspace() as space:
-            return rated.history.list_tournaments(space.home)
+            return list_tournaments(space.home)
 
-    def ladders(self) -> Rows[rated.history.LadderRow]:
-        """Every ladder that a tournament has been played on."""
+    @command("organisers")
+    def ladders(self) -> "Rows[LadderRow]":
+        """List the ladders: each set of rules has its own ratings."""
+        from arena.tournament.history import list_ladders
+
         with self._workspace() as space:
-            return rated.history.list_ladders(space.home)
+            return list_ladders(space.home)
 
-    @checked
-    def verify(self, *, progress: OnProgress | None = None) -> rated.audit.Verification:
+    @command("organisers")
+    def verify(self, *, progress: OnProgress = None) -> "Verification":
         """Audit every match, snapshot and rating in the home."""
-        with self._workspace(progress) as space:
-            return rated.audit.verify(space.home, space.progress)
+        from arena.tournament.audit import verify
 
-    @checked
+        with self._workspace(progress) as space:
+            return verify(space.home, space.progress)
+
+    @command("organisers")
     def reveal(
-        self, tournament: int | None = None, /, *, abandon: bool = False
-    ) -> rated.history.RevealedSeed:
-        """A finished tournament's secret seed. By default, the latest one's."""
+        self,
+        tournament: Annotated[int | None, Help("Default: the latest.", "[ID]")] = None,
+        /,
+        *,
+        abandon: Annotated[bool, Help("End an unfinished tournament for good first.")] = False,
+    ) -> "RevealedSeed":
+        """Print a finished tournament's secret seed."""
+        from arena.tournament.history import reveal
+
         with self._workspace() as space:
-            return rated.history.reveal(space.home, tournament, abandon=abandon)
+            return reveal(space.home, tournament, abandon=abandon)
 
-    # For game authors.
+    @command("game_authors")
+    def games(self, *, progress: OnProgress = None) -> "Rows[GameRow]":
+        """List the installed games.
 
-    @checked
-    def games(self, *, progress: OnProgress | None = None) -> Rows[lab.games.GameRow]:
-        """The installed games. One that cannot be loaded is left out, with a remark."""
+        One that cannot be loaded is left out, with a remark.
+        """
+        from arena.lab.games import list_games
+
         with self._workspace(progress) as space:
-            return lab.games.list_games(space.progress)
+            return list_games(space.progress)
 
-    @checked
-    def games_new(self, path: PathName, /) -> lab.games.NewGame:
-        """Write a small game that works as it is, as a package with a test."""
+    @command("game_authors")
+    def games_new(
+        self, path: Annotated[PathName, Help("A folder. Its name becomes the game's.", "PATH")], /
+    ) -> "NewGame":
+        """Write a small game that works as it is."""
+        from arena.lab.games import new_game
+
         with self._workspace() as space:
-            return lab.games.new_game(space, Path(path))
+            return new_game(space, file(path))
 
-    @checked
+    @command("game_authors")
     def games_check(
-        self, name: str, /, *, matches: Matches | None = None, options: Options | None = None
-    ) -> lab.games.Report:
-        """Test an installed game by random play. The report is false if a check failed."""
+        self,
+        name: Annotated[str, Help("An installed game.", "NAME")],
+        /,
+        *,
+        matches: Annotated[
+            Matches | None, Help("Play at least so many. Default: about 3,000 moves.", "N")
+        ] = None,
+        options: Annotated[
+            Options | None, Help("Hold an option at one value.", "KEY=VALUE", "--set")
+        ] = None,
+    ) -> "Report":
+        """Test a game's rules by random play."""
+        from arena.lab.games import check_game
+
         with typed_errors():
-            return lab.games.check_game(name, matches=matches, options=options)
+            return check_game(name, matches=matches, options=options)
+
+
+class TerminalArena(Arena):
+    """What only the command needs: jobs with a keyboard, and a listing printed as it comes."""
+
+    def command_line(self, *words: object) -> str:
+        """A command to copy, which finds the same home."""
+        return command_line(self._named_home, *words)
+
+    def stream_matches(
+        self, last: int | None = None, **flags: Any
+    ) -> Generator["MatchRow", None, None]:
+        from arena.lab.matches import match_rows
+
+        with self._workspace() as space:
+            yield from match_rows(space.home, _which_matches(space, **flags), last)
+
+    def prepare_pdb(
+        self,
+        match: str,
+        bot: str | None = None,
+        /,
+        *,
+        seat: int,
+        move: int | None,
+        params: Param = None,
+        **sandbox: Any,
+    ) -> "Pdb":
+        from arena.lab.debug import open_case, prepare_pdb
+
+        with self._workspace(**sandbox) as space:
+            return prepare_pdb(
+                space, open_case(space, word(match), seat, word(bot), params or {}), move
+            )
+
+    @command("authors")
+    def play(
+        self,
+        *bots: Annotated[
+            str, Help("Names or paths. Default: some of the enrolled bots.", "[BOT...]")
+        ],
+        seat: Annotated[int, Help("Your seat. Default: 0.", "N")] = 0,
+        seats: Annotated[
+            int | None, Help("Table size. Default: you and the bots, or 4.", "N")
+        ] = None,
+        game: Game = None,
+        rounds: Rounds = None,
+        options: Set = None,
+        seed: Seed = None,
+        unsafe_no_sandbox: Unsafe = False,
+        settings: Settings = None,
+        progress: OnProgress = None,
+        sit: Callable[[Any], Any],
+    ) -> Record:
+        """Take a seat yourself, against bots.
+
+        `sit` gets the start of the match's record, and returns the person's seat.
+        """
+        from arena.lab.play import lay_table, play_with_person
+        from arena.workspace import choose_seed
+
+        with self._workspace(progress, settings, unsafe_no_sandbox) as space:
+            config, deal = space.config(game, rounds, options), choose_seed(seed)
+            table = lay_table(space, config, bots, seats, seat, deal)
+            heading = {"game": config.game_name, "rules_version": config.game.rules_version}
+            players = [contender.player for contender in table]
+            person = sit({**heading, "options": config.options, "seats": players})
+            return play_with_person(space, config, table, deal, person)
 
 
 def _sizes(seats: Seats | None) -> tuple[int, ...] | None:
+    from arena.settings import parse_seats
+
     return None if seats is None else parse_seats(",".join(map(str, listed(seats))))
+
+
+def _which_matches(
+    space: "Workspace",
+    bot: str | None = None,
+    owner: str | None = None,
+    faults: bool = False,
+    game: str | None = None,
+    tournament: int | None = None,
+) -> "MatchFilter":
+    from arena.course.owners import matches_of
+    from arena.lab.matches import match_filter
+
+    which = match_filter(space.home, bot, game, tournament, faults=faults)
+    return which if owner is None else matches_of(space.home, which, owner)

@@ -1,14 +1,16 @@
-"""The kinds of argument that the API takes, and the checking of them."""
+"""How a command is declared: as one annotated method, which the API checks and the command reads."""
 
 import inspect
 import os
 import reprlib
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, ParamSpec, TypeVar
+from types import NoneType
+from typing import Annotated, Any, ParamSpec, TypeVar, get_args, get_origin, overload
 
-from pydantic import Field, TypeAdapter, ValidationError
+from annotated_types import Interval
 
 from arena.errors import UsageError
 from arena.model.progress import Progress
@@ -19,64 +21,86 @@ from arena_protocol.options import suggestion
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_LARGEST_ID, _MAX_WORKERS = 2**26, 512
-_FEWEST_ROLLOUTS, _MOST_ROLLOUTS = 100, 100_000
 
-PathName = str | Path
-Bot = str | Path
-"""Text may be a bot's name, or a path. A Path is always a path."""
-Id = Annotated[int, Field(ge=1, le=_LARGEST_ID)]
-Count = Annotated[int, Field(ge=1, le=2**40)]
-Repeats = Annotated[int, Field(ge=1, le=MAX_REPEATS)]
-Matches = Annotated[int, Field(ge=1, le=MAX_MATCHES)]
-Time = str
-Seat = Annotated[int, Field(ge=0)]
-Seats = int | str | Sequence[int]
-Seed = str | int
-Workers = Annotated[int, Field(ge=1, le=_MAX_WORKERS)]
-Rollouts = Annotated[int, Field(ge=_FEWEST_ROLLOUTS, le=_MOST_ROLLOUTS)]
-Port = Annotated[int, Field(ge=0, le=65_535)]
-Options = Mapping[str, int | str]
-Params = Mapping[str, int | float | str | bool | None]
-Ranges = str | Sequence[str] | Mapping[str, Any]
-OnProgress = Callable[[Progress], object]
+@dataclass(frozen=True)
+class Help:
+    """Makes a parameter a word or a flag of the command. A flag is spelt as its keyword is."""
 
-_WANTED = {
-    "str": "text",
-    "int": "a whole number",
-    "float": "a number",
-    "bool": "True or False",
-    "PathName": "a path",
-    "Bot": "a bot's name, or the path of its file or folder",
-    "Id": f"an id from 1 to {_LARGEST_ID:,}",
-    "Count": "a whole number from 1",
-    "Repeats": f"a whole number from 1 to {MAX_REPEATS:,}",
-    "Matches": f"a whole number from 1 to {MAX_MATCHES:,}",
-    "Seat": "a whole number from 0",
-    "Seats": 'a number, a range such as "3-7", or a list of numbers',
-    "Seed": "text or a whole number",
-    "Time": 'text with a unit, such as "90s", "45m" or "8h"',
-    "Workers": f"a whole number from 1 to {_MAX_WORKERS}",
-    "Rollouts": f"a whole number from {_FEWEST_ROLLOUTS} to {_MOST_ROLLOUTS:,}",
-    "Port": "a whole number from 0 to 65535",
-    "Options": 'a dict of whole numbers and text, such as {"move_ms": 50}',
-    "Params": "a dict whose values are numbers, text, True, False or None",
-    "Ranges": 'a dict such as {"k": (0.0, 1.0)}, or a list such as ["k=0.0:1.0"]',
-    "OnProgress": "a function of one argument",
-    "Sequence": "a list of those",
-}
+    text: str
+    value: str = ""
+    """What stands for its value, such as FILE. A switch has none. With dots, it takes several."""
+    spelling: str = ""
 
 
-class BadArgument(UsageError):
-    """Its message starts with a keyword, which the command spells as a flag."""
+# Kinds of value. The text is what a refusal says that it should be.
+PathName = Annotated[str | Path, "a path"]
+# Text may be a bot's name, or a path. A Path is always a path.
+Bot = Annotated[str | Path, "a bot's name, or the path of its file or folder"]
+Id = Annotated[int, Interval(ge=1, le=2**26)]
+Count = Annotated[int, Interval(ge=1, le=2**40), "a whole number from 1"]
+Index = Annotated[int, Interval(ge=0), "a whole number from 0"]
+Repeats = Annotated[int, Interval(ge=1, le=MAX_REPEATS)]
+Matches = Annotated[int, Interval(ge=1, le=MAX_MATCHES)]
+Rollouts = Annotated[int, Interval(ge=100, le=100_000)]
+Port = Annotated[int, Interval(ge=0, le=65_535)]
+Time = Annotated[str, 'text with a unit, such as "90s", "45m" or "8h"']
+Seats = Annotated[int | str | Sequence[int], 'a number, a range such as "3-7", or a list of them']
+Options = Annotated[
+    Mapping[str, int | str], 'a dict of whole numbers and text, such as {"move_ms": 50}'
+]
+Params = Annotated[
+    Mapping[str, int | float | str | bool | None],
+    "a dict whose values are numbers, text, True, False or None",
+]
+Ranges = Annotated[
+    str | Sequence[str] | Mapping[str, Any],
+    'a dict such as {"k": (0.0, 1.0)}, or a list such as ["k=0.0:1.0"]',
+]
+OnProgress = Annotated[Callable[[Progress], object] | None, "a function of one argument"]
+_PLAIN_KINDS = {str: "text", int: "a whole number", float: "a number", bool: "True or False"}
+
+# Flags that several commands share.
+Game = Annotated[str | None, Help("startups, fund, or another that `arena games` lists.", "GAME")]
+Rounds = Annotated[int | None, Help("Rounds in a match, where the game has a choice.", "N")]
+Set = Annotated[
+    Options | None, Help("A game option, a limit or rules_version.", "KEY=VALUE", "--set")
+]
+Param = Annotated[Params | None, Help("For the bot's turn.params.", "KEY=VALUE", "--param")]
+Seed = Annotated[str | int | None, Help("The same seed gives the same deals.", "SEED")]
+TableSize = Annotated[int | None, Help("Table size. Default: nearest to 4.", "N")]
+Fast = Annotated[bool, Help("Play each table in one process. Only for bots that you trust.")]
+Workers = Annotated[
+    Annotated[int, Interval(ge=1, le=512)] | None,
+    Help("Processes at once. Default: one for each core.", "N"),
+]
+Cluster = Annotated[str | None, Help("Play on this Dask scheduler's workers.", "ADDRESS")]
+Unsafe = Annotated[bool, Help("Run bots unconfined, with all of your rights.")]
+Settings = Annotated[
+    PathName | None, Help("The settings. Default: the nearest arena.toml.", "FILE")
+]
+Ladder = Annotated[Id | None, Help("Default: the one last played.", "ID")]
+Tournament = Annotated[Id | None, Help("Only this tournament.", "ID")]
+Tournaments = Annotated[
+    Id | Sequence[Id], Help("Count this tournament. Default: the whole ladder.", "ID")
+]
+Owner = Annotated[
+    str | None, Help("Only theirs: an owner, or a person's name, id or email.", "WHO")
+]
+Encoding = Annotated[
+    str | None, Help("For a CSV file that is not UTF-8, UTF-16 or UTF-32, such as cp1250.", "NAME")
+]
+Lens = Annotated[str | None, Help("For Fund: kid, standard or pro.", "LENS")]
+OutputFolder = Annotated[
+    PathName, Help("New, empty, or from an earlier run of this command.", "DIR")
+]
 
 
 def checked(method: Callable[P, T]) -> Callable[P, T]:
-    """Holds a method's arguments to its annotations, which are text made of the names above."""
-    signature = inspect.signature(method)
+    """Holds a method's arguments to its annotations."""
 
     @wraps(method)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        signature = inspect.signature(method)
         try:
             bound = signature.bind(*args, **kwargs)
         except TypeError as error:
@@ -88,28 +112,42 @@ def checked(method: Callable[P, T]) -> Callable[P, T]:
         for name, value in list(bound.arguments.items())[1:]:
             parameter = signature.parameters[name]
             if parameter.kind is parameter.VAR_POSITIONAL:
-                bound.arguments[name] = tuple(_check(parameter, each) for each in value)
+                bound.arguments[name] = tuple(convert(parameter, each, name) for each in value)
             elif value is not parameter.default:
-                bound.arguments[name] = _check(parameter, value)
+                bound.arguments[name] = convert(parameter, value, name)
         return method(*bound.args, **bound.kwargs)
 
     return call
 
 
-def _check(parameter: inspect.Parameter, given: object) -> Any:
-    value, problem = _plain(given), f"{parameter.name} cannot be {reprlib.repr(given)}."
+def convert(parameter: inspect.Parameter, given: object, name: str) -> Any:
+    """The value as its annotation's type. `name` is what a refusal calls it."""
+    from pydantic import TypeAdapter, ValidationError  # `arena --help` need not wait for it.
+
+    value, problem = _plain(given), f"{name} cannot be {reprlib.repr(given)}."
     if any(isinstance(each, str | Path) and "\0" in str(each) for each in listed(value)):
-        raise BadArgument(f"{problem} It holds a zero character.")
-    if "PathName" in parameter.annotation and isinstance(value, str | Path):
-        value = type(value)(os.path.expanduser(value))  # No shell has done it.
+        raise UsageError(f"{problem} It holds a zero character.")
     try:
-        return TypeAdapter(eval(parameter.annotation)).validate_python(value)
+        return TypeAdapter(parameter.annotation).validate_python(value)
     except ValidationError:
-        kinds = [kind.partition("[")[0] for kind in parameter.annotation.split(" | ")]
-        wanted = ", or ".join(_WANTED[kind] for kind in kinds if kind != "None")
+        wanted = _wanted(parameter.annotation)
         if parameter.kind is parameter.VAR_POSITIONAL and isinstance(value, list | tuple):
             wanted += ": pass a list as separate arguments, with * before it"
-        raise BadArgument(f"{problem} It should be {wanted}.") from None
+        raise UsageError(f"{problem} It should be {wanted}.") from None
+
+
+def _wanted(kind: Any) -> str:
+    if get_origin(kind) is Annotated:
+        kind, *notes = get_args(kind)
+        match [note for note in notes if not isinstance(note, Help)]:
+            case [*_, str(text)]:
+                return text
+            case [Interval(ge=low, le=high)]:
+                return f"a whole number from {low} to {high:,}"
+    if get_origin(kind) is Sequence:
+        return "a list of those"
+    choices = (each for each in get_args(kind) if each is not NoneType)
+    return _PLAIN_KINDS.get(kind) or ", or ".join(map(_wanted, choices))
 
 
 def _plain(value: Any) -> Any:
@@ -125,10 +163,25 @@ def listed(given: T | Sequence[T]) -> list[T]:
     return list(given) if many else [given]  # type: ignore[arg-type, list-item]
 
 
-def word(bot: Bot) -> str:
+@overload
+def file(given: PathName) -> Path: ...
+@overload
+def file(given: None) -> None: ...
+def file(given: PathName | None) -> Path | None:
+    return None if given is None else Path(os.path.expanduser(given))  # No shell has done it.
+
+
+@overload
+def word(given: Bot) -> str: ...
+@overload
+def word(given: None) -> None: ...
+def word(given: Bot | None) -> str | None:
     """As it would be typed in a command."""
-    return bot if isinstance(bot, str) else as_path(bot)
+    if isinstance(given, Path):
+        return as_path(file(given))
+    return given and os.path.expanduser(given)
 
 
-def optional_word(bot: Bot | None) -> str | None:
-    return None if bot is None else word(bot)
+def words(given: Bot | Sequence[Bot]) -> list[str]:
+    bots: list[Bot] = listed(given)
+    return [word(bot) for bot in bots]

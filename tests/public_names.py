@@ -1,5 +1,6 @@
 """Lists every public name, one to a line: python -m tests.public_names"""
 
+import ast
 import inspect
 import typing
 from collections import defaultdict
@@ -9,7 +10,8 @@ from importlib import import_module
 import typer
 
 import arena
-from arena.cli.app import COMMANDS, build_app
+from arena import api
+from arena.cli.app import build_app
 from arena_leaderboard.games import Audience, Drawing, Stage
 from arena_protocol import End, Start, Turn
 from arena_protocol.games import GAME_MODULES, Encoding, Game, GameError, Option, State
@@ -19,7 +21,7 @@ ONLY_FOR_THE_ARENA = {"Game.check_players", "Option.parse"}
 
 def flags_by_command():
     """Each flag as the tuple of its spellings."""
-    commands = typer.main.get_command(build_app(COMMANDS)).commands
+    commands = typer.main.get_command(build_app(api.COMMANDS)).commands
     return {
         name: [tuple(each.opts) for each in command.params if each.param_type_name == "option"]
         for name, command in commands.items()
@@ -28,6 +30,14 @@ def flags_by_command():
 
 def methods():
     return {name: method for name, method in vars(arena.Arena).items() if not name.startswith("_")}
+
+
+def result_types():
+    """The API imports them for type checkers alone."""
+    (block,) = (each for each in ast.parse(inspect.getsource(api)).body if isinstance(each, ast.If))
+    names = dict(vars(api))
+    exec(compile(ast.Module(block.body, []), "", "exec"), names)
+    return names
 
 
 def attributes(hint):
@@ -68,12 +78,13 @@ def public_names():
     for module in map(import_module, ("arena", "arena_protocol", *for_games, *GAME_MODULES)):
         yield from (f"{module.__name__}.{name}" for name in module.__all__)
     yield from (f"arena.Progress.{name}" for name in attributes(arena.Progress))
+    types = result_types()
     for name, method in methods().items():
         yield f"Arena.{name}"
         for each in list(inspect.signature(method).parameters.values())[1:]:
             if each.kind in (each.KEYWORD_ONLY, each.POSITIONAL_OR_KEYWORD):
                 yield f"Arena.{name}({each.name}=)"
-        returned = typing.get_type_hints(method)["return"]
+        returned = typing.get_type_hints(method, types)["return"]
         yield from (f"Arena.{name}().{path}" for path in attributes(returned))
 
 

@@ -4,13 +4,10 @@ import json
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterable
-from typing import TypeVar
+from collections.abc import Iterable
 
 from arena.model.values import as_dict
 from arena_protocol.text import printable, wrap
-
-T = TypeVar("T")
 
 
 def print_out(text: str = "", *, multiline: bool = False) -> None:
@@ -34,6 +31,13 @@ def print_indented(text: str) -> None:
     print_out(textwrap.indent(printable(text.rstrip(), multiline=True), "  "), multiline=True)
 
 
+def print_next_steps(purposes: dict[str, str]) -> None:
+    print_out("\nNext:", multiline=True)
+    width = max(map(len, purposes))
+    for step, purpose in purposes.items():
+        print_indented(f"{step:{width if width <= 40 else 0}}  # {purpose}")
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value, allow_nan=False, default=as_dict))
 
@@ -45,7 +49,3 @@ def print_json_list(items: Iterable[object]) -> None:
         sys.stdout.write(opening + json.dumps(item, default=as_dict))
         opening = ",\n"
     print("[]" if opening == "[\n" else "\n]")
-
-
-def print_result(result: T, json: bool, for_people: Callable[[T], None]) -> None:
-    (print_json if json else for_people)(result)

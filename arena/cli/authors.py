@@ -1,0 +1,422 @@
+"""What the commands for bot authors print."""
+
+from typing import Annotated, Any
+
+from rich.console import Console, RenderableType
+from rich.style import Style
+
+from arena import api
+from arena.arguments import Help, Index, Lens
+from arena.cli.call import Call, Json, or_json
+from arena.cli.output import (
+    print_err,
+    print_indented,
+    print_json,
+    print_json_list,
+    print_next_steps,
+    print_out,
+    print_wrapped,
+)
+from arena.cli.screen import bar, console, print_picture, print_table
+from arena.cli.streams import only_for_a_reader
+from arena.errors import UsageError
+from arena.model.match import describe_fault
+from arena.model.params import describe_params, value_text, variant_label
+from arena.model.progress import Progress
+from arena.model.repeats import repeats_warning
+from arena.wording import moment
+from arena_protocol.games import load_game
+from arena_protocol.record import Player, Record, seat_label
+from arena_protocol.text import plural, printable
+
+_CHECK_HEADINGS = ("result", ">moves", ">mean move", ">worst move", ">bank used", ">start-up")
+_LISTED_MOVES = 8
+_DIFF_STYLES = {"file": "bold", "hunk": "cyan", "added": "green", "removed": "red", "context": ""}
+_TUNING_ADVICE = {
+    "better": "The gain is confirmed on fresh deals. To enrol the tuned bot:",
+    "same": "No gain: on fresh deals the tuned params are as good as the starting ones, within "
+    "the margin. To enrol them all the same:",
+    "undecided": "No gain is confirmed: the fresh deals could not tell the tuned params from the "
+    "starting ones. More --matches or --confirm may. To enrol them all the same:",
+    "worse": "No gain: on fresh deals the tuned params are worse. Keep the starting ones.",
+}
+
+
+def new(call: Call) -> None:
+    bot: api.Starter = call.run()
+    title = load_game(bot.game).title
+    if len(bot.files) == 1:
+        print_wrapped(f"Wrote {bot.files[0]}, a {title} bot that works as it is.")
+    else:
+        print_wrapped(f"Wrote a {title} bot in {bot.path}/. The file to edit is {bot.source}.")
+    print_next_steps(bot.detail)
+
+
+@or_json
+def check(result: "api.Check") -> None:
+    config, limits = result.detail, result.limits
+    print_wrapped(f"Checked {result.bot} at {config.game.title} ({config.describe()}).")
+    print_out()
+    times = (f"{ms:,} ms" for ms in (limits["move_ms"], limits["bank_ms"], limits["start_ms"]))
+    last = "", "limit", "", "", *times, f"{limits['memory_mb']:,} MB"
+    by_seat = len(config.game.seats) == 1
+    rows = [(table.seat if by_seat else table.seats, *_cells(table)) for table in result.tables]
+    print_table((">seat" if by_seat else ">seats", *_CHECK_HEADINGS, ">memory"), [*rows, last])
+    print_out()
+    if failed := [
+        (table.seat if by_seat else table.seats, table.fault)
+        for table in result.tables
+        if table.fault
+    ]:
+        print_wrapped(
+            f"{result.bot} failed at {len(failed)} of {plural(len(result.tables), 'table')}."
+        )
+        first_of_kind = {fault.kind: (at, fault) for at, fault in reversed(failed)}
+        for at, fault in sorted(first_of_kind.values()):
+            cause, _, details = str(fault).partition("\n")
+            print_out()
+            print_wrapped(f"In seat {at}, {cause}" if by_seat else f"At {at} seats, {cause}")
+            if details:
+                print_indented(details)
+    else:
+        exactly = ", and repeats exactly on the same deals" if result.repeats else ""
+        print_wrapped(f"{result.bot} passed{exactly}.")
+    for warning in result.warnings:
+        print_wrapped(f"Warning: {warning}")
+    if result.reproduce:
+        print_out("\nTo reproduce it:", multiline=True)
+        print_indented("\n".join(result.reproduce))
+
+
+def _cells(table: "api.Usage") -> tuple[object, ...]:
+    return (
+        table.fault.kind if table.fault else "pass",
+        table.moves,
+        *(f"{ms:,.2f} ms" if table.moves else "-" for ms in (table.mean_ms, table.worst_ms)),
+        f"{table.bank_used_ms:,.0f} ms" if table.moves else "-",
+        f"{table.start_ms:,.0f} ms" if table.start_ms else "-",
+        f"{table.peak_mb:,.0f} MB",
+    )
+
+
+def compare(call: Call, json: Json = False) -> None:
+    result: api.Comparison = call.run(_draw_test)
+    if json:
+        print_json(result)
+    elif not result.matches:
+        print_out(f"same: {result.new} and {result.old} are one bot. Nothing was played.")
+    else:
+        _print_comparison(call, result)
+        if "keep" in call.flags:
+            listing = call.arena.command_line("matches", "--last", result.matches)
+            print_out(f"Its matches are logged, two for each deal: {listing}")
+
+
+def _draw_test(progress: Progress, detail: Any, screen: Console) -> RenderableType:
+    from arena_leaderboard.terminal.comparison import comparison_view
+
+    if not detail:  # A tuning is still searching.
+        return bar(progress, None, screen)
+    test, new, old = detail
+    return comparison_view(test, new=new, old=old, width=screen.width)
+
+
+def _print_comparison(call: Call, result: "api.Comparison") -> None:
+    from arena_leaderboard.terminal.comparison import comparison_view
+
+    new, old, places, faults = result.new, result.old, result.mean_place, result.faults
+    print_picture(comparison_view(result.detail, new=new, old=old, width=console().width))
+    print_out(f"Mean place: {new} {places['new']:.2f}, {old} {places['old']:.2f}")
+    print_out(f"Opponents: {', '.join(result.opponents)}, at {result.seats} seats")
+    print_out(
+        f"Faults: {new} {faults['new']:,}, {old} {faults['old']:,}, "
+        f"opponents {faults['opponents']:,}"
+    )
+    print_out(
+        f"Margin: {result.margin:g} places. Budget: {result.matches:,} of "
+        f"{plural(result.budget, 'match', 'matches')} used. Nothing was rated."
+    )
+    if result.repeated:
+        doubt = "the verdict may hold only for these few lines of play"
+        print_wrapped(f"Warning: {repeats_warning(result.repeated, result.matches, doubt)}")
+    for side, match in result.first_faults.items():
+        replay = call.arena.command_line("replay", match)
+        print_out(f"First fault of {getattr(result, side)}: {replay}")
+
+
+def tune(call: Call, json: Json = False) -> None:
+    result: api.Tuning = call.run(_draw_test)
+    if json:
+        print_json(result)
+        return
+    print_table(
+        ("param", ">start", ">tuned", ">effect", "matters"),
+        (
+            (
+                each.param,
+                "default" if each.start is None else value_text(each.start),
+                value_text(each.tuned),
+                f"{each.places:.2f} +/- {each.error:.2f}",
+                "yes" if each.matters else "not clearly",
+            )
+            for each in result.effects
+        ),
+    )
+    faults = f", with {plural(result.faults, 'fault')}" * bool(result.faults)
+    print_wrapped(
+        "The effect is the places between a param's best and worst values, as the "
+        f"{result.matches:,} matches of the search suggest{faults}."
+    )
+    print_out()
+    if not result.confirmation.matches:
+        print_out("No gain: the best params are the starting ones.")
+        return
+    _print_comparison(call, result.confirmation)
+    print_out()
+    print_wrapped(_TUNING_ADVICE[result.confirmation.verdict])
+    if result.confirmation.verdict != "worse":
+        print_out(f"  {result.command}")
+
+
+def match(call: Call, json: Annotated[bool, Help("Print the record.")] = False) -> None:
+    record: Record = call.run()
+    if json:
+        print_json(record)
+        return
+    seats = sorted(enumerate(record["seats"]), key=lambda pair: pair[1]["rank"])
+    print_table(
+        (">place", ">seat", "bot", "scores", "fault"),
+        (
+            (
+                seat["rank"],
+                number,
+                _label(seat),
+                " ".join(f"{played['scores'][number]:>3g}" for played in record["rounds"]),
+                seat["fault"]["kind"] if seat["fault"] else "",
+            )
+            for number, seat in seats
+        ),
+    )
+    for number, seat in enumerate(record["seats"]):
+        if fault := describe_fault(record, number):
+            print_out(f"\nSeat {number}, {_label(seat)}: {fault}", multiline=True)
+    print_out(f"\nTo watch it: {call.arena.command_line('replay', record['id'])}", multiline=True)
+
+
+def _label(seat: Player) -> str:
+    """A version's number stands for its params."""
+    return variant_label(seat_label(seat), {} if seat["version"] else seat["params"])
+
+
+@or_json
+def export(result: "api.Exported") -> None:
+    rows, matches = plural(result.rows, "row"), plural(result.matches, "match", "matches")
+    seed = f" Seed: {result.seed}" if result.seed else ""
+    print_out(f"Wrote {result.file}: {rows} from {matches}.{seed}")
+    if count := result.stand_in_moves:
+        print_out(f"Left out: {plural(count, 'move')} by stand-ins.")
+    if count := result.unencoded_moves:
+        print_out(f"Left out: {plural(count, 'move')} that the encoding has no number for.")
+    if count := result.damaged_matches:
+        print_out(f"Left out: {plural(count, 'match', 'matches')} that could not be replayed.")
+
+
+def debug(
+    call: Call,
+    pdb: Annotated[
+        bool, Help("Stop in pdb at an exception, or else at the first bad move.")
+    ] = False,
+    move: Annotated[Index | None, Help("Stop in pdb at this move of the replay.", "K")] = None,
+    lens: Lens = None,
+    json: Json = False,
+) -> None:
+    if pdb or move is not None:
+        if json:
+            raise UsageError("--pdb and --move talk to you, so they take no --json.")
+        _stop_in_pdb(call.run(method=call.arena.prepare_pdb, move=move), lens)
+        return
+    result: api.Debugged = call.run()
+    case, findings = result.detail
+    if json:
+        print_json(result)
+        return
+    _print_case(case, findings, lens)
+    if case.can_pdb and result.verdict not in ("agrees", "fixed"):
+        path = "PATH" if case.contender.version_id else case.bot or "PATH"
+        print_out()
+        print_out(f"To stop there in pdb{', with the path of your file' * (path != case.bot)}:")
+        again = "debug", call.words[0], "--seat", case.seat, path, "--pdb"
+        print_indented(call.arena.command_line(*again))
+
+
+def _stop_in_pdb(pdb: "api.Pdb", lens: str | None) -> None:
+    _print_case(pdb.case, pdb.findings, lens)
+    if not pdb.stops:
+        print_out("So --pdb has nowhere to stop. --move K stops at a move of your choice.")
+        return
+    move = pdb.move
+    where = "the exception" if move is None else f"move {move}" if move else "its first line"
+    step = "`u` goes up a call" if move is None else "`n` steps"
+    print_out()
+    print_wrapped(
+        f"Running {pdb.case.bot} outside the sandbox, with all of your rights and no limits. "
+        f"pdb stops at {where}: `p NAME` prints, {step}, `q` quits."
+    )
+    pdb.start()
+
+
+def _print_case(case: "api.Case", findings: "api.Findings | None", lens: str | None) -> None:
+    from arena_leaderboard.terminal.audience import audience_for
+
+    audience = audience_for(case.record, lens)
+    logged = case.record["seats"][case.seat]
+    same = "the code" if case.contender.player["hash"] == logged["hash"] else "not the code"
+    match = case.record["id"][:40]
+    print_wrapped(f"Seat {case.seat} of match {match}, sent to {case.label} ({same} that played).")
+    if case.params != logged["params"]:
+        now, then = (describe_params(each) or "none" for each in (case.params, logged["params"]))
+        print_wrapped(f"Params: {now}. In the match: {then}.")
+    if findings:
+        _print_findings(case, findings, audience)
+
+
+def _print_findings(case: "api.Case", findings: "api.Findings", audience: Any) -> None:
+    from arena_leaderboard.games import load_drawing
+
+    drawing, exchanges = load_drawing(case.record["game"]), case.exchanges
+
+    def draw(move: int) -> None:
+        if view := exchanges[move].message.get("view"):
+            print_out()
+            print_picture(drawing.table(view, audience))
+        print_out()
+
+    def print_choice(heading: str, choice: "api.Choice", move: int) -> None:
+        view = exchanges[move].message["view"]
+        print_wrapped(f"{heading:7} {drawing.describe(choice.action, view, audience)}")
+        for label, text in (("note", choice.note), ("stderr", choice.stderr)):
+            if text:
+                print_indented(f"      {label}: " + text.rstrip().replace("\n", "\n" + " " * 14))
+
+    differences, fault, logged = findings.differences, findings.fault, findings.logged_fault
+    if differences:
+        first = differences[0]
+        draw(first.move)
+        print_out(f"Move {first.move} is the first that differs.")
+        print_choice("Logged:", first.logged, first.move)
+        print_choice("Now:", first.new, first.move)
+        later = [str(each.move) for each in differences[1:]]
+        listed = ", ".join(later[:_LISTED_MOVES]) + ", ..." * (len(later) > _LISTED_MOVES)
+        print_out()
+        print_wrapped(
+            f"With the match going on as logged, it differs in {len(differences):,} of "
+            f"{plural(findings.compared, 'move')}" + (f" (also {listed})." if later else ".")
+        )
+    elif not fault and findings.compared:
+        before = " before the fault" if logged else ""
+        print_out(f"All moves{before} agree with the log ({findings.compared:,}).")
+    if fault:
+        if differences:
+            print_out()
+        else:
+            draw(fault.move)
+        cause, _, details = fault.message.partition("\n")
+        verdict = "Reproduced" if findings.reproduced else "A fault that the log does not have"
+        print_wrapped(f"{verdict}: {fault._name}: {cause}")
+        if details := details or findings.stderr.get(fault.move, ""):
+            print_indented(details)
+        if logged and (logged.kind, logged.move) != (fault.kind, fault.move):
+            print_out(f"The log has: {logged._name}.")
+    elif logged:
+        print_wrapped(f"The logged fault ({logged._name}) no longer happens.")
+
+
+def review(call: Call, lens: Lens = None, json: Json = False) -> None:
+    from arena_leaderboard.terminal.audience import audience_for
+    from arena_leaderboard.terminal.review import print_review
+
+    (match,) = call.words
+    record = call.arena.replay(match)
+    audience = audience_for(record, lens)
+    if "seat" not in call.flags:
+        seats = ", ".join(f"{seat} is {name}" for seat, name in enumerate(audience.names))
+        raise UsageError(f"review needs --seat N: whose decisions to review. Here {seats}.")
+    result: api.Review = call.run()
+    if json:
+        print_json_list(result)
+        return
+    found, seat = result.detail, call.flags["seat"]
+    print_review(console(), record, found, audience)
+    if record["seats"][seat]["fault"]:
+        print_out("\nTo find the cause of the fault:", multiline=True)
+        print_indented(call.arena.command_line("debug", match, "--seat", seat))
+    elif found.mistakes:
+        print_out("\nTo step through them in a browser:", multiline=True)
+        page = ["--seat", seat, "--review", "--html", "review.html"]
+        # With other rollouts, the page would list other mistakes.
+        page += ["--rollouts", call.flags["rollouts"]] if "rollouts" in call.flags else []
+        page += ["--lens", lens] if lens else []
+        print_indented(call.arena.command_line("replay", match, *page))
+
+
+def diff(call: Call) -> None:
+    result: api.Diff = call.run()
+    old, new, lines = result.detail
+    width = max(len(old.label), len(new.label))
+    for side in (old, new):
+        version = side.version
+        facts = f"{moment(version.created)}  {version.message}" if version else "not submitted"
+        print_out(f"{side.label:{width}}  {facts}".rstrip())
+    if old.version and new.version:
+        before, after = (describe_params(each.params) for each in (old.version, new.version))
+        if before != after:
+            print_out(f"Params: {before or 'none'} -> {after or 'none'}")
+    print_out()
+    if old.snapshot.hash == new.snapshot.hash:
+        print_out("The files are the same.")
+    screen = console()
+    coloured = screen.color_system is not None and not screen.no_color
+    for role, line in lines:
+        text = "\t".join(map(printable, line.split("\t")))
+        print(Style.parse(_DIFF_STYLES[role]).render(text) if coloured else text)
+
+
+def checkout(call: Call) -> None:
+    copy: api.Checkout = call.run()
+    files = plural(len(copy.files), "file")
+    print_wrapped(f"Wrote {copy.bot}@{copy.version} to {call.words[1]} ({files}).")
+    print_out("To enrol it as your own:" if copy.detail else "To make it current again:")
+    print_out(f"  {copy.command}")
+
+
+def play(call: Call, lens: Lens = None) -> None:
+    from arena_leaderboard.terminal.audience import audience_for
+    from arena_leaderboard.terminal.human import HumanSeat, PlayerLeft
+
+    seat, names = call.flags.get("seat", 0), list[str]()
+
+    def sit(heading: Record) -> HumanSeat:
+        audience = audience_for(heading, lens)
+        names.extend(audience.names)
+        rivals = [name for number, name in enumerate(names) if number != seat]
+        print_wrapped(
+            f"{load_game(heading['game']).title}, against {', '.join(rivals)}. "
+            f"You are {names[seat]}, in seat {seat}, and have no clock."
+        )
+        return HumanSeat(console(), heading["game"], audience)
+
+    try:
+        with only_for_a_reader():
+            record = call.run(sit=sit)
+    except BaseException as stop:
+        if names:
+            print_err("\nThe match was left unfinished, so it was not logged.", multiline=True)
+        if isinstance(stop, PlayerLeft):
+            return
+        raise
+    print_out()
+    for number, name in enumerate(names):
+        if fault := describe_fault(record, number):
+            print_wrapped(f"A stand-in finished for {name}, after its {fault.splitlines()[0]}")
+    replay = call.arena.command_line("replay", record["id"], "--step")
+    print_out(f"Logged, unrated. To watch it: {replay}")

@@ -1,1 +1,0 @@
-"""The commands. `arena.cli.app` lists them, and loads the one that is named."""

@@ -1,0 +1,273 @@
+"""What the commands of the main job print."""
+
+import os
+import sys
+import warnings
+from collections import Counter
+from contextlib import closing
+from typing import Annotated
+
+from rich.console import Console, Group, RenderableType
+
+from arena import api
+from arena.arguments import Help
+from arena.cli.call import Call, Json
+from arena.cli.output import (
+    print_err,
+    print_json,
+    print_json_list,
+    print_out,
+    print_wrapped,
+)
+from arena.cli.screen import bar, console, print_picture, print_table
+from arena.cli.streams import only_for_a_reader
+from arena.errors import HostError, UsageError
+from arena.model.match import NotInstalled, describe_fault
+from arena.model.params import describe_params
+from arena.model.progress import Progress
+from arena.model.values import Rows
+from arena.tournament.history import NOTHING_PLAYED
+from arena.wording import duration, moment
+from arena_protocol.games.base import OBSERVER
+from arena_protocol.text import error_line, plural
+
+_LISTED_MATCHES = 30
+
+
+def submit(call: Call) -> None:
+    if "to" in call.flags:
+        from arena.live.client import find_token  # Few need it, and urllib is slow to load.
+
+        os.environ["ARENA_TOKEN"] = find_token()
+    call.run()
+
+
+def tournament(call: Call, json: Json = False) -> None:
+    if "cluster" in call.flags:
+        warnings.simplefilter("ignore")  # Dask's. The arena says the same in its own words.
+    show = print_json if json else _print_leaderboard
+    try:
+        result = call.run(_LiveTable().draw)
+    except HostError as error:
+        if (rest := getattr(error, "_leaderboard", None)) is not None:
+            show(rest)
+        raise
+    if "dry_run" in call.flags:
+        (print_json if json else _print_estimate)(result)
+    else:
+        print_err()
+        show(result)
+
+
+class _LiveTable:
+    """This run's matches, rated one by one as they arrive."""
+
+    def __init__(self) -> None:
+        from arena_leaderboard.ratings.running import RunningRatings
+
+        self._ratings = RunningRatings()
+        self._matches, self._wins, self._draws = Counter[int](), Counter[int](), Counter[int]()
+
+    def draw(self, progress: Progress, step: "api.Step", screen: Console) -> RenderableType:
+        from arena_leaderboard.terminal.leaderboard import RunningRow, running_table
+
+        for spec, result in step.rated:
+            ids = [who.version_id or 0 for who in spec.seats]
+            ranks = [seat.rank for seat in result.seats]
+            self._ratings.update(ids, ranks)
+            self._matches.update(ids)
+            self._wins.update(id for id, rank in zip(ids, ranks, strict=True) if rank == 1)
+            self._draws.update(ids if ranks == [1, 1] else ())
+        rows = [
+            RunningRow(
+                step.run.contenders[id].label,
+                *self._ratings.rating(id),
+                *(self._matches[id], self._wins[id], step.run.faults[id]),
+                draws=self._draws[id] if step.run.plan.sizes == (2,) else None,
+            )
+            for id in step.run.plan.entrants
+        ]
+        table = running_table(rows, width=screen.width, height=min(24, screen.height - 4))
+        return Group("", table, "", bar(progress, step.share, screen))
+
+
+def _print_estimate(found: "api.Estimate") -> None:
+    detail = found.detail
+    for line in (*detail.plan, ""):
+        print_out(line)
+    print_table(
+        ("bot", ">matches", ">ms a move"),
+        (
+            (bot, f"{found.matches_per_bot[bot]:,}", f"{ms:.2f}")
+            for bot, ms in detail.move_ms.items()
+        ),
+    )
+    print_out()
+    print_out(
+        f"{'The first' if detail.open_ended else 'These'} {found.matches:,} matches will likely "
+        f"take {duration(found.likely_seconds)} on {plural(found.cores, 'core')}; at worst, if "
+        f"every bot uses all of its time, {duration(found.worst_seconds)}."
+    )
+    print_err("This was a dry run: nothing was stored.")
+
+
+def leaderboard(
+    call: Call, json: Json = False, csv: Annotated[bool, Help("Print CSV.")] = False
+) -> None:
+    from arena_leaderboard.export import leaderboard_csv
+
+    if json and csv:
+        raise UsageError("Choose one of --json and --csv.")
+    rows: api.Leaderboard = call.run()
+    if json:
+        print_json(rows)
+    elif csv:
+        sys.stdout.buffer.write(leaderboard_csv(rows.detail.standings).encode())
+    else:
+        _print_leaderboard(rows)
+        for note in rows.detail.notes:
+            print_wrapped(note)
+
+
+def _print_leaderboard(rows: "api.Leaderboard") -> None:
+    from arena_leaderboard.terminal.leaderboard import leaderboard_table
+
+    detail = rows.detail
+    if detail.title is None:
+        print_out(NOTHING_PLAYED)
+        return
+    print_picture(leaderboard_table(detail.standings, title=detail.title, width=console().width))
+    if detail.unrated:
+        print_wrapped(f"Not rated here yet: {', '.join(detail.unrated)}.")
+
+
+def replay(
+    call: Call,
+    step: Annotated[bool, Help("Step through it with the keys.")] = False,
+    json: Annotated[bool, Help("Print the record.")] = False,
+) -> None:
+    from arena_leaderboard.terminal.replay import print_replay
+    from arena_leaderboard.terminal.stepper import step_through
+
+    if "seat" in call.flags and json:
+        raise UsageError("A record holds every seat's cards, so --json takes no --seat.")
+    if "html" in call.flags:
+        if json or step:
+            raise UsageError(f"Choose one of --html and {'--json' if json else '--step'}.")
+        _write_page(call)
+        return
+    seat, lens = call.flags.pop("seat", OBSERVER), call.flags.pop("lens", None)
+    if json:
+        print_json(call.run())
+    else:
+        (step_through if step else print_replay)(console(), call.run(), seat=seat, lens=lens)
+
+
+def _write_page(call: Call) -> None:
+    file, seat = call.flags["html"], call.flags.get("seat")
+    verb = "Replaced" if os.path.isfile(file) else "Wrote"
+    print_out(f"{verb} {file}: match {call.run()['id']}.")
+    shown = "what every seat knew" if seat is None else f"only what seat {seat} knew"
+    if "public" in call.flags:
+        print_wrapped(f"It holds {shown}, under any aliases, and no notes or logs.")
+    else:
+        whose = "the bots'" if seat is None else "its"
+        print_wrapped(
+            f"It holds {shown}, with real names and {whose} notes and logs. "
+            "--public leaves those out."
+        )
+
+
+def bots(call: Call, json: Json = False) -> None:
+    result = call.run()
+    if json:
+        print_json(result)
+    elif call.words:
+        _print_bot(result)
+    else:
+        _print_bots(result)
+        call.flags["all"] = True
+        if hidden := len(call.run()) - len(result):
+            print_out(f"--all also lists {plural(hidden, 'retired bot')}.")
+
+
+def _print_bots(rows: "Rows[api.BotRow]") -> None:
+    def notes(row: "api.BotRow") -> str:
+        marks = [mark for mark in ("sample", "retired", "disqualified") if getattr(row, mark)]
+        return ", ".join(filter(None, [*marks, describe_params(row.params), row.message]))
+
+    print_table(
+        ("bot", ">version", "game", "owner", "submitted", "notes"),
+        ((r.bot, r.version, r.game, r.owner or "", moment(r.created), notes(r)) for r in rows),
+    )
+
+
+def _print_bot(bot: "api.BotDetails") -> None:
+    from arena_leaderboard.terminal.profile import profile_view
+
+    print_table(
+        ("version", "submitted", "hash", "params", "message"),
+        (
+            (
+                f"{v.bot}@{v.version}",
+                moment(v.created),
+                v.hash[:10],
+                describe_params(v.params),
+                v.message,
+            )
+            for v in bot.versions
+        ),
+    )
+    print_out()
+    if bot.profile:
+        title, version = bot.detail
+        print_out(title)
+        print_picture(profile_view(bot.profile, width=console().width, version=version))
+    else:
+        print_out(f"Disqualified: {bot.disqualified}" if bot.disqualified else "Not rated yet.")
+
+
+def matches(call: Call, json: Json = False) -> None:
+    if json:
+        with only_for_a_reader(), closing(call.arena.stream_matches(**call.flags)) as stream:
+            print_json_list(stream)
+        return
+    call.flags.setdefault("last", _LISTED_MATCHES)
+    rows: api.MatchRows = call.run()
+    total, only_faults = rows.detail, "faults" in call.flags
+    for row in rows:
+        print_out(_summary_line(row))
+        if only_faults:
+            _print_faults(call.arena, row)
+    if not rows:
+        print_out("No matches with a fault." if only_faults else "No matches.")
+    elif total > len(rows):
+        print_err(f"These are the last {len(rows):,} of {total:,}; --last N shows more.")
+    else:
+        print_err(f"{plural(total, 'match', 'matches')}, each with its bots in finishing order.")
+
+
+def _summary_line(row: "api.MatchRow") -> str:
+    places = [
+        f"{seat.rank}. {seat.bot}"
+        + (f"@{seat.version}" if seat.version > 1 else "")
+        + (f" ({seat.fault})" if seat.fault else "")
+        for seat in sorted(row.seats, key=lambda seat: seat.rank)
+    ]
+    return "  ".join([row.id, *places, *([] if row.rated else ["(unrated)"])])
+
+
+def _print_faults(arena: api.TerminalArena, row: "api.MatchRow") -> None:
+    try:
+        record = arena.replay(row.id)
+    except NotInstalled as error:
+        print_out(f"    {error}")
+        return
+    for number in row.detail:
+        if fault := describe_fault(record, number):
+            seat = row.seats[number]
+            print_out(f"    {seat.bot}: {fault.splitlines()[0]}")
+            if cause := error_line(fault):
+                print_out(f"    {cause}")
+            needs_code = [] if seat.version else ["PATH_TO_THE_BOT"]
+            print_out("    " + arena.command_line("debug", row.id, "--seat", number, *needs_code))
