@@ -1,5 +1,6 @@
 import fcntl
 import gc
+import json
 import os
 import shutil
 import signal
@@ -63,18 +64,24 @@ def arena(bare, _new_home):
 
 
 @pytest.fixture(scope="session")
-def _played_home(tmp_path_factory):
-    """Played once, by whichever of the parallel processes needs it first."""
+def first_tournament(tmp_path_factory):
+    """Its home, stdout and stderr. Whichever of the parallel processes needs it first plays it."""
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
-    home = shared / "played-home"
+    home, output = shared / "played-home", shared / "played-home.json"
     with (shared / "played-home.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not home.exists():
             arena = Command(tmp_path_factory.mktemp("played"))
-            arena.run(*PLAYED, "--workers", 1)
+            done = arena.run(*PLAYED, "--workers", 1)
+            output.write_text(json.dumps([done.stdout, done.stderr]))
             arena.home.rename(home)
-    return home
+    return home, *json.loads(output.read_text())
+
+
+@pytest.fixture(scope="session")
+def _played_home(first_tournament):
+    return first_tournament[0]
 
 
 @pytest.fixture

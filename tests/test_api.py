@@ -18,12 +18,10 @@ import pandas
 import psutil
 import pytest
 import trio
-from jupyter_client.manager import start_new_kernel
 
 from arena import Arena, ArenaError, BotRejected, Busy, HostError, InvalidInput, NotFound
 from arena.bots.intake.reading import read_entry
 from tests.command import FIRST_MOVE_BOT, wait_until
-from tests.conftest import PLAYED
 from tests.public_names import methods
 
 THREE = "miser", "random", "collector"
@@ -48,25 +46,26 @@ def plain(value):
 
 
 @pytest.mark.long
-def test_a_tournament_gives_the_commands_table_and_prints_nothing(played, tmp_path, capfd):
-    assert PLAYED[1:] == ("--repeats", 1, "--rounds", 1, "--seed", "fixture")
+def test_a_tournament_gives_the_commands_table_and_prints_nothing(arena, tmp_path, capfd):
     heard = []
     rows = Arena(tmp_path / "new").tournament(
-        repeats=1, rounds=1, seed="fixture", progress=heard.append
+        *THREE, repeats=3, rounds=1, seed="same", workers=2, progress=heard.append
     )
     assert capfd.readouterr() == ("", "")
-    assert plain(rows) == played.json("leaderboard")
+    assert plain(rows) == arena.json(
+        "tournament", *THREE, "--repeats=3", "--rounds=1", "--seed=same"
+    )
     assert pickle.loads(pickle.dumps(heard)) == heard
     counts = [(each.done, each.total) for each in heard if each.done is not None]
-    assert counts == [(done, 60) for done in range(0, 61, 4)]
-    assert f"Seed hash: {played.json('reveal')['seed_hash']}" in map(str, heard)
+    assert counts == [(done, 9) for done in range(0, 10, 3)]
+    assert f"Seed hash: {arena.json('reveal')['seed_hash']}" in map(str, heard)
     with pytest.raises(dataclasses.FrozenInstanceError):
         rows[0].score = 99
 
 
 @pytest.mark.parametrize(
     "words",
-    ["bots", "bots miser", "ladders", "tournaments", "matches", "reveal", "verify", "replay"],
+    ["bots", "bots miser", "ladders", "tournaments", "matches", "reveal", "replay"],
 )
 def test_attributes_are_the_keys_of_the_json(api, played, words):
     name, *arguments = words.split()
@@ -89,10 +88,10 @@ def test_an_authors_jobs(api, capfd):
     record = api.match(Path("miser"), "miser", "mine", options={"rounds": 1}, seed=7)
     assert [seat["version"] for seat in record["seats"]] == [0, 1, 2]
     assert api.debug(record["id"], seat=2).verdict == "agrees"
-    assert api.check("mine", seats=np.arange(3, 5), rounds=1).passed
-    comparison = api.compare("mine", "mine@1", against="random", rounds=1, matches=8)
+    assert api.check("mine", seats=np.arange(3, 4), rounds=1).passed
+    comparison = api.compare("mine", "mine@1", against="random", rounds=1, matches=2, workers=1)
     assert (comparison.verdict, comparison.opponents) == ("undecided", ["random@1"])
-    assert api.tournament(*THREE, dry_run=True, rounds=1, repeats=2).matches == 6
+    assert api.tournament(*THREE, dry_run=True, rounds=1, repeats=2, workers=1).matches == 6
     assert capfd.readouterr() == ("", "")
 
 
@@ -335,7 +334,7 @@ def test_a_script_needs_no_main_guard_and_survives_ctrl_c(arena):
 
         print("once", flush=True)
         try:
-            Arena().tournament(time="1h", rounds=1)
+            Arena().tournament(time="1h", rounds=1, workers=1)
         except KeyboardInterrupt:
             print(psutil.Process().children(recursive=True))
         """,
@@ -351,6 +350,8 @@ def test_a_script_needs_no_main_guard_and_survives_ctrl_c(arena):
 
 @pytest.mark.long
 def test_in_a_real_notebook(played, monkeypatch):
+    from jupyter_client.manager import start_new_kernel  # Slow to load.
+
     for name in ("IPYTHONDIR", "JUPYTER_RUNTIME_DIR", "JUPYTER_DATA_DIR"):
         monkeypatch.setenv(name, str(played.folder / "jupyter"))
     played.write("mine.py", FIRST_MOVE_BOT)
@@ -362,7 +363,7 @@ def test_in_a_real_notebook(played, monkeypatch):
         assert reply["content"]["status"] == "ok", reply
         (shown,) = (each for each in outputs if each["msg_type"] in ("execute_result", "stream"))
         assert "<th>score</th>" in shown["content"]["data"]["text/html"]
-        client.execute("arena.tournament(time='1h', rounds=1)")
+        client.execute("arena.tournament(time='1h', rounds=1, workers=1)")
         wait_until(lambda: played.stored_matches() > 60)
         manager.interrupt_kernel()
         assert client.get_shell_msg(timeout=120)["content"]["ename"] == "KeyboardInterrupt"

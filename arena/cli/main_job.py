@@ -49,7 +49,7 @@ def tournament(call: Call, json: Json = False) -> None:
     try:
         result = call.run(_LiveTable().draw)
     except HostError as error:
-        if (rest := getattr(error, "_leaderboard", None)) is not None:
+        if (rest := getattr(error, "leaderboard", None)) is not None:
             show(rest)
         raise
     if "dry_run" in call.flags:

@@ -5,7 +5,8 @@ from tests.command import FIRST_MOVE_BOT, wait_until
 
 def test_the_verdict_follows_the_stronger_bot_and_nothing_is_rated(played):
     before = played.json("leaderboard")
-    result = played.json("compare", "card_counter", "random", "--rounds", 1, "--seed", 1)
+    words = "card_counter", "random", "--rounds", 1, "--seed", 1, "--fast"
+    result = played.json("compare", *words)
     strongest = [f"{row['bot']}@1" for row in before if row["bot"] != "card_counter"][:2]
     assert result["verdict"] == "better" and result["opponents"] == ["random@1", *strongest]
     assert 0 < result["interval"][0] < result["difference"] < result["interval"][1]
@@ -14,7 +15,8 @@ def test_the_verdict_follows_the_stronger_bot_and_nothing_is_rated(played):
 
 @pytest.mark.long
 def test_a_copy_meets_exactly_the_same_luck(bare):
-    words = "compare", "sample:random", "random", "--rounds", 1, "--seats", 3
+    bare.write("mine.py"), bare.write("copy.py", FIRST_MOVE_BOT + "# A copy.")
+    words = "compare", "mine.py", "copy.py", "--rounds", 1, "--seats", 3, "--fast"
     result = bare.json(*words, "--against", "random", "miser", "--margin", 0.6)
     assert (result["verdict"], result["difference"]) == ("same", 0)
     assert result["opponents"] == ["random@1", "miser@1"] and not bare.home.exists()
@@ -23,9 +25,9 @@ def test_a_copy_meets_exactly_the_same_luck(bare):
 @pytest.mark.long
 def test_a_spent_budget_is_undecided_and_a_fault_can_be_replayed(arena):
     arena.write("new.py", FIRST_MOVE_BOT.replace("legal[0]", "legal[99]"))
-    shown = arena.run("compare", "new.py", "miser", "--rounds", 1, "--matches", 16).stdout
-    assert shown.startswith("undecided") and "Faults: new 8, miser@1 0, opponents 0" in shown
-    assert "Margin: 0.1" in shown and "16 of 16 matches" in shown and "Opponents: miser@1" in shown
+    shown = arena.run("compare", "new.py", "miser", "--rounds", 1, "--matches", 4).stdout
+    assert shown.startswith("undecided") and "Faults: new 2, miser@1 0, opponents 0" in shown
+    assert "Margin: 0.1" in shown and "4 of 4 matches" in shown and "Opponents: miser@1" in shown
     record = arena.json("replay", shown.split()[-1])
     faults = [(seat["bot"], seat["fault"]["kind"]) for seat in record["seats"] if seat["fault"]]
     assert faults == [("new", "crash")] and arena.json("verify")["ok"]
@@ -41,12 +43,11 @@ def test_two_variants_of_one_file_meet(arena):
     records = [arena.json("replay", row["id"]) for row in arena.json("matches")]
     seen = [seat["params"] for each in records for seat in each["seats"] if seat["bot"] == "mine"]
     assert seen == [{"at": 0}, {"at": -1, "typo": 1}]
-    assert "--old-param takes KEY=VALUE" in arena.refused(*words, "--old-param", "at", status=2)
 
 
 @pytest.mark.long
 def test_a_killed_comparison_resumes(arena):
-    words = "compare", "random", "random", "--rounds", 1, "--against", "miser", "--margin", 0
+    words = "compare", "random", "collector", "--rounds", 1, "--against", "miser", "--margin", 0
     with arena.start(*words, "--workers", 1) as process:
         cache = arena.home / "cache"
         wait_until(lambda: any(p.read_text().count("\n") > 3 for p in cache.glob("compare-*")))

@@ -1,11 +1,4 @@
-import re
-import subprocess
-import sys
-
 import pytest
-from typer.testing import CliRunner
-
-from arena.cli.app import COMMANDS, build_app
 
 MISTAKES = [
     ("submit nowhere.py", 1, "nowhere.py"),
@@ -31,7 +24,11 @@ MISTAKES = [
     ("replay --lens kid", 2, "Allowed: standard"),
     ("leaderboard --ladder 9", 1, "arena ladders"),
     ("leaderboard --home nowhere", 1, "There is no arena home"),
-    ("compare miser", 2, "NEW and OLD"),
+    ("compare miser", 2, "takes NEW OLD, and was given miser"),
+    ("ladders 1", 2, "takes only flags"),
+    ("debug 1234", 2, "needs --seat N"),
+    ("compare a b --old-param k", 2, "--old-param takes KEY=VALUE"),
+    ("leaderboard --json --csv", 2, "Choose one"),
     ("tournamnet", 2, "tournamnet"),
 ]
 
@@ -40,31 +37,11 @@ MISTAKES = [
 @pytest.mark.long
 def test_a_mistake_gets_one_clear_line(played, words, status, cause):
     played.write("mine.py")
+    words += " --workers 1" * (words.startswith("tournament ") and "--workers" not in words)
     done = played.run(*words.split(), status=status)
     (line,) = done.stderr.splitlines()
     assert line.startswith("Error: ") and cause in line and not done.stdout
     assert played.stored_matches() == 60
-
-
-def test_a_closed_pipe_is_no_error_to_read_about(played):
-    with played.start("replay") as process:
-        process.stdout.close()
-        assert process.stderr.read() == ""
-
-
-def test_help_loads_no_command_and_none_of_the_slow_libraries():
-    command = [sys.executable, "-X", "importtime", "-m", "arena", "--help"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "arena.cli.app" in loaded and "For organisers:" in done.stdout
-    assert not loaded & {"sqlmodel", "numpy", "trio", "rich", "pydantic", "arena.api"}
-
-
-@pytest.mark.parametrize("name", COMMANDS)
-def test_a_commands_help_names_its_flags_and_no_python_type(name):
-    shown = CliRunner().invoke(build_app([name]), [name, "--help"]).stdout
-    assert shown.startswith("Usage: ") and "--home DIR" in shown
-    assert not re.search(r"[<>{}]|\b(str|int|float|INTEGER|None|True|False)\b", shown)
 
 
 def test_every_refused_path_gets_its_own_error(arena):

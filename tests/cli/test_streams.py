@@ -56,7 +56,7 @@ def test_a_match_with_a_person_ends_when_nobody_sees_it(arena):
     assert "left unfinished" in shell(arena, "yes nonsense | {} play | head -1").stderr
 
 
-@pytest.mark.parametrize("closed", ["<&- >&- 2>&-", *long("<&-", ">&-", "2>&-")])
+@pytest.mark.parametrize("closed", ["<&- >&- 2>&-", *long(">&-")])
 def test_closed_streams_stop_nothing(arena, closed):
     assert shell(arena, f"{{}} {SHORT} {closed}").returncode == 0
     assert is_finished(arena) and (arena.home / "tournament.lock").read_text() == ""

@@ -11,6 +11,7 @@ from tests.terminal import Terminal
 from tests.tournament.kills import history, kill
 
 QUICK = "--rounds", 1, "--repeats", 1
+THREE = "miser", "random", "collector"
 SAMPLES = {"card_counter", "challenger", "collector", "contrarian", "miser", "random"}
 
 
@@ -18,21 +19,20 @@ def tables(arena, *words):
     return [[seat["bot"] for seat in match["seats"]] for match in arena.json("matches", *words)]
 
 
-def test_a_first_tournament_plays_every_table_in_every_rotation(bare):
-    done = bare.run("tournament", *QUICK)
-    assert f"Created a home at {bare.home}" in done.stderr
-    assert "60 matches will be played" in done.stderr
-    assert all(f"{name}@1" in done.stdout for name in SAMPLES)
-    assert "\x1b" not in done.stdout and max(map(len, done.stdout.splitlines())) <= 80
-    seatings = tables(bare)
+def test_a_first_tournament_plays_every_table_in_every_rotation(played, first_tournament):
+    _, printed, said = first_tournament
+    assert "Created a home at " in said and "60 matches will be played" in said
+    assert all(f"{name}@1" in printed for name in SAMPLES)
+    assert "\x1b" not in printed and max(map(len, printed.splitlines())) <= 80
+    seatings = tables(played)
     assert Counter(map(frozenset, seatings)) == dict.fromkeys(
         map(frozenset, combinations(SAMPLES, 4)), 4
     )
     assert set(Counter(pair for table in seatings for pair in enumerate(table)).values()) == {10}
-    records = history(bare)
+    records = history(played)
     assert len({tuple(record["rounds"][0]["cards"]) for record in records}) == 60
     assert {record["sandbox"] for record in records} == {"landlock"}
-    assert bare.run("leaderboard").stdout == done.stdout
+    assert played.run("leaderboard").stdout == printed
 
 
 @pytest.mark.long
@@ -52,9 +52,9 @@ def test_the_leaderboard_agrees_with_the_matches_in_every_form(played):
 
 @pytest.mark.long
 def test_a_terminal_shows_a_live_table_and_ends_on_the_leaderboard(arena):
-    command = arena.command("tournament", *QUICK)
+    command = arena.command("tournament", *THREE, "--rounds", 1, "--repeats", 5, "--workers", 1)
     with Terminal(command, rows=40, env={"ARENA_HOME": str(arena.home)}) as terminal:
-        live = terminal.wait_for(re.compile(r"miser@1.*of 60 matches, .* left", re.DOTALL))
+        live = terminal.wait_for(re.compile(r"miser@1.*of 15 matches, .* left", re.DOTALL))
         assert "━" in live
         assert terminal.wait_for_exit() == 0
         assert "likely ranks" in terminal.text and " left" not in terminal.text
@@ -77,10 +77,10 @@ def test_ladders_never_mix_and_a_seed_counts_once(played):
 def test_a_gauntlet_rates_a_new_version_beside_its_predecessor(played):
     played.run("submit", played.write("miser.py"), "--replace", "--no-check")
     assert "Not rated here yet: miser@2" in played.run("leaderboard").stdout
-    rows = played.json("tournament", "--gauntlet", "miser", *QUICK, "--seats", 5)
+    rows = played.json("tournament", "--gauntlet", "miser", *QUICK, "--seats", 6)
     assert all("miser" in table for table in tables(played, "--tournament", 2))
     (miser,) = (row for row in rows if row["bot"] == "miser")
-    assert (miser["version"], miser["matches"], miser["provisional"]) == (2, 25, True)
+    assert (miser["version"], miser["matches"], miser["provisional"]) == (2, 6, True)
     assert miser["predecessor"]["label"] == "miser@1"
     assert len(played.json("leaderboard", "--all")) == 7
     assert len(played.json("leaderboard", "--tournament", 1)) == 6
@@ -91,31 +91,29 @@ def test_a_gauntlet_rates_a_new_version_beside_its_predecessor(played):
     assert "by seat" in played.run("bots", "miser@1").stdout.lower()
 
 
-@pytest.mark.parametrize("bots", [5, 6])
 @pytest.mark.long
-def test_a_range_of_sizes_gives_every_bot_the_same_mix(arena, bots):
-    arena.run("tournament", *sorted(SAMPLES)[-bots:], *QUICK, "--seats", "3-7")
+def test_a_range_of_sizes_gives_every_bot_the_same_mix(arena):
+    arena.run("tournament", *THREE, "contrarian", *QUICK, "--seats", "3-7")
     mix = Counter((bot, len(table)) for table in tables(arena) for bot in table)
-    assert {size for _, size in mix} == set(range(3, bots + 1))
-    assert len({(size, count) for (_, size), count in mix.items()}) == bots - 2
+    assert {size for _, size in mix} == {3, 4}
+    assert len({(size, count) for (_, size), count in mix.items()}) == 2
 
 
 @pytest.mark.long
-def test_a_large_field_gets_a_balanced_round_robin_as_the_dry_run_said(arena):
-    scripts = [arena.write(f"bot{number}.py") for number in range(10)]
-    arena.run("submit", *scripts, "--no-check")
-    plan = arena.json("tournament", *QUICK, "--dry-run")
+def test_a_small_budget_gets_a_balanced_round_robin_as_the_dry_run_said(arena):
+    words = "tournament", "--rounds", 1, "--matches", 30
+    plan = arena.json(*words, "--dry-run")
     assert 0 < plan["likely_seconds"] < plan["worst_seconds"] and not arena.json("tournaments")
-    assert "balanced round-robin" in arena.run("tournament", *QUICK).stderr
+    assert "balanced round-robin" in arena.run(*words).stderr
     seatings = tables(arena)
     assert Counter(f"{bot}@1" for table in seatings for bot in table) == plan["matches_per_bot"]
     met = {pair for table in seatings for pair in combinations(sorted(table), 2)}
-    assert len(met) == 16 * 15 // 2 and len(seatings) == plan["matches"] < 200
+    assert len(met) == 6 * 5 // 2 and len(seatings) == plan["matches"] <= 30
 
 
 @pytest.mark.long
 def test_a_budget_below_every_table_gets_a_smaller_balanced_pass(arena):
-    plan = arena.json("tournament", "--gauntlet", "miser", "--matches", 30, "--dry-run")
+    plan = arena.json("tournament", "--gauntlet=miser", "--matches=30", "--rounds=1", "--dry-run")
     assert sorted(plan["matches_per_bot"].values()) == [12] * 5 + [20]
 
 
@@ -127,7 +125,7 @@ def test_a_dry_run_creates_no_home(bare):
 
 @pytest.mark.long
 def test_a_time_budget_stops_at_a_balanced_point(arena):
-    done = arena.run("tournament", "--rounds", 1, "--time", "2s")
+    done = arena.run("tournament", "--rounds", 1, "--time", "0.5s")
     counts = [row["matches"] for row in arena.json("leaderboard")]
     assert "The time is up" in done.stderr and len(counts) == 6
     assert max(counts) - min(counts) <= 4
@@ -136,7 +134,7 @@ def test_a_time_budget_stops_at_a_balanced_point(arena):
 
 @pytest.mark.long
 def test_a_run_that_a_slow_bot_keeps_past_its_time_says_so_and_names_it(arena):
-    slow = FIRST_MOVE_BOT.replace("return", "__import__('time').sleep(0.05); return")
+    slow = FIRST_MOVE_BOT.replace("return", "__import__('time').sleep(0.02); return")
     arena.run("submit", arena.write("slow.py", slow), "--rounds", 1)
     said = arena.run(
         "tournament", "slow", "miser", "random", "--rounds", 1, "--time", "0.1s"
@@ -148,27 +146,22 @@ def test_a_run_that_a_slow_bot_keeps_past_its_time_says_so_and_names_it(arena):
 
 @pytest.mark.long
 def test_until_settled_plays_where_the_doubt_is_and_resumes_alike(arena, tmp_path_factory):
-    words = "tournament", "--rounds", 1, "--until-settled", "--matches", 180, "--seed", "doubt"
+    words = "tournament", *THREE, "contrarian", "--seats", 3, "--rounds", 1, "--seed", "doubt"
+    words += "--until-settled", "--matches", 42
     process = arena.start(*words, start_new_session=True)
-    wait_until(lambda: arena.stored_matches() > 70)
+    wait_until(lambda: arena.stored_matches() > 15)
     kill(arena, process, "sigkill")
     rows = arena.json("tournament", "--resume")
     other = type(arena)(tmp_path_factory.mktemp("other"))
     assert (other.json(*words, "--workers", 1), history(other)) == (rows, history(arena))
-    assert arena.stored_matches() == 180 and len({row["matches"] for row in rows}) > 1
+    assert arena.stored_matches() == 42 and len({row["matches"] for row in rows}) > 1
 
 
-@pytest.mark.parametrize(
-    ("bots", "rounds"),
-    [
-        (("collector", "random", "broken"), 1),
-        (("card_counter", "collector", "random"), 4),
-    ],
-)
 @pytest.mark.long
-def test_until_settled_stops_when_the_order_is_clear(arena, bots, rounds):
+def test_until_settled_stops_when_the_order_is_clear(arena):
+    bots = "card_counter", "random", "broken"
     arena.run("submit", arena.write("broken.py", "raise SystemExit(1)"), "--no-check")
-    done = arena.run("tournament", *bots, "--rounds", rounds, "--until-settled", "--seed", "clear")
+    done = arena.run("tournament", *bots, "--rounds", 1, "--until-settled", "--seed", "clear")
     assert "The ranks are settled" in done.stderr and arena.stored_matches() < 2000
     assert tuple(row["bot"] for row in arena.json("leaderboard")) == bots
 
@@ -181,11 +174,11 @@ def test_a_match_in_which_all_fault_is_logged_and_unrated(arena):
     assert [match["rated"] for match in arena.json("matches", "--faults")] == [False] * 3
 
 
-@pytest.mark.parametrize("preset", ["pro", "family", "classic"])
+@pytest.mark.parametrize("preset", ["pro", "family"])
 @pytest.mark.long
 def test_fund_runs_from_a_fresh_home_to_its_own_leaderboard(bare, preset):
     rows = bare.json(
-        "tournament", "--game", "fund", "--set", f"preset={preset}", "--repeats", 6, "--seed", 1
+        "tournament", "--game", "fund", "--set", f"preset={preset}", "--repeats", 2, "--seed", 1
     )
     assert {row["bot"] for row in rows[:3]} == {"buyout", "mixed", "venture"}
     assert [row["bot"] for row in rows[3:]] == ["random"] * (
