@@ -65,5 +65,5 @@ bench: install ## Measure speed beside the peers, which it installs into .venv-b
 
 .venv/.dev: .venv/.installed
 	echo 'Installing the test tools.' >&2
-	$(PIP) -e '.[dev]' >&2
+	$(PIP) --no-compile -e '.[dev]' >&2
 	touch $@

@@ -48,7 +48,7 @@ def new(call: Call) -> None:
     if len(bot.files) == 1:
         print_wrapped(f"Wrote {bot.files[0]}, a {title} bot that works as it is.")
     else:
-        print_wrapped(f"Wrote a {title} bot in {bot.path}/. The file to edit is {bot.source}.")
+        print_wrapped(f"Wrote a {title} bot in {bot.path}/. The file to edit is {bot.to_edit}.")
     print_next_steps(bot.detail)
 
 
@@ -372,7 +372,7 @@ def diff(call: Call) -> None:
         if before != after:
             print_out(f"Params: {before or 'none'} -> {after or 'none'}")
     print_out()
-    if old.snapshot.hash == new.snapshot.hash:
+    if not lines:
         print_out("The files are the same.")
     screen = console()
     coloured = screen.color_system is not None and not screen.no_color
