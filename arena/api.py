@@ -80,10 +80,9 @@ if TYPE_CHECKING:
     from arena.model.history import MatchFilter
     from arena.publish.written import Written
     from arena.tournament.audit import Verification
-    from arena.tournament.bot_details import BotDetails
     from arena.tournament.estimate import Estimate
     from arena.tournament.history import LadderRow, RevealedSeed, TournamentRow
-    from arena.tournament.rankings import Leaderboard
+    from arena.tournament.rankings import BotDetails, Leaderboard
     from arena.tournament.sanctions import Sanction
     from arena.workspace import Workspace
     from arena_protocol.conformance import Report
@@ -387,7 +386,7 @@ class Arena:
 
                 rows = list_bots(space.home.store.bots, game, retired_too=all)
                 return rows if owner is None else bots_of(space.home, rows, owner)
-            from arena.tournament.bot_details import bot_details
+            from arena.tournament.rankings import bot_details
 
             if owner is not None:
                 raise UsageError("Give a bot's name or an owner, not both.")

@@ -13,8 +13,8 @@ from typing import Annotated, Any, ParamSpec, TypeVar, get_args, get_origin, ove
 from annotated_types import Interval
 
 from arena.errors import UsageError
+from arena.model.history import MAX_MATCHES, MAX_REPEATS
 from arena.model.progress import Progress
-from arena.settings import MAX_MATCHES, MAX_REPEATS
 from arena.wording import as_path
 from arena_protocol.options import suggestion
 

@@ -266,7 +266,7 @@ def _stop_in_pdb(pdb: "api.Pdb", lens: str | None) -> None:
 
 
 def _print_case(case: "api.Case", findings: "api.Findings | None", lens: str | None) -> None:
-    from arena_leaderboard.terminal.audience import audience_for
+    from arena_leaderboard.watching import audience_for
 
     audience = audience_for(case.record, lens)
     logged = case.record["seats"][case.seat]
@@ -332,8 +332,8 @@ def _print_findings(case: "api.Case", findings: "api.Findings", audience: Any) -
 
 
 def review(call: Call, lens: Lens = None, json: Json = False) -> None:
-    from arena_leaderboard.terminal.audience import audience_for
     from arena_leaderboard.terminal.review import print_review
+    from arena_leaderboard.watching import audience_for
 
     (match,) = call.words
     record = call.arena.replay(match)
@@ -390,8 +390,8 @@ def checkout(call: Call) -> None:
 
 
 def play(call: Call, lens: Lens = None) -> None:
-    from arena_leaderboard.terminal.audience import audience_for
     from arena_leaderboard.terminal.human import HumanSeat, PlayerLeft
+    from arena_leaderboard.watching import audience_for
 
     seat, names = call.flags.get("seat", 0), list[str]()
 

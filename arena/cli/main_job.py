@@ -21,13 +21,12 @@ from arena.cli.output import (
 )
 from arena.cli.screen import bar, console, print_picture, print_table
 from arena.cli.streams import only_for_a_reader
-from arena.errors import HostError, UsageError
-from arena.model.match import NotInstalled, describe_fault
+from arena.errors import HostError, NotInstalled, UsageError
+from arena.model.match import describe_fault
 from arena.model.params import describe_params
 from arena.model.progress import Progress
 from arena.model.values import Rows
-from arena.tournament.history import NOTHING_PLAYED
-from arena.wording import duration, moment
+from arena.wording import NOTHING_PLAYED, duration, moment
 from arena_protocol.games.base import OBSERVER
 from arena_protocol.text import error_line, plural
 
@@ -114,7 +113,7 @@ def _print_estimate(found: "api.Estimate") -> None:
 def leaderboard(
     call: Call, json: Json = False, csv: Annotated[bool, Help("Print CSV.")] = False
 ) -> None:
-    from arena_leaderboard.export import leaderboard_csv
+    from arena_leaderboard.standings import leaderboard_csv
 
     if json and csv:
         raise UsageError("Choose one of --json and --csv.")

@@ -17,8 +17,7 @@ from arena.cli.output import (
 from arena.cli.screen import print_table
 from arena.errors import HostError
 from arena.model.values import Rows
-from arena.tournament.history import NOTHING_PLAYED
-from arena.wording import gist, moment
+from arena.wording import NOTHING_PLAYED, gist, moment
 from arena_protocol.games import load_game
 from arena_protocol.text import plural
 

@@ -14,7 +14,7 @@ from rich.text import Text
 
 from arena.cli.output import print_err, print_out
 from arena.model.progress import Display, Progress
-from arena_leaderboard.terminal.encodable import Encodable
+from arena_leaderboard.text import Encodable
 from arena_protocol.text import printable
 
 _FIRST_LINE_SECONDS, _LONGEST_SILENCE_SECONDS = 2.0, 300.0

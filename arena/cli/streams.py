@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any, TextIO
 
 from arena.errors import HostError
-from arena.play.descriptors import fill_standard_descriptors
+from arena.play.child import fill_standard_descriptors
 
 
 class ReaderLeft(BaseException):
