@@ -59,33 +59,9 @@ from arena.wording import command_line
 from arena_protocol.record import Record
 
 if TYPE_CHECKING:
-    from arena.bots.listing import BotRow
-    from arena.course.importing.entries import Imported
-    from arena.course.marks.report import ReportDetail
-    from arena.course.owners import UploadRow
-    from arena.lab.check import Check
-    from arena.lab.compare import Comparison
-    from arena.lab.debug import Debugged, Pdb
-    from arena.lab.doctor import Diagnosis
-    from arena.lab.export import Exported
-    from arena.lab.games import GameRow, NewGame
-    from arena.lab.matches import MatchRow, MatchRows
-    from arena.lab.new import Starter
-    from arena.lab.review import Review
-    from arena.lab.submit import Submitted
-    from arena.lab.tune import Tuning
-    from arena.lab.versions import Checkout, Diff
-    from arena.live.invites import Invite
-    from arena.live.sending import Sent
+    from arena import results
     from arena.model.history import MatchFilter
-    from arena.publish.written import Written
-    from arena.tournament.audit import Verification
-    from arena.tournament.estimate import Estimate
-    from arena.tournament.history import LadderRow, RevealedSeed, TournamentRow
-    from arena.tournament.rankings import BotDetails, Leaderboard
-    from arena.tournament.sanctions import Sanction
     from arena.workspace import Workspace
-    from arena_protocol.conformance import Report
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -163,11 +139,13 @@ class Arena:
 
     # An overload says only which result goes with which call.
     @overload
-    def submit(self, path: PathName, /, *, to: str, progress: OnProgress = None) -> "Sent": ...
+    def submit(
+        self, path: PathName, /, *, to: str, progress: OnProgress = None
+    ) -> "results.Sent": ...
     @overload
-    def submit(self, path: Bot, /, **flags: Any) -> "Submitted": ...
+    def submit(self, path: Bot, /, **flags: Any) -> "results.Submitted": ...
     @overload
-    def submit(self, path: Bot, /, *more: Bot, **flags: Any) -> "Rows[Submitted]": ...
+    def submit(self, path: Bot, /, *more: Bot, **flags: Any) -> "Rows[results.Submitted]": ...
     @command("main_job")  # type: ignore[misc]
     def submit(
         self,
@@ -193,7 +171,7 @@ class Arena:
         unsafe_no_sandbox: Unsafe = False,
         settings: Settings = None,
         progress: OnProgress = None,
-    ) -> "Submitted | Rows[Submitted] | Sent":
+    ) -> "results.Submitted | Rows[results.Submitted] | results.Sent":
         """Snapshot a bot, try it out, and enrol it.
 
         Several paths give a list.
@@ -223,11 +201,13 @@ class Arena:
         return rows if more else rows[0]
 
     @overload
-    def tournament(self, *bots: str, dry_run: Literal[True], **flags: Any) -> "Estimate": ...
+    def tournament(
+        self, *bots: str, dry_run: Literal[True], **flags: Any
+    ) -> "results.Estimate": ...
     @overload
     def tournament(
         self, *bots: str, dry_run: Literal[False] = False, **flags: Any
-    ) -> "Leaderboard": ...
+    ) -> "results.Leaderboard": ...
     @command("main_job")  # type: ignore[misc]
     def tournament(
         self,
@@ -262,7 +242,7 @@ class Arena:
         unsafe_no_sandbox: Unsafe = False,
         settings: Settings = None,
         progress: OnProgress = None,
-    ) -> "Leaderboard | Estimate":
+    ) -> "results.Leaderboard | results.Estimate":
         """Play a rated round-robin, and show the leaderboard.
 
         That is of its whole ladder. With `dry_run`, play nothing and return an estimate.
@@ -313,7 +293,7 @@ class Arena:
         ladder: Ladder = None,
         tournament: Tournament = None,
         all: Annotated[bool, Help("Every version of each bot.")] = False,
-    ) -> "Leaderboard":
+    ) -> "results.Leaderboard":
         """Show the ratings."""
         from arena.tournament.rankings import leaderboard
         from arena.tournament.result_set import choose_results
@@ -364,9 +344,9 @@ class Arena:
         return record
 
     @overload
-    def bots(self, /, **flags: Any) -> "Rows[BotRow]": ...
+    def bots(self, /, **flags: Any) -> "Rows[results.BotRow]": ...
     @overload
-    def bots(self, name: str, /, **flags: Any) -> "BotDetails": ...
+    def bots(self, name: str, /, **flags: Any) -> "results.BotDetails": ...
     @command("main_job")  # type: ignore[misc]
     def bots(
         self,
@@ -377,7 +357,7 @@ class Arena:
         ladder: Ladder = None,
         owner: Owner = None,
         all: Annotated[bool, Help("Retired bots too.")] = False,
-    ) -> "Rows[BotRow] | BotDetails":
+    ) -> "Rows[results.BotRow] | results.BotDetails":
         """List the enrolled bots, or show one bot in full."""
         with self._workspace() as space:
             if name is None:
@@ -402,7 +382,7 @@ class Arena:
         game: Game = None,
         tournament: Tournament = None,
         last: Annotated[Count | None, Help("Default: 30, or with --json all.", "N")] = None,
-    ) -> "MatchRows":
+    ) -> "results.MatchRows":
         """List matches, in schedule order."""
         from arena.lab.matches import list_matches
 
@@ -421,7 +401,7 @@ class Arena:
             str | None, Help("Default: by PATH's ending, or python.", "python|js|c")
         ] = None,
         settings: Settings = None,
-    ) -> "Starter":
+    ) -> "results.Starter":
         """Write a small bot that works as it is."""
         from arena.lab.new import new_bot
 
@@ -448,7 +428,7 @@ class Arena:
         unsafe_no_sandbox: Unsafe = False,
         settings: Settings = None,
         progress: OnProgress = None,
-    ) -> "Check":
+    ) -> "results.Check":
         """Rehearse a bot under the real limits, at each table size."""
         from arena.lab.check import USUAL_SEED, check
         from arena.workspace import choose_seed
@@ -497,7 +477,7 @@ class Arena:
         unsafe_no_sandbox: Unsafe = False,
         settings: Settings = None,
         progress: OnProgress = None,
-    ) -> "Comparison":
+    ) -> "results.Comparison":
         """Find out whether a new bot is better than an old one.
 
         After an interruption, the same call goes on where it stopped.
@@ -565,7 +545,7 @@ class Arena:
         unsafe_no_sandbox: Unsafe = False,
         settings: Settings = None,
         progress: OnProgress = None,
-    ) -> "Tuning":
+    ) -> "results.Tuning":
         """Search for the params that make a bot strongest.
 
         `range` is like `{"k": (0.0, 1.0), "rate": (0.01, 10, "log"), "style": ["bold", "safe"]}`.
@@ -648,7 +628,7 @@ class Arena:
         unsafe_no_sandbox: Unsafe = False,
         settings: Settings = None,
         progress: OnProgress = None,
-    ) -> "Exported":
+    ) -> "results.Exported":
         """Write training data, with a row for each decision."""
         from arena.lab.export import Play, Selection, export
 
@@ -669,7 +649,7 @@ class Arena:
         unsafe_no_sandbox: Unsafe = False,
         settings: Settings = None,
         progress: OnProgress = None,
-    ) -> "Debugged":
+    ) -> "results.Debugged":
         """Send a logged seat's messages to a bot, and show what differs."""
         from arena.lab.debug import debug, open_case
 
@@ -692,7 +672,7 @@ class Arena:
         ] = None,
         workers: Workers = None,
         progress: OnProgress = None,
-    ) -> "Review":
+    ) -> "results.Review":
         """Rank a seat's decisions by the places that they cost."""
         from arena.lab.review import review
 
@@ -709,7 +689,7 @@ class Arena:
         /,
         *,
         progress: OnProgress = None,
-    ) -> "Diff":
+    ) -> "results.Diff":
         """Show what changed between two versions."""
         from arena.lab.versions import diff
 
@@ -722,7 +702,7 @@ class Arena:
         bot: Annotated[str, Help("A name or name@version.", "BOT")],
         folder: Annotated[PathName, Help("A new or empty folder.", "DIR")],
         /,
-    ) -> "Checkout":
+    ) -> "results.Checkout":
         """Write a version's files into a folder."""
         from arena.lab.versions import checkout
 
@@ -736,7 +716,7 @@ class Arena:
         unsafe_no_sandbox: Unsafe = False,
         settings: Settings = None,
         progress: OnProgress = None,
-    ) -> "Diagnosis":
+    ) -> "results.Diagnosis":
         """Test whether the sandbox works on this machine."""
         from arena.lab.doctor import diagnose
 
@@ -762,7 +742,7 @@ class Arena:
         unsafe_no_sandbox: Unsafe = False,
         settings: Settings = None,
         progress: OnProgress = None,
-    ) -> "Imported":
+    ) -> "results.Imported":
         """Try out and enrol a class's download, or a folder of uploads.
 
         A refused entry is only a row.
@@ -776,7 +756,7 @@ class Arena:
             )
 
     @command("organisers")
-    def uploads(self, *, owner: Owner = None, game: Game = None) -> "Rows[UploadRow]":
+    def uploads(self, *, owner: Owner = None, game: Game = None) -> "Rows[results.UploadRow]":
         """List the imported uploads, and what became of each."""
         from arena.course.owners import list_uploads
 
@@ -802,7 +782,7 @@ class Arena:
         encoding: Encoding = None,
         settings: Settings = None,
         progress: OnProgress = None,
-    ) -> "Written[ReportDetail]":
+    ) -> "results.Written[results.ReportDetail]":
         """Write the results as CSV, and a private folder for each owner."""
         from arena.course.marks.report import write_report
         from arena.tournament.result_set import published_results
@@ -825,7 +805,7 @@ class Arena:
         ladder: Ladder = None,
         title: Annotated[str | None, Help("The heading of every page.", "TEXT")] = None,
         progress: OnProgress = None,
-    ) -> "Written[int]":
+    ) -> "results.Written[int]":
         """Write a public web site, with the ranking and replays."""
         from arena.publish.site import check_title, publish_site
         from arena.tournament.result_set import published_results
@@ -854,7 +834,7 @@ class Arena:
         organiser: Annotated[bool, Help("Make your own link, to the status page.")] = False,
         settings: Settings = None,
         progress: OnProgress = None,
-    ) -> "Rows[Invite]":
+    ) -> "Rows[results.Invite]":
         """Make a private link to the live contest for each entrant."""
         from arena.live.invites import invite
 
@@ -893,7 +873,7 @@ class Arena:
         /,
         *more: str,
         game: Annotated[Game, Help("From this game only.", "GAME")] = None,
-    ) -> "Rows[BotRow]":
+    ) -> "Rows[results.BotRow]":
         """Leave a bot out of later tournaments, and keep its history."""
         from arena.bots.listing import retire
 
@@ -910,7 +890,7 @@ class Arena:
         tournament: Tournaments = (),
         settings: Settings = None,
         progress: OnProgress = None,
-    ) -> "Sanction":
+    ) -> "results.Sanction":
         """Drop a bot's tables from the ratings."""
         from arena.tournament.sanctions import disqualify
 
@@ -925,7 +905,7 @@ class Arena:
         *,
         tournament: Tournaments = (),
         settings: Settings = None,
-    ) -> "Sanction":
+    ) -> "results.Sanction":
         """Undo a disqualification."""
         from arena.tournament.sanctions import reinstate
 
@@ -933,7 +913,7 @@ class Arena:
             return reinstate(space, bot, listed(tournament))
 
     @command("organisers")
-    def tournaments(self) -> "Rows[TournamentRow]":
+    def tournaments(self) -> "Rows[results.TournamentRow]":
         """List the tournaments."""
         from arena.tournament.history import list_tournaments
 
@@ -941,7 +921,7 @@ class Arena:
             return list_tournaments(space.home)
 
     @command("organisers")
-    def ladders(self) -> "Rows[LadderRow]":
+    def ladders(self) -> "Rows[results.LadderRow]":
         """List the ladders: each set of rules has its own ratings."""
         from arena.tournament.history import list_ladders
 
@@ -949,7 +929,7 @@ class Arena:
             return list_ladders(space.home)
 
     @command("organisers")
-    def verify(self, *, progress: OnProgress = None) -> "Verification":
+    def verify(self, *, progress: OnProgress = None) -> "results.Verification":
         """Audit every match, snapshot and rating in the home."""
         from arena.tournament.audit import verify
 
@@ -963,7 +943,7 @@ class Arena:
         /,
         *,
         abandon: Annotated[bool, Help("End an unfinished tournament for good first.")] = False,
-    ) -> "RevealedSeed":
+    ) -> "results.RevealedSeed":
         """Print a finished tournament's secret seed."""
         from arena.tournament.history import reveal
 
@@ -971,7 +951,7 @@ class Arena:
             return reveal(space.home, tournament, abandon=abandon)
 
     @command("game_authors")
-    def games(self, *, progress: OnProgress = None) -> "Rows[GameRow]":
+    def games(self, *, progress: OnProgress = None) -> "Rows[results.GameRow]":
         """List the installed games.
 
         One that cannot be loaded is left out, with a remark.
@@ -984,7 +964,7 @@ class Arena:
     @command("game_authors")
     def games_new(
         self, path: Annotated[PathName, Help("A folder. Its name becomes the game's.", "PATH")], /
-    ) -> "NewGame":
+    ) -> "results.NewGame":
         """Write a small game that works as it is."""
         from arena.lab.games import new_game
 
@@ -1003,7 +983,7 @@ class Arena:
         options: Annotated[
             Options | None, Help("Hold an option at one value.", "KEY=VALUE", "--set")
         ] = None,
-    ) -> "Report":
+    ) -> "results.Report":
         """Test a game's rules by random play."""
         from arena.lab.games import check_game
 
@@ -1020,7 +1000,7 @@ class TerminalArena(Arena):
 
     def stream_matches(
         self, last: int | None = None, **flags: Any
-    ) -> Generator["MatchRow", None, None]:
+    ) -> Generator["results.MatchRow", None, None]:
         from arena.lab.matches import match_rows
 
         with self._workspace() as space:
@@ -1036,12 +1016,12 @@ class TerminalArena(Arena):
         move: int | None,
         params: Param = None,
         **sandbox: Any,
-    ) -> "Pdb":
+    ) -> "results.Pdb":
         from arena.lab.debug import open_case, prepare_pdb
 
         with self._workspace(**sandbox) as space:
             return prepare_pdb(
-                space, open_case(space, word(match), seat, word(bot), params or {}), move
+                space, open_case(space, word(match), seat, word(bot), dict(params or {})), move
             )
 
     @command("authors")

@@ -1,4 +1,4 @@
-"""How a command is declared: as one annotated method, which the API checks and the command reads."""
+"""How a command is declared: one annotated method, which the API checks and the command reads."""
 
 import inspect
 import os

@@ -1,6 +1,5 @@
 """Lists every public name, one to a line: python -m tests.public_names"""
 
-import ast
 import inspect
 import typing
 from collections import defaultdict
@@ -10,7 +9,7 @@ from importlib import import_module
 import typer
 
 import arena
-from arena import api
+from arena import api, results
 from arena.cli.app import build_app
 from arena_leaderboard.games import Audience, Drawing, Stage
 from arena_protocol import End, Start, Turn
@@ -30,14 +29,6 @@ def flags_by_command():
 
 def methods():
     return {name: method for name, method in vars(arena.Arena).items() if not name.startswith("_")}
-
-
-def result_types():
-    """The API imports them for type checkers alone."""
-    (block,) = (each for each in ast.parse(inspect.getsource(api)).body if isinstance(each, ast.If))
-    names = dict(vars(api))
-    exec(compile(ast.Module(block.body, []), "", "exec"), names)
-    return names
 
 
 def attributes(hint):
@@ -78,7 +69,7 @@ def public_names():
     for module in map(import_module, ("arena", "arena_protocol", *for_games, *GAME_MODULES)):
         yield from (f"{module.__name__}.{name}" for name in module.__all__)
     yield from (f"arena.Progress.{name}" for name in attributes(arena.Progress))
-    types = result_types()
+    types = vars(api) | {"results": results}
     for name, method in methods().items():
         yield f"Arena.{name}"
         for each in list(inspect.signature(method).parameters.values())[1:]:

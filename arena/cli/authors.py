@@ -1,11 +1,10 @@
 """What the commands for bot authors print."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from rich.console import Console, RenderableType
 from rich.style import Style
 
-from arena import api
 from arena.arguments import Help, Index, Lens
 from arena.cli.call import Call, Json, or_json
 from arena.cli.output import (
@@ -29,6 +28,9 @@ from arena_protocol.games import load_game
 from arena_protocol.record import Player, Record, seat_label
 from arena_protocol.text import plural, printable
 
+if TYPE_CHECKING:
+    from arena import results
+
 _CHECK_HEADINGS = ("result", ">moves", ">mean move", ">worst move", ">bank used", ">start-up")
 _LISTED_MOVES = 8
 _DIFF_STYLES = {"file": "bold", "hunk": "cyan", "added": "green", "removed": "red", "context": ""}
@@ -43,7 +45,7 @@ _TUNING_ADVICE = {
 
 
 def new(call: Call) -> None:
-    bot: api.Starter = call.run()
+    bot: results.Starter = call.run()
     title = load_game(bot.game).title
     if len(bot.files) == 1:
         print_wrapped(f"Wrote {bot.files[0]}, a {title} bot that works as it is.")
@@ -53,7 +55,7 @@ def new(call: Call) -> None:
 
 
 @or_json
-def check(result: "api.Check") -> None:
+def check(result: "results.Check") -> None:
     config, limits = result.detail, result.limits
     print_wrapped(f"Checked {result.bot} at {config.game.title} ({config.describe()}).")
     print_out()
@@ -88,7 +90,7 @@ def check(result: "api.Check") -> None:
         print_indented("\n".join(result.reproduce))
 
 
-def _cells(table: "api.Usage") -> tuple[object, ...]:
+def _cells(table: "results.Usage") -> tuple[object, ...]:
     return (
         table.fault.kind if table.fault else "pass",
         table.moves,
@@ -100,7 +102,7 @@ def _cells(table: "api.Usage") -> tuple[object, ...]:
 
 
 def compare(call: Call, json: Json = False) -> None:
-    result: api.Comparison = call.run(_draw_test)
+    result: results.Comparison = call.run(_draw_test)
     if json:
         print_json(result)
     elif not result.matches:
@@ -121,7 +123,7 @@ def _draw_test(progress: Progress, detail: Any, screen: Console) -> RenderableTy
     return comparison_view(test, new=new, old=old, width=screen.width)
 
 
-def _print_comparison(call: Call, result: "api.Comparison") -> None:
+def _print_comparison(call: Call, result: "results.Comparison") -> None:
     from arena_leaderboard.terminal.comparison import comparison_view
 
     new, old, places, faults = result.new, result.old, result.mean_place, result.faults
@@ -145,7 +147,7 @@ def _print_comparison(call: Call, result: "api.Comparison") -> None:
 
 
 def tune(call: Call, json: Json = False) -> None:
-    result: api.Tuning = call.run(_draw_test)
+    result: results.Tuning = call.run(_draw_test)
     if json:
         print_json(result)
         return
@@ -209,7 +211,7 @@ def _label(seat: Player) -> str:
 
 
 @or_json
-def export(result: "api.Exported") -> None:
+def export(result: "results.Exported") -> None:
     rows, matches = plural(result.rows, "row"), plural(result.matches, "match", "matches")
     seed = f" Seed: {result.seed}" if result.seed else ""
     print_out(f"Wrote {result.file}: {rows} from {matches}.{seed}")
@@ -235,7 +237,7 @@ def debug(
             raise UsageError("--pdb and --move talk to you, so they take no --json.")
         _stop_in_pdb(call.run(method=call.arena.prepare_pdb, move=move), lens)
         return
-    result: api.Debugged = call.run()
+    result: results.Debugged = call.run()
     case, findings = result.detail
     if json:
         print_json(result)
@@ -249,7 +251,7 @@ def debug(
         print_indented(call.arena.command_line(*again))
 
 
-def _stop_in_pdb(pdb: "api.Pdb", lens: str | None) -> None:
+def _stop_in_pdb(pdb: "results.Pdb", lens: str | None) -> None:
     _print_case(pdb.case, pdb.findings, lens)
     if not pdb.stops:
         print_out("So --pdb has nowhere to stop. --move K stops at a move of your choice.")
@@ -265,7 +267,9 @@ def _stop_in_pdb(pdb: "api.Pdb", lens: str | None) -> None:
     pdb.start()
 
 
-def _print_case(case: "api.Case", findings: "api.Findings | None", lens: str | None) -> None:
+def _print_case(
+    case: "results.Case", findings: "results.Findings | None", lens: str | None
+) -> None:
     from arena_leaderboard.watching import audience_for
 
     audience = audience_for(case.record, lens)
@@ -280,7 +284,7 @@ def _print_case(case: "api.Case", findings: "api.Findings | None", lens: str | N
         _print_findings(case, findings, audience)
 
 
-def _print_findings(case: "api.Case", findings: "api.Findings", audience: Any) -> None:
+def _print_findings(case: "results.Case", findings: "results.Findings", audience: Any) -> None:
     from arena_leaderboard.games import load_drawing
 
     drawing, exchanges = load_drawing(case.record["game"]), case.exchanges
@@ -291,7 +295,7 @@ def _print_findings(case: "api.Case", findings: "api.Findings", audience: Any) -
             print_picture(drawing.table(view, audience))
         print_out()
 
-    def print_choice(heading: str, choice: "api.Choice", move: int) -> None:
+    def print_choice(heading: str, choice: "results.Choice", move: int) -> None:
         view = exchanges[move].message["view"]
         print_wrapped(f"{heading:7} {drawing.describe(choice.action, view, audience)}")
         for label, text in (("note", choice.note), ("stderr", choice.stderr)):
@@ -341,7 +345,7 @@ def review(call: Call, lens: Lens = None, json: Json = False) -> None:
     if "seat" not in call.flags:
         seats = ", ".join(f"{seat} is {name}" for seat, name in enumerate(audience.names))
         raise UsageError(f"review needs --seat N: whose decisions to review. Here {seats}.")
-    result: api.Review = call.run()
+    result: results.Review = call.run()
     if json:
         print_json_list(result)
         return
@@ -360,7 +364,7 @@ def review(call: Call, lens: Lens = None, json: Json = False) -> None:
 
 
 def diff(call: Call) -> None:
-    result: api.Diff = call.run()
+    result: results.Diff = call.run()
     old, new, lines = result.detail
     width = max(len(old.label), len(new.label))
     for side in (old, new):
@@ -382,7 +386,7 @@ def diff(call: Call) -> None:
 
 
 def checkout(call: Call) -> None:
-    copy: api.Checkout = call.run()
+    copy: results.Checkout = call.run()
     files = plural(len(copy.files), "file")
     print_wrapped(f"Wrote {copy.bot}@{copy.version} to {call.words[1]} ({files}).")
     print_out("To enrol it as your own:" if copy.detail else "To make it current again:")

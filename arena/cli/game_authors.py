@@ -1,6 +1,7 @@
 """What the commands for game authors print."""
 
-from arena import api
+from typing import TYPE_CHECKING
+
 from arena.cli.call import Call, or_json
 from arena.cli.output import (
     print_indented,
@@ -11,9 +12,12 @@ from arena.cli.output import (
 from arena.model.values import Rows
 from arena_protocol.text import plural, printable
 
+if TYPE_CHECKING:
+    from arena import results
+
 
 @or_json
-def games(rows: "Rows[api.GameRow]") -> None:
+def games(rows: "Rows[results.GameRow]") -> None:
     width = max(len(row.name) for row in rows)
     print_out(f"{'Game':{width}}  Seats  Rules  Title")
     for row in rows:
@@ -24,12 +28,12 @@ def games(rows: "Rows[api.GameRow]") -> None:
 
 
 def games_new(call: Call) -> None:
-    game: api.NewGame = call.run()
+    game: results.NewGame = call.run()
     print_wrapped(f"Wrote the game {game.game}. Its rules are in {game.files[0]}.")
     print_next_steps(game.detail)
 
 
 @or_json
-def games_check(report: "api.Report") -> None:
+def games_check(report: "results.Report") -> None:
     print_out(f"Checked {report.game} in {plural(report.matches, 'match', 'matches')}.")
     print_indented(str(report))

@@ -5,11 +5,11 @@ import sys
 import warnings
 from collections import Counter
 from contextlib import closing
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from rich.console import Console, Group, RenderableType
 
-from arena import api
+from arena.api import TerminalArena
 from arena.arguments import Help
 from arena.cli.call import Call, Json
 from arena.cli.output import (
@@ -29,6 +29,9 @@ from arena.model.values import Rows
 from arena.wording import NOTHING_PLAYED, duration, moment
 from arena_protocol.games.base import OBSERVER
 from arena_protocol.text import error_line, plural
+
+if TYPE_CHECKING:
+    from arena import results
 
 _LISTED_MATCHES = 30
 
@@ -67,7 +70,7 @@ class _LiveTable:
         self._ratings = RunningRatings()
         self._matches, self._wins, self._draws = Counter[int](), Counter[int](), Counter[int]()
 
-    def draw(self, progress: Progress, step: "api.Step", screen: Console) -> RenderableType:
+    def draw(self, progress: Progress, step: "results.Step", screen: Console) -> RenderableType:
         from arena_leaderboard.terminal.leaderboard import RunningRow, running_table
 
         for spec, result in step.rated:
@@ -90,7 +93,7 @@ class _LiveTable:
         return Group("", table, "", bar(progress, step.share, screen))
 
 
-def _print_estimate(found: "api.Estimate") -> None:
+def _print_estimate(found: "results.Estimate") -> None:
     detail = found.detail
     for line in (*detail.plan, ""):
         print_out(line)
@@ -117,7 +120,7 @@ def leaderboard(
 
     if json and csv:
         raise UsageError("Choose one of --json and --csv.")
-    rows: api.Leaderboard = call.run()
+    rows: results.Leaderboard = call.run()
     if json:
         print_json(rows)
     elif csv:
@@ -128,7 +131,7 @@ def leaderboard(
             print_wrapped(note)
 
 
-def _print_leaderboard(rows: "api.Leaderboard") -> None:
+def _print_leaderboard(rows: "results.Leaderboard") -> None:
     from arena_leaderboard.terminal.leaderboard import leaderboard_table
 
     detail = rows.detail
@@ -190,8 +193,8 @@ def bots(call: Call, json: Json = False) -> None:
             print_out(f"--all also lists {plural(hidden, 'retired bot')}.")
 
 
-def _print_bots(rows: "Rows[api.BotRow]") -> None:
-    def notes(row: "api.BotRow") -> str:
+def _print_bots(rows: "Rows[results.BotRow]") -> None:
+    def notes(row: "results.BotRow") -> str:
         marks = [mark for mark in ("sample", "retired", "disqualified") if getattr(row, mark)]
         return ", ".join(filter(None, [*marks, describe_params(row.params), row.message]))
 
@@ -201,7 +204,7 @@ def _print_bots(rows: "Rows[api.BotRow]") -> None:
     )
 
 
-def _print_bot(bot: "api.BotDetails") -> None:
+def _print_bot(bot: "results.BotDetails") -> None:
     from arena_leaderboard.terminal.profile import profile_view
 
     print_table(
@@ -232,7 +235,7 @@ def matches(call: Call, json: Json = False) -> None:
             print_json_list(stream)
         return
     call.flags.setdefault("last", _LISTED_MATCHES)
-    rows: api.MatchRows = call.run()
+    rows: results.MatchRows = call.run()
     total, only_faults = rows.detail, "faults" in call.flags
     for row in rows:
         print_out(_summary_line(row))
@@ -246,7 +249,7 @@ def matches(call: Call, json: Json = False) -> None:
         print_err(f"{plural(total, 'match', 'matches')}, each with its bots in finishing order.")
 
 
-def _summary_line(row: "api.MatchRow") -> str:
+def _summary_line(row: "results.MatchRow") -> str:
     places = [
         f"{seat.rank}. {seat.bot}"
         + (f"@{seat.version}" if seat.version > 1 else "")
@@ -256,7 +259,7 @@ def _summary_line(row: "api.MatchRow") -> str:
     return "  ".join([row.id, *places, *([] if row.rated else ["(unrated)"])])
 
 
-def _print_faults(arena: api.TerminalArena, row: "api.MatchRow") -> None:
+def _print_faults(arena: TerminalArena, row: "results.MatchRow") -> None:
     try:
         record = arena.replay(row.id)
     except NotInstalled as error:

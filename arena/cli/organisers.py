@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from arena import api
 from arena.cli.call import Call, Json, or_json
 from arena.cli.output import (
     fitted,
@@ -21,12 +20,15 @@ from arena.wording import NOTHING_PLAYED, gist, moment
 from arena_protocol.games import load_game
 from arena_protocol.text import plural
 
+if TYPE_CHECKING:
+    from arena import results
+
 _TAKEN = ("new", "updated", "restored")
 _SHOWN_PROBLEMS = 50
 
 
 @or_json
-def doctor(found: "api.Diagnosis") -> None:
+def doctor(found: "results.Diagnosis") -> None:
     print_out(f"Sandbox: {found.sandbox}")
     print_out(f"Bots' Python: {found.python}")
     print_out(f"Other runtimes: {', '.join(found.runtimes) or 'none'}")
@@ -38,14 +40,14 @@ def doctor(found: "api.Diagnosis") -> None:
 
 
 def import_(call: Call, json: Json = False) -> None:
-    result: api.Imported = call.run()
+    result: results.Imported = call.run()
     (print_json if json else _print_import)(result)
     if count := sum(row.status == "untried" for row in result.entries):
         entries = plural(count, "entry", "entries")
         raise HostError(f"This machine failed on {entries}. Fix that, then import again.")
 
 
-def _print_import(result: "api.Imported") -> None:
+def _print_import(result: "results.Imported") -> None:
     rows, detail = result.entries, result.detail
     _print_taken(rows)
     _print_list("Refused:", [_refusal(row) for row in rows if row.status == "refused"])
@@ -68,7 +70,7 @@ def _print_import(result: "api.Imported") -> None:
         print_out(f"Next: {line}")
 
 
-def _print_taken(rows: Sequence["api.EntryRow"]) -> None:
+def _print_taken(rows: Sequence["results.EntryRow"]) -> None:
     if taken := [(row, row.detail) for row in rows if row.status in _TAKEN and row.detail]:
         table = {
             "entry": [row.entry or "" for row, _ in taken],
@@ -85,11 +87,11 @@ def _print_columns(table: dict[str, list[str]]) -> None:
     print_out()
 
 
-def _who(row: "api.EntryRow") -> str:
+def _who(row: "results.EntryRow") -> str:
     return f"{row.entry} ({row.owner})" if row.entry and row.owner else row.entry or row.owner or ""
 
 
-def _refusal(row: "api.EntryRow") -> str:
+def _refusal(row: "results.EntryRow") -> str:
     version, reason = row.detail, gist(row.reason or "").rstrip(".")
     stays = f" {version.label} plays on." if version and not version.disqualified else ""
     if row.entry and reason.startswith(f"{row.entry} is "):
@@ -97,7 +99,7 @@ def _refusal(row: "api.EntryRow") -> str:
     return f"{_who(row)}: {reason}.{stays}"
 
 
-def _describe_similar(lead: "api.SimilarBots", owners: dict[str, str | None]) -> str:
+def _describe_similar(lead: "results.SimilarBots", owners: dict[str, str | None]) -> str:
     bots = [f"{bot} ({owners[bot]})" if owners.get(bot) else bot for bot in lead.bots]
     bots += [f"the sample {name}" for name in lead.samples]
     what = f"choices in all {lead.decisions:,} decisions" if lead.decisions else "code"
@@ -113,7 +115,7 @@ def _print_list(heading: str, items: Sequence[str]) -> None:
 
 
 @or_json
-def uploads(rows: "Rows[api.UploadRow]") -> None:
+def uploads(rows: "Rows[results.UploadRow]") -> None:
     if not rows:
         print_out("No uploads have been imported.")
         return
@@ -137,7 +139,7 @@ def uploads(rows: "Rows[api.UploadRow]") -> None:
 
 
 def report(call: Call) -> None:
-    written: api.Written[api.ReportDetail] = call.run()
+    written: results.Written[results.ReportDetail] = call.run()
     _print_what_counts(written)
     for sentence in written.detail.summary:
         print_wrapped(sentence)
@@ -149,20 +151,20 @@ def report(call: Call) -> None:
 
 
 def site(call: Call) -> None:
-    written: api.Written[int] = call.run()
+    written: results.Written[int] = call.run()
     _print_what_counts(written)
     print_out(f"Wrote a site of {plural(written.detail, 'bot')}. All of it may be published.")
     print_out(f"Open {written.folder / 'index.html'}")
 
 
-def _print_what_counts(written: "api.Written[Any]") -> None:
+def _print_what_counts(written: "results.Written[Any]") -> None:
     for warning in written.warnings:
         print_err(fitted(f"Warning: {warning}"), multiline=True)
     print_wrapped(written.description)
 
 
 def invite(call: Call, json: Json = False) -> None:
-    invites: Rows[api.Invite] = call.run()
+    invites: Rows[results.Invite] = call.run()
     if json:
         print_json(invites)
     elif not invites:
@@ -185,7 +187,7 @@ def retire(call: Call) -> None:
 
 
 def disqualify(call: Call) -> None:
-    done: api.Sanction = call.run()
+    done: results.Sanction = call.run()
     if done.changed:
         undo = call.arena.command_line("reinstate", done.bot)
         print_out(f"Disqualified {done.bot}. To undo it: {undo}")
@@ -196,12 +198,12 @@ def disqualify(call: Call) -> None:
 
 
 def reinstate(call: Call) -> None:
-    done: api.Sanction = call.run()
+    done: results.Sanction = call.run()
     print_out(f"Reinstated {done.bot}." if done.changed else f"{done.bot} is not disqualified.")
     _print_effect(done, "restores")
 
 
-def _print_effect(done: "api.Sanction", verb: str) -> None:
+def _print_effect(done: "results.Sanction", verb: str) -> None:
     detail = done.detail
     if detail.counted is None:
         return
@@ -230,8 +232,8 @@ def _print_effect(done: "api.Sanction", verb: str) -> None:
 
 
 @or_json
-def tournaments(rows: "Rows[api.TournamentRow]") -> None:
-    def cells(row: "api.TournamentRow") -> tuple[object, ...]:
+def tournaments(rows: "Rows[results.TournamentRow]") -> None:
+    def cells(row: "results.TournamentRow") -> tuple[object, ...]:
         notes = [
             *[f"unfinished ({row.scheduled:,} scheduled)"] * (not row.finished),
             *["guessable seed"] * row.seed_chosen,
@@ -250,7 +252,7 @@ def tournaments(rows: "Rows[api.TournamentRow]") -> None:
 
 
 @or_json
-def ladders(rows: "Rows[api.LadderRow]") -> None:
+def ladders(rows: "Rows[results.LadderRow]") -> None:
     if rows:
         cells = ((row.id, row.game, f"{row.matches:,}", row.detail) for row in rows)
         print_table((">ladder", "game", ">matches", "rules"), cells)
@@ -259,7 +261,7 @@ def ladders(rows: "Rows[api.LadderRow]") -> None:
 
 
 @or_json
-def verify(found: "api.Verification") -> None:
+def verify(found: "results.Verification") -> None:
     scope, problems = found.detail, found.problems
     for number, seed_chosen, seed_hash, digest in scope.digests:
         print_out(f"Tournament {number}" + " (its seed was chosen)" * seed_chosen)
@@ -288,6 +290,6 @@ def verify(found: "api.Verification") -> None:
 
 
 @or_json
-def reveal(found: "api.RevealedSeed") -> None:
+def reveal(found: "results.RevealedSeed") -> None:
     print_out(f"Seed of tournament {found.tournament}: {found.seed}")
     print_out(f"Its SHA-256: {found.seed_hash}")
