@@ -45,7 +45,7 @@ lint: .venv/.dev ## Check format, style, types and the direction of imports.
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: install ## Measure speed beside the peers, which it installs into .venv-bench.
+bench: .venv/.dev ## Measure speed beside the peers, which it installs into .venv-bench.
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 .venv/.installed: pyproject.toml constraints.txt

@@ -5,6 +5,9 @@ import os
 import shutil
 import signal
 
+# As the command does, before numpy loads.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 import pytest
 
 from arena.bots.samples import create_home

@@ -6,6 +6,7 @@ import inspect
 import json
 import os
 import pickle
+import re
 import signal
 import subprocess
 import sys
@@ -22,6 +23,7 @@ import trio
 from arena import Arena, ArenaError, BotRejected, Busy, HostError, InvalidInput, NotFound
 from arena.bots.intake.reading import read_entry
 from tests.command import FIRST_MOVE_BOT, wait_until
+from tests.manual.pages import DOCS, README_BOT, blocks
 from tests.public_names import methods
 
 THREE = "miser", "random", "collector"
@@ -371,3 +373,15 @@ def test_in_a_real_notebook(played, monkeypatch):
     finally:
         client.stop_channels()
         manager.shutdown_kernel(now=True)
+
+
+@pytest.mark.long
+def test_the_manuals_examples_run(bare):
+    examples = "\n".join(blocks(DOCS / "api.md", "python"))
+    bare.write("my_bot.py", README_BOT)
+    bare.write("arena.toml", "[options]\nrounds = 1")
+    command = [sys.executable, "-W", "error", bare.write("examples.py", examples)]
+    done = subprocess.run(command, cwd=bare.folder, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    promised = re.findall(r"print\(.*\)  # (.*)", examples)
+    assert len(promised) > 3 and set(promised) <= set(done.stdout.splitlines())

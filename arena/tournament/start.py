@@ -94,7 +94,7 @@ def play_tournament(
             f"{number} is unfinished; {_RESUME}."
             + "".join(f"\n{first.as_error()}" for first in games[:1])
         )
-        error.leaderboard = error._leaderboard = rows
+        error.leaderboard = rows
         raise error
     return rows
 

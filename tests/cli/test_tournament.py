@@ -134,7 +134,7 @@ def test_a_time_budget_stops_at_a_balanced_point(arena):
 
 @pytest.mark.long
 def test_a_run_that_a_slow_bot_keeps_past_its_time_says_so_and_names_it(arena):
-    slow = FIRST_MOVE_BOT.replace("return", "__import__('time').sleep(0.02); return")
+    slow = FIRST_MOVE_BOT.replace("return", "__import__('time').sleep(0.05); return")
     arena.run("submit", arena.write("slow.py", slow), "--rounds", 1)
     said = arena.run(
         "tournament", "slow", "miser", "random", "--rounds", 1, "--time", "0.1s"
