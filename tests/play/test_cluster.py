@@ -1,5 +1,6 @@
 """A Dask cluster whose scheduler has no arena, and whose workers have a copy of their own."""
 
+import gc
 import logging
 import os
 import re
@@ -167,7 +168,10 @@ def test_results_equal_a_local_run_and_nothing_is_sent_twice_or_left(arena, pair
 
 
 @pytest.mark.long
-def test_two_coordinators_share_a_cluster_and_ctrl_c_stops_only_one(arena, pair, tmp_path_factory):
+def test_two_coordinators_share_a_cluster_and_ctrl_c_stops_only_one(arena, pair, monkeypatch):
+    monkeypatch.setattr(
+        runner, "OPENING_SECONDS", 0
+    )  # A worker may be full of the first one's bots.
     Arena(arena.home).submit(arena.write("sleeper.py", NEVER_READY), no_check=True)
     words = "sleeper", "random", "miser", "--seats", 3, "--set", "start_ms=600000", "--workers", 1
     with arena.start("tournament", *words, "--cluster", pair.address) as process:
@@ -178,7 +182,7 @@ def test_two_coordinators_share_a_cluster_and_ctrl_c_stops_only_one(arena, pair,
                 if progress.done == 0:
                     process.send_signal(signal.SIGINT)
 
-            other = Arena(tmp_path_factory.mktemp("other") / "home")
+            other = Arena(arena.folder / "other")
             flags = {"cluster": pair.address, "workers": 1, "unsafe_no_sandbox": True}
             other.tournament(*FIELD, rounds=1, repeats=1, **flags, progress=interrupt)
             said = process.communicate(timeout=120)[1]
@@ -361,6 +365,7 @@ def test_the_manuals_tls_recipe_and_a_lost_scheduler(arena, tmp_path, environmen
         assert cluster.address.startswith("tls://")
         with pytest.raises(HostError, match="TLS settings"):
             api.tournament(*FIELD, **SHORT, cluster=cluster.address)
+        gc.collect()  # A client that was left open would warn now.
         tls = dask.config.merge(dask.config.config, yaml.safe_load(config))
         with dask.config.set(tls), pytest.raises(HostError, match="Lost the Dask scheduler at"):
             api.tournament(*FIELD, **SHORT, cluster=cluster.address, progress=lose_the_scheduler)

@@ -74,7 +74,7 @@ class DaskConnection:
         self._loop = started.result()
         self._client: Any = None
         try:
-            self._client = self.start(self._connect(Client)).result(CONNECT_SECONDS)
+            self.start(self._connect(Client)).result(CONNECT_SECONDS)
         except BaseException as error:
             self.close()
             if not isinstance(error, Exception):
@@ -93,17 +93,18 @@ class DaskConnection:
             with suppress(Exception):  # Dropping the connection does as well.
                 await self._client.close()
 
-    async def _connect(self, client_class: Any) -> Any:
-        client = await client_class(
+    async def _connect(self, client_class: Any) -> None:
+        # Kept before it connects, so that one that fails is closed too.
+        self._client = client_class(
             self.address,
             asynchronous=True,
             set_as_default=False,
             name="arena",
             timeout=CONNECT_SECONDS / 2,
         )
+        await self._client
         # Else what other users' tasks print would appear on our stdout.
-        client.subscribe_topic("print", lambda _: None)
-        return client
+        self._client.subscribe_topic("print", lambda _: None)
 
     def close(self) -> None:
         self._loop.call_soon_threadsafe(self._closing.set)
