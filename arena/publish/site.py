@@ -139,7 +139,7 @@ def site_content(
         notes=[*site_notes(result_set, result_set.standings, names), *result_set.repeats()],
         unrated=[each.label for each in entrants if each.current and each.id not in shown],
         bot_pages=list(_bot_pages(result_set, {*pages}, {*shown})),
-        published={records[n]["id"]: records[n]["id"] for n in replays if n in records},
+        published={records[n]["id"] for n in replays if n in records},
         uncounted={record["id"] for serial, record in records.items() if serial not in counted},
     )
 

@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from statistics import median_low
 
 import numpy as np
 
@@ -18,10 +16,7 @@ from arena.tournament.plan import draft_plan
 from arena.tournament.result_set import ResultSet
 from arena.tournament.schedule.complete import MATCH_BUDGET
 from arena.workspace import Workspace
-from arena_leaderboard.standings import PROVISIONAL_MATCHES
 from arena_protocol.games.base import Game
-
-TOLERATED_LOSS = 0.05
 
 
 def match_counts(result_set: ResultSet) -> Counter[int]:
@@ -123,67 +118,3 @@ def _word(result_set: ResultSet, version: Version) -> str:
     enrolment = result_set.enrolments.get(version.name)
     is_current = enrolment and enrolment.active and enrolment.version == version
     return version.name if is_current else version.label
-
-
-@dataclass(frozen=True)
-class Shortfall:
-    version: Version
-    has: int
-    due: int
-
-    @property
-    def matters(self) -> bool:
-        floor = max(PROVISIONAL_MATCHES, self.due * (1 - TOLERATED_LOSS))
-        return self.has < min(self.due, floor)
-
-
-@dataclass(frozen=True)
-class TopUp:
-    """A tournament that gives everyone who is short at least what they lack."""
-
-    versions: list[Version]
-    sizes: tuple[int, ...]
-    length: tuple[str, int]
-    """A flag, and its number."""
-    gauntlet: Version | None
-
-
-def after_reinstating(result_set: ResultSet, version: Version) -> list[Shortfall]:
-    """The bot itself, if the others have played on without it."""
-    now = match_counts(result_set)
-    others = [now[each.id] for each in field_of(result_set) if each.name != version.name]
-    due = median_low(others or [0])
-    return [Shortfall(version, now[version.id], due)] if now[version.id] < due else []
-
-
-def top_up(result_set: ResultSet, short: Sequence[Shortfall]) -> TopUp:
-    """Refuses if too few bots are left to fill a table."""
-    sizes = tuple(result_set.tournaments[-1].plan["sizes"])
-    versions = [each.version for each in short]
-    gauntlet = versions[0] if len(versions) == 1 else None
-
-    def party(version: Version) -> str | int:
-        return name_key(version.owner) if version.owner else version.id
-
-    for other in field_of(result_set):
-        parties = set(map(party, versions))
-        lacks_seats = len(parties) < max(sizes) and party(other) not in parties
-        if other not in versions and (gauntlet or lacks_seats):
-            versions.append(other)
-    versions.sort(key=lambda version: (version.name, version.number))
-
-    def passes(budget: int | None = None) -> tuple[int, int]:
-        """How many are needed, and their matches. No seed changes how much each bot plays."""
-        game, schedule = result_set.ladder.config.game, Schedule(seats=sizes, matches=budget)
-        tables = draft_plan(game, versions, schedule, "top-up", gauntlet=gauntlet).first_pass
-        in_a_pass = Counter(versions[at].id for table in tables for at in table for _ in table)
-        repeats = max(-((each.has - each.due) // in_a_pass[each.version.id]) for each in short)
-        return repeats, repeats * sum(map(len, tables))
-
-    repeats, matches = passes()
-    # One pass of every possible table may be far too much. A lower budget gets shorter passes.
-    if repeats == 1 and matches <= MATCH_BUDGET:
-        with suppress(InvalidInput):
-            if (fewer := passes(matches - 1)[1]) <= matches / 2:
-                return TopUp(versions, sizes, ("--matches", fewer), gauntlet)
-    return TopUp(versions, sizes, ("--repeats", repeats), gauntlet)

@@ -75,13 +75,6 @@ class ReportDetail:
     """Lines that hold commands, and must not be wrapped. It may be empty."""
     files: list[tuple[str, str]]
     """Each one's name, and what it is for."""
-    statuses: Counter[str]
-    has_reference_scores: bool
-    folders: list[str]
-    has_people: bool
-    doubts: str | None
-    advice: str
-    gradebook: Gradebook | None
 
 
 def write_report(
@@ -133,15 +126,12 @@ def write_report(
         for name, data in book.files.items() if book else ():
             draft.write(name, data)
 
-    scored = any(row.totals.reference.matches for row in rows)
-    doubts = _doubt_summary(marks) if rule else None
-    old = Counter(row.status for row in rows), scored, [*folders], bool(people), doubts, more, book
     if len(more) > _MAX_ADVICE_CHARS:
         more = f"{NOTES} has the commands that play more."
     elif more:
         more = f"\nTo give or settle marks, play more.\n{more}"
     summary = [*_summary(rows), *([_doubt_summary(marks)] if rule else [])]
-    detail = ReportDetail(summary, more, _files(draft.names, folders, book), *old)
+    detail = ReportDetail(summary, more, _files(draft.names, folders, book))
     return written(path, result_set, detail, [_warning(*note) for note in notes.items()])
 
 

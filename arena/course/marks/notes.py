@@ -1,3 +1,0 @@
-from arena.course.marks.report import NOTES as NOTES
-
-advice_lines = str.splitlines

@@ -1,1 +1,0 @@
-from arena.course.marks.results import result_rows as result_rows

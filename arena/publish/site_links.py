@@ -1,1 +1,0 @@
-from arena.publish.site import bot_key as bot_key
