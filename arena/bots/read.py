@@ -47,9 +47,6 @@ class Entry:
     alone: Path | None = None
     """The path of a script that was sent by itself."""
 
-    entry_point = property(lambda self: self.snapshot.start.script)  # SHIM
-    remarks = property(lambda self: list(self.warnings))  # SHIM
-
     @property
     def start(self) -> str:
         """What its author is told of how it starts."""

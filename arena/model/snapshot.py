@@ -146,8 +146,6 @@ class Snapshot:
                     raise ValueError("a file is malformed or repeated")
         return cls(files, frozenset(executables))
 
-    manifest = None  # SHIM
-
 
 def path_problem(path: str) -> str | None:
     """Why a snapshot cannot hold this path, as the end of a sentence."""

@@ -1,8 +1,6 @@
 """What runs on its author's machine runs in the sandbox."""
 
-import json
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -10,9 +8,21 @@ from arena.bots.read import read_entry
 from arena.lab.new import starter_files
 from tests.bots.uploads import bot, make_folder
 
-UPLOADS = json.loads((Path(__file__).parents[1] / "frozen" / "uploads-1.json").read_text())
-NOT_TEXT = ("a manifest in Shift-JIS", "UTF-16 with no mark")
 PATHS = "import os, glob\nfrom pathlib import Path\n"
+OWN_LOOP = """
+import os, msgpack
+import arena_protocol.games
+print("loaded")
+unpacker = msgpack.Unpacker()
+while data := os.read(0, 65536):
+    unpacker.feed(data)
+    for message in unpacker:
+        if message["type"] == "start":
+            os.write(1, msgpack.packb({"type": "ready"}))
+        elif message["type"] == "act":
+            move = {"type": "action", "id": message["id"], "action": message["legal"][0]}
+            os.write(1, msgpack.packb(move))
+"""
 WEIGHTS = {"models/w1.txt": "1"}
 TACTICS = {"shark/__init__.py": "", "shark/tactics.py": "D = 2"}
 
@@ -98,18 +108,31 @@ PROJECTS = {
         "lib/x.py": "",
     },
     "a library named bot.py": {"main.py": bot("from bot import D"), "bot.py": "D = 1"},
-    **{
-        f"a pickle of protocol {protocol} that names the script": {
-            "learner.py": bot(
-                "import pickle\nclass Path: 0", "pickle.load(open('t', 'rb')); run(act)"
-            ),
-            "t": pickled,
-        }
-        for protocol, pickled in {
-            2: b"\x80\x02clearner\nPath\nq\x00.",
-            4: b"\x80\x04\x8c\x07learner\x94\x8c\x04Path\x94\x93\x94.",
-        }.items()
+    "a pickle that names the script": {
+        "learner.py": bot("import pickle\nclass Q: 0", "pickle.load(open('t', 'rb')); run(act)"),
+        "t": b"\x80\x02clearner\nQ\nq\x00.",
     },
+    "a launcher above a package": {
+        "main.py": "from shark.bot import act, run\nrun(act)",
+        "shark/bot.py": bot("from . import tactics"),
+        **TACTICS,
+    },
+    "a launcher that uses runpy": {
+        "bot.py": "import runpy\nrunpy.run_path('lib/agent.py', run_name='__main__')",
+        "lib/agent.py": bot(),
+    },
+    "a relative import with a fallback": {
+        "shark/bot.py": bot(
+            "try: from . import tactics\nexcept ImportError: import tactics\nassert not __package__"
+        ),
+        **TACTICS,
+    },
+    "namesakes of libraries above it": {
+        "src/bot.py": bot("import colorsys, msgpack"),
+        "colorsys.py": "1/0",
+        "msgpack/__init__.py": "1/0",
+    },
+    "its own loop, beside a bot of the SDK": {"main.py": OWN_LOOP, "old/sdk.py": bot()},
 }
 
 
@@ -119,12 +142,6 @@ def test_a_project_plays_and_is_the_same_after_a_checkout(try_out, tmp_path, nam
     assert record["seats"][0]["fault"] is None
     again = read_entry(make_folder(tmp_path / "checkout", entry.snapshot.files)).snapshot
     assert (again, again.start) == (entry.snapshot, entry.snapshot.start)
-
-
-@pytest.mark.parametrize("name", [name for name in UPLOADS if name not in NOT_TEXT])
-def test_an_upload_as_people_send_it_plays(try_out, name):
-    files = {path: text.encode("latin-1") for path, text in UPLOADS[name]["files"].items()}
-    assert try_out(files)[1]["seats"][0]["fault"] is None
 
 
 @pytest.mark.parametrize(

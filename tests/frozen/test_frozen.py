@@ -9,6 +9,7 @@ import pytest
 
 from arena import Arena
 from arena.errors import HostError
+from arena.model.values import as_dict
 from arena.store.home import Home
 from arena_protocol.record import parse_record
 from arena_protocol.replay import frames
@@ -18,6 +19,12 @@ from tests.table import play
 HERE = Path(__file__).parent
 FOUR = json.loads((HERE / "home-4.json").read_text())
 SAID = {1: json.loads((HERE / "home-1.json").read_text()), 4: FOUR["said"]}
+FLAGS = {
+    "bots --all": {"all": True},
+    "leaderboard --ladder 1": {"ladder": 1},
+    "leaderboard --game fund": {"game": "fund"},
+    "leaderboard --tournament 1": {"tournament": 1},
+}
 
 
 def holds(now, then):
@@ -43,8 +50,11 @@ def homes(tmp_path_factory):
 
 @pytest.mark.parametrize("version", SAID)
 def test_an_old_home_says_what_it_said_then(homes, version):
-    for command, then in SAID[version].items():
-        assert holds(homes[version].json(*command.split()), then), command
+    with Arena(homes[version].home) as arena:
+        for command, then in SAID[version].items():
+            name, *_ = command.split()
+            now = json.dumps(getattr(arena, name)(**FLAGS.get(command, {})), default=as_dict)
+            assert holds(json.loads(now), then), command
 
 
 @pytest.mark.parametrize("name", ["startups-1.json", "fund-1.json"])
@@ -59,9 +69,10 @@ def test_an_old_record_replays_and_is_what_the_old_home_holds(homes, name):
 def test_an_old_home_can_be_resumed_reported_and_verified(tmp_path):
     old = unpacked(tmp_path, 1)
     assert old.stored_matches() == 11
-    old.run("tournament", "--resume", "--workers", 1)
-    assert holds(old.json("verify"), {"ok": True, "matches": 14, "problems": []})
-    old.run("report", "report", "--tournament", 1)
+    with Arena(old.home) as arena:
+        arena.tournament(resume=True, workers=1)
+        assert holds(as_dict(arena.verify()), {"ok": True, "matches": 14, "problems": []})
+        arena.report(old.folder / "report", tournament=1)
     assert "Kite" in (old.folder / "report" / "public.csv").read_text()
 
 

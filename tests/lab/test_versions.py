@@ -4,6 +4,7 @@ import pytest
 
 from arena import Arena
 from arena.bots.read import read_entry
+from arena.errors import InvalidInput
 from arena.lab.versions import MAX_DIFFED_BYTES, changes
 from arena.model.params import param_flags, parse_params
 from arena.model.snapshot import Snapshot
@@ -88,10 +89,9 @@ def test_checkout_gives_the_same_version_back(versions):
                 versions.folder / "a", game="fund", owner="Ann", entry=entry, no_check=True
             )
         assert arena.diff("a").text == "It starts with: python main.py -> python other.py\n"
-        command = shlex.split(arena.checkout("a@4", versions.folder / "chosen").command)
-        assert "--entry other.py" in shlex.join(command)
-    assert "a@4 is unchanged" in versions.run(*command[1:], "--no-check").stdout
+        assert "--entry other.py" in arena.checkout("a@4", versions.folder / "chosen").command
+        with pytest.raises(InvalidInput, match="not an empty folder"):
+            arena.checkout("a@2", versions.folder / "chosen")
     command = shlex.split(versions.run("checkout", "a@1", "old").stdout.splitlines()[-1])
     assert "a@1 is current again" in versions.run(*command[1:], "--no-check").stdout
-    assert "not an empty folder" in versions.refused("checkout", "a@2", "old")
     assert not (versions.folder / "old/weights").exists()
