@@ -1,3 +1,0 @@
-# ruff: noqa
-# fmt: off
-from arena.bots.advice import explain as explain  # noqa: F401  SHIM

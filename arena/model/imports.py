@@ -1,3 +1,0 @@
-# ruff: noqa
-# fmt: off
-def outside_imports(snapshot, command): return snapshot.start.imports  # SHIM

@@ -1,3 +1,0 @@
-# ruff: noqa
-# fmt: off
-from arena.model.snapshot import MANIFEST as MANIFEST  # noqa: F401  SHIM
