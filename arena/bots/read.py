@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arena.bots.manifest import is_manifest, script_line
-from arena.bots.start import Placed, advice_on
+from arena.bots.start import Layout, advice_on
 from arena.bots.tree import (
     DiskNode,
     Listing,
@@ -159,22 +159,22 @@ def _unzipped(listing: Listing, names: list[str]) -> Tree:
 
 
 def _entry(tree: Tree, name: str, entry: str | None = None, folder: Path | None = None) -> Entry:
-    placed = Placed(tree.files, name)
-    choice = placed.choose(entry)
-    snapshot, depth = placed.snapshot(choice)
+    layout = Layout(tree.files, name)
+    choice = layout.choose(entry)
+    snapshot, depth = layout.snapshot(choice)
     warnings, why = list(tree.warnings), choice.why
     if is_manifest(choice.path) and snapshot.start.script:
         why = why or f"as {MANIFEST} says"
     if choice.rivals:
         warnings.append(
-            f"{some(list(map(placed.sent, choice.rivals)), 3)} could be the bot too, and "
-            f"{placed.sent(choice.path)} won only by its name and place. To choose, put a "
+            f"{some(list(map(layout.sent, choice.rivals)), 3)} could be the bot too, and "
+            f"{layout.sent(choice.path)} won only by its name and place. To choose, put a "
             f"{MANIFEST} at the top, with a line such as "
-            f"{script_line(placed.within(choice.rivals[0]))}."
+            f"{script_line(layout.within(choice.rivals[0]))}."
         )
     root = folder and (
         folder.parent
         if depth < 0
-        else folder.joinpath(*placed.sent(choice.path).split("/")[:depth])
+        else folder.joinpath(*layout.sent(choice.path).split("/")[:depth])
     )
     return Entry(snapshot, why, sorted(tree.skipped), tree.excluded, warnings, root)

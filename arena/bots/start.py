@@ -76,7 +76,7 @@ def chosen_entry(snapshot: Snapshot) -> str | None:
     return min(manifests, default=snapshot.start.script if is_marked else None)
 
 
-class Placed:
+class Layout:
     """An upload's files inside a folder of its own name, which may be the package that it imports.
 
     Its paths start with that name. `sent` gives them as their author knows them.

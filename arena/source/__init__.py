@@ -21,244 +21,33 @@ from typing import Any, NamedTuple
 
 from arena.model.snapshot import Snapshot, Start, ancestors, is_inside
 from arena.sandbox.spawner.startup import Startup, python_can_read, source_text
+from arena.source.module import (
+    AS_SCRIPT,
+    DEEPEST_PATH,
+    LONGEST_PATH,
+    ON_IMPORT,
+    SDK,
+    Import,
+    Module,
+    Part,
+)
 
 MAX_FILE_BYTES, MAX_TOTAL_BYTES = 512 << 10, 4 << 20
 # The parser takes up to a kilobyte for a token. Real code has 200 tokens in a kilobyte.
 MAX_FILE_TOKENS, MAX_TOTAL_TOKENS = 100_000, 300_000
 MOST_IMPORTS = 32
-_MOST_STEPS, _MOST_PICKLES = 200_000, 8
-_MOST_PATHS, _LONGEST_PATH, _DEEPEST_PATH = 500, 600, 20
+_MOST_STEPS, _MOST_PATHS, _MOST_PICKLES = 200_000, 500, 8
 
-_SDK = "arena_protocol"
-_PROVIDED = sys.stdlib_module_names | {_SDK, "msgpack", "__main__"}
-_ON_IMPORT, _AS_SCRIPT = "<import>", "<script>"
+_PROVIDED = sys.stdlib_module_names | {SDK, "msgpack", "__main__"}
 _STDIN_BYTES = frozenset({"stdin.buffer", "stdin.fileno", "stdin.detach", "__stdin__.buffer"})
-_JOINS = ("join", "Path", "PurePath", "joinpath", "listdir", "scandir", "walk", "glob", "rglob")
-_KEEPS = ("str", "fspath", "abspath", "realpath", "normpath", "resolve", "absolute", "as_posix")
 _PARSING = threading.Lock()  # Filters of warnings are shared among threads.
 
 _TOKEN = re.compile(r"\d[\d.]*|\w+|\S|\n")
 _VARIABLE = re.compile(r"\0(\w+)\0")
-_FORMAT_FIELD = re.compile(r"\{[^{}]*\}|%[0-9.]{0,9}[sdf]")
-_IMPORT_LINE = re.compile(r"^[ \t]{0,80}(?:from|import) (\w[\w.]{0,200})", re.MULTILINE)
-_IMPORTS_RUN = re.compile(rf"{_SDK}(\.run\(| import [\w ,(]{{0,200}}\brun\b)")
+_IMPORTS_RUN = re.compile(rf"{SDK}(\.run\(| import [\w ,(]{{0,200}}\brun\b)")
 _OWN_LOOP = ("msgpack", "stdin", "os.read", "read(0", "open(0", "dup(0", "FileIO(0", "fd=0")
 _PICKLE_STARTS = tuple(bytes([0x80, protocol]) for protocol in range(2, 6))
 _PICKLED_CLASS = re.compile(rb"(?:\x8c.|c)([A-Za-z]\w{1,40}+)\.[\w.]{1,100}+[\x94\n]", re.DOTALL)
-
-
-class _Import(NamedTuple):
-    module: str
-    names: tuple[str, ...] = ()
-    level: int = 0
-    """The number of its leading dots."""
-    is_one_way: bool = False
-    """Whether it is in a branch of a `try` or an `if`, whose other branch may do the same."""
-
-
-@dataclass
-class _Part:
-    """Code that runs together."""
-
-    names: set[str] = field(default_factory=set)
-    """An attribute comes with the name before it, as in `stdin.buffer`."""
-    imports: list[_Import] = field(default_factory=list)
-    paths: dict[str, None] = field(default_factory=dict)
-    """What may be paths, in order: see `_spell`."""
-
-
-class _Module:
-    """`parts` is by what sets them going: an import, being the script, or the use of a name."""
-
-    def __init__(self, text: str, tree: ast.Module | None) -> None:
-        self.parts = defaultdict[str, _Part](_Part)
-        self.values: dict[str, str] = {}
-        """The path in each variable that is assigned once."""
-        self.run_names: set[str] = set()
-        """What it calls the SDK's `run`."""
-        self.param_defaults: list[tuple[str, Any]] = []
-        self.says_ready = bool(re.search(r"""ready(?<!already)["'\\]""", text))
-        """Every bot's first message has that word."""
-        self.is_unread = tree is None
-        self._constants: dict[str, ast.expr] = {}
-        if tree is None:  # It is too large, broken, or written for a newer Python.
-            lines = islice(_IMPORT_LINE.finditer(text, 0, 64 << 10), 1000)
-            self.parts[_ON_IMPORT].imports = [_Import(line[1]) for line in lines]
-        else:
-            self._read(tree)
-            self._constants.clear()  # They are pieces of the tree, which is large.
-
-    def _read(self, tree: ast.Module) -> None:
-        pending: list[tuple[ast.AST, _Part]] = [(tree, self.parts[_ON_IMPORT])]
-        assigned = defaultdict[str, list[tuple[_Part, str]]](list)
-        defaults: list[tuple[str, ast.expr]] = []
-        spelt: set[ast.AST] = set()
-        in_branches: set[ast.AST] = set()
-        while pending:
-            node, part = pending.pop()
-            if isinstance(node, ast.expr):
-                part.names.update(_names(node))
-                if node not in spelt and (path := _spell(node, spelt)) != "*":
-                    part.paths[path] = None
-            match node:
-                case ast.Constant() | ast.Name() | ast.Expr(ast.Constant()):
-                    continue
-                case ast.Import() | ast.ImportFrom():
-                    self._note_import(node, part, is_one_way=node in in_branches)
-                case ast.Try() | ast.ExceptHandler() | ast.If(orelse=[_, *_]):
-                    in_branches.update(ast.iter_child_nodes(node))
-                case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
-                    assigned[name := _last_name(target)].append((part, _spell(value, spelt)))
-                    self._constants.pop(name, None)
-                    if node.col_offset == 0 and len(assigned[name]) == 1:
-                        self._constants[name] = value
-                    pending.append((value, part))
-                    continue
-                case ast.Call(ast.Attribute(owner, "get"), [ast.Constant(str(key)), default]):
-                    defaults += [(key, default)] * (_last_name(owner) == "params")
-                case ast.Call(function, [ast.Constant(str(name))]):
-                    if _last_name(function) in ("import_module", "__import__"):
-                        part.imports.append(_Import(name[:200]))
-            pending += reversed(list(self._children(node, part)))
-        for name, assignments in assigned.items():
-            if name and len(assignments) == 1:
-                self.values[name] = assignments[0][1]
-            else:
-                for part, path in assignments:
-                    part.paths[path] = None
-        self.run_names -= {node.name for node in tree.body if isinstance(node, ast.FunctionDef)}
-        for key, default in defaults:
-            match self._constants.get(_last_name(default), default):
-                case ast.Constant(int() | float() | str() as literal):
-                    self.param_defaults.append((key, literal))
-                case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)):
-                    self.param_defaults.append((key, -number))
-
-    def _children(self, node: ast.AST, part: _Part) -> Iterator[tuple[ast.AST, _Part]]:
-        """Each with the part in which it runs."""
-        match node:
-            # A decorator may hand a function to a library that calls it.
-            case ast.FunctionDef(decorator_list=[]) | ast.AsyncFunctionDef(decorator_list=[]):
-                yield from ((each, self.parts[node.name]) for each in (node.args, *node.body))
-            case ast.ClassDef():
-                for each in (*node.decorator_list, *node.bases, *node.body):
-                    if isinstance(each, ast.FunctionDef):
-                        is_implicit = node.bases or each.name.startswith("__")
-                        own = self.parts[node.name if is_implicit else each.name]
-                        yield from ((inner, own) for inner in (each.args, *each.body))
-                    else:
-                        yield each, part
-            case ast.If(
-                ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")])
-                | ast.Compare(ast.Constant("__main__"), [ast.Eq()], [ast.Name("__name__")])
-            ):
-                yield from ((each, self.parts[_AS_SCRIPT]) for each in node.body)
-                yield from ((each, part) for each in node.orelse)
-            case ast.If(test) if self._is_never(test):
-                yield from ((each, part) for each in node.orelse)
-            case _:
-                yield from ((each, part) for each in ast.iter_child_nodes(node))
-
-    def _is_never(self, test: ast.expr, depth: int = 0) -> bool:
-        """A match gives a bot no arguments, so its training mode is never on."""
-        match test:
-            case ast.BoolOp(operator, values) if depth < 3:
-                answers = (self._is_never(each, depth + 1) for each in values[:9])
-                return all(answers) if isinstance(operator, ast.Or) else any(answers)
-            case ast.Name(name) if name in self._constants and depth < 3:
-                return self._is_never(self._constants[name], depth + 1)
-            case ast.Compare(ast.Constant(), [ast.In()], [words]):
-                return _last_name(getattr(words, "value", words)) in ("sys", "argv")
-            case ast.Compare(
-                ast.Call(_, [words]),
-                [ast.Gt() | ast.GtE() | ast.Eq() as sign],
-                [ast.Constant(int(count))],
-            ):
-                return _last_name(words) == "argv" and count + isinstance(sign, ast.Gt) > 1
-            case ast.Subscript(words, ast.Slice()) | ast.Compare(
-                ast.Subscript(words, ast.Slice()), [ast.Eq()], [ast.List([_, *_])]
-            ):
-                return _last_name(words) == "argv"
-            case ast.Constant(value):
-                return not value
-        return _last_name(test) == "TYPE_CHECKING"
-
-    def _note_import(
-        self, node: ast.Import | ast.ImportFrom, part: _Part, *, is_one_way: bool
-    ) -> None:
-        prefix = ""
-        if isinstance(node, ast.ImportFrom):
-            names = tuple(alias.name for alias in node.names)
-            part.imports.append(_Import(node.module or "", names, node.level, is_one_way))
-            prefix = f"{node.module}."
-        else:
-            part.imports += (_Import(alias.name, is_one_way=is_one_way) for alias in node.names)
-        for alias in node.names:
-            whole, name = prefix + alias.name, alias.asname or alias.name.rpartition(".")[2]
-            if alias.asname:
-                self.parts[name].names.add(alias.name)
-            if re.fullmatch(rf"{_SDK}(\.bot)?\.(run|\*)", whole):
-                self.run_names.add(alias.asname or "run")
-            elif whole.partition(".")[0] == _SDK:
-                self.run_names |= {f"{name}.run", f"{_SDK}.run"}
-
-
-def _last_name(node: ast.expr) -> str:
-    return node.id if isinstance(node, ast.Name) else getattr(node, "attr", "")
-
-
-def _names(node: ast.expr) -> list[str]:
-    match node:
-        case ast.Name(name) | ast.Call(ast.Name("getattr"), [_, ast.Constant(str(name)), *_]):
-            return [name]
-        case ast.Attribute(owner, name):
-            return [f"{_last_name(owner)}.{name}"]
-        case ast.Call(function, [ast.Constant(0), *_]):
-            opens = _last_name(function) in ("open", "fdopen", "read", "readv", "dup", "FileIO")
-            return ["stdin.buffer"] * opens
-    return []
-
-
-def _spell(node: ast.expr, spelt: set[ast.AST], depth: int = 0) -> str:
-    """The path that it would be: `*` for what is unknown, and a variable between two zeros.
-
-    Its pieces are added to `spelt`, so that only the longest path counts.
-    """
-    if depth > _DEEPEST_PATH:
-        return "*"
-    spelt.add(node)
-
-    def join(separator: str, *pieces: ast.expr) -> str:
-        path = separator.join([_spell(piece, spelt, depth + 1) for piece in pieces])
-        return path if len(path) < _LONGEST_PATH else "*"
-
-    match node:
-        case ast.Constant(str(text)) if len(text) < _LONGEST_PATH:
-            return text.replace("\\", "/").replace("\0", "")
-        case ast.Attribute(attr="pardir"):
-            return ".."
-        case ast.Attribute(child, "parent"):
-            return join("", child) + "/.."
-        case ast.Name() | ast.Attribute():
-            return f"\0{_last_name(node)}\0"
-        case ast.JoinedStr(pieces):
-            return join("", *pieces)
-        case ast.FormattedValue(value):
-            return join("", value)
-        case ast.BinOp(left, ast.Div() | ast.Add() as operator, right):
-            return join("/" * isinstance(operator, ast.Div), left, right)
-        case ast.BinOp(left, ast.Mod()) | ast.Call(ast.Attribute(left, "format")):
-            return _FORMAT_FIELD.sub("*", join("", left))
-        case ast.Call(function) if _last_name(function) in ("getcwd", "cwd"):
-            return "."
-        case ast.Call(function, pieces) if _last_name(function) in (*_JOINS, *_KEEPS, "dirname"):
-            if isinstance(function, ast.Attribute) and (
-                _last_name(function.value) not in ("os", "path", "pathlib", "glob", "osp")
-            ):
-                pieces = [function.value, *pieces]
-            ending = "/.." if _last_name(function) == "dirname" else "/."
-            return (join("/", *pieces) or ".") + ending
-    return "*"
 
 
 @dataclass
@@ -266,8 +55,8 @@ class Trace:
     """The code that can run when one script is started."""
 
     script: str
-    modules: dict[str, _Module] = field(default_factory=dict)
-    parts: list[tuple[str, _Part]] = field(default_factory=list)
+    modules: dict[str, Module] = field(default_factory=dict)
+    parts: list[tuple[str, Part]] = field(default_factory=list)
     libraries: dict[str, None] = field(default_factory=dict)
     """What it imports from outside the files, in order."""
     import_roots: set[str] = field(default_factory=set)
@@ -306,7 +95,7 @@ class Trace:
     @property
     def plays(self) -> bool:
         """A script that cannot be read is taken to, if it imports the means."""
-        may = self.modules[self.script].is_unread and self.libraries.keys() & {_SDK, "msgpack"}
+        may = self.modules[self.script].is_unread and self.libraries.keys() & {SDK, "msgpack"}
         return bool(self._callers or self._has_own_loop or may)
 
     @property
@@ -323,7 +112,7 @@ class Budget:
     tokens: int = 0
     steps: int = _MOST_STEPS
     """What is left for following imports and paths."""
-    modules: dict[bytes, _Module] = field(default_factory=dict)
+    modules: dict[bytes, Module] = field(default_factory=dict)
 
     def spend(self, size: int, text: str) -> bool:
         """Whether a file may be parsed."""
@@ -356,7 +145,7 @@ class Source:
         if known := self._traces.get((script, even_unused)):
             return known
         trace = self._traces[script, even_unused] = Trace(script)
-        used, waiting = {_ON_IMPORT}, defaultdict[str, list[tuple[str, _Part]]](list)
+        used, waiting = {ON_IMPORT}, defaultdict[str, list[tuple[str, Part]]](list)
         needs, found_plainly = [], set()
 
         def load(path: str) -> None:
@@ -364,7 +153,7 @@ class Source:
                 trace.modules[path] = self._module(path)
                 self._budget.steps -= len(trace.modules[path].parts)
                 for when, part in trace.modules[path].parts.items():
-                    now = even_unused or when in used or (when == _AS_SCRIPT and path == script)
+                    now = even_unused or when in used or (when == AS_SCRIPT and path == script)
                     (trace.parts if now else waiting[when]).append((path, part))
 
         load(script)
@@ -373,7 +162,7 @@ class Source:
             for name in {name.rpartition(".")[2] for name in part.names} - used:
                 used.add(name)
                 trace.parts += waiting.pop(name, ())
-            named = [_Import(text) for text in part.paths if even_unused and "\0" not in text]
+            named = [Import(text) for text in part.paths if even_unused and "\0" not in text]
             for number, statement in enumerate([*part.imports, *named]):
                 if self._budget.steps < 0:
                     return trace
@@ -448,7 +237,7 @@ class Source:
         return Start(
             command,
             Startup(calls_run, cwd, lenient=is_odd),
-            uses_sdk=any(_SDK in text for text in texts),
+            uses_sdk=any(SDK in text for text in texts),
             uses_numpy=any(re.search(r"numpy\b(?<!\wnumpy)", text) for text in texts),
             imports=self._libraries(script),
         )
@@ -474,7 +263,7 @@ class Source:
     def _texts(self) -> dict[str, str]:
         return {path: self._text(path) for path in self.files if path.lower().endswith(".py")}
 
-    def _module(self, path: str) -> _Module:
+    def _module(self, path: str) -> Module:
         modules, content = self._budget.modules, self.files[path]
         if content not in modules:
             text, tree = self._text(path), None
@@ -482,18 +271,18 @@ class Source:
                 refusals = suppress(SyntaxError, ValueError, RecursionError, MemoryError)
                 with refusals, _PARSING, warnings.catch_warnings(action="ignore"):
                     tree = ast.parse(text)
-            modules[content] = _Module(text, tree)
+            modules[content] = Module(text, tree)
         return modules[content]
 
     def _resolve(
-        self, statement: _Import, importer: str, script: str
+        self, statement: Import, importer: str, script: str
     ) -> tuple[str, list[str], bool]:
         """Where it starts, the files that it loads, and whether `python SCRIPT` would find them."""
         own, top = posixpath.dirname(script), statement.module.partition(".")[0]
         if statement.level:
             base = ancestors(importer)[: statement.level][-1]
             return base, self._files_of(statement, base), base not in ancestors(script)
-        bases = [] if top in (_SDK, "msgpack") else [own]
+        bases = [] if top in (SDK, "msgpack") else [own]
         if top not in _PROVIDED and (holders := self._holders.get(top)):
             bases = [*ancestors(script), *holders]
         self._budget.steps -= 1
@@ -503,9 +292,9 @@ class Source:
                 return base, found, is_inside(base, own) and base != posixpath.join(own, "src")
         return own, [], True
 
-    def _files_of(self, statement: _Import, base: str) -> list[str]:
+    def _files_of(self, statement: Import, base: str) -> list[str]:
         """The packages on the way, and the module. Nothing, unless the module itself is there."""
-        steps = statement.module.split(".")[:_DEEPEST_PATH] if statement.module else []
+        steps = statement.module.split(".")[:DEEPEST_PATH] if statement.module else []
         self._budget.steps -= 1 + len(steps) + len(statement.names)
         stems = [posixpath.join(base, *steps[: end + 1]) for end in range(len(steps))] or [base]
         named = [posixpath.join(stems[-1], name) for name in statement.names]
@@ -595,12 +384,12 @@ def _paths(trace: Trace) -> Iterator[str]:
             if (key := (file, variable[1])) not in known:
                 known[key] = "*"  # It may refer to itself.
                 own = trace.modules[file].values.get(variable[1]) or everyones.get(variable[1])
-                if own and depth < _DEEPEST_PATH:
+                if own and depth < DEEPEST_PATH:
                     known[key] = fill(own, file, depth + 1)
             return known[key]
 
         filled = _VARIABLE.sub(value, path)
-        return filled if len(filled) < _LONGEST_PATH else "*"
+        return filled if len(filled) < LONGEST_PATH else "*"
 
     for file, part in trace.parts:
         for path in (fill(path, file, 0) for path in part.paths):
