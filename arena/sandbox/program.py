@@ -37,7 +37,7 @@ class Program:
         """For a Python bot: its top-level modules that come before any library of that name."""
         script = os.path.join(self.folder, self.locate()[0])
         names = []
-        for root in self.startup.import_first or [os.path.dirname(script)]:
+        for root in self.startup.first_on_path(script):
             with suppress(OSError), os.scandir(os.path.join(self.folder, root)) as entries:
                 for entry in entries:
                     is_package = os.path.exists(os.path.join(entry, "__init__.py"))

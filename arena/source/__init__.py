@@ -203,6 +203,8 @@ class Source:
         if package_root is not None:
             first, last = [package_root, *first[1:]], [own, *above]
             package = own.removeprefix(package_root).strip("/").replace("/", ".")
+        if len(self.files) == 1:  # An organiser may have named it after its author: abc.py.
+            first, last = [], [own]
         votes = Counter(base for base, _, is_relative in self._opened(trace) if is_relative)
         stands_alone = home is None and not (trace.packages or trace.import_roots)
         holds_data = any(

@@ -156,6 +156,11 @@ def test_scripts_run_however_windows_saved_them(try_out, encoding, declared):
     assert try_out(saved)[1]["seats"][0]["fault"] is None
 
 
+def test_a_script_that_is_sent_alone_hides_no_library_of_its_name(try_out):
+    files = {"colorsys.py": bot("import colorsys\ncolorsys.rgb_to_hls")}
+    assert try_out(files, send="colorsys.py")[1]["seats"][0]["fault"] is None
+
+
 def test_a_program_starts_in_the_folder_of_its_manifest(try_out):
     if not shutil.which("node"):
         pytest.skip("needs node")

@@ -26,11 +26,15 @@ class Startup(NamedTuple):
     """Whether it leaves the pipes to the SDK."""
     cwd: str = ""
     import_first: tuple[str, ...] = ()
-    """Default: the script's folder."""
     import_last: tuple[str, ...] = ()
     package: str = ""
     lenient: bool = False
     """Whether it has modules that Python would not import as they were saved."""
+
+    def first_on_path(self, script: str) -> tuple[str, ...]:
+        """With no path of its own, the script's folder."""
+        has_own = self.import_first or self.import_last
+        return self.import_first if has_own else (os.path.dirname(script),)
 
 
 def _decoded(data: bytes) -> str | None:
@@ -57,7 +61,7 @@ class _LenientLoader(machinery.SourceFileLoader):
 def enter(argv: list[str], startup: Startup) -> ModuleType:
     """From the bot's folder. Returns a new `__main__`, for the script to run in."""
     path = os.path.abspath(argv[0])
-    sys.path[:0] = map(os.path.abspath, startup.import_first or [os.path.dirname(path)])
+    sys.path[:0] = map(os.path.abspath, startup.first_on_path(path))
     sys.path += map(os.path.abspath, startup.import_last)
     sys.argv = list(argv)
     if startup.lenient:
