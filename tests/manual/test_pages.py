@@ -55,6 +55,11 @@ def test_every_page_that_the_code_names_exists(project):
     assert named == {page.name for page in DOCS.glob("*.md")}
 
 
+def test_every_file_that_the_developers_page_names_exists(project):
+    named = set(re.findall(r"`([\w/]+\.py)`", prose(DOCS / "development.md")))
+    assert named and {name for name in named if not any(p.match(name) for p in project)} == set()
+
+
 def test_every_benchmark_that_the_manual_names_exists():
     named = set(re.findall(r"benchmarks\.(\w+)", "".join(page.read_text() for page in PAGES)))
     assert named and named <= {path.stem for path in (REPOSITORY / "benchmarks").glob("*.py")}
@@ -67,7 +72,7 @@ def test_every_benchmark_that_the_manual_names_exists():
         ("python -m pip install -U startups_arena", True),
         ("uv add arena-protocol", True),
         ("pip install -e '.[tune]'", False),
-        ("pip install 'startups-arena[tune] @ git+https://example.org/arena.git'", False),
+        ("pip install 'startups-arena @ git+https://example.org/arena.git'", False),
         ("pip install startups_arena-1.0.0-py3-none-any.whl", False),
     ],
 )
