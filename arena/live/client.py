@@ -24,7 +24,6 @@ import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
@@ -181,7 +180,7 @@ def _files(folder: Path, top: Path, exclude: Sequence[str]) -> Iterator[Path]:
         name, inside = path.name.lower(), _plain(path.relative_to(top).as_posix())
         if name[0] == "." or name in _CACHES or (is_environment and name in _ENVIRONMENT_PARTS):
             continue
-        if inside != "bot.toml" and any(inside == x or fnmatchcase(inside, x) for x in exclude):
+        if inside != "bot.toml" and any(_matches(inside, each) for each in exclude):
             continue
         if path.is_symlink() and (path.is_dir() or top.resolve() not in path.resolve().parents):
             raise RemoteError(f"{path} is a link. Put a copy in its place.")
@@ -198,6 +197,11 @@ def _exclusions(folder: Path) -> list[str]:
         if isinstance(listed, list):
             return [_plain(each) for each in listed if isinstance(each, str)]
     return []
+
+
+def _matches(path: str, item: str) -> bool:
+    start, star, end = item.partition("*")
+    return path.startswith(start) and path.endswith(end, len(start)) if star else path == item
 
 
 def _plain(path: str) -> str:

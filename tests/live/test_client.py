@@ -4,6 +4,7 @@ import zipfile
 
 import pytest
 
+from arena.bots.read import read_entry
 from arena.live.client import RemoteError, _pack
 
 KEPT = "bot.py", "data/weights.bin", "scripts.txt", "tools/lib/helper.py", "arena_protocol/a.py"
@@ -26,8 +27,9 @@ def test_a_folder_is_sent_as_the_files_that_would_be_stored(bare):
         bare.write(f"mine/{name}", *[""] * (name != "bot.py"))
     folder = bare.write("mine/bot.toml", MANIFEST).parent
     (folder / "lib64").symlink_to("lib")
-    _, names = packed(folder)
+    archive, names = packed(folder)
     assert names == {*KEPT, "bot.toml"}
+    assert read_entry(archive).snapshot.hash == read_entry(folder).snapshot.hash
 
 
 @pytest.mark.parametrize("manifest", ["exclude = [", "exclude = 'bot.py'", "exclude = [1]"])

@@ -71,12 +71,14 @@ def _kit(contest: Contest, seats: tuple[int, ...]) -> bytes:
         names = ", ".join(sorted({path.name for path in origin.paths}))
         readme += f"\nThe game's rules are in {names}. Keep them beside play.py. `arena check`\n"
         readme += "needs the game installed too: ask the organiser for its package.\n"
-    content |= starter_files("python", game) | {
+    content |= {
         "README.txt": readme.encode(),
         "arena.toml": _settings(contest, seats).encode(),
         "play.py": (texts / "play.py.in").read_bytes(),
         "submit.py": Path(client.__file__).read_bytes(),
     }
+    exclude = json.dumps(sorted({name.partition("/")[0] for name in content}))
+    content |= starter_files("python", game) | {"bot.toml": f"exclude = {exclude}\n".encode()}
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in content.items():

@@ -47,10 +47,7 @@ class SiteContent:
     entrants: Sequence[Entrant]
     standings: Sequence[Standing]
     replays: Sequence[Record]
-    """In schedule order, with at most `MAX_REPLAYS` that are not yet `published`.
-
-    A seat belongs to the entrant with its name and version.
-    """
+    """In schedule order. A seat belongs to the entrant with its name and version."""
     replay_note: str
     """How the replays were chosen."""
     facts: Sequence[tuple[str, str]]

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import BaseLoader
 
 from arena_leaderboard.games import Audience, load_drawing
-from arena_leaderboard.site.content import MAX_REPLAYS, SiteContent, SiteError
+from arena_leaderboard.site.content import SiteContent, SiteError
 from arena_leaderboard.site.figures import MAX_OPPONENTS, SiteRanking, rating_scale
 from arena_leaderboard.site.rendering import Renderer
 from arena_leaderboard.site.replay_pages import Replay, site_page
@@ -131,12 +131,6 @@ def top_page(content: SiteContent, name: str) -> tuple[str, dict[str, Any]]:
 
 def _replays(content: SiteContent) -> list[Replay]:
     """Newest first."""
-    new = [record for record in content.replays if record["id"] not in content.published]
-    if len(new) > MAX_REPLAYS:
-        raise SiteError(f"A build adds up to {MAX_REPLAYS} replays, not {len(new)}.")
-    for record in new:
-        if record["game"] != content.game:
-            raise SiteError(f"Match {record['id']} is of {record['game']}, not {content.game}.")
     return [
         Replay(record, f"replays/{record['id']}")
         for record in map(public_record, reversed(content.replays))

@@ -14,6 +14,7 @@ from rich.segment import Segment
 from rich.text import Text
 
 from arena_leaderboard.standings import Duels
+from arena_leaderboard.text import short_names
 from arena_protocol.text import printable
 
 _NAME_FLOOR = 16
@@ -107,7 +108,7 @@ class Column:
     folds: bool = False
     """A name, which continues on the next line if it must."""
     cuts: bool = False
-    """A name, which loses its middle if it must."""
+    """Names, which are shortened if they must be."""
     chart: Callable[[int], tuple[Text, list[Text]]] | None = None
     """Draws the heading and cells to a width."""
     spare: int = 0
@@ -152,9 +153,10 @@ def fitted(columns: Sequence[Column], pen: Pen) -> RenderableType:
             heading, cells = column.chart(width)
         elif column.folds or column.cuts:
             width += name_extra
-            cells = [
-                _fold(cell, width) if column.folds else _cut(cell, width, pen) for cell in cells
-            ]
+            if column.cuts:
+                names = short_names([cell.plain for cell in cells], width, pen.pick("…", "~"))
+                cells = list(map(Text, names))
+            cells = [_fold(cell, width) for cell in cells]
         if column in airy:
             heading, cells, width = Text(" ") + heading, [Text(" ") + c for c in cells], width + 1
         is_right = column.justify == "right" and not column.chart
@@ -219,17 +221,6 @@ def _fold(name: Text, width: int) -> Text:
             pieces[-1].style = name.style
             start += len(piece)
     return Text("\n").join(pieces)
-
-
-def _cut(name: Text, width: int, pen: Pen) -> Text:
-    """Keeps the end, where versions and the names of a family differ."""
-    if name.cell_len <= width:
-        return name
-    dots = pen.pick("…", "..")
-    half = (width - len(dots)) // 2
-    start = chop_cells(name.plain, width - len(dots) - half)[0]
-    end = chop_cells(name.plain[::-1], half)[0][::-1]
-    return Text(start + dots + end, name.style)
 
 
 def count_of_faults(faults: int) -> Text:

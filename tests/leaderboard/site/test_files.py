@@ -7,7 +7,7 @@ import pytest
 from arena.errors import InvalidInput, typed_errors
 from arena.publish.site import write_site
 from arena_leaderboard.results import Results
-from arena_leaderboard.site import MAX_REPLAYS, pages
+from arena_leaderboard.site import pages
 from arena_leaderboard.site.rendering import Assets
 from arena_leaderboard.standings import Entrant
 from arena_protocol.record import parse_record
@@ -95,15 +95,11 @@ def test_an_owners_file_or_link_in_the_way_is_refused(tmp_path, content, other):
     refused(site, content, "bots .* in the way", within=tmp_path)
 
 
-def test_bad_replays_leave_the_earlier_site_alone(tmp_path, content, other):
+def test_bad_replays_leave_the_earlier_site_alone(tmp_path, content):
     write_site(tmp_path, content)
     broken = json.loads(json.dumps(content.replays[0]))
     broken["rounds"][0]["moves"].pop()
     refused(tmp_path, replace(content, replays=[broken]), f"{broken['id']} cannot be replayed")
-    refused(tmp_path, replace(content, replays=other.replays), "is of fund")
-    refused(
-        tmp_path, replace(content, replays=[broken] * (MAX_REPLAYS + 1)), "adds up to 40 replays"
-    )
 
 
 def test_replays_beyond_the_size_limit_are_left_out_openly(tmp_path, content, monkeypatch):

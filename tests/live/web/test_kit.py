@@ -8,6 +8,7 @@ import zipfile
 
 import msgpack
 
+from arena.live.client import _pack
 from arena.live.web.kit import prepare_briefing
 from tests.leaderboard.drawn_game import RULES
 from tests.live.opened import opened
@@ -27,6 +28,7 @@ def test_it_carries_the_game_and_names_only_packages_from_an_index(arena, monkey
         zipfile.ZipFile(io.BytesIO(prepare_briefing(contest).kit)).extractall(arena.folder)
     kit = arena.folder / "starter-kit"
     assert "python -m pip install msgpack numpy\n" in (kit / "README.txt").read_text()
+    assert zipfile.ZipFile(io.BytesIO(_pack(kit)[1])).namelist() == ["bot.py", "bot.toml"]
     (kit / "msgpack").symlink_to(os.path.dirname(msgpack.__file__))
     command = [sys.executable, "-S", "play.py", "2"]
     assert "of 2 matches" in subprocess.check_output(command, cwd=kit, env={}, text=True)

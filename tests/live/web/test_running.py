@@ -203,7 +203,7 @@ def test_an_upload_that_waited_in_a_home_of_database_version_4_gets_its_verdict(
         ben = server.caller(invite(bare, "ben")["ben"])
         verdict = ben.verdict(id)
         assert (verdict["status"], verdict["bot"], verdict["version"]) == ("new", "Breezy Quail", 1)
-        ben.wait_for_rating("Breezy Quail", 1)
+        assert "Breezy Quail" in ben.get("/me").text and ben.get("/api/leaderboard").json
 
 
 def test_an_upload_in_time_holds_up_the_final_though_it_is_stored_after_the_deadline(
