@@ -15,7 +15,7 @@ from arena.model.values import Detailed, Value
 from arena.sandbox import selftest
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.machine import check_python, require_open_files
-from arena.sandbox.spec import NATIVE_KIND, SandboxSpec
+from arena.sandbox.spec import NATIVE_KIND, Kind, SandboxSpec
 from arena.workspace import Workspace
 
 _KERNEL_SETTINGS = Path("/proc/sys/kernel")
@@ -32,8 +32,6 @@ _MODES_ARE_IGNORED = (
 class DiagnosisDetail:
     checks: list[str]
     """A line for each of `holds`."""
-    impossible: list[str]
-    """Escapes that fail here even without the sandbox."""
 
 
 @dataclass(frozen=True)
@@ -53,10 +51,10 @@ class Diagnosis(Value, Detailed[DiagnosisDetail]):
 
 def diagnose(space: Workspace) -> Diagnosis:
     python = space.settings.interpreter() or sys.executable
-    spec = SandboxSpec("none" if space.unsafe else NATIVE_KIND, python)
-    spec = replace(spec, libraries=space.settings.preload)
+    kind: Kind = "none" if space.unsafe else NATIVE_KIND
+    spec = SandboxSpec(kind, python, libraries=space.settings.preload)
     escapes: dict[str, bool] = {}
-    impossible: list[str] = []
+    unconfined: dict[str, bool] = {}
     runtimes: list[str] = []
     problems, notes = advice_for_home(space.home_path), advice_for_core_dumps()
     try:
@@ -74,9 +72,7 @@ def diagnose(space: Workspace) -> Diagnosis:
             problems += failures
             sandbox.check_libraries()
         with Sandbox(replace(spec, kind="none")) as sandbox:
-            impossible = [
-                name for name, worked in selftest.try_escapes(sandbox).items() if not worked
-            ]
+            unconfined = selftest.try_escapes(sandbox)
     except (HostFailure, OSError) as error:
         problems.append(f"The sandbox does not start: {error}. {advice_for_no_sandbox()}")
     except ArenaError as error:
@@ -88,10 +84,10 @@ def diagnose(space: Workspace) -> Diagnosis:
     found = Diagnosis(not problems, spec.kind, python, runtimes, holds, problems, notes)
     checks = [
         f"{'FAILS  a bot can' if worked else 'holds  a bot cannot'} {selftest.ESCAPES[name]}"
-        + " (nor can one outside the sandbox)" * (name in impossible)
+        + " (nor can one outside the sandbox)" * (unconfined.get(name) is False)
         for name, worked in escapes.items()
     ]
-    return found._with(DiagnosisDetail(checks, impossible))
+    return found._with(DiagnosisDetail(checks))
 
 
 def _setting(name: str) -> str:

@@ -4,6 +4,7 @@ import os
 import socket
 import struct
 import subprocess
+import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
@@ -32,10 +33,8 @@ def usable_cores() -> list[int]:
 class _Worker:
     process: subprocess.Popen[bytes]
     connection: Connection
-    watch: watchdog.FreezeWatch
-    game: watchdog.GameWatch
+    watch: watchdog.Watchdog
     tested: bool = False
-    frozen: bool = False
     block: Block | None = None
 
 
@@ -78,11 +77,11 @@ class Pool:
             os.close(end)
         for worker in self._workers:
             self._stop(worker)
-            worker.game.file.close()
+            worker.watch.report.close()
 
     def _start(self, index: int) -> _Worker:
-        game = watchdog.GameWatch()
-        process, line = start_child("arena.play.worker", self._lifeline[0], game.file.fileno())
+        report = tempfile.TemporaryFile()  # noqa: SIM115 - it lasts as long as the worker
+        process, line = start_child("arena.play.worker", self._lifeline[0], report.fileno())
         # A worker may freeze in the middle of a message. The kernel's timeouts, unlike Python's,
         # start again when this process is resumed.
         patience = struct.pack("ll", watchdog.FROZEN_SECONDS, 0)
@@ -92,14 +91,14 @@ class Pool:
                 same.setsockopt(socket.SOL_SOCKET, option, patience)
         with suppress(ConnectionError):  # `collect` reports the loss.
             line.send(self._orders[index])
-        return _Worker(process, line, watchdog.FreezeWatch(process.pid), game)
+        return _Worker(process, line, watchdog.Watchdog(process.pid, report))
 
     def _stop(self, worker: _Worker) -> None:
         worker.connection.close()
         try:
-            worker.process.wait(0 if worker.frozen else _EXIT_SECONDS)
+            worker.process.wait(0 if worker.watch.frozen else _EXIT_SECONDS)
         except subprocess.TimeoutExpired:
-            watchdog.end_frozen(worker.process.pid)
+            worker.watch.kill()
             worker.process.wait()
 
     def require_confinement(self) -> None:
@@ -112,16 +111,15 @@ class Pool:
 
     def _hear(self, worker: _Worker, has_spoken: bool) -> Outcome | None:
         """Raises EOFError or OSError if the worker is lost."""
-        if worker.frozen or not has_spoken:
-            worker.game.end_if_stuck(worker.process.pid)
-            worker.frozen = worker.frozen or worker.watch.is_frozen()
-            if worker.frozen:
+        if worker.watch.frozen or not has_spoken:
+            worker.watch.look()
+            if worker.watch.frozen:
                 raise EOFError
             return None
         try:
             message = worker.connection.recv()
         except BlockingIOError:
-            worker.frozen = True
+            worker.watch.frozen = True
             raise
         if not worker.tested:
             if message is not None:
@@ -139,7 +137,7 @@ class Pool:
         try:
             worker.connection.send(block)
         except OSError as error:  # `collect` reports the loss.
-            worker.frozen = isinstance(error, BlockingIOError)
+            worker.watch.frozen = isinstance(error, BlockingIOError)
 
     def collect(self) -> list[Outcome]:
         self._progress.checkpoint()
@@ -156,10 +154,10 @@ class Pool:
                 self._stop(worker)
                 status = worker.process.returncode
                 cause = f"a worker died with status {status}"
-                if worker.frozen:
+                if worker.watch.frozen:
                     cause = f"a worker or its fork server froze for {watchdog.FROZEN_SECONDS} s"
-                outcomes.append((block, worker.game.failure(block, status) or HostFailure(cause)))
-                worker.game.file.close()
+                outcomes.append((block, worker.watch.failure(block, status) or HostFailure(cause)))
+                worker.watch.report.close()
                 self._workers[index] = self._start(index)
         for _, result in outcomes:
             self._warnings.hear(result)

@@ -121,12 +121,10 @@ def test_a_failure_comes_with_its_place_in_the_game_and_is_not_retried(
 def test_a_stuck_game_shows_its_place_though_one_look_finds_it_far_past_the_limit(
     play, monkeypatch
 ):
-    look = watchdog.GameWatch.end_if_stuck
+    look = watchdog.Watchdog.look
     monkeypatch.setattr(watchdog, "STUCK_SECONDS", 0.01)
     monkeypatch.setattr(watchdog, "_LOOK_SECONDS", 0.01)
-    monkeypatch.setattr(
-        watchdog.GameWatch, "end_if_stuck", lambda *given: sleep(0.05) or look(*given)
-    )
+    monkeypatch.setattr(watchdog.Watchdog, "look", lambda *given: sleep(0.05) or look(*given))
     failure, retries = play("spins")
     assert "stuck in one call" in str(failure) and "in planted" in str(failure) and not retries
 

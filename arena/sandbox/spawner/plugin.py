@@ -1,1 +1,0 @@
-from arena.sandbox.spawner.sharing import offer  # noqa: F401  SHIM
