@@ -106,9 +106,11 @@ def test_a_signal_while_trio_waits_unwinds_the_work_first():
     sender = threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGTERM))
     before = signal.signal(signal.SIGTERM, stop)
     try:
-        with pytest.raises(Stop), closing(LoopThread(Reporter())) as loop:
-            loop.run(work)
-        assert (unwound, signal.getsignal(signal.SIGTERM)) == ([True], stop)
+        with closing(LoopThread(Reporter())) as loop:
+            with pytest.raises(Stop):
+                loop.run(work)
+            assert (unwound, signal.getsignal(signal.SIGTERM)) == ([True], stop)
+            assert loop.run(partial(loop.ask_caller, threading.get_ident)) == threading.get_ident()
     finally:
         signal.signal(signal.SIGTERM, before)
         sender.join()
