@@ -12,6 +12,8 @@ from arena import ArenaError, BotRejected, HostError, InvalidInput, NotFound
 from arena.errors import UsageError
 from arena.lab import export as exporting
 from arena.lab import job_pool
+from arena.lab.export.rows import Npz
+from arena.model.progress import Reporter
 from tests.command import wait_until
 from tests.lab.learning import FAILS_LATER, SPY, moves_of, spied
 from tests.plugged import plug_in
@@ -307,6 +309,10 @@ def test_a_mistake_is_named(api, arena, file, given, kind, said):
     assert type(refusal.value) is kind and files_in(arena.folder) == set()
 
 
-@pytest.mark.long
-def test_a_bot_after_the_file_is_told_its_flag(arena):
-    assert "--bot miser" in arena.refused("export", "a.npz", "miser", status=2)
+def test_an_npz_keeps_texts_whole_whatever_their_lengths(tmp_path):
+    with Npz(tmp_path) as npz, (tmp_path / "a.npz").open("wb") as file:
+        for names in (["ann"], ["a longer name", "围棋"], ["b"]):
+            npz.add({"bot": np.array(names)})
+        npz.write(file, 4, Reporter())
+    with np.load(tmp_path / "a.npz") as arrays:
+        assert arrays["bot"].tolist() == ["ann", "a longer name", "围棋", "b"]

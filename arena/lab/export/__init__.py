@@ -4,7 +4,7 @@ import os
 import secrets
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO, get_args
 
 from arena.errors import InvalidInput, UsageError
-from arena.lab.export.rows import Chunk, Format, convert
+from arena.lab.export.rows import Chunk, Format, Npz, convert
 from arena.lab.export.sources import Fresh, Play, Stored
 from arena.lab.job_pool import JobPool
 from arena.lab.matches import match_filter
@@ -20,7 +20,7 @@ from arena.model.values import Value
 from arena.play.pool import usable_cores
 from arena.workspace import Workspace
 
-__all__ = ["Exported", "Play", "Selection", "export", "format_of"]
+__all__ = ["Exported", "Play", "Selection", "export"]
 
 _MATCHES_FOR_A_PROCESS = 50  # With fewer, starting one costs more than it saves.
 _MATCHES_AT_ONCE = 8
@@ -70,18 +70,10 @@ def export(
         found = replace(found, ladder_id=which.ladder)
         source = Stored(space.home, found, which.seats, format, public=which.public)
     totals, damaged = Counter[str](), 0
-    with ExitStack() as held:
-        opened = held.enter_context(_written_whole(file, overwrite=overwrite))
-        arrays = None
-        if format == ".npz":
-            from arena.lab.export.npz import Arrays  # It loads numpy.
-
-            arrays = Arrays(held, Path(opened.name).parent)
+    with _written_whole(file, overwrite=overwrite) as opened, Npz(Path(opened.name).parent) as npz:
         for chunk in _chunks(space, source, format, workers):
-            if arrays:
-                arrays.add(chunk)
-            else:
-                opened.write(chunk.lines)
+            npz.add(chunk.arrays)
+            opened.write(chunk.lines)
             for sentence in chunk.damaged[: max(0, _DAMAGED_NAMED - damaged)]:
                 space.progress.remark(f"Warning: {sentence}")
             damaged += len(chunk.damaged)
@@ -92,8 +84,8 @@ def export(
                 space.progress.count(f"{done:,} of {total:,} matches", done, total)
         if not totals["rows"]:
             raise InvalidInput(f"Nothing was written: {_why_empty(totals, damaged)}.")
-        if arrays:
-            arrays.write(opened, space.progress)
+        if format == ".npz":
+            npz.write(opened, totals["rows"], space.progress)
     return Exported(file=str(file), damaged_matches=damaged, seed=source.seed, **totals)
 
 
@@ -132,12 +124,8 @@ def _why_empty(totals: Counter[str], damaged: int) -> str:
     return "these matches have no move to export"
 
 
-def format_of(name: str) -> Format | None:
-    return next((ending for ending in get_args(Format) if name.lower().endswith(ending)), None)
-
-
 def _check_destination(file: Path, *, overwrite: bool) -> Format:
-    format = format_of(file.name)
+    format: Format | None = next(filter(file.name.lower().endswith, get_args(Format)), None)
     if file.is_dir():
         raise InvalidInput(f"{file} is a folder. Name a file, such as {file / 'moves.jsonl'}.")
     if format is None:

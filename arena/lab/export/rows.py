@@ -2,24 +2,32 @@
 
 import gzip
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 from struct import Struct
-from typing import Any, Literal, NamedTuple
+from tempfile import TemporaryFile
+from typing import IO, Any, Literal, NamedTuple
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import numpy as np
+from numpy.lib.format import header_data_from_array_1_0, write_array_header_1_0
+from numpy.typing import NDArray
 
 from arena.lab.encodings import encoding_errors, require_encoding
 from arena.model.packing import unpack_record
+from arena.model.progress import Reporter
 from arena_protocol.games import load_game
-from arena_protocol.games.base import Data
 from arena_protocol.record import Record, RecordError, check_record
 from arena_protocol.replay import restore, walk
 
 Format = Literal[".jsonl", ".jsonl.gz", ".npz"]
 NO_ENCODING = "Export to .jsonl or .jsonl.gz instead."
-NUMBERS = ("round", "move", "seat", "action", "rank")
-"""The first 32-bit numbers of a row in `Chunk.numbers`. Its last one is an index into `sources`."""
+Arrays = dict[str, NDArray[Any]]
 
-_pack_numbers = Struct(f"<{len(NUMBERS) + 1}i").pack
+_TYPES = {"observation": "<f4", "action_mask": "i1", "match": "<U", "bot": "<U"}
+_TYPES |= dict.fromkeys(("round", "move", "seat", "action", "rank"), "<i4")
 
 
 class Job(NamedTuple):
@@ -40,20 +48,18 @@ class Chunk:
     damaged: list[str] = field(default_factory=list)
     """A sentence on each match that is left out."""
     lines: bytes = b""
-    """For .jsonl; for .jsonl.gz, as a gzip member. The rest is for .npz."""
-    observations: bytes = b""
-    masks: bytes = b""
-    numbers: bytes = b""
-    sources: list[tuple[str, str]] = field(default_factory=list)
-    """Pairs of a match's id and a bot's name."""
+    """For .jsonl; for .jsonl.gz, as a gzip member."""
+    arrays: Arrays = field(default_factory=dict)
+    """For .npz."""
 
 
 def convert(format: Format, jobs: Sequence[Job]) -> Chunk:
-    chunk, rows = Chunk(), list[tuple[bytes, ...]]()
+    chunk, rows = Chunk(), list[Any]()
     for job in jobs:
         try:
             record = check_record(unpack_record(job.packed))
-            made = _arrays(record, job, chunk) if format == ".npz" else _lines(record, job)
+            plain = _decisions(record, job)
+            made = [*(_encoded(record, plain) if format == ".npz" else map(_json_writer(), plain))]
         except RecordError as error:
             chunk.damaged.append(f"Match {job.id} is left out: {str(error).rstrip('.')}.")
             continue
@@ -63,24 +69,30 @@ def convert(format: Format, jobs: Sequence[Job]) -> Chunk:
         chunk.stand_in_moves += sum(stand_ins)
         chunk.unencoded_moves += len(stand_ins) - sum(stand_ins) - len(made)
         rows += made
-    chunk.rows, columns = len(rows), list(map(b"".join, zip(*rows, strict=True)))
+    chunk.rows = len(rows)
     if rows and format == ".npz":
-        chunk.observations, chunk.masks, chunk.numbers = columns
+        chunk.arrays = {name: _array(name, [row[name] for row in rows]) for name in _TYPES}
     elif rows:
-        chunk.lines = columns[0] if format == ".jsonl" else gzip.compress(columns[0], 1, mtime=0)
+        lines = b"\n".join(rows) + b"\n"
+        chunk.lines = lines if format == ".jsonl" else gzip.compress(lines, 1, mtime=0)
     return chunk
 
 
-def _decisions(
-    record: Record, job: Job
-) -> Iterator[tuple[int, int, int, Data, Sequence[Data], Data]]:
-    """Each one's round, move, seat, view, legal actions and action."""
+def _decisions(record: Record, job: Job) -> Iterator[dict[str, Any]]:
     match = restore(record)
-    state = match.state
     for _, round_index, index, move in walk(record, match):
-        seat = move["seat"]
-        if seat in job.bots and not move.get("stand_in"):
-            yield round_index, index, seat, state.view(seat), state.legal(), move["action"]
+        if (seat := move["seat"]) in job.bots and not move.get("stand_in"):
+            yield {
+                "match": job.id,
+                "round": round_index,
+                "move": index,
+                "seat": seat,
+                "bot": job.bots[seat],
+                "view": match.state.view(seat),
+                "legal": match.state.legal(),
+                "action": move["action"],
+                "rank": record["seats"][seat]["rank"],
+            }
 
 
 @cache
@@ -91,39 +103,56 @@ def _json_writer() -> Callable[[Any], bytes]:
     return TypeAdapter(Any).serializer.to_json
 
 
-def _lines(record: Record, job: Job) -> list[tuple[bytes, ...]]:
-    to_json, lines = _json_writer(), list[tuple[bytes, ...]]()
-    for round_index, index, seat, view, legal, action in _decisions(record, job):
-        row = {
-            "match": job.id,
-            "round": round_index,
-            "move": index,
-            "seat": seat,
-            "bot": job.bots[seat],
-            "view": view,
-            "legal": legal,
-            "action": action,
-            "rank": record["seats"][seat]["rank"],
-        }
-        lines.append((to_json(row) + b"\n",))
-    return lines
-
-
-def _arrays(record: Record, job: Job, chunk: Chunk) -> list[tuple[bytes, ...]]:
+def _encoded(record: Record, rows: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """Without the moves that the encoding has no number for."""
     game = load_game(record["game"], record["rules_version"])
     encoding = require_encoding(game, len(record["seats"]), record["options"], NO_ENCODING)
-    pack_features, rows = Struct(f"<{encoding.size}f").pack, list[Any]()
-    source = {seat: number for number, seat in enumerate(job.bots, len(chunk.sources))}
-    chunk.sources += [(job.id, name) for name in job.bots.values()]
+    pack = Struct(f"<{encoding.size}f").pack  # Faster than numpy, from a list.
     with encoding_errors(game):
-        for round_index, index, seat, view, legal, action in _decisions(record, job):
+        for row in rows:
             mask, played = bytearray(encoding.actions), None
-            for number, choice in encoding.choices(view, legal).items():
+            for number, choice in encoding.choices(view := row.pop("view"), row["legal"]).items():
                 mask[number] = 1
-                if choice == action:
+                if choice == row["action"]:
                     played = number
             if played is not None:
-                rank = record["seats"][seat]["rank"]
-                numbers = _pack_numbers(round_index, index, seat, played, rank, source[seat])
-                rows.append((pack_features(*encoding.features(view)), mask, numbers))
-    return rows
+                features = pack(*encoding.features(view))
+                yield row | {"observation": features, "action_mask": mask, "action": played}
+
+
+def _array(name: str, values: list[Any]) -> NDArray[Any]:
+    if isinstance(values[0], bytes | bytearray):
+        return np.frombuffer(b"".join(values), _TYPES[name]).reshape(len(values), -1)
+    return np.array(values, _TYPES[name])
+
+
+class Npz(ExitStack):
+    """Writes an .npz that is larger than memory.
+
+    An array's header holds its length, and a zip is written one member at a time. So the columns
+    wait in nameless files until the last row is known.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self._files = {name: self.enter_context(TemporaryFile(dir=folder)) for name in _TYPES}  # noqa: SIM115
+        self._empty: Arrays = {}
+        """Each column with no rows, and a type that holds its longest text."""
+
+    def add(self, arrays: Arrays) -> None:
+        for name, array in arrays.items():
+            np.save(self._files[name], array)
+            self._empty[name] = np.concatenate([self._empty.get(name, array[:0]), array[:0]])
+
+    def write(self, file: IO[bytes], rows: int, progress: Reporter) -> None:
+        with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+            for name, empty in self._empty.items():
+                header = header_data_from_array_1_0(empty) | {"shape": (rows, *empty.shape[1:])}
+                self._files[name].seek(done := 0)
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    write_array_header_1_0(member, header)
+                    while done < rows:
+                        part = np.load(self._files[name])
+                        member.write(part.astype(empty.dtype, copy=False).tobytes())
+                        done += len(part)
+                        progress.count(f"Compressing {name}", done, rows)

@@ -1,1 +1,0 @@
-from arena.lab.export import format_of as format_of  # noqa: F401  SHIM
