@@ -1,8 +1,10 @@
 """Two bots on the same deals, in the same seats, against the same opponents."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice, tee
 from statistics import fmean
 
 from arena.lab.seating import fill_seats, play_in_order
@@ -22,7 +24,7 @@ from arena_protocol.chance import Stream, derive, seed_key
 from arena_protocol.match import match_id
 
 SIDES = ("new", "old")
-_FAST_BLOCK_DEALS = 4  # A trip to a worker would otherwise cost a good part of a fast match.
+_FAST_BLOCK = 8  # Matches. A trip to a worker would otherwise cost a good part of each.
 _TRIAL_MATCHES_PER_BOT = 24
 
 
@@ -50,11 +52,11 @@ def _identity(bot: Contender) -> str:
 
 @dataclass(frozen=True)
 class Deal:
-    """Two matches with the same chance: NEW's and then OLD's, or both seatings of a duel."""
+    """Matches with the same chance, in which only the bot under test differs."""
 
     seed: str
     seat: int
-    """NEW's, in the first match."""
+    """That bot's. In a duel it is NEW's in the first match, and OLD's in the second."""
     specs: tuple[MatchSpec, ...]
 
 
@@ -67,31 +69,44 @@ class PairedMatches:
         self._key, self._run_key = seed_key(seed), seed_key(run)
 
     def deal(self, number: int) -> Deal:
-        lineup, seed = self._lineup, f"{self._seed}/{number}"
+        lineup, ids = self._lineup, partial(derive, self._run_key, number)
         table, seat = draw_table(lineup, self._key, number)
-        tables = [(*table[:seat], side, *table[seat:]) for side in (lineup.new, lineup.old)]
+        deal = seat_in_turn(f"{self._seed}/{number}", table, seat, (lineup.new, lineup.old), ids)
         if lineup.is_duel:
-            tables[1] = tables[0][::-1]
-        specs = tuple(
-            MatchSpec(match_id(derive(self._run_key, number, index)), seed_key(seed), seats)
-            for index, seats in enumerate(tables)
-        )
-        return Deal(seed, seat, specs)
+            first, second = deal.specs
+            return replace(deal, specs=(first, replace(second, seats=first.seats[::-1])))
+        return deal
 
     def play(self, runner: Runner, numbers: range) -> Iterator[tuple[Deal, list[MatchResult]]]:
-        size = _FAST_BLOCK_DEALS if self._fast else 1
-        sent: dict[int, list[Deal]] = {}
+        deals, size = map(self.deal, numbers), _FAST_BLOCK if self._fast else len(SIDES)
+        return play_deals(runner, self._config, deals, fast=self._fast, size=size)
 
-        def blocks() -> Iterator[Block]:
-            for number, start in enumerate(range(0, len(numbers), size)):
-                sent[number] = list(map(self.deal, numbers[start : start + size]))
-                specs = tuple(spec for deal in sent[number] for spec in deal.specs)
-                yield Block(number, self._config, specs, fast=self._fast)
 
-        for block, results in play_in_order(runner, blocks()):
-            played = iter(results)
-            for deal in sent.pop(block.number):
-                yield deal, [next(played) for _ in deal.specs]
+def seat_in_turn(
+    seed: str,
+    table: Sequence[Contender],
+    seat: int,
+    bots: Iterable[Contender],
+    ids: Callable[[int], bytes],
+) -> Deal:
+    """A match for each of the bots. `ids` gives the key of its id."""
+    specs = (
+        MatchSpec(match_id(ids(at)), seed_key(seed), (*table[:seat], bot, *table[seat:]))
+        for at, bot in enumerate(bots)
+    )
+    return Deal(seed, seat, tuple(specs))
+
+
+def play_deals(
+    runner: Runner, config: MatchConfig, deals: Iterable[Deal], *, fast: bool, size: int
+) -> Iterator[tuple[Deal, list[MatchResult]]]:
+    """In order. A worker gets `size` matches at a time."""
+    due, ahead = tee(deals)
+    specs = (spec for deal in ahead for spec in deal.specs)
+    groups = iter(lambda: tuple(islice(specs, size)), ())
+    blocks = (Block(number, config, group, fast=fast) for number, group in enumerate(groups))
+    played = (each for _, results in play_in_order(runner, blocks) for each in results)
+    return ((deal, list(islice(played, len(deal.specs)))) for deal in due)
 
 
 def draw_table(lineup: Lineup, key: bytes, number: int) -> tuple[list[Contender], int]:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from functools import partial
+from itertools import chain
 from typing import Any
 
 from arena.bots.advice import unread_params
 from arena.errors import BotRejected, InvalidInput
 from arena.lab.compare.journal import Journal
-from arena.lab.compare.paired import Lineup, draw_table
-from arena.lab.seating import play_in_order
+from arena.lab.compare.paired import Deal, Lineup, draw_table, play_deals, seat_in_turn
 from arena.lab.tune.ranges import Numbers, Range, parse_ranges
 from arena.lab.tune.search import DEAL_SIZE
 from arena.model.match import (
@@ -27,7 +27,6 @@ from arena.source import param_defaults
 from arena.wording import gist
 from arena.workspace import Workspace
 from arena_protocol.chance import derive, seed_key
-from arena_protocol.match import match_id
 
 _CHECKS = 3
 
@@ -150,36 +149,20 @@ class Trials:
         """Each deal's trials, in order. A deal is given as the params of its candidates."""
         dealt = [self._deal(self.deals + at, deal) for at, deal in enumerate(deals)]
         earlier = self.journal.earlier[self.deals : self.deals + len(deals)]
-        specs = [spec for _, _, deal in dealt[len(earlier) :] for spec in deal]
         size = DEAL_SIZE // 2 if self.fast else 1
-        blocks = (
-            Block(
-                self.deals * DEAL_SIZE + at,
-                self.config,
-                tuple(specs[at : at + size]),
-                fast=self.fast,
-            )
-            for at in range(0, len(specs), size)
+        later = play_deals(
+            self.runner, self.config, dealt[len(earlier) :], fast=self.fast, size=size
         )
-        played = (each for _, results in play_in_order(self.runner, blocks) for each in results)
-        for at, (seed, seat, deal) in enumerate(dealt):
-            results = earlier[at] if at < len(earlier) else list(islice(played, len(deal)))
+        for at, (deal, results) in enumerate(chain(zip(dealt, earlier, strict=False), later)):
             if at >= len(earlier):
                 self.journal.add(results)
-            yield [Trial(seed, seat, *pair) for pair in zip(deal, results, strict=True)]
+            yield [
+                Trial(deal.seed, deal.seat, *pair) for pair in zip(deal.specs, results, strict=True)
+            ]
         self.deals += len(deals)
 
-    def _deal(
-        self, number: int, candidates: Sequence[Mapping[str, Any]]
-    ) -> tuple[str, int, list[MatchSpec]]:
+    def _deal(self, number: int, candidates: Sequence[Mapping[str, Any]]) -> Deal:
         seed, run = f"{self.journal.seed}/tune/{number}", seed_key(self.journal.run)
         table, seat = draw_table(self.lineup, seed_key(seed), number)
-        specs = [
-            MatchSpec(
-                match_id(derive(run, number, at)),
-                seed_key(seed),
-                (*table[:seat], with_params(self.lineup.old, params), *table[seat:]),
-            )
-            for at, params in enumerate(candidates)
-        ]
-        return seed, seat, specs
+        bots = (with_params(self.lineup.old, params) for params in candidates)
+        return seat_in_turn(seed, table, seat, bots, partial(derive, run, number))

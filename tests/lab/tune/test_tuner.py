@@ -12,7 +12,6 @@ import pytest
 from arena import BotRejected, HostError, InvalidInput, NotFound
 from arena.lab.compare import paired
 from arena.lab.seating import play_in_order
-from arena.lab.tune import trials
 from arena.lab.tune.search import Search
 from arena.workspace import Workspace
 from tests.command import FIRST_MOVE_BOT, wait_until
@@ -116,20 +115,15 @@ def test_a_start_that_is_found_again_needs_no_confirmation(api):
 
 
 def test_candidates_share_deals_and_the_confirmation_has_fresh_ones(api, monkeypatch):
-    def watched(module):
-        def play(runner, blocks):
-            for block, results in play_in_order(runner, blocks):
-                deals.update(spec.key for spec in block.specs)
-                yield block, results
+    def play(runner, blocks):
+        for block, results in play_in_order(runner, blocks):
+            deals.update(spec.key for spec in block.specs)
+            yield block, results
 
-        deals = Counter()
-        monkeypatch.setattr(module, "play_in_order", play)
-        return deals
-
-    search, confirmation = watched(trials), watched(paired)
+    deals = Counter()
+    monkeypatch.setattr(paired, "play_in_order", play)
     api.tune("aims.py", **TINY, against="aims.py:at=3")
-    assert list(search.values()) == [8] * 2 and list(confirmation.values()) == [2] * 2
-    assert not search.keys() & confirmation.keys()
+    assert list(deals.values()) == [8, 8, 2, 2]
 
 
 @pytest.mark.parametrize(
