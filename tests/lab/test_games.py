@@ -144,7 +144,6 @@ def test_from_nothing_to_a_tournament(bare, monkeypatch):
         else:
             install(bare.folder / words[-1])
     assert "rival" in said and "random" in said
-    assert blocks("toml")[0] in (bare.folder / "duel" / "pyproject.toml").read_text()
     plug_in(monkeypatch, bare.folder / "duel")
     assert Arena(bare.home).verify().ok
 

@@ -17,7 +17,6 @@ from arena.lab.in_process import open_sandbox
 from arena.model.match import Contender, Failure
 from arena.model.values import Detailed, Value
 from arena.play.plugins import rules_package
-from arena.sandbox.program import Program
 from arena.sandbox.spawner import sharing, startup
 from arena.sandbox.spec import ENVIRONMENT
 from arena.workspace import Workspace
@@ -69,14 +68,6 @@ class Debugged(Value, Detailed[tuple[Case, Findings]]):
 
 
 @dataclass(frozen=True)
-class Script:
-    """A bot where its author keeps it, so that pdb names the files that they edit."""
-
-    folder: Path
-    program: Program
-
-
-@dataclass(frozen=True)
 class Pdb:
     """A session that is ready to start, once the workspace has closed."""
 
@@ -84,16 +75,40 @@ class Pdb:
     findings: Findings | None
     """Of a run in the sandbox, if they are what chose the move."""
     move: int | None
-    """Where it stops. None is at the exception."""
+    """Where it stops. 0 is the first line, and None the exception."""
     python: str
-    script: Script
+    folder: Path
+    """Where its author keeps the bot, so that pdb names the files that they edit."""
 
     @property
     def stops(self) -> bool:
         return self.findings is None or self.move is not None
 
     def start(self) -> NoReturn:
-        become_debugger(self.python, self.script, self.case.exchanges, self.move)
+        """Become a new Python, since the order of a set is fixed when Python starts."""
+        program, exchanges = self.case.contender.program, self.case.exchanges
+        packages = [
+            str(Path(module.__file__ or "").parents[1]) for module in (arena_protocol, msgpack)
+        ]
+        messages = [(number, exchange.message) for number, exchange in exchanges.items()]
+        as_in_a_match = {key: value for key, value in ENVIRONMENT.items() if key != "PATH"}
+        with tempfile.TemporaryFile() as plan:
+            start = {
+                "argv": program.command[1:],
+                "startup": program.startup,
+                "enter": startup.__file__,
+            }
+            rules = {
+                "plugin": rules_package(exchanges[0].message["game"]),
+                "offer": sharing.__file__,
+            }
+            msgpack.pack({**start, **rules, "stop": self.move, "messages": messages}, plan)
+            plan.seek(0)
+            os.set_inheritable(plan.fileno(), True)
+            os.chdir(self.folder)
+            sys.stdout.flush()
+            command = [self.python, "-s", "-P", "-B", str(_DRIVER), str(plan.fileno()), *packages]
+            os.execve(self.python, command, os.environ | as_in_a_match)
 
 
 def open_case(
@@ -153,13 +168,13 @@ def _refused_upload(space: Workspace, player: Player) -> Contender | None:
 
 def prepare_pdb(space: Workspace, case: Case, move: int | None) -> Pdb:
     """With no move, a run in the sandbox finds the first bad one."""
-    script, python = script_for_pdb(space, case, move), space.sandbox_spec.python
+    folder, python = _own_folder(space, case, move), space.sandbox_spec.python
     if move is None and not raised_exception(findings := debug(space, case).detail[1]):
-        return Pdb(case, findings, first_surprise(findings), python, script)
-    return Pdb(case, None, move, python, script)
+        return Pdb(case, findings, first_surprise(findings), python, folder)
+    return Pdb(case, None, move, python, folder)
 
 
-def script_for_pdb(space: Workspace, case: Case, move: int | None) -> Script:
+def _own_folder(space: Workspace, case: Case, move: int | None) -> Path:
     """Refuses code that may be a stranger's, and a move that the seat was not asked for."""
     if not case.bot or case.contender.version_id:
         raise InvalidInput(
@@ -183,7 +198,7 @@ def script_for_pdb(space: Workspace, case: Case, move: int | None) -> Script:
         )
     if not (folder := space.entry_of(case.contender).root):
         raise InvalidInput(f"{case.bot} is an archive. Unpack it, and debug the folder.")
-    return Script(folder, case.contender.program)
+    return folder
 
 
 def raised_exception(findings: Findings) -> bool:
@@ -196,27 +211,3 @@ def first_surprise(findings: Findings) -> int | None:
     """The first move that differs, or that faults now or faulted in the match."""
     surprises = (*findings.differences[:1], findings.fault, findings.logged_fault)
     return min((each.move for each in surprises if each), default=None)
-
-
-def become_debugger(
-    python: str, script: Script, exchanges: dict[int, Exchange], stop: int | None
-) -> NoReturn:
-    """Stop at an exception, and on entering move `stop`, of which 0 is the script's first line.
-
-    This process becomes a new interpreter, with no sandbox, because the order of a set is fixed
-    when Python starts.
-    """
-    program = script.program
-    packages = [str(Path(module.__file__ or "").parents[1]) for module in (arena_protocol, msgpack)]
-    messages = [(number, exchange.message) for number, exchange in exchanges.items()]
-    as_in_a_match = {key: value for key, value in ENVIRONMENT.items() if key != "PATH"}
-    with tempfile.TemporaryFile() as plan:
-        start = {"argv": program.command[1:], "startup": program.startup, "enter": startup.__file__}
-        rules = {"plugin": rules_package(exchanges[0].message["game"]), "offer": sharing.__file__}
-        msgpack.pack({**start, **rules, "stop": stop, "messages": messages}, plan)
-        plan.seek(0)
-        os.set_inheritable(plan.fileno(), True)
-        os.chdir(script.folder)
-        sys.stdout.flush()
-        command = [python, "-s", "-P", "-B", str(_DRIVER), str(plan.fileno()), *packages]
-        os.execve(python, command, os.environ | as_in_a_match)

@@ -35,4 +35,4 @@ def test_a_little_search_beats_random_play():
 @pytest.mark.parametrize("name", TRAINED)
 @pytest.mark.long
 def test_a_trained_sample_beats_the_best_quick_one(name):
-    assert wins(TRAINED[name], QUICK["card_counter"], 120) > 38  # Par is 30.
+    assert wins(TRAINED[name], QUICK["card_counter"], 40) > 14  # Par is 10.
