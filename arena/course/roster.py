@@ -54,7 +54,7 @@ def read_roster(path: Path, *, encoding: str | None = None) -> list[RosterRow]:
     """The rows in order. An owner is spelt throughout as on their first row."""
     sheet = read_sheet(path, encoding)
     columns = _columns(sheet)
-    rows = [_row(sheet, line, person, columns) for line, person in _people(sheet, columns)]
+    rows = [_row(sheet, line, person, columns) for line, person in people_in(sheet)]
     if not rows:
         where = f"on line {sheet.header.number}"
         raise InvalidInput(f"{sheet.name} has no rows under its headings {where}.")
@@ -70,13 +70,10 @@ def read_roster(path: Path, *, encoding: str | None = None) -> list[RosterRow]:
 
 def people_in(sheet: Sheet) -> list[tuple[Line, Person]]:
     """Without the rows that are about nobody, such as Canvas's "Points Possible"."""
-    return _people(sheet, _columns(sheet))
-
-
-def _people(sheet: Sheet, columns: dict[str, int]) -> list[tuple[Line, Person]]:
+    columns = _columns(sheet)
     own = {columns.get(meaning) for meaning in ("entry", "alias")}
     own |= {at for at, cell in enumerate(sheet.header.cells) if heading_key(cell) == "owner"}
-    headings = {at: cell[:MAX_NAME_CHARS] for at, cell in enumerate(sheet.header.cells) if cell}
+    headings = {at: cell for at, cell in enumerate(sheet.header.cells) if cell and at not in own}
     found = []
     for line in _lines(sheet):
         cell = _cells(sheet, line, columns)
@@ -99,7 +96,7 @@ def _people(sheet: Sheet, columns: dict[str, int]) -> list[tuple[Line, Person]]:
             ids = {each for each in ids if each[0] != MOODLE} | {(MOODLE, participant[2])}
         name = f"{cell['first']} {cell['last']}".strip() if cell["first"] and cell["last"] else ""
         name = name or _first_name_first(cell["name"]) or cell["last"] or cell["first"]
-        others = {heading: line.cells[at] for at, heading in headings.items() if at not in own}
+        others = {heading: line.cells[at] for at, heading in headings.items()}
         if name or ids or cell["owner"] or cell["entry"] or cell["alias"]:
             team = cell["team"] or cell["group"]
             name = name or ("" if ids else cell["owner"])

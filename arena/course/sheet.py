@@ -227,8 +227,8 @@ def _lines(records: Iterable[tuple[int, list[str]]]) -> list[Line]:
 
 def _rectangle(name: str, lines: Sequence[Line]) -> list[Line]:
     width, count = max(len(line.cells) for line in lines), len(lines)
-    # Each person's row is stored with its headings.
-    headings = count * sum(map(len, lines[0].cells))
+    lines[0].cells[:] = (cell[:MAX_NAME_CHARS] for cell in lines[0].cells)
+    headings = count * sum(map(len, lines[0].cells))  # Each person's row is stored with them.
     if count > MAX_ROWS or count * width > MAX_CELLS or headings > 4 * MAX_SHEET_BYTES:
         raise _too_large(name)
     return [Line(line.number, line.cells + [""] * (width - len(line.cells))) for line in lines]

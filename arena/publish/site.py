@@ -5,7 +5,7 @@ tells what was published, and every later build keeps those addresses.
 """
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from arena.bots.aliases import publish_standing, record_for_owner
@@ -32,17 +32,6 @@ _KIND = Kind(
 )
 
 
-@dataclass
-class _Replays:
-    """Those that were published, by what becomes of them."""
-
-    serials: set[int] = field(default_factory=set)
-    """Of the matches that can be drawn again."""
-    unreadable: dict[str, str] = field(default_factory=dict)
-    """The game of each match whose rules are not installed, by id."""
-    unknown: int = 0
-
-
 def bot_key(version: Version) -> str:
     """The same under any alias. It leaves the name out, or a guess at that could be checked."""
     return file_stem(f"{version.id} {version.created!r} {version.hash}")
@@ -59,32 +48,25 @@ def publish_site(
     """Its detail is the number of bots."""
     with output_folder(folder, _KIND) as draft:
         progress.count("Rating the matches", 0, None)
-        earlier, pages = _published_replays(draft, result_set), _stems(draft, "bots")
-        content = site_content(result_set, title and title.strip(), earlier.serials, pages)
+        serials, unreadable, unknown = _published_replays(draft, result_set)
+        content = site_content(result_set, title and title.strip(), serials, _stems(draft, "bots"))
         _write(draft, content, progress)
-        if earlier.unreadable:
-            # They stay as they are, and so do the games' scripts and style sheets.
-            kept = ("assets/game-", *(f"replays/{id}." for id in earlier.unreadable))
-            for name in draft.earlier - draft.names:
-                if name.startswith(kept) and (data := draft.read_earlier(name)):
-                    draft.update(name, data)
+        # These stay as they are, and so do the games' scripts and style sheets.
+        kept = ("assets/game-", *(f"replays/{id}." for id in unreadable))
+        for name in draft.earlier - draft.names if unreadable else ():
+            if name.startswith(kept) and (data := draft.read_earlier(name)):
+                draft.update(name, data)
     warnings = list(site_notes(result_set, result_set.standings, {}))
-    if earlier.unknown:
-        warnings.append(
-            f"Removed {plural(earlier.unknown, 'replay')} that {folder} held, under addresses "
-            "that name no match in this home."
-        )
     blank = {f"bots/{page.stem}.html" for page in content.bot_pages if not page.bot}
-    if emptied := len(blank - draft.unchanged):
+    if (emptied := len(blank - draft.unchanged)) or unknown:
         warnings.append(
-            f"Emptied {plural(emptied, 'bot page')} that {folder} held, under addresses that name "
-            "no bot in this home."
+            f"Removed {plural(unknown, 'replay')} and emptied {plural(emptied, 'bot page')} in "
+            f"{folder}, whose addresses name no match or bot of this home."
         )
-    if earlier.unreadable:
-        games = ", ".join(sorted(set(earlier.unreadable.values())))
+    if unreadable:
         warnings.append(
-            f"The rules of {games} are not installed, so {folder} keeps "
-            f"{plural(len(earlier.unreadable), 'replay')} as published, and does not list them."
+            f"The rules of {', '.join(sorted(set(unreadable.values())))} are not installed, so "
+            f"{folder} keeps {plural(len(unreadable), 'replay')} as published, but unlisted."
         )
     return written(folder, result_set, len(content.standings), warnings)
 
@@ -148,20 +130,21 @@ def _stems(draft: Draft, folder: str) -> set[str]:
     return {PurePosixPath(name).stem for name in draft.earlier if name.startswith(f"{folder}/")}
 
 
-def _published_replays(draft: Draft, result_set: ResultSet) -> _Replays:
-    found, matches = _Replays(), result_set.home.store.matches
+def _published_replays(draft: Draft, result_set: ResultSet) -> tuple[set[int], dict[str, str], int]:
+    """Their serials; by id, the game of each whose rules are gone; and how many are unknown."""
+    serials, unreadable, unknown, matches = set(), {}, 0, result_set.home.store.matches
     for id in _stems(draft, "replays"):
         try:
             serial = matches.find(id)
             result_set.record(serial)
-            found.serials.add(serial)
+            serials.add(serial)
         except NotInstalled:
             record = unpack_record(matches.stored(serial).packed or b"")
             if _is_public(record, result_set):
-                found.unreadable[id] = record["game"]
+                unreadable[id] = record["game"]
         except NotFound:
-            found.unknown += 1
-    return found
+            unknown += 1
+    return serials, unreadable, unknown
 
 
 def _bot_pages(result_set: ResultSet, published: set[str], ranked: set[int]) -> Iterator[BotPage]:

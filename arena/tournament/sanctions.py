@@ -1,7 +1,7 @@
 """Takes a bot's tables out of the ratings, and puts them back."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import median_low
 
@@ -55,43 +55,18 @@ class Sanction(Value, Detailed[SanctionDetail]):
 def disqualify(space: Workspace, name: str, reason: str, tournaments: Sequence[int]) -> Sanction:
     if len(reason) > MAX_REASON_CHARS:
         raise UsageError(f"--reason takes up to {MAX_REASON_CHARS:,} characters.")
-    bot, reference = _find(space.home, name), space.settings.reference
-    before = _results(space.home, bot, tournaments)
-    had = match_counts(before) if before else Counter()
-    reason = storable(reason) or bot.disqualified or _NO_REASON
-    space.home.store.bots.set_disqualified(bot.name, reason)
-    if bot.disqualified:
-        return _without_effect(bot, changed=False)
-    if bot.name.casefold() in (each.partition("@")[0].casefold() for each in reference):
+    bot = _find(space.home, name)
+    reference = (each.partition("@")[0].casefold() for each in space.settings.reference)
+    done = _change(space, bot, storable(reason) or bot.disqualified or _NO_REASON, tournaments)
+    if done.changed and bot.name.casefold() in reference:
         space.progress.remark(
             f"Warning: {bot.name} is a reference bot. Remove it from the settings before you play."
         )
-    after = _results(space.home, bot, tournaments)
-    if not (before and after):
-        return _without_effect(bot, changed=True)
-    dropped = len(before.results.sizes) - len(after.results.sizes)
-    return _with_advice(
-        space, bot, dropped, after, {each.id: had[each.id] for each in field_of(after)}
-    )
+    return done
 
 
 def reinstate(space: Workspace, name: str, tournaments: Sequence[int]) -> Sanction:
-    bot = _find(space.home, name)
-    if not bot.disqualified:
-        return _without_effect(bot, changed=False)
-    before = _results(space.home, bot, tournaments)
-    had = len(before.results.sizes) if before else 0
-    space.home.store.bots.set_disqualified(bot.name, None)
-    after = _results(space.home, bot, tournaments)
-    if not after:
-        return _without_effect(bot, changed=True)
-    dues, has, enrolment = {}, match_counts(after), after.enrolments.get(bot.name)
-    if enrolment and enrolment.active:
-        # The others may have played on without it.
-        most_played = max(after.entered.get(bot.name, [enrolment.version.id]), key=has.__getitem__)
-        others = [has[each.id] for each in field_of(after) if each.name != bot.name]
-        dues[most_played] = median_low(others or [0])
-    return _with_advice(space, bot, len(after.results.sizes) - had, after, dues)
+    return _change(space, _find(space.home, name), None, tournaments)
 
 
 def _find(home: Home, name: str) -> Version:
@@ -107,15 +82,20 @@ def _results(home: Home, bot: Version, ids: Sequence[int]) -> ResultSet | None:
     return choose_results(home, ids, game=None if ids or games[1:] else games[0], as_entered=True)
 
 
-def _without_effect(bot: Version, *, changed: bool) -> Sanction:
-    return Sanction(bot.name, changed, 0, Rows(), None)._with(SanctionDetail())
-
-
-def _with_advice(
-    space: Workspace, bot: Version, matches: int, after: ResultSet, dues: Mapping[int, int]
-) -> Sanction:
-    """`dues` are the matches that versions should have, by id."""
-    has, command = match_counts(after), None
+def _change(space: Workspace, bot: Version, reason: str | None, ids: Sequence[int]) -> Sanction:
+    """With no reason, it reinstates."""
+    before, changed = _results(space.home, bot, ids), bool(reason) != bool(bot.disqualified)
+    had, total = (match_counts(before), len(before.results.sizes)) if before else (Counter(), 0)
+    space.home.store.bots.set_disqualified(bot.name, reason)
+    if not changed or not (after := _results(space.home, bot, ids)):
+        return Sanction(bot.name, changed, 0, Rows(), None)._with(SanctionDetail())
+    has, command, enrolment = match_counts(after), None, after.enrolments.get(bot.name)
+    dues = {each.id: had[each.id] for each in field_of(after) if reason}
+    if not reason and enrolment and enrolment.active:
+        # The others may have played on without it.
+        most_played = max(after.entered.get(bot.name, [enrolment.version.id]), key=has.__getitem__)
+        others = [has[each.id] for each in field_of(after) if each.name != bot.name]
+        dues[most_played] = median_low(others or [0])
     losers = sorted((id for id in dues if has[id] < dues[id]), key=has.__getitem__)
     detail = SanctionDetail(after.title, bool(losers), to_count=to_count(space, after, 1))
     # A live ladder plays those who are short by itself, and holds the lock that a top-up needs.
@@ -131,4 +111,6 @@ def _with_advice(
         except (InvalidInput, NotInstalled) as error:
             detail.obstacle = str(error)
     rows = Rows(ShortBot(after.versions[id].name, has[id], dues[id]) for id in short)
-    return Sanction(bot.name, True, matches, rows, command)._with(detail)
+    return Sanction(bot.name, True, abs(len(after.results.sizes) - total), rows, command)._with(
+        detail
+    )

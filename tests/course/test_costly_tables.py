@@ -110,7 +110,10 @@ CASES = {
         lambda: "Name,Mark" + ",a" * 1990 + "\n" + "b\n" * 5000,
         LARGE,
     ),
-    "long headings over many rows": (lambda: f"Name,Mark,{'a' * 90_000}\n" + "b\n" * 5000, LARGE),
+    "long headings over many rows": (
+        lambda: f"Name{f',{LONG[:300]}' * 300}\n" + "b\n" * 1000,
+        LARGE,
+    ),
     "one name on many rows": (
         lambda: workbook(row(3) * 17_000, strings=f"<si><t>{'ab ' * 99}</t></si>"),
         UNPACKS,
@@ -129,7 +132,7 @@ def outcomes(path):
 
     def as_gradebook():
         entry = Row("ann", "ann", None, "refused", members=(Person(READ),))
-        book = fill_gradebook(path, person_results([(entry, Mark(entry, Decimal(7)))]))
+        book = fill_gradebook(path, person_results([(entry, Mark(entry, Decimal(7)))]), Decimal(7))
         path.write_bytes([*book.files.values()][-1])
         filled = people_in(read_sheet(path))[0][1]
         return filled.columns["Mark"] == "7" and filled.name

@@ -17,7 +17,6 @@ from arena.course.sheet import Line, Sheet
 from arena.course.workbook import column_letters
 from arena.errors import InvalidInput, UsageError
 from arena.model.entrants import Person
-from arena.model.marking import MarkingRule, Point
 from arena.model.versions import Version
 from tests.course.test_roster import CODE_PAGES
 
@@ -48,11 +47,17 @@ CLASS = [
 
 @pytest.fixture
 def fill(tmp_path):
-    def fill(content, column=None, *, entries=CLASS, name="export.csv", **options):
+    def fill(content, column=None, *, entries=CLASS, name="export.csv", best=10, **options):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return fill_gradebook(tmp_path / name, person_results(entries), column, **options)
+        return fill_gradebook(
+            tmp_path / name, person_results(entries), Decimal(best), column, **options
+        )
 
     return fill
+
+
+def listed(book, words):
+    return [line for heading, lines in book.notes.items() if words in heading for line in lines]
 
 
 # In each export, «before>after» is a cell that must change.
@@ -123,7 +128,10 @@ def test_only_the_marks_change(fill, system):
     before, after = sides(EXPORTS[system])
     book = fill(before)
     assert book.files == {"gradebook.csv": after.encode()}
-    assert (book.filled, book.not_in_file, book.kept, book.replaced) == (2, [], [], [])
+    assert book.filled == 2 and book.notes.keys() <= {
+        "No mark.",
+        "No id in common, so found by name.",
+    }
     assert book.column.maximum in (10, None)
     assert fill(after).files == book.files
 
@@ -213,7 +221,7 @@ def test_an_ambiguous_column_is_a_question(fill):
     assert str(question.value).endswith("  D   Quiz (900)\n  E   Bot (901)\n  F   Bot (902)")
     for answer in ("bot  (902)", "902", "f"):
         assert fill(TWO, answer).files["gradebook.csv"].endswith(b"4,,7.5,80\n")
-    assert fill(TWO, "Quiz").kept == ["Ann Åsh (4101): 4, not 7.5"]
+    assert listed(fill(TWO, "Quiz"), "another mark") == ["Ann Åsh (4101): 4, not 7.5"]
 
 
 @pytest.mark.parametrize(
@@ -227,9 +235,9 @@ def test_an_ambiguous_column_is_a_question(fill):
         (
             "Name,Project\nAnn Åsh,\n",
             None,
-            r"no column is plainly for the marks.*\n.*\n  B   Project",
+            r"no column is for the marks.*\n.*\n  B   Project",
         ),
-        ("Name,Mark,Mark\nAnn Åsh,,\n", None, "more than one column could"),
+        ("Name,Mark,Mark\nAnn Åsh,,\n", None, "more than one column is for"),
         ("Name,Mark\nZed Yew,\n", None, "No one in export.csv is an entrant"),
         ("Name,Mark\n", None, "No one in export.csv"),
         ("Name,Mark\nAnn Åsh,\nAnn Åsh,\n", None, r"Line 2, Ann Åsh, may be .*\n  Line 3"),
@@ -244,28 +252,38 @@ def test_namesakes_are_told_apart_by_id_and_never_by_name(fill):
     entries = [*CLASS, entry("other", (person("Ann Åsh", "09"),), "2")]
     book = fill("Name,Username,Mark\nAnn Åsh,ann09,\nAnn Åsh,ann01,\n", entries=entries)
     assert book.files["gradebook.csv"].endswith("ann09,2\nAnn Åsh,ann01,7.5\n".encode())
-    assert book.not_in_file == ["Ben Birch (4102): 10"]
+    assert listed(book, "not in the gradebook") == ["Ben Birch (4102): 10"]
     with pytest.raises(InvalidInput, match=r"may be Ann Åsh \(4101\) or Ann Åsh \(4109\)"):
         fill("Name,Mark\nAnn Åsh,\n", entries=entries)
-    assert fill("Name,SID,Mark\nBen Birch,77,\n").by_name == ["Ben Birch (77) as Ben Birch (4102)"]
+    assert listed(fill("Name,SID,Mark\nBen Birch,77,\n"), "by name") == [
+        "Ben Birch (77) as Ben Birch (4102)"
+    ]
 
 
 def test_a_cell_that_holds_something_stays_unless_told(fill):
     export = "Name,Mark\nAnn Åsh,6\nBen Birch,EX\nCy Cedar,3\nDi Dock,\n"
     book = fill(export)
-    assert (book.files["gradebook.csv"], book.kept) == (export.encode(), ["Ann Åsh: 6, not 7.5"])
-    assert book.no_mark == ["Cy Cedar: missing", "Di Dock: no entry"]
+    assert (book.files["gradebook.csv"], listed(book, "another mark")) == (
+        export.encode(),
+        ["Ann Åsh: 6, not 7.5"],
+    )
+    assert listed(book, "No mark") == ["Cy Cedar: missing", "Di Dock: no entry"]
     book = fill(export, overwrite=True)
     assert book.files["gradebook.csv"] == export.replace("6", "7.5").encode()
-    assert (book.replaced, book.excused) == (["Ann Åsh: 6, now 7.5"], ["Ben Birch: EX"])
+    assert (listed(book, "replaced"), listed(book, "Excused")) == (
+        ["Ann Åsh: 6, now 7.5"],
+        ["Ben Birch: EX"],
+    )
 
 
 def test_marks_that_do_not_fit_the_column(fill):
-    assert fill(sides(CANVAS)[0].replace("10.00", "8.00")).over_maximum == ["Ben Birch (4102): 10"]
+    for best in (8, 10):
+        book = fill(sides(CANVAS)[0].replace("10.00", "8.00"), best=best)
+        assert listed(book, "extra credit") == ["Ben Birch (4102): 10"]
     with pytest.raises(InvalidInput, match=r"Set max = 8 .* Ben Birch"):
         fill(sides(EXPORTS["Moodle's worksheet"])[0].replace("10,00", "8,00"))
     book = fill(sides(EXPORTS["Blackboard"])[0].replace(": 10 Score", ": 1,000 Percentage"))
-    scale, unit = book.misfits(MarkingRule([Point(Decimal(0), Decimal(10))]))
+    scale, unit = (heading for heading in book.notes if "column" in heading)
     assert "is 10, but the column is out of 1000" in scale
     assert "shown as percentage" in unit
 

@@ -4,8 +4,9 @@ import csv
 import io
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from arena.course.sheet import ID_KINDS, MAX_NAME_CHARS, Line, Sheet, find_colum
 from arena.course.workbook import column_letters
 from arena.errors import InvalidInput
 from arena.model.entrants import Person
-from arena.model.marking import MarkingRule, figure
+from arena.model.marking import figure
 from arena.model.names import name_key
 from arena.wording import some
 from arena_protocol.text import printable, spreadsheet_cell
@@ -32,7 +33,7 @@ _HEADINGS = (
     r"(?P<title>.*?) ?\[total pts: (?P<max>[\d.,]++) ?(?P<unit>.*)\] ?\|(?P<id>\w+)",  # Blackboard
     r"(?P<title>(?!.*total \().*) \((real|punkte|brut)\)",  # Moodle's gradebook
     r"(?P<title>.*) \((?P<id>\d+)\)",  # Canvas
-    r"(?P<title>.*) \| max",  # Gradescope's course export: see `_keys`
+    r"(?P<title>.*) \| max",  # Gradescope's course export: see `_find_column`
     r"total score|points[_ ]awarded",  # Gradescope, GitHub Classroom
     r"grade|marks?|score|points|bewertung|note|calificación|cijfer|valutazione|nota",
 )
@@ -58,86 +59,79 @@ class Column:
     """GitHub Classroom writes 0 of 0 where nothing was graded."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Gradebook:
-    """Each list has a line for each person."""
-
     column: Column
-    files: dict[str, bytes] = field(default_factory=dict)
-    filled: int = 0
+    files: dict[str, bytes]
+    filled: int
     """The cells that now hold the person's mark."""
-    no_mark: list[str] = field(default_factory=list)
-    not_in_file: list[str] = field(default_factory=list)
-    kept: list[str] = field(default_factory=list)
-    replaced: list[str] = field(default_factory=list)
-    excused: list[str] = field(default_factory=list)
-    over_maximum: list[str] = field(default_factory=list)
-    by_name: list[str] = field(default_factory=list)
-
-    def misfits(self, rule: MarkingRule) -> Iterator[str]:
-        """Between the rule and the column."""
-        best, column = rule.apply(1, 1, 1).mark, self.column
-        if column.maximum and best != column.maximum and not self.over_maximum:
-            yield (
-                f"The best mark under the rule is {figure(best)}, but the column is out of "
-                f"{figure(column.maximum)}. Marks are written as they are, and never scaled."
-            )
-        if column.unit:
-            yield (
-                f"The column is shown as {column.unit}, but the marks are points. Set it to points "
-                "or score in the course system, and export again."
-            )
+    notes: dict[str, list[str]]
+    """Each heading, and whom it is about."""
 
 
 def fill_gradebook(
     path: Path,
     results: Sequence[PersonResult],
+    best: Decimal,
     heading: str | None = None,
     *,
     overwrite: bool = False,
     encoding: str | None = None,
 ) -> Gradebook:
-    sheet = read_sheet(path, encoding)
-    by_name: list[str] = []
-    rows = list(_rows(sheet, results, by_name))
+    """`best` is the highest mark under the rule."""
+    sheet, notes = read_sheet(path, encoding), defaultdict[str, list[str]](list)
+    rows = list(_rows(sheet, results, notes))
     column = _find_column(sheet, [line for line, _, _ in rows], heading)
-    book, marks = Gradebook(column, by_name=by_name), {}
+    marks, filled, over, most = {}, 0, [], column.maximum
     for line, person, result in rows:
         who, cell = label_of(person), line.cells[column.index][:MAX_NAME_CHARS]
         held = _read_number(cell, decimal_comma=column.decimal_comma)
         mark = result.value if result else None
         is_empty = _EMPTY.fullmatch(cell) or (held == 0 and column.zero_is_empty)
         if _NOT_FOR_MARKING.fullmatch(cell):
-            book.excused.append(f"{who}: {cell}")
+            notes["Excused or not assigned, so the cell stays."].append(f"{who}: {cell}")
         elif mark is None:
-            book.no_mark.append(f"{who}: {result.reason if result else 'no entry'}")
+            notes["No mark."].append(f"{who}: {result.reason if result else 'no entry'}")
         elif not (is_empty or held == mark or overwrite):
-            book.kept.append(f"{who}: {cell:.40}, not {figure(mark)}")
+            kept = notes["The gradebook has another mark, which stays. --overwrite replaces it."]
+            kept.append(f"{who}: {cell:.40}, not {figure(mark)}")
         else:
-            book.filled += 1
+            filled += 1
             if held != mark:
                 marks[line.number] = mark
-                book.replaced += [] if is_empty else [f"{who}: {cell:.40}, now {figure(mark)}"]
-            if column.maximum and mark > column.maximum:
-                book.over_maximum.append(f"{who}: {figure(mark)}")
-    if book.over_maximum and column.refuses_more:
+            if held != mark and not is_empty:
+                replaced = notes["A mark in the gradebook was replaced."]
+                replaced.append(f"{who}: {cell:.40}, now {figure(mark)}")
+            if most and mark > most:
+                over.append(f"{who}: {figure(mark)}")
+    if most and over and column.refuses_more:
         raise InvalidInput(
             f"{sheet.name}: Moodle takes no mark above this assignment's maximum. Set "
-            f"max = {figure(column.maximum or Decimal())} under [marks], or raise the maximum in "
-            f"Moodle and export again. Above it: {some(book.over_maximum, 5)}."
+            f"max = {figure(most)} under [marks], or raise the maximum in Moodle and export "
+            f"again. Above it: {some(over, 5)}."
         )
+    if most and most != best:
+        notes[
+            f"The best mark under the rule is {figure(best)}, but the column is out of "
+            f"{figure(most)}. Marks are never scaled, so any above that are extra credit."
+        ] = over
+    elif over:
+        notes["Above the column's maximum, so it is extra credit."] = over
+    if column.unit:
+        notes[
+            f"The column is shown as {column.unit}, but the marks are points. Set it to points "
+            "or score in the course system, and export again."
+        ] = []
     found = {result.person for _, _, result in rows if result}
-    book.not_in_file = [
-        f"{label_of(result.person)}: {figure(result.value)}"
-        for result in results
-        if result.value is not None and result.person not in found
-    ]
-    book.files = _files(sheet, path.suffix.lower(), column, marks)
-    return book
+    for result in results:
+        if result.value is not None and result.person not in found:
+            absent = notes["Marked, but not in the gradebook."]
+            absent.append(f"{label_of(result.person)}: {figure(result.value)}")
+    return Gradebook(column, _files(sheet, path.suffix.lower(), column, marks), filled, dict(notes))
 
 
 def _rows(
-    sheet: Sheet, results: Sequence[PersonResult], by_name: list[str]
+    sheet: Sheet, results: Sequence[PersonResult], notes: defaultdict[str, list[str]]
 ) -> Iterator[tuple[Line, Person, PersonResult | None]]:
     """Each person in the file, with their result. Refuses to choose between two people."""
     listed, by_person = people_in(sheet), {result.person: result for result in results}
@@ -155,6 +149,7 @@ def _rows(
                 "Take out the bot that should not count, with `arena retire BOT`."
             )
         elif result and match.by_name and person.ids and result.person.ids:
+            by_name = notes["No id in common, so found by name."]
             by_name.append(f"{label_of(person)} as {label_of(result.person)}")
         yield line, person, result
     if questions:
@@ -203,22 +198,25 @@ def _read_number(cell: str, *, decimal_comma: bool) -> Decimal | None:
 
 def _find_column(sheet: Sheet, people: Sequence[Line], wanted: str | None) -> Column:
     """`people` are the rows that are a person's. `wanted` is the organiser's answer."""
-    keys = _keys(sheet)
+    plain = [name_key(cell) for cell in sheet.header.cells]
+    # Gradescope's course export shows an assignment's column by a "- Max Points" beside it.
+    keys = [f"{key} | max" if f"{key} - max points" in plain else key for key in plain]
     # Canvas has a row of maxima, which is no person's.
     above = [line for line in sheet.rows if line.number < people[0].number]
     locked = {at for line in above for at, cell in enumerate(line.cells) if "read only" in cell}
     candidates = _candidates(["" if at in locked else key for at, key in enumerate(keys)])
-    index = _only(sheet, candidates) if wanted is None else _named(sheet, candidates, wanted)
-    parts = candidates.get(index, {})
+    found = list(candidates) if wanted is None else _named(sheet, candidates, wanted)
+    if len(found) != 1:
+        what = "for the marks" if wanted is None else f'called "{printable(wanted):.80}"'
+        problem = f"{'more than one' if found else 'no'} column is {what}"
+        raise _question(sheet, problem, found or candidates)
+    index, parts = found[0], candidates.get(found[0], {})
     meanings = find_columns(sheet.header.cells)
     if index in locked or index in map(meanings.get, ("name", "first", "last", *ID_KINDS)):
         why = "is read-only" if index in locked else "says who each person is"
-        raise InvalidInput(
-            f'{sheet.name}: the column "{_shown(sheet, index)}" {why}, so it cannot take the '
-            f"marks. {_choices(sheet, candidates)}"
-        )
-    own = f"{name_key(_headings(sheet)[index])} - max points"
-    beside = [at for at, key in enumerate(keys) if key == own]
+        problem = f"column {column_letters(index)} {why}, so it cannot take the marks"
+        raise _question(sheet, problem, candidates)
+    beside = [at for at, key in enumerate(keys) if key == f"{plain[index]} - max points"]
     if len(candidates.keys() | {index}) == 1:
         beside += [at for at, key in enumerate(keys) if re.fullmatch(_MAXIMUM, key)]
     maxima = [line.cells[index] for line in above]
@@ -237,17 +235,6 @@ def _find_column(sheet: Sheet, people: Sequence[Line], wanted: str | None) -> Co
     )
 
 
-def _headings(sheet: Sheet) -> list[str]:
-    return [cell[:MAX_NAME_CHARS] for cell in sheet.header.cells]
-
-
-def _keys(sheet: Sheet) -> list[str]:
-    """Gradescope's course export shows an assignment's column by a "- Max Points" beside it."""
-    keys = [name_key(cell) for cell in _headings(sheet)]
-    known = set(keys)
-    return [f"{key} | max" if f"{key} - max points" in known else key for key in keys]
-
-
 def _candidates(keys: Sequence[str]) -> dict[int, dict[str, str]]:
     """By index, the parts of each heading."""
     for pattern in _HEADINGS:
@@ -257,38 +244,24 @@ def _candidates(keys: Sequence[str]) -> dict[int, dict[str, str]]:
     return {}
 
 
-def _only(sheet: Sheet, candidates: dict[int, dict[str, str]]) -> int:
-    if len(candidates) == 1:
-        return next(iter(candidates))
-    problem = "more than one column could take" if candidates else "no column is plainly for"
-    raise InvalidInput(f"{sheet.name}: {problem} the marks. {_choices(sheet, candidates)}")
-
-
-def _named(sheet: Sheet, candidates: dict[int, dict[str, str]], wanted: str) -> int:
-    key, headings = name_key(wanted[:MAX_NAME_CHARS]), list(enumerate(_headings(sheet)))
-    found = (
+def _named(sheet: Sheet, candidates: dict[int, dict[str, str]], wanted: str) -> list[int]:
+    key, headings = name_key(wanted[:MAX_NAME_CHARS]), list(enumerate(sheet.header.cells))
+    return (
         [at for at, heading in headings if heading and name_key(heading) == key]
         or [at for at, parts in candidates.items() if key in (parts.get("title"), parts.get("id"))]
         or [at for at, heading in headings if heading and column_letters(at) == wanted.upper()]
     )
-    if len(found) == 1:
-        return found[0]
-    problem = "more than one column is" if found else "no column is"
-    choices = _choices(sheet, found or candidates)
-    raise InvalidInput(f'{sheet.name}: {problem} called "{printable(wanted):.80}". {choices}')
 
 
-def _choices(sheet: Sheet, indexes: Collection[int]) -> str:
-    listed = list(indexes) or [at for at, heading in enumerate(sheet.header.cells) if heading]
-    lines = [f"  {column_letters(at):<3} {_shown(sheet, at)}" for at in listed]
-    advice = "Name one with --column, by its heading or its letter"
-    if not indexes:
-        advice += ", or make the assignment in the course system and export again"
-    return "\n".join([f"{advice}:", *lines])
-
-
-def _shown(sheet: Sheet, index: int) -> str:
-    return f"{printable(sheet.header.cells[index][:100])}"
+def _question(sheet: Sheet, problem: str, choices: Collection[int]) -> InvalidInput:
+    listed = choices or [at for at, heading in enumerate(sheet.header.cells) if heading]
+    return InvalidInput(
+        f"{sheet.name}: {problem}. Make the assignment in the course system and export again, or "
+        "name one of these with --column, by its heading or its letter:"
+        + "".join(
+            f"\n  {column_letters(at):<3} {printable(sheet.header.cells[at])}" for at in listed
+        )
+    )
 
 
 def _has_decimal_comma(sheet: Sheet, own_cells: Sequence[str]) -> bool:

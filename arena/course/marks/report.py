@@ -1,7 +1,7 @@
 """Writes a report: the organiser's results and notes, the public's, and each owner's folder."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -10,40 +10,30 @@ from arena.course.marks.gradebook import GRADEBOOK, Gradebook, fill_gradebook
 from arena.course.marks.more_matches import advice
 from arena.course.marks.owner_folder import folder_name, write_owner_folder
 from arena.course.marks.results import Row, reference_tournaments, result_rows
-from arena.course.marks.rule import (
-    MAX_MORE_MATCHES,
-    Entry,
-    Mark,
-    PersonResult,
-    mark_rows,
-    person_results,
-)
+from arena.course.marks.rule import Entry, Mark, PersonResult, mark_rows, person_results
 from arena.course.matching import label_of
 from arena.errors import InvalidInput, UsageError
 from arena.model.entrants import Person
-from arena.model.marking import MarkingRule, figure
+from arena.model.marking import figure
 from arena.model.names import name_key
-from arena.publish.folder import Cell, Kind, Written, output_folder, written
+from arena.publish.folder import Cell, Draft, Kind, Written, output_folder, written
 from arena.tournament.result_set import ResultSet
 from arena.wording import gist
 from arena.workspace import Workspace
-from arena_protocol.text import plural, wrap
+from arena_protocol.text import plural, printable, wrap
 
 NOTES = "marks.txt"
 
 _MAX_ADVICE_CHARS = 1200
 _MAX_NAMED = 5  # In one warning.
-_CONTENTS = """\
-May be published:
-  public.csv   The ranking, under aliases, with no owners.
-
-Private:
-  results.csv  For the organiser: a row for everyone, with owners and reasons.
-  people.csv   A row for each person, with the folder that is theirs.
-  marks.txt    With a marking rule: the marks that are in doubt, or missing.
-  gradebook.*  With --gradebook: your export, with the marks filled in.
-  owners/      A folder for each owner. Send each their own, and no other.
-  unowned/     The same, for each entry that has no owner."""
+_USES = {
+    "public.csv": "may be published: the ranking, under aliases",
+    "results.csv": "private: everyone, with owners and reasons",
+    "people.csv": "private: a row for each person, with their folder",
+    NOTES: "private: the marks that are in doubt, or missing",
+    "owners/": "private: a folder for each owner. Send each their own",
+    "unowned/": "private: a folder for each entry with no owner",
+}
 _KIND = Kind(
     "report",
     heading="# Private. `arena report` wrote these files. It replaces them, and no others.",
@@ -64,7 +54,7 @@ _PUBLIC_COLUMNS = (*_RANK, "bot", "version", *_RATING, *_REFERENCE)
 """A list of its own, so that no new column is published by accident."""
 _PEOPLE_COLUMNS = ("person", "ids", "owner", "bot", "alias", "status", "late", "folder")
 
-_Table = tuple[list[str], list[list[Cell]]]
+_Line = tuple[dict[str, Cell], Sequence[Person]]
 
 
 @dataclass(frozen=True)
@@ -98,14 +88,15 @@ def write_report(
             "such as:\n[marks]\nscale = [{ score = 0.2, mark = 0 }, { score = 0.6, mark = 10 }]"
         )
     rows = result_rows(result_set)
-    by_row = mark_rows(rule, rows, result_set) if rule else [None] * len(rows)
-    entries, marks = list(zip(rows, by_row, strict=True)), list(filter(None, by_row))
-    people, more, book = person_results(entries), advice(space, result_set, marks), None
-    if gradebook is not None:
+    entries = mark_rows(rule, rows, result_set) if rule else [(row, None) for row in rows]
+    marks, people = [mark for _, mark in entries if mark], person_results(entries)
+    more, summary, book = advice(space, result_set, marks), list(_summary(rows)), None
+    if rule and gradebook is not None:
+        best = rule.apply(1, 1, 1).mark
         book = fill_gradebook(
-            Path(gradebook), people, column, overwrite=overwrite, encoding=encoding
+            Path(gradebook), people, best, column, overwrite=overwrite, encoding=encoding
         )
-    notes = _notes(rule, marks, people, book) if rule else {}
+    notes = _notes(marks, people, book) if rule else {}
 
     place_of, basis = _placer(rows), "\n".join(_basis(result_set))
     folders = defaultdict(list)
@@ -113,25 +104,28 @@ def write_report(
         if place := place_of(row):
             folders[place].append((row, mark))
     with output_folder(path, _KIND) as draft:
-        draft.write("README.txt", f"{_CONTENTS}\n\n{basis}\n")
         for done, (place, own) in enumerate(folders.items(), 1):
             write_owner_folder(draft, place, own, result_set, basis)
             space.progress.count(f"{done:,} of {len(folders):,} folders done", done, len(folders))
-        draft.write_csv("public.csv", *_public_table(entries))
-        draft.write_csv("results.csv", *_results_table(entries, place_of))
-        if people:
-            draft.write_csv("people.csv", *_people_table(people, place_of))
+        _write_tables(draft, entries, people, place_of)
         if rule:
+            summary.append(_doubt_summary(marks))
             draft.write(NOTES, _notes_text(notes, marks, more))
-        for name, data in book.files.items() if book else ():
-            draft.write(name, data)
+        files = [(name, use) for name, use in _USES.items() if (draft.folder / name).exists()]
+        if book:
+            *copies, upload = book.files
+            filled = f'{plural(book.filled, "mark")} in "{book.column.heading}"'
+            files += [(upload, f"to upload: {filled}"), *((name, "the same") for name in copies)]
+            for name, data in book.files.items():
+                draft.write(name, data)
+        listed = "".join(f"{name:<16}{printable(use)}\n" for name, use in files)
+        draft.write("README.txt", f"{listed}\n{basis}\n")
 
     if len(more) > _MAX_ADVICE_CHARS:
         more = f"{NOTES} has the commands that play more."
     elif more:
         more = f"\nTo give or settle marks, play more.\n{more}"
-    summary = [*_summary(rows), *([_doubt_summary(marks)] if rule else [])]
-    detail = ReportDetail(summary, more, _files(draft.names, folders, book))
+    detail = ReportDetail(summary, more, files)
     return written(path, result_set, detail, [_warning(*note) for note in notes.items()])
 
 
@@ -141,26 +135,6 @@ def _summary(rows: Sequence[Row]) -> Iterator[str]:
     yield f"{plural(len(rows), 'row')}: {counts}."
     if not any(row.totals.reference.matches for row in rows):
         yield "There are no reference scores: see [reference] in arena.toml."
-
-
-def _files(
-    names: set[str], folders: Iterable[str], book: Gradebook | None
-) -> list[tuple[str, str]]:
-    uses = {
-        "public.csv": "may be published: aliases only",
-        "results.csv": "private: everyone, with owners and reasons",
-        "people.csv": "private: a row for each person, with their folder",
-        NOTES: "private: the marks that are in doubt, or missing",
-    }
-    files = [(name, use) for name, use in uses.items() if name in names]
-    if book:
-        *copies, upload = book.files
-        filled = f'{plural(book.filled, "mark")} in "{book.column.heading}"'
-        files += [(upload, f"to upload: {filled}"), *((name, "the same") for name in copies)]
-    for top, count in Counter(place.partition("/")[0] for place in sorted(folders)).items():
-        whose = "owner" if top == "owners" else "entry with no owner"
-        files.append((f"{top}/", f"private: {plural(count, 'folder')}, one for each {whose}"))
-    return files
 
 
 def _placer(rows: list[Row]) -> Callable[[Row], str | None]:
@@ -197,11 +171,11 @@ def _basis(result_set: ResultSet) -> Iterator[str]:
 
 
 def _notes(
-    rule: MarkingRule, marks: Sequence[Mark], people: Sequence[PersonResult], book: Gradebook | None
+    marks: Sequence[Mark], people: Sequence[PersonResult], book: Gradebook | None
 ) -> dict[str, list[str]]:
     """What to look at before the marks go out: each heading, and whom it is about."""
     none = [f"{label_of(each.person)}: {each.reason}" for each in people if each.value is None]
-    lists = {"No mark.": book.no_mark if book else none}
+    lists = {"No mark.": [] if book else none}
     lists["A fixed mark, without play."] = [
         f"{label_of(each.person)}: {figure(each.value)}, {each.reason}"
         for each in people
@@ -212,18 +186,7 @@ def _notes(
     ]
     older = "Marked on an older version. `arena tournament --gauntlet BOT` plays the newest."
     lists[older] = [mark.row.name for mark in marks if mark.steps and mark.row.superseded]
-    if book:
-        most = figure(book.column.maximum) if book.column.maximum else ""
-        lists |= {
-            "Marked, but not in the gradebook.": book.not_in_file,
-            "The gradebook has another mark, which stays. --overwrite replaces it.": book.kept,
-            "No id in common, so found by name.": book.by_name,
-            "A mark in the gradebook was replaced.": book.replaced,
-            "Excused or not assigned, so the cell stays.": book.excused,
-            f"Above the column's maximum of {most}, so it is extra credit.": book.over_maximum,
-        }
-    notes: dict[str, list[str]] = {text: [] for text in book.misfits(rule)} if book else {}
-    return notes | {heading: lines for heading, lines in lists.items() if lines}
+    return {text: who for text, who in lists.items() if who} | (book.notes if book else {})
 
 
 def _warning(heading: str, lines: Sequence[str]) -> str:
@@ -233,17 +196,10 @@ def _warning(heading: str, lines: Sequence[str]) -> str:
 
 
 def _doubt_summary(marks: Sequence[Mark]) -> str:
-    doubtful = [mark for mark in marks if mark.doubts]
-    earned = sum(bool(mark.steps) for mark in marks)
-    if not doubtful:
-        return f"{plural(earned, 'mark')} from play, and none is in doubt."
-    text = (
-        f"{plural(earned, 'mark')} from play. In doubt: {len(doubtful):,}, which more matches "
-        "could move up or down."
-    )
-    if hopeless := sum(not all(doubt.more for doubt in mark.doubts) for mark in doubtful):
-        text += f" For {hopeless:,} of those, even {MAX_MORE_MATCHES:,} more may not be enough."
-    return text
+    earned = plural(sum(bool(mark.steps) for mark in marks), "mark")
+    if doubtful := sum(bool(mark.doubts) for mark in marks):
+        return f"{earned} from play. In doubt: {doubtful:,}, which more matches could change."
+    return f"{earned} from play, and none is in doubt."
 
 
 def _notes_text(notes: dict[str, list[str]], marks: Sequence[Mark], more: str) -> str:
@@ -260,43 +216,38 @@ def _notes_text(notes: dict[str, list[str]], marks: Sequence[Mark], more: str) -
     return "\n\n".join(filter(None, [*parts, more])) + "\n"
 
 
-def _public_table(entries: Sequence[Entry]) -> _Table:
-    cells = [_cells(row) | {"bot": row.alias or row.name} for row, _ in entries if row.standing]
-    return list(_PUBLIC_COLUMNS), [[each.get(key) for key in _PUBLIC_COLUMNS] for each in cells]
+def _write_tables(
+    draft: Draft,
+    entries: Sequence[Entry],
+    people: Sequence[PersonResult],
+    place_of: Callable[[Row], str | None],
+) -> None:
+    def write(name: str, columns: Sequence[str], rows: Sequence[_Line]) -> None:
+        """The roster's columns come last."""
+        extra = dict.fromkeys(key for _, members in rows for one in members for key in one.columns)
+        # Spreadsheets look a heading up in any letter case.
+        ours = {*_COLUMNS, *_PEOPLE_COLUMNS, *_MARK}
+        headings = [f"roster {key}" if name_key(key) in ours else key for key in extra]
+        table = (
+            [*map(cells.get, columns), *(_roster_cell(members, key) for key in extra)]
+            for cells, members in rows
+        )
+        draft.write_csv(name, [*columns, *headings], table)
 
+    def private(row: Row, mark: Mark | None) -> dict[str, Cell]:
+        return _cells(row) | {"folder": place_of(row)} | (_mark_cells(mark) if mark else {})
 
-def _results_table(entries: Sequence[Entry], place_of: Callable[[Row], str | None]) -> _Table:
-    rows = [
-        (_cells(row) | _mark_cells(mark) | {"folder": place_of(row)}, row.members)
-        for row, mark in entries
-    ]
-    return _table(_COLUMNS + _MARK * any(mark for _, mark in entries), rows)
+    def personal(result: PersonResult) -> _Line:
+        cells = private(result.row, None if result.conflict else result.mark)
+        cells["ids"] = "; ".join(f"{kind} {value}" for kind, value in sorted(result.person.ids))
+        return {"person": result.person.name, "mark_sum": result.reason} | cells, [result.person]
 
-
-def _people_table(results: Sequence[PersonResult], place_of: Callable[[Row], str | None]) -> _Table:
-    rows = []
-    for result in results:
-        person = result.person
-        own: dict[str, Cell] = {"person": person.name, "folder": place_of(result.row)}
-        own["ids"] = "; ".join(f"{kind} {value}" for kind, value in sorted(person.ids))
-        marked = {"mark_sum": result.reason} if result.conflict else _mark_cells(result.mark)
-        rows.append((_cells(result.row) | marked | own, [person]))
-    return _table(_PEOPLE_COLUMNS + _MARK * any(result.mark for result in results), rows)
-
-
-def _table(
-    columns: Sequence[str], rows: Sequence[tuple[dict[str, Cell], Sequence[Person]]]
-) -> _Table:
-    """The roster's columns come last."""
-    extra = dict.fromkeys(key for _, people in rows for one in people for key in one.columns)
-    # Spreadsheets look a heading up in any letter case.
-    ours = {*_COLUMNS, *_PEOPLE_COLUMNS, *_MARK}
-    headings = [f"roster {key}" if name_key(key) in ours else key for key in extra]
-    table = [
-        [*map(cells.get, columns), *(_roster_cell(people, key) for key in extra)]
-        for cells, people in rows
-    ]
-    return [*columns, *headings], table
+    marked = _MARK * any(mark for _, mark in entries)
+    public = [(_cells(r) | {"bot": r.alias or r.name}, ()) for r, _ in entries if r.standing]
+    write("public.csv", _PUBLIC_COLUMNS, public)
+    write("results.csv", _COLUMNS + marked, [(private(*e), e[0].members) for e in entries])
+    if people:
+        write("people.csv", _PEOPLE_COLUMNS + marked, list(map(personal, people)))
 
 
 def _roster_cell(people: Sequence[Person], heading: str) -> str:
@@ -324,9 +275,7 @@ def _cells(row: Row) -> dict[str, Cell]:
     }
 
 
-def _mark_cells(mark: Mark | None) -> dict[str, Cell]:
-    if mark is None:
-        return {}
+def _mark_cells(mark: Mark) -> dict[str, Cell]:
     numbers: list[Decimal | None] = [mark.value, *(mark.interval or (None, None))]
     needs = [doubt.more for doubt in mark.doubts]
     cells: list[Cell] = [None if number is None else figure(number) for number in numbers]

@@ -160,8 +160,8 @@ def signed(amount: Decimal) -> str:
     return ("-" if amount < 0 else "+") + figure(abs(amount))
 
 
-def mark_rows(rule: MarkingRule, rows: Sequence[Row], result_set: ResultSet) -> list[Mark | None]:
-    """One for each row. A sample or a reference bot has None, and takes no one's rank."""
+def mark_rows(rule: MarkingRule, rows: Sequence[Row], result_set: ResultSet) -> list[Entry]:
+    """A sample or a reference bot has no mark, and takes no one's rank."""
     reference = reference_names(result_set)
 
     def is_entry(row: Row) -> bool:
@@ -169,7 +169,7 @@ def mark_rows(rule: MarkingRule, rows: Sequence[Row], result_set: ResultSet) -> 
         return not bot or not (bot.sample or (bot.name in reference and not row.owner))
 
     marker = _Marker(rule, [row for row in rows if is_entry(row)], result_set)
-    return [marker.mark(row) if is_entry(row) else None for row in rows]
+    return [(row, marker.mark(row) if is_entry(row) else None) for row in rows]
 
 
 class _Marker:

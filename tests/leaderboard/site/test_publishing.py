@@ -127,7 +127,7 @@ def test_what_the_home_does_not_know_is_removed_or_emptied_openly(played, site):
     (folder / "arena-site.txt").write_text(f"{HEADING}\n{page}\n{replay}\n")
     files = site()
     assert replay not in files and "Not on the leaderboard" in words(files[page])
-    assert "Removed 1 replay" in site.warnings and "Emptied 1 bot page" in site.warnings
+    assert "Removed 1 replay and emptied 1 bot page" in site.warnings
     assert site() == files and "this home" not in site.warnings
 
 
