@@ -125,7 +125,8 @@ def _why_empty(totals: Counter[str], damaged: int) -> str:
 
 
 def _check_destination(file: Path, *, overwrite: bool) -> Format:
-    format: Format | None = next(filter(file.name.lower().endswith, get_args(Format)), None)
+    formats: tuple[Format, ...] = get_args(Format)
+    format = next((each for each in formats if file.name.lower().endswith(each)), None)
     if file.is_dir():
         raise InvalidInput(f"{file} is a folder. Name a file, such as {file / 'moves.jsonl'}.")
     if format is None:

@@ -37,13 +37,12 @@ def test_a_seats_replay_holds_no_secret_of_another(arena, game, secret):
 
 @pytest.mark.long
 def test_the_advice_for_an_empty_table_fills_it(arena):
-    game = "--game", "openspiel:euchre"
-    arena.run("submit", "sample:random", "--name", "random2", "--no-check", *game)
+    game = "--game", "openspiel:oh_hell"
     copies = re.findall(r"arena (submit sample:.*)", arena.refused("tournament", *game))
     assert len(copies) == 2
     for line in copies:
         arena.run(*line.split(), "--no-check")
-    assert len(arena.json("tournament", *game, "--repeats", 1, "--workers", 1)) == 4
+    assert len(arena.json("tournament", *game, "--repeats", 1, "--workers", 1)) == 3
 
 
 def test_without_the_extra_its_line_is_printed_and_the_ladder_still_opens(arena, monkeypatch):
