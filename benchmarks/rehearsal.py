@@ -32,7 +32,7 @@ SETTINGS = """
 
     [limits]
     move_ms = 100
-    bank_ms = 1000
+    bank_ms = 300
 
     [schedule]
     seats = 4
@@ -40,7 +40,7 @@ SETTINGS = """
 
     [reference]
     bots = ["miser", "collector", "contrarian"]
-    blocks = 4
+    blocks = BLOCKS
 
     [marks]
     bands = [{ score = 0, mark = 4 }, { score = 0.2, mark = 6 }, { score = 0.4, mark = 9 }]
@@ -54,8 +54,9 @@ REFUSED = set(cast.BROKEN) - {cast.FIXES_IT}
 
 
 class Organiser(Command):
-    def __init__(self, folder, size):
+    def __init__(self, folder, size, blocks):
         super().__init__(folder)
+        self.reference_matches = 4 * blocks
         self.students = [cast.Student(number) for number in range(size)]
         self.bots = {}
         """By student's number, from the week of their first upload."""
@@ -133,7 +134,7 @@ def check_tournament(arena, length):
     arena.play("tournament", *length)
     matches = arena.json("matches")
     assert sum(not match["rated"] for match in matches if match["tournament"]) == (
-        (len(arena.bots) - len(REFUSED)) * 16
+        (len(arena.bots) - len(REFUSED)) * arena.reference_matches
     )
     return f"{len(matches):,} matches"
 
@@ -202,7 +203,8 @@ def check_report(arena):
 
 def check_play(arena, ranked):
     assert {int(row["rank"]) for row in ranked.values()} == set(range(1, len(ranked)))
-    assert all(row["reference_matches"] == "16" and row["doubt"] for row in ranked.values())
+    assert {int(row["reference_matches"]) for row in ranked.values()} == {arena.reference_matches}
+    assert all(row["doubt"] for row in ranked.values())
     usual = median(int(row["matches"]) for row in ranked.values())
     # A gauntlet has at least four tables, however early --time stopped the others.
     assert 0.5 * usual <= int(ranked[cast.LATE]["matches"]) <= max(1.5 * usual, 16)
@@ -261,10 +263,10 @@ def timed(name):
     print(f"{name:<22}{time.monotonic() - began:7.1f} s  {' '.join(remarks)}".rstrip(), flush=True)
 
 
-def rehearse(folder, size, length=(), *, cold=True):
-    arena = Organiser(folder, size)
+def rehearse(folder, size, length=(), *, blocks=4, cold=True):
+    arena = Organiser(folder, size, blocks)
     arena.cold = cold
-    arena.write("arena.toml", SETTINGS)
+    arena.write("arena.toml", SETTINGS.replace("BLOCKS", str(blocks)))
     (folder / "grades.csv").write_bytes(cast.gradebook(arena.students))
     with timed("week 1, twice"):
         check_week_1(arena)

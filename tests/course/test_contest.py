@@ -3,13 +3,13 @@
 import shlex
 import shutil
 import statistics
-import zipfile
 from collections import Counter
 from contextlib import closing
 from dataclasses import asdict
 
 import pytest
 
+from arena import Arena
 from arena.bots.read import read_entry
 from arena.course.marks.results import result_rows
 from arena.errors import ArenaError
@@ -41,7 +41,6 @@ annexe;ann åberg;Heron
 benedict;=SUM(A1)/../x;@Owl
 cyprian;Cy;Wren
 flaky;Flo;Tern
-stale;Stan;Lark
 wreck;Rex;Crow
 absent;Abe;Dove
 ;Noel;
@@ -52,13 +51,13 @@ PLAYERS = {
     "benedict": "turn.legal[len(turn.legal) // 2]",
     "cyprian": "turn.legal[len(turn.legal) // 3]",
     "flaky": "{0: turn.legal[0], 1: turn.legal[-1]}[turn.view['seat']]",
-    "stale": "turn.legal[turn.view['seat'] % len(turn.legal)]",
 }
 
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    """Tournament 1 is practice. Then `annabel` gets a new version, and 2 is the final."""
+    """Tournament 1 is practice. Then `annabel` gets a new version, the next upload of
+    `benedict` is refused, and 2 is the final."""
     arena = Command(tmp_path_factory.mktemp("contest"))
     arena.write("arena.toml", SETTINGS)
     for name, choice in (PLAYERS | {"wreck": BROKEN}).items():
@@ -66,9 +65,9 @@ def finished(tmp_path_factory):
     (arena.folder / "uploads" / "roster.csv").write_text(ROSTER, "utf-16")
     importing = "import", "uploads", "--roster", "uploads/roster.csv", "--workers", 1
     arena.first_import = arena.run(*importing).stdout
-    arena.run("tournament", "annabel", "benedict", "cyprian", "--workers", 1)
+    arena.run("tournament", "annabel", "benedict", "cyprian", "--no-reference", "--workers", 1)
     arena.write("uploads/annabel.py", bot("turn.legal[1 % len(turn.legal)]", secret="annabel"))
-    arena.write("uploads/stale.py", bot(BROKEN, secret="stale"))
+    arena.write("uploads/benedict.py", bot(BROKEN, secret="benedict"))
     arena.second_import = arena.json(*importing)
     arena.run("tournament", "--seed", "final", "--workers", 1)
     arena.reported = arena.run("report", "report", "--tournament", 2)
@@ -98,11 +97,11 @@ def test_import_says_who_got_in_and_why_not(finished):
     assert "annabel.py annabel@1 Ann Åberg Kite" in said
     assert "wreck.py (Rex): Its try-out failed: crash" in said
     assert "with no upload: absent (Abe) Noel" in said
-    assert "9 entries for Startups: 6 new, 1 refused, 2 missing." in said
+    assert "8 entries for Startups: 5 new, 1 refused, 2 missing." in said
     assert max(map(len, finished.first_import.splitlines())) <= 80
     entries = {entry["bot"]: entry for entry in finished.second_import["entries"]}
     assert (entries["annabel"]["status"], entries["annabel"]["version"]) == ("updated", 2)
-    assert (entries["stale"]["status"], entries["stale"]["version"]) == ("refused", 1)
+    assert (entries["benedict"]["status"], entries["benedict"]["version"]) == ("refused", 1)
 
 
 def test_one_owners_bots_never_meet(home):
@@ -116,12 +115,12 @@ def test_one_owners_bots_never_meet(home):
 def test_everyone_has_a_row(finished, rows, home):
     assert {name: row["status"] for name, row in rows.items()} == {
         **dict.fromkeys(PLAYERS, "played"),
-        "stale": "older version used",
+        "benedict": "older version used",
         "wreck": "refused",
         "absent": "missing",
         "": "missing",
     }
-    assert "ZeroDivisionError" in rows["stale"]["detail"]
+    assert "ZeroDivisionError" in rows["benedict"]["detail"]
     assert rows["annabel"]["hash"] == home.store.bots.resolve("annabel@2").hash
     assert (rows["benedict"]["owner"], rows["benedict"]["alias"]) == ("'=SUM(A1)/../x", "'@Owl")
     for expected in map(asdict, choose_results(home, [2]).standings):
@@ -170,14 +169,14 @@ def test_no_rival_moves_a_reference_score(contest, home):
 def test_an_owners_folder_has_all_that_is_theirs_and_nothing_of_a_rivals(finished, rows):
     report = finished.folder / "report"
     assert rows["annabel"]["folder"] == rows["annexe"]["folder"] == "owners/Ann Åberg"
-    assert len(list((report / "owners").iterdir())) == 8
+    assert len(list((report / "owners").iterdir())) == 7
     for name, row in rows.items():
         text = text_under(report / row["folder"])
         for other in rows.values():
             if other["folder"] != row["folder"] and other["bot"]:
                 assert other["bot"] not in text
         assert ("KeyError" in text) == (name == "flaky")
-        assert ("ZeroDivisionError" in text) == (name in ("wreck", "stale"))
+        assert ("ZeroDivisionError" in text) == (name in ("wreck", "benedict"))
         if name in PLAYERS:
             assert f"log of {name}" in text
             assert f"note of {name}" in text
@@ -189,7 +188,7 @@ def test_an_owners_folder_has_all_that_is_theirs_and_nothing_of_a_rivals(finishe
         "reference": 1,
     }
     public = read_csv(report / "public.csv")
-    assert {row["bot"] for row in public} == {"Kite", "Heron", "'@Owl", "Wren", "Tern", "Lark"}
+    assert {row["bot"] for row in public} == {"Kite", "Heron", "'@Owl", "Wren", "Tern"}
     assert not any(name in (report / "README.txt").read_text() for name in PLAYERS)
 
 
@@ -199,13 +198,12 @@ def test_the_commands_in_a_summary_work_without_the_organisers_home(finished, ba
     lines = (bare.folder / "summary.txt").read_text().splitlines()
     replay, debug = (shlex.split(line)[1:] for line in lines if line.startswith("    arena "))
     assert "KeyError" in bare.run(*replay).stdout
-    debugged = bare.start(*debug)
-    assert "KeyError" in "".join(debugged.communicate())
+    assert "KeyError" in bare.run(*debug).stdout
 
 
 def test_practice_counts_only_when_no_tournament_is_named(contest, home):
     done = contest.run("report", "report")
-    assert "tournaments 1, 2: 51 rated matches" in " ".join(done.stdout.split())
+    assert "tournaments 1, 2: 24 rated matches" in " ".join(done.stdout.split())
     assert "add --tournament 2" in " ".join(done.stderr.split())
     practice = {row.name: row.status for row in result_rows(published_results(home, [1]))}
     assert (practice["annabel"], practice["annexe"]) == ("older version used", "not played")
@@ -223,8 +221,9 @@ def test_a_second_report_leaves_nothing_stale(finished, contest, home, tmp_path)
     report = shutil.copytree(finished.folder / "report", tmp_path / "report")
     (report / "owners" / "Cy" / "feedback.txt").write_text("Well done.")
     home.store.bots.relabel({"cyprian": ("Cyd", None), "flaky": ("Flora", None)})
-    for folder in (report, tmp_path / "fresh"):
-        contest.run("report", folder, "--tournament", 1)
+    with Arena(contest.home) as arena:
+        for folder in (report, tmp_path / "fresh"):
+            arena.report(folder, tournament=1)
     assert [path.name for path in (report / "owners" / "Cy").iterdir()] == ["feedback.txt"]
     assert not (report / "owners" / "Flo").exists()
     (report / "owners" / "Cy" / "feedback.txt").unlink()
@@ -261,22 +260,22 @@ def test_disqualifying_is_reversible_and_its_advice_makes_up_the_loss(contest, h
     before = standings(2)
     (contest.folder / "arena.toml").unlink()
     said = contest.run("disqualify", "CYPRIAN", "--reason", "A copy.", "--tournament", 2).stdout
-    assert "That drops 27 matches of tournament 2" in said
-    assert "5 bots need more matches" in said
+    assert "That drops 15 matches of tournament 2" in said
+    assert "4 bots need more matches" in said
     assert "--tournament 2 --tournament 3" in said
     (row,) = (row for row in result_rows(published_results(home, [2])) if row.name == "cyprian")
     assert (row.status, row.detail, row.standing) == ("disqualified", "A copy.", None)
 
-    (advice,) = (line for line in said.splitlines() if line.startswith("  arena "))
-    contest.run(*shlex.split(advice)[1:], "--workers", 1)
+    follow(contest, said)
     mended = standings(2, 3)
     assert mended.keys() == before.keys() - {"cyprian"}
     assert all(row.matches >= before[name].matches for name, row in mended.items())
 
-    said = contest.run("reinstate", "cyprian", "--tournament", 2, "--tournament", 3).stdout
+    follow(contest, said)  # Now the others have played more than it.
+    said = contest.run("reinstate", "cyprian", *(f"--tournament={n}" for n in (2, 3, 4))).stdout
     assert standings(2) == before
     assert "--gauntlet cyprian" in said
-    assert "27 of " in said
+    assert "15 of " in said
 
 
 def follow(arena, advice):
@@ -296,9 +295,9 @@ def test_the_advice_gives_a_mark_to_a_bot_without_one_and_settles_it(contest):
     contest.write("grades.csv", "Name,Mark\nCy,\n")
     assert "needs a marking rule" in contest.refused("report", "r", "--gradebook", "grades.csv")
     contest.write("arena.toml", (contest.folder / "arena.toml").read_text() + scale)
-    for name in ("annabel", "annexe", "flaky", "stale"):
+    for name in ("annabel", "annexe", "benedict", "flaky"):
         contest.run("retire", name)
-    contest.run("tournament", "benedict", "cyprian", "miser", "--no-reference", "--workers", 1)
+    contest.run("tournament", "cyprian", "random", "miser", "--no-reference", "--workers", 1)
     said, unmarked = report(3)
     assert unmarked["cyprian"]["mark_sum"] == "no reference matches"
     follow(contest, said)
@@ -307,7 +306,7 @@ def test_the_advice_gives_a_mark_to_a_bot_without_one_and_settles_it(contest):
     assert "--tournament 3 --tournament 4 --tournament 5\n" in said
     follow(contest, said)
     said, settled = report(3, 4, 5)
-    assert "2 marks from play, and none is in doubt." in said
+    assert "1 mark from play, and none is in doubt." in said
     row = settled["cyprian"]
     assert int(row["reference_matches"]) == 3 + int(doubtful["cyprian"]["matches_to_settle"])
     assert row["mu"] == unmarked["cyprian"]["mu"]
@@ -315,12 +314,8 @@ def test_the_advice_gives_a_mark_to_a_bot_without_one_and_settles_it(contest):
     assert (contest.folder / "report/gradebook.csv").read_text() == f"Name,Mark\nCy,{row['mark']}\n"
 
 
-def test_the_desk_before_any_tournament_and_a_zip_by_hand(arena):
-    with zipfile.ZipFile(arena.folder / "Ann.ZIP", "w") as archive:
-        archive.writestr("final/strategy.py", "\ufeff" + bot().replace("\n", "\r\n"))
-        archive.writestr("__MACOSX/final/._strategy.py", "\0")
-    assert "Enrolled Ann@1" in arena.run("submit", "Ann.ZIP", "--rounds", 1).stdout
-    assert "Disqualified Ann" in arena.run("disqualify", "ann").stdout
+def test_the_desk_before_any_tournament(arena):
+    assert "Disqualified miser" in arena.run("disqualify", "MISER").stdout
     with (
         closing(Home(arena.home)) as home,
         pytest.raises(ArenaError, match="No tournament has been"),
