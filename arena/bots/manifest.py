@@ -24,10 +24,6 @@ class Manifest(Table):
     run: tuple[str, ...] | None = None
     exclude: frozenset[str] = frozenset()
 
-    @property
-    def says_how_to_start(self) -> bool:
-        return bool(self.script or self.run)
-
     def excludes(self, path: str) -> bool:
         is_named = path in self.exclude or any(
             path.startswith(start) and path.endswith(end, len(start))

@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arena.bots.manifest import is_manifest, script_line
-from arena.bots.start import Layout, advice_on
+from arena.bots.start import Layout
 from arena.bots.tree import (
     DiskNode,
     Listing,
     Node,
     Tree,
+    advice_on,
     check_limits,
     is_document,
     is_script,
@@ -24,7 +25,6 @@ from arena.bots.tree import (
 from arena.bots.zips import check_zip_size, damage_refused, read_zip
 from arena.errors import BotRejected
 from arena.model.snapshot import MANIFEST, Snapshot, plain_path
-from arena.wording import some
 from arena_protocol.text import printable
 
 MAX_ZIPS = 10
@@ -160,21 +160,17 @@ def _unzipped(listing: Listing, names: list[str]) -> Tree:
 
 def _entry(tree: Tree, name: str, entry: str | None = None, folder: Path | None = None) -> Entry:
     layout = Layout(tree.files, name)
-    choice = layout.choose(entry)
-    snapshot, depth = layout.snapshot(choice)
+    choice = layout.choose() if entry is None else layout.entry(entry)
+    snapshot, top = layout.snapshot(choice)
     warnings, why = list(tree.warnings), choice.why
     if is_manifest(choice.path) and snapshot.start.script:
         why = why or f"as {MANIFEST} says"
     if choice.rivals:
         warnings.append(
-            f"{some(list(map(layout.sent, choice.rivals)), 3)} could be the bot too, and "
-            f"{layout.sent(choice.path)} won only by its name and place. To choose, put a "
-            f"{MANIFEST} at the top, with a line such as "
-            f"{script_line(layout.within(choice.rivals[0]))}."
+            f"{layout.shown(*choice.rivals)} could be the bot too, and {layout.shown(choice.path)} "
+            f"won only by its name and place. To choose, put a {MANIFEST} at the top, with a line "
+            f"such as {script_line(layout.shown(choice.rivals[0]))}."
         )
-    root = folder and (
-        folder.parent
-        if depth < 0
-        else folder.joinpath(*layout.sent(choice.path).split("/")[:depth])
-    )
+    below = layout.enclosing.split("/")[: top.count("/")]
+    root = folder and (folder.joinpath(*below) if top else folder.parent)
     return Entry(snapshot, why, sorted(tree.skipped), tree.excluded, warnings, root)

@@ -31,6 +31,25 @@ _ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
 _ENVIRONMENT_PARTS = _ENVIRONMENT_MARKERS | {"bin", "include", "lib", "lib64", "scripts", "share"}
 _HOST_ERRORS = (errno.EIO, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.ESTALE, errno.ETIMEDOUT)
 _DOCUMENTS = ".pdf .doc .docx .odt .rtf .pages .xls .xlsx .csv .md .html"
+_ARCHIVES = ".tar .gz .tgz .bz2 .xz .zst .rar .7z"
+_OTHER_LANGUAGES = ".js .mjs .cjs .ts .c .cc .cpp .rs .go .java .jar .cs .rb .sh .exe"
+_ADVICE = {
+    **dict.fromkeys(
+        _ARCHIVES.split(), "is a kind of archive that the arena does not open. Send a zip."
+    ),
+    **dict.fromkeys(
+        _OTHER_LANGUAGES.split(),
+        "is not Python. A bot in another language is a folder with a bot.toml that names its "
+        'command, such as run = ["node", "bot.js"]. Submit that folder.',
+    ),
+    ".ipynb": "is a notebook. Export it as a script (jupyter nbconvert --to script) and send that.",
+    ".zip": "is a zip inside the entry. Unpack it, or send that zip itself.",
+}
+
+
+def advice_on(path: str) -> str | None:
+    """The rest of a sentence that starts with the name of a file that was meant as a bot."""
+    return _ADVICE.get(posixpath.splitext(path)[1].lower())
 
 
 def is_script(path: str) -> bool:

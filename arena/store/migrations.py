@@ -21,10 +21,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from arena.model.names import file_stem, name_key, tidy_name
 from arena.model.snapshot import MANIFEST, SCRIPT, Snapshot, Start, plain_path
 from arena.sandbox.program import PYTHONS
-from arena.source import Budget, Source
+from arena.source import Source
 from arena.store.failures import explained
 from arena.store.snapshots import read_snapshot
 
@@ -83,13 +82,12 @@ def _add_starts(sqlite: sqlite3.Connection, home: Path) -> None:
                 text = _start_in_version_4(snapshot).to_json()
                 row = snapshot.hash, text, Start.seal(snapshot.hash, text)
                 sqlite.execute("INSERT INTO start VALUES (?, ?, ?)", row)
-    _keep_whole_names(sqlite)
 
 
 def _start_in_version_4(snapshot: Snapshot) -> Start:
     """Such a snapshot has a checked bot.toml in UTF-8 at its top, or else starts at bot.py."""
     manifest = tomllib.loads(snapshot.files.get(MANIFEST, b"").decode())
-    source = Source(snapshot.files, Budget(counts_tokens=False))  # As much as version 4 read.
+    source = Source(snapshot.files)
     if "script" in manifest:
         return source.start(plain_path(manifest["script"]), home="")
     run = manifest.get("run", ["python", SCRIPT])
@@ -97,22 +95,6 @@ def _start_in_version_4(snapshot: Snapshot) -> Start:
     if name in PYTHONS and arguments:
         return source.plain_start(arguments)
     return Start((name, *arguments))
-
-
-def _keep_whole_names(sqlite: sqlite3.Connection) -> None:
-    """Version 1 stored only an entry's cut name. Its folder, if still there, has the whole one."""
-    query = (
-        "SELECT name, folder FROM upload WHERE version_id IS NOT NULL AND length(name) >= 38 "
-        "AND name NOT IN (SELECT bot FROM source)"
-    )
-    for name, folder in sqlite.execute(query).fetchall():
-        with suppress(OSError, ValueError):
-            stems = [
-                file_stem(each.name, is_folder=each.is_dir()) for each in Path(folder).iterdir()
-            ]
-            keys = {name_key(stem) for stem in stems if name_key(tidy_name(stem)) == name_key(name)}
-            if len(keys) == 1:
-                sqlite.execute("INSERT OR IGNORE INTO source VALUES (?, ?)", (keys.pop(), name))
 
 
 STEPS: list[Step] = [_add_software, _add_entrants, _add_live_contest, _add_starts]

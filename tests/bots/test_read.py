@@ -232,7 +232,7 @@ def test_a_manifest_stands_for_its_folder(tmp_path):
     [
         ("a.py", b"", "is empty"),
         ("a.py", bytes(range(256)), "binary"),
-        ("a.py", BOT.decode().encode("utf-16-le"), "Save the script as UTF-8"),
+        ("a.py", BOT.decode().encode("utf-16-le"), "Save it as UTF-8"),
         ("a.tar.gz", b"\x1f\x8b", "Send a zip"),
         ("a.ipynb", b"{}", "nbconvert"),
         ("a.docx", b"PK\x03\x04", "not a bot"),

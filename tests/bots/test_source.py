@@ -40,7 +40,7 @@ def test_the_ways_to_import(code, names):
 
 def test_only_what_the_script_reaches_counts():
     files = {
-        "src/mine/main.py": "from . import search\nimport utils\nload('mine.plugin')",
+        "src/mine/main.py": "from . import search\nimport utils\nimport_module('mine.plugin')",
         "src/mine/__init__.py": "import a",
         "src/mine/search.py": "import b",
         "src/mine/plugin.py": "import c",
@@ -65,13 +65,11 @@ def test_a_huge_list_is_cut_short():
     assert len(found([("bot.py", "".join(f"import m{n}\n" for n in range(99)))])) == MOST_IMPORTS
 
 
-@pytest.mark.parametrize(
-    "limit", ["MAX_FILE_BYTES", "MAX_TOTAL_BYTES", "MAX_FILE_TOKENS", "MAX_TOTAL_TOKENS"]
-)
+@pytest.mark.parametrize("limit", ["MAX_FILE_BYTES", "MAX_FILE_TOKENS", "MAX_TOTAL_TOKENS"])
 def test_what_is_over_a_limit_is_not_parsed(monkeypatch, limit):
     files = encoded([("a.py", "import b"), ("b.py", "import c, d" + " " * 99)])
     assert Source(files).start("a.py").imports == ("c", "d")
-    monkeypatch.setattr(source, limit, 3 if "TOKENS" in limit else 50)
+    monkeypatch.setattr(source, limit, 2 if "TOKENS" in limit else 50)
     assert Source(files).start("a.py").imports == ("c",)
 
 
@@ -79,21 +77,16 @@ def test_what_is_over_a_limit_is_not_parsed(monkeypatch, limit):
     ("use", "cwd"),
     [
         ("open('../data/x.csv')", "src"),
-        ("def train(): open('../data/x.csv')", ""),
-        ("UNUSED = '../data/x.csv'", ""),
-        ("NAME = 'x'\nopen('../data/%s.csv' % NAME)", "src"),
-        ("open(Path.cwd().parent / 'data' / 'x.csv')", "src"),
-        ("open(os.path.join(os.pardir, 'data', name + '.csv'))", "src"),
-        ("open(Path(__file__).parent / '../data/x.csv')", ""),
-        *(
-            (f"TRAIN = False\nif {test}: open('../data/x.csv')", "")
-            for test in ("TRAIN", "'-t' in sys.argv", "len(argv) > 1 or sys.argv[1:] == ['t']")
-        ),
-        ("if len(sys.argv) == 1: open('../data/x.csv')", "src"),
+        ("open('data/x.csv'), KEYS['own']", ""),
+        ("open('../data/%s.csv' % NAME)", "src"),
+        ("open(os.path.join('..', 'data', name))", "src"),
+        ("open(Path('..') / 'data' / name)", "src"),
+        ("open(os.path.join('data', name))", ""),
+        ("open(name)", "src"),
     ],
 )
-def test_only_paths_that_a_match_may_open_choose_the_working_folder(use, cwd):
-    files = encoded([("src/bot.py", bot(use)), ("data/x.csv", "")])
+def test_its_strings_choose_the_working_folder(use, cwd):
+    files = encoded([("src/bot.py", bot(use)), ("data/x.csv", ""), ("src/own", "")])
     assert Source(files).start("src/bot.py").startup.cwd == cwd
 
 
@@ -104,3 +97,18 @@ def test_the_defaults_of_params_are_those_that_the_bot_agrees_on():
     )
     files = encoded([("bot.py", code), ("old.py", "params.get('a', 5)")])
     assert param_defaults(read_files(files).snapshot) == {"a": -2, "b": "x"}
+
+
+@pytest.mark.parametrize(
+    ("code", "calls_run"),
+    [
+        ("from arena_protocol import run as go\ngo(f)", True),
+        ("from arena_protocol import bot\nbot.run(f)", True),
+        ("import arena_protocol.games\narena_protocol.run(f)", True),
+        (bot("print('ready', sys.stdin.isatty())"), True),
+        ("import arena_protocol, subprocess\nsubprocess.run(f)", False),
+        (bot("sys.stdin.buffer.read(); send({'type': 'ready'})"), False),
+    ],
+)
+def test_whether_the_pipes_are_the_sdks(code, calls_run):
+    assert Source(encoded([("a.py", code)])).start("a.py").startup.calls_run == calls_run

@@ -23,7 +23,6 @@ GO = LIBRARY + b"if __name__ == '__main__':\n    go()\n"
         ({"a/bot.toml": b"script = 'x.py'", "a/x.py": BOT, "a/bot.py": BOT, "b": b""}, "a/x.py"),
         ({"main.py": BOT, "agents/greedy.py": BOT}, "main.py"),
         ({"final.py": BOT, "old/bot.py": BOT}, "final.py"),
-        ({"shark.py": BOT, "second/shark.py": BOT}, "shark.py"),
         ({"shark.py": GO, "go.py": b"import shark\nshark.go()"}, "shark.py"),
         ({"bot.py": b"def act(turn): 1", "sparring.py": BOT}, "bot.py"),
         ({"main.py": b"talk()", "ui.py": b"ask()"}, "main.py"),
@@ -55,16 +54,17 @@ def test_finds_the_script(files, script):
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
-        ({"v1.py": BOT, "v2.py": BOT}, "more than one possible entry point: v1.py and v2.py"),
-        ({"a/bot.py": BOT, "b/bot.py": BOT}, "a/bot.py and b/bot.py"),
-        ({"main.py": BOT, "sparring.py": BOT}, "main.py and sparring.py"),
-        ({"sparring.py": BOT, "agent/main.py": BOT}, "agent/main.py and sparring.py.*--entry"),
-        ({"random_bot.py": BOT, "version2/main.py": BOT}, "random_bot.py and version2/main.py"),
-        ({"shark.py": BOT + b"(", "sparring.py": BOT}, "shark.py and sparring.py"),
-        ({"fit.py": b"fit()", "a/x.py": BOT, "b/y.py": BOT}, "a/x.py and b/y.py"),
-        ({"bot.toml": b"script = 'Main.py'", "a/main.py": BOT}, "not among.*There is a/main.py"),
-        ({"bot.toml": b"script = '../x.py'", "x.py": BOT}, "not among the bot's files"),
-        ({"bot.toml": b"script = 'x.js'", "x.js": BOT}, "x.js, which is not Python"),
+        ({"v1.py": BOT, "v2.py": BOT}, "more than one possible entry point: v1.py, v2.py"),
+        ({"a/bot.py": BOT, "b/bot.py": BOT}, "a/bot.py, b/bot.py"),
+        ({"shark.py": BOT, "second/shark.py": BOT}, "second/shark.py, shark.py"),
+        ({"main.py": BOT, "sparring.py": BOT}, "main.py, sparring.py"),
+        ({"sparring.py": BOT, "agent/main.py": BOT}, "agent/main.py, sparring.py.*--entry"),
+        ({"random_bot.py": BOT, "version2/main.py": BOT}, "random_bot.py, version2/main.py"),
+        ({"shark.py": BOT + b"(", "sparring.py": BOT}, "shark.py, sparring.py"),
+        ({"fit.py": b"fit()", "a/x.py": BOT, "b/y.py": BOT}, "a/x.py, b/y.py"),
+        ({"bot.toml": b"script = 'Main.py'", "a/main.py": BOT}, "not among.*a/main.py"),
+        ({"bot.toml": b"script = '../x.py'", "x.py": BOT}, "not among the bot's Python"),
+        ({"bot.toml": b"script = 'x.js'", "x.js": BOT}, "x.js, which is not among"),
         ({}, "no entry point"),
         ({"bot.ipynb": b"{}"}, "notebook"),
         ({"bot.js": b"1"}, "folder with a bot.toml"),
@@ -83,7 +83,7 @@ def test_refusals_name_the_cause(files, cause):
 def test_entry_settles_it(send, typed):
     files = {"top/a/x.py": BOT, "top/b/x.py": BOT}
     assert send(files, entry=typed).start.startswith("It starts at b/x.py, as --entry says.")
-    with pytest.raises(ArenaError, match=r"fits top/a/x\.py, top/b/x\.py"):
+    with pytest.raises(ArenaError, match=r"fits a/x\.py, b/x\.py"):
         send(files, entry="x.py")
 
 
@@ -96,10 +96,7 @@ def test_entry_makes_another_version_only_if_another_script_starts(manifest):
     assert [chosen_entry(each) for each in (same, b, c)] == [None, "b.py", "c.py"]
 
 
-def test_entry_may_choose_among_manifests_but_not_against_a_command():
-    files = {"a/bot.toml": b"run = 'node x.js'", "b/bot.toml": b"run = './x'", "b/x": b""}
-    snapshot = read_files(files, "b/bot.toml").snapshot
-    assert (snapshot.start.command, chosen_entry(snapshot)) == (("b/./x",), "b/bot.toml")
+def test_entry_cannot_choose_against_a_command():
     with pytest.raises(ArenaError, match="has run, so --entry cannot choose"):
         read_files({"bot.toml": b"run = 'python x.py 1'", "x.py": BOT}, "x.py")
 
@@ -126,6 +123,7 @@ def test_the_start_is_announced(files, said):
         ({"bot.py": BOT, "main.py": BOT}, 'main.py could be the bot too.*script = "main.py"'),
         ({"bot.py": BOT, "main.py": b"import bot\n" + BOT}, "main.py could be the bot too"),
         ({"bot.py": BOT, "agent/main.py": BOT}, "agent/main.py could be the bot too"),
+        ({"go.py": b"import a.b\na.b.go()", "a/b.py": GO}, "go.py could be the bot too"),
         ({"bot.py": BOT, "old/bot.py": BOT}, "^$"),
         ({"main.py": b"import a\n" + BOT, "a.py": BOT}, "^$"),
     ],

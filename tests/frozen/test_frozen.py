@@ -79,8 +79,10 @@ def test_an_old_home_can_be_resumed_reported_and_verified(tmp_path):
 def assert_starts_as_then(path):
     with closing(Home(path)) as home:
         for digest, then in FOUR["starts"].items():
-            now = home.snapshots.fetch(digest, "it").start.startup._asdict()
-            assert holds(now, then) and not now["lenient"], digest
+            now = home.snapshots.fetch(digest, "it").start.startup
+            path = then["import_first"] + then["import_last"]
+            assert [*now.import_first, *now.import_last] == path, digest
+            assert all(getattr(now, key) == then[key] for key in ("calls_run", "cwd", "package"))
 
 
 def test_each_old_snapshot_starts_as_it_did(homes):

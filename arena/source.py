@@ -1,0 +1,302 @@
+"""What a bot's Python shows without being run: whether it plays, and how it must be started.
+
+Each file is parsed once, into a few facts. The source may be hostile, so all work has a limit.
+Paths are relative to the top of the files, which is "".
+"""
+
+import ast
+import posixpath
+import re
+import sys
+import threading
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import islice, takewhile
+from typing import Any
+
+from arena.model.snapshot import Snapshot, Start, ancestors, is_inside, plain_path
+from arena.sandbox.spawner.startup import Startup, python_can_read, source_text
+
+# The parser takes up to a kilobyte for a token. Real code has 200 tokens in a kilobyte.
+MAX_FILE_BYTES, MAX_FILE_TOKENS, MAX_TOTAL_TOKENS = 512 << 10, 100_000, 300_000
+MOST_IMPORTS = 32
+_MOST_FOLLOWED, _MOST_STRINGS, _MOST_PICKLES = 2000, 2000, 8
+
+_SDK = "arena_protocol"
+_PROVIDED = sys.stdlib_module_names | {_SDK, "msgpack", "__main__"}
+_STDIN = ("stdin.buffer", "stdin.fileno", "stdin.detach", "read(0", "open(0", "dup(0", "IO(0")
+_ACTIONS = (ast.If, ast.For, ast.While, ast.With, ast.Try, ast.Raise, ast.Call)
+_PARSING = threading.Lock()  # Filters of warnings are shared among threads.
+_TOKEN = re.compile(r"\d[\d.]*|\w{1,40}|\S|\n")
+_IMPORT_LINE = re.compile(r"^[ \t]{0,80}(?:from|import) (\w[\w.]{0,200})", re.MULTILINE)
+_PICKLED_CLASS = re.compile(rb"(?:\x8c.|c)([A-Za-z]\w{1,40}+)\.[\w.]{1,100}+[\x94\n]", re.DOTALL)
+
+
+class Module:
+    """The facts of one file."""
+
+    def __init__(self, text: str, tree: ast.Module | None) -> None:
+        self.imports: dict[str, tuple[str, ...]] = {}
+        """The names taken from each module. A relative one has its dots."""
+        self.strings: dict[str, None] = {}
+        self.param_defaults: list[tuple[str, Any]] = []
+        self.reads_stdin = any(sign in text for sign in _STDIN)
+        self.says_ready = bool(re.search(r"""ready(?<!already)["'\\]""", text))
+        self.calls_run = _SDK in text and "run(" in text
+        self.acts = True
+        """Whether it does more than define things."""
+        if tree is None:  # It is too large, broken, or written for a newer Python.
+            self.imports = dict.fromkeys(_IMPORT_LINE.findall(text, 0, 64 << 10), ())
+            return
+        statements = (each.value if isinstance(each, ast.Expr) else each for each in tree.body)
+        self.acts = any(isinstance(each, _ACTIONS) for each in statements)
+        assignments = (each for each in tree.body if isinstance(each, ast.Assign | ast.AnnAssign))
+        constants = {_name(each): each.value for each in assignments}
+        names, run_names = set(), {f"{_SDK}.run"}
+        for node in ast.walk(tree):
+            match node:
+                case ast.Name(name):
+                    names.add(name)
+                case ast.Attribute(owner, "run"):
+                    names.add(f"{_name(owner)}.run")
+                case ast.Constant(str(string)) if len(string) < 200:
+                    self.strings[string] = None
+                case ast.Import() | ast.ImportFrom():
+                    run_names |= self._note_import(node)
+                case ast.Call(ast.Attribute(owner, "get"), [ast.Constant(str(key)), default]):
+                    if _name(owner) == "params":
+                        self._note_default(key, constants.get(_name(default)) or default)
+                case ast.Call(function, [ast.Constant(str(module))]) if "import" in _name(function):
+                    self.imports.setdefault(module[:200], ())
+                case ast.Call(_, [ast.Constant(str(one)), ast.Constant(str(two)), *_]):
+                    self.strings[f"{one}/{two}"[:200]] = None  # os.path.join("..", "data")
+                case ast.BinOp(ast.Call(_, [ast.Constant("..")]), _, ast.Constant(str(two))):
+                    self.strings[f"../{two}"[:200]] = None  # Path("..") / "data"
+        self.calls_run = not names.isdisjoint(run_names)
+
+    def _note_import(self, node: ast.Import | ast.ImportFrom) -> set[str]:
+        """Gives the names by which it lets the file call the SDK's `run`."""
+        run_names = set()
+        for alias in node.names[:100]:
+            if isinstance(node, ast.Import):
+                module, taken = alias.name, tuple[str, ...]()
+            else:
+                module, taken = "." * node.level + (node.module or ""), (alias.name,)
+            self.imports[module] = (*self.imports.get(module, ()), *taken)[:100]
+            if module in (_SDK, f"{_SDK}.bot") and alias.name in ("run", "*"):
+                run_names.add(alias.asname or "run")
+            elif module in (_SDK, f"{_SDK}.bot"):
+                run_names.add(f"{alias.asname or alias.name.rpartition('.')[2]}.run")
+        return run_names
+
+    def _note_default(self, key: str, default: ast.expr) -> None:
+        match default:
+            case ast.Constant(int() | float() | str() as literal):
+                self.param_defaults.append((key, literal))
+            case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)):
+                self.param_defaults.append((key, -number))
+
+    @property
+    def speaks(self) -> bool:
+        return self.calls_run or self.reads_stdin or self.says_ready
+
+
+def _name(node: ast.AST) -> str:
+    match node:
+        case ast.Assign([target]) | ast.AnnAssign(target):
+            return _name(target)
+    return getattr(node, "id", None) or getattr(node, "attr", "")
+
+
+@dataclass
+class Reach:
+    """A script, with all that it imports."""
+
+    modules: dict[str, Module]
+    libraries: list[str] = field(default_factory=list)
+    roots: set[str] = field(default_factory=set)
+    """The folders in which its absolute imports start."""
+    packages: set[str] = field(default_factory=set)
+    """The folders above the script that its relative imports need as packages."""
+
+    @property
+    def plays(self) -> bool:
+        return self.calls_run or self.has_own_loop
+
+    @property
+    def has_own_loop(self) -> bool:
+        """Every bot's first message has the word "ready"."""
+        facts = self.modules.values()
+        return any(each.reads_stdin for each in facts) and any(each.says_ready for each in facts)
+
+    @property
+    def calls_run(self) -> bool:
+        return any(each.calls_run for each in self.modules.values()) and not self.has_own_loop
+
+
+class Source:
+    def __init__(self, files: Mapping[str, bytes], parsed: "Source | None" = None) -> None:
+        """What `parsed` has read is not read again."""
+        self.files, self._tokens = files, 0
+        self._modules: dict[bytes, Module] = parsed._modules if parsed else {}
+        self._code = {
+            path[:-3].removesuffix("/__init__"): path
+            for path in files
+            if path.endswith((".py", ".PY"))
+        }
+        self._entries = {*files, *(folder for path in files for folder in ancestors(path))}
+        self._holders = defaultdict[str, list[str]](list)
+        for path in sorted({path for stem in self._code for path in (stem, *ancestors(stem))}):
+            self._holders[posixpath.basename(path)].append(posixpath.dirname(path))
+
+    def module(self, path: str) -> Module:
+        content = self.files[path]
+        if content not in self._modules:
+            text, tree = source_text(content), None
+            if len(content) <= MAX_FILE_BYTES and self._tokens < MAX_TOTAL_TOKENS:
+                # For each field of an f-string, Python 3.11 goes through that whole string.
+                tokens = len(_TOKEN.findall(text)) + text.count("{") * len(text) // 20_000
+                self._tokens += tokens if tokens <= MAX_FILE_TOKENS else tokens // 10
+                refusals = suppress(SyntaxError, ValueError, RecursionError, MemoryError)
+                with refusals, _PARSING, warnings.catch_warnings(action="ignore"):
+                    tree = ast.parse(text) if tokens <= MAX_FILE_TOKENS else None
+            self._modules[content] = Module(text, tree)
+        return self._modules[content]
+
+    def reach(self, script: str) -> Reach:
+        reach, pending, above = Reach({}), [script], ancestors(script)
+        room = _MOST_FOLLOWED
+        for path in pending:  # It grows meanwhile.
+            if path in reach.modules:
+                continue
+            module = reach.modules[path] = self.module(path)
+            scripts = (posixpath.join(above[0], each) for each in module.strings)  # For runpy.
+            pending += (each for each in scripts if each.endswith(".py") and each in self.files)
+            for written, names in islice(module.imports.items(), room):
+                room -= 1
+                dotted = written.lstrip(".")
+                top = dotted.partition(".")[0]
+                if level := len(written) - len(dotted):
+                    bases = ancestors(path)[:level][-1:]
+                else:
+                    holders = self._holders.get(top, []) if top not in _PROVIDED else []
+                    bases = [each for each in above if each in holders[:50]] + holders[:3]
+                base = next((each for each in bases if self._files_of(dotted, names, each)), None)
+                pending += [] if base is None else self._files_of(dotted, names, base)
+                # `try: from . import x` with `except ImportError: import x` needs no package.
+                first = top or "".join(names[:1])
+                has_fallback = first in module.imports and first not in _PROVIDED
+                if level and base in above and not has_fallback:
+                    reach.packages.add(base)
+                elif not level and base is not None:
+                    reach.roots.add(base)
+                # A namesake elsewhere, such as backends/torch.py, need not be what it imports.
+                reach.libraries += [dotted] * (not level and base not in above)
+        return reach
+
+    def _files_of(self, dotted: str, names: Sequence[str], base: str) -> list[str]:
+        """The packages on the way, and the module. Nothing, unless the module itself is there."""
+        stem = posixpath.join(base, *filter(None, dotted.split(".")[:20]))
+        own = [stem, *(posixpath.join(stem, name) for name in names)]
+        on_the_way = takewhile(base.__ne__, ancestors(stem) if dotted else ())
+        found = [self._code[each] for each in own if each in self._code]
+        return found and found + [self._code[each] for each in on_the_way if each in self._code]
+
+    def start(self, script: str, home: str | None = None) -> Start:
+        """Its author may have run it from any folder, as a script, as a module, or installed.
+
+        `home` is the folder of a bot.toml that names it.
+        """
+        reach, (own, *above) = self.reach(script), ancestors(script)
+        first, package = [own], ""
+        if above and (
+            reach.packages or (reach.roots & {*above} and f"{own}/__init__.py" in self.files)
+        ):
+            top = min(reach.packages, key=len, default=own)
+            while top and f"{posixpath.dirname(top)}/__init__.py" in self.files:
+                top = posixpath.dirname(top)
+            first = [posixpath.dirname(top)]
+            package = own.removeprefix(first[0]).strip("/").replace("/", ".")
+        # Only what is known to be needed goes first, where it could hide a library. A lone script
+        # needs nothing, and an organiser may have named it after its author: abc.py.
+        first = [*first, *(each for each in above if each in reach.roots)] * (len(self.files) > 1)
+        last = [each for each in (*above, own, *sorted(reach.roots)) if each not in first]
+        has_data = any(is_inside(path, own) and not path.endswith(".py") for path in self.files)
+        usual = own if home is None and has_data and first == [own] else home or ""
+        plain = self.plain_start([script], "", reach)
+        cwd = self._working_folder(script, reach)
+        startup = plain.startup._replace(
+            cwd=usual if cwd is None else cwd,
+            import_first=tuple(dict.fromkeys(first)),
+            import_last=tuple(dict.fromkeys(last)),
+            package=package,
+        )
+        return replace(plain, startup=startup)
+
+    def top(self, script: str) -> str:
+        """The deepest folder from which all that its imports and strings name can be named."""
+        reach = self.reach(script)
+        needed = [*reach.roots, *map(posixpath.dirname, reach.packages), posixpath.dirname(script)]
+        cwd = self._working_folder(script, reach)
+        return posixpath.commonpath(needed if cwd is None else [*needed, cwd])
+
+    def _working_folder(self, script: str, reach: Reach) -> str | None:
+        """Of the script's folder and those above, that from which most strings name something."""
+        above, paths, words = ancestors(script), Counter[str](), Counter[str]()
+        strings = (string for module in reach.modules.values() for string in module.strings)
+        for string in dict.fromkeys(islice(strings, _MOST_STRINGS)):
+            # The whole of it, or else its folder, as in "models/w{}.json".
+            for named in (plain_path(string), posixpath.dirname(plain_path(string))):
+                places = {base: posixpath.normpath(posixpath.join(base, named)) for base in above}
+                if found := [
+                    base for base, at in places.items() if at in self._entries and at not in above
+                ]:
+                    (paths if re.search("[./]", string) else words)[found[0]] += 1
+                    break
+        # A bare word is more often a key than a path, so it only breaks a tie.
+        return max(
+            paths + words, key=lambda base: (paths[base], words[base], -len(base)), default=None
+        )
+
+    def plain_start(
+        self, arguments: Sequence[str], cwd: str = "", reach: Reach | None = None
+    ) -> Start:
+        """For `python SCRIPT`, with any arguments, typed in the folder `cwd`."""
+        script = posixpath.normpath(posixpath.join(cwd, arguments[0]))
+        command = ("python", "./" * script.startswith("-") + script, *arguments[1:])
+        if script not in self.files:
+            return Start(command)
+        reach, code = reach or self.reach(script), self._code.values()
+        texts = [source_text(self.files[path]) for path in {script, *code}]
+        is_odd = any(path.endswith(".PY") or not python_can_read(self.files[path]) for path in code)
+        wanted = reach.libraries.copy()
+        for data in islice(
+            (data for data in self.files.values() if re.match(rb"\x80[\2-\5]", data)), _MOST_PICKLES
+        ):
+            packages = map(bytes.decode, _PICKLED_CLASS.findall(data, 0, 1 << 20))
+            wanted += (name for name in packages if name not in self._code)
+        libraries = dict.fromkeys(
+            ".".join(parts)
+            for parts in (name.split(".")[:2] for name in wanted)
+            if all(map(str.isidentifier, parts)) and parts[0] not in _PROVIDED
+        )
+        return Start(
+            command,
+            Startup(reach.calls_run, cwd, lenient=is_odd),
+            uses_sdk=any(_SDK in text for text in texts),
+            uses_numpy=any("numpy" in text for text in texts),
+            imports=tuple(libraries)[:MOST_IMPORTS],
+        )
+
+
+def param_defaults(snapshot: Snapshot) -> dict[str, Any]:
+    """As in `turn.params.get("k", 0.5)`: only those that the code shows plainly and agrees on."""
+    found = defaultdict[str, dict[str, Any]](dict)
+    if (script := snapshot.start.script) in snapshot.files:
+        for module in Source(snapshot.files).reach(script).modules.values():
+            for key, value in module.param_defaults:
+                found[key][repr(value)] = value
+    return {key: values.popitem()[1] for key, values in found.items() if len(values) == 1}
