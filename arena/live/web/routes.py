@@ -117,9 +117,8 @@ def _matches(served: Served, request: Request) -> tuple[list[MatchSummary], str 
 @_route("GET", "/replays.html")
 def matches_page(served: Served, request: Request) -> Response:
     matches, older = _matches(served, request)
-    values: dict[str, object] = {"matches": matches, "older": older, "query": request.query_params}
-    values["faults"] = _wants_faults(request)
-    return HTMLResponse(served.pages.draw("replays.html", **values))
+    values: dict[str, Any] = {"query": request.query_params, "faults": _wants_faults(request)}
+    return HTMLResponse(served.pages.draw("replays.html", matches=matches, older=older, **values))
 
 
 @_route("GET", "/api/matches")

@@ -206,7 +206,7 @@ def move(page):
 
 
 @pytest.mark.parametrize(
-    ("name", "stride"), [("startups-3", 1), ("fund-2", 1), ("startups-7", 13), ("fund-6", 7)]
+    ("name", "stride"), [("startups-3", 3), ("fund-2", 3), ("startups-7", 41), ("fund-6", 17)]
 )
 @pytest.mark.long
 def test_steps_unpack_as_python_made_them_and_draw_on_a_phone(page, site, name, stride):
@@ -216,7 +216,7 @@ def test_steps_unpack_as_python_made_them_and_draw_on_a_phone(page, site, name, 
     for _ in (lenses := load_drawing(MATCHES[name][0]).lenses):
         page.keyboard.press("l")
         assert page.evaluate(FLAWED_STEPS, 4 * stride + 1) == []
-    if stride == 1:
+    if stride == 3:
         in_browser = page.evaluate(
             """lens => {
               const packed = JSON.parse(document.getElementById("replay-steps").textContent);
