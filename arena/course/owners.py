@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from arena.bots.listing import BotRow
 from arena.course.matching import label_of, letters, may_be_named
 from arena.errors import InvalidInput, NotFound
-from arena.model.entrants import Attempt, Entrant
+from arena.model.entrants import Attempt
 from arena.model.history import MatchFilter
 from arena.model.names import name_key
 from arena.model.values import Rows, Value
@@ -34,12 +34,12 @@ class UploadRow(Value):
     """When it was first imported, if that is known."""
 
 
-def find_entrants(home: Home, who: str) -> list[Entrant]:
+def _owner_keys(home: Home, who: str) -> set[str]:
     """By owner, or by a person's id or name. A person may be in several entrants."""
     entrants, key = home.store.entrants.all(), name_key(who)
     named = [each for each in entrants if name_key(each.owner) == key]
     if named and named[0].members[1:]:
-        return named
+        return {key}
     everyone = {person for each in entrants for person in each.members}
     people = (
         set(named[0].members if named else ())
@@ -57,19 +57,15 @@ def find_entrants(home: Home, who: str) -> list[Entrant]:
         known = [name for each in entrants for name in (each.owner, each.name)]
         hint = suggestion(who, known) or " `arena uploads` lists the owners."
         raise NotFound(printable(f"No owner has the name, id or email {who!r}.{hint}"))
-    return found
+    return {name_key(each.owner) for each in found}
 
 
-def bots_of(home: Home, rows: Rows[BotRow], who: str | None) -> Rows[BotRow]:
-    if who is None:
-        return rows
+def bots_of(home: Home, rows: Rows[BotRow], who: str) -> Rows[BotRow]:
     owners = _owner_keys(home, who)
     return Rows(row for row in rows if name_key(row.owner or "") in owners)
 
 
-def matches_of(home: Home, which: MatchFilter, who: str | None) -> MatchFilter:
-    if who is None:
-        return which
+def matches_of(home: Home, which: MatchFilter, who: str) -> MatchFilter:
     owners = _owner_keys(home, who)
     ids = [each.id for each in home.store.bots.versions() if name_key(each.owner or "") in owners]
     return replace(which, versions=[id for id in ids if id in (which.versions or ids)])
@@ -111,7 +107,3 @@ def list_uploads(home: Home, who: str | None, game: str | None) -> Rows[UploadRo
                 rows.append(row(Attempt(*facts, "refused", last.reason, version), last.status))
     owners = None if who is None else _owner_keys(home, who)
     return Rows(each for each in rows if owners is None or name_key(each.owner or "") in owners)
-
-
-def _owner_keys(home: Home, who: str) -> set[str]:
-    return {name_key(each.owner) for each in find_entrants(home, who)}

@@ -99,7 +99,6 @@ class CopyFinder:
         self._known: dict[str, tuple[str, int]] = {}
         with suppress(OSError, ValueError, TypeError):
             self._known = {key: (a, int(b)) for key, a, b in json.loads(self._file.read_bytes())}
-        self._saved = len(self._known)
         self._code: dict[str | None, str] = {}
 
     def note_code(self, snapshot: Snapshot) -> None:
@@ -110,13 +109,10 @@ class CopyFinder:
 
     def find(self, runner: Runner, refused: Mapping[str, str | None]) -> list[SimilarBots]:
         """Among the game's bots, and for code, the `refused` uploads too: their hashes by name."""
-        code = {
-            name: self._code[digest] for name, digest in refused.items() if digest in self._code
-        }
-        enrolments, sound = self._home.store.bots.enrolments(self._table.config.game_name), []
-        for version in (
-            each.version for each in enrolments if each.version.sample or not each.retired
-        ):
+        code = {name: self._code[each] for name, each in refused.items() if each in self._code}
+        enrolments = self._home.store.bots.enrolments(self._table.config.game_name)
+        sound = []
+        for version in (e.version for e in enrolments if e.version.sample or not e.retired):
             with suppress(ArenaError):  # A damaged snapshot is for `arena verify` to report.
                 if version.hash not in self._code:
                     self.note_code(self._home.snapshots.fetch(version.hash, version.label))
@@ -130,8 +126,9 @@ class CopyFinder:
                 alike[marks[name]].append(name)
             return [names for names in alike.values() if names[1:] and set(names) - samples]
 
-        def split(names: list[str]) -> tuple[list[str], list[str]]:
-            return sorted(set(names) - samples), sorted(set(names) & samples)
+        def lead(names: list[str], decisions: int | None = None) -> SimilarBots:
+            bots, stock = sorted(set(names) - samples), sorted(set(names) & samples)
+            return SimilarBots("choices" if decisions else "code", bots, stock, decisions)
 
         def unexplained(marks: Mapping[str, object]) -> list[list[str]]:
             return [names for names in groups(marks) if len({code[name] for name in names}) > 1]
@@ -139,15 +136,12 @@ class CopyFinder:
         first = self._measure(runner, sound, TRY_OUT)
         suspects = {name for names in unexplained(first) for name in names}
         second = self._measure(runner, [v for v in sound if v.name in suspects], SECOND_LOOK)
-        if len(self._known) > self._saved:
-            known = [[key, *mark] for key, mark in self._known.items()]
-            self._home.write_cache(self._file.name, json.dumps(known))
-        found = [SimilarBots("code", *split(names)) for names in groups(code)]
-        for names in unexplained({name: (first[name], second[name]) for name in second}):
-            found.append(
-                SimilarBots("choices", *split(names), first[names[0]][1] + second[names[0]][1])
-            )
-        return found
+        self._home.write_cache(
+            self._file.name, json.dumps([[k, *v] for k, v in self._known.items()])
+        )
+        alike = unexplained({name: (first[name], second[name]) for name in second})
+        choices = (lead(names, first[names[0]][1] + second[names[0]][1]) for names in alike)
+        return [*map(lead, groups(code)), *choices]
 
     def _key(self, version: Version, seeds: Sequence[str]) -> str:
         table = self._table

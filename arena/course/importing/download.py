@@ -89,8 +89,6 @@ class Sender:
     """Its file's name without the extension, if the download says nothing else of it."""
     lists_members: bool = False
     problem: str | None = None
-    is_copy: bool = False
-    """Whether every member of its group has the same files."""
     bot: Version | None = None
     """The bot that its files became, if they were once imported under their own name."""
 

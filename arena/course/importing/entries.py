@@ -3,6 +3,7 @@
 Only the entries that are being tried out are held in memory.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -239,20 +240,16 @@ class Import:
 
     def _forget_unclear(self) -> None:
         """An upload that was refused for lack of an owner leaves no trace once it has one."""
-        entrants = self._home.store.entrants
-        placed = {
-            each.entry for each in self.candidates if each.sent and each.private and each.owner
-        }
-        unowned = (each for each in entrants.attempts(self._game) if not (each.owner or each.hash))
-        bots = {
-            e.bot for e in unowned if e.entry in placed and name_key(e.bot) not in self._enrolled
-        }
-        if bots:
-            entrants.forget_unowned(self._game, bots)
-            uploads = self._bots.uploads(self._game)
-            self._bots.set_uploads(
-                self._game, [u for u in uploads if u.owner or u.name not in bots]
-            )
+        store, game = self._home.store, self._game
+        placed = {each.entry for each in self.candidates if each.sent and each.record}
+        unowned = (each for each in store.entrants.attempts(game) if not (each.owner or each.hash))
+        bots = {each.bot for each in unowned if each.entry in placed}
+        if bots := {bot for bot in bots if name_key(bot) not in self._enrolled}:
+            store.entrants.forget_unowned(game, bots)
+            kept = [
+                each for each in store.bots.uploads(game) if each.owner or each.name not in bots
+            ]
+            store.bots.set_uploads(game, kept)
 
     def _current(self, candidate: Candidate) -> Version | None:
         enrolment = self._enrolled.get(candidate.key) if candidate.bot else None
@@ -275,13 +272,13 @@ class Import:
         entry, digest = self._read(sent, known)
         if candidate.late and self._rules.late == "exclude":
             return self._leave_out(candidate, sent, current, digest)
-        if current and self._is_outdated(candidate, sent, digest, is_new=digest not in known):
+        if digest in known:
+            return _Outcome(candidate, "unchanged", current, hash=digest)
+        if current and self._is_outdated(candidate, sent, digest):
             candidate.notes.append("A later attempt is enrolled already, and stays.")
             return _Outcome(candidate, "kept", current)
         if isinstance(entry, ArenaError):
             return _Outcome(candidate, _blame(entry), current, str(entry))
-        if digest in known:
-            return _Outcome(candidate, "unchanged", current, hash=digest)
         if current and candidate.key in self._unpinned:
             reason = (
                 f"{current.name} is a reference bot, and a new version would move everyone's "
@@ -307,22 +304,16 @@ class Import:
                         return entry, digest
         return entry, entry.snapshot.hash
 
-    def _is_outdated(
-        self, candidate: Candidate, sent: HandIn, digest: str | None, *, is_new: bool
-    ) -> bool:
+    def _is_outdated(self, candidate: Candidate, sent: HandIn, digest: str | None) -> bool:
         """Whether an attempt that counts is known to have come after this one."""
-        log = self._log[candidate.key]
+        log, serial = self._log[candidate.key], sent.last.serial
         counted = [each for each in log if each.version_id and not is_left_out(each, self._rules)]
+        if serial and any(x.layout == self._layout and (x.order or 0) > serial for x in counted):
+            return True
         # Files with no time came no later than their first import.
         seen = (each.created for each in counted if each.hash == digest)
-        serial, time = sent.last.serial, candidate.submitted or max(seen, default=None)
-        return any(
-            (serial is not None and each.layout == self._layout and (each.order or 0) > serial)
-            or (
-                is_new and time is not None and each.hash != digest and (each.submitted or 0) > time
-            )
-            for each in counted
-        )
+        time = candidate.submitted or max(seen, default=math.inf)
+        return any(each.hash != digest and (each.submitted or 0) > time for each in counted)
 
     def _leave_out(
         self, candidate: Candidate, sent: HandIn, current: Version | None, digest: str | None
@@ -360,25 +351,20 @@ class Import:
     ) -> _Outcome:
         digest, home = entry.snapshot.hash, self._home
         candidate.notes += notes_on(entry)
-        if isinstance(verdict, ArenaError):
-            reason, match = str(verdict), None
-            if isinstance(verdict, FailedTryout):
-                same = [each.match for each in self._log[candidate.key] if each.hash == digest]
-                match, causes = keep_refusal(
-                    home.store.matches,
-                    home.snapshots,
-                    self._table,
-                    entry,
-                    verdict.tryout,
-                    earlier=next(filter(None, reversed(same)), None),
-                )
-                reason = "\n".join([f"Its try-out failed: {reason}", *causes])
-                candidate.notes.append(f"`arena replay {match}` shows its try-out.")
-            current = self._current(candidate)
-            return _Outcome(candidate, _blame(verdict), current, reason, digest, match)
-        if verdict.tryout:
-            self.copies.note_try_out(verdict.version, verdict.tryout.result)
-        return _Outcome(candidate, verdict.change, verdict.version, hash=digest)
+        if isinstance(verdict, Accepted):
+            if verdict.tryout:
+                self.copies.note_try_out(verdict.version, verdict.tryout.result)
+            return _Outcome(candidate, verdict.change, verdict.version, hash=digest)
+        reason, match = str(verdict), None
+        if isinstance(verdict, FailedTryout):
+            same = (each.match for each in self._log[candidate.key] if each.hash == digest)
+            earlier = next(filter(None, reversed([*same])), None)
+            match, causes = keep_refusal(
+                home.store.matches, home.snapshots, self._table, entry, verdict.tryout, earlier
+            )
+            reason = "\n".join([f"Its try-out failed: {reason}", *causes])
+            candidate.notes.append(f"`arena replay {match}` shows its try-out.")
+        return _Outcome(candidate, _blame(verdict), self._current(candidate), reason, digest, match)
 
     def _log_attempt(self, outcome: _Outcome) -> None:
         candidate = outcome.candidate
@@ -415,14 +401,10 @@ class Import:
 
     def _remember(self, outcomes: Sequence[_Outcome]) -> None:
         """This import's word replaces that of earlier ones on the same folder, name or owner."""
-        fresh = {
-            (each.candidate.key, each.candidate.owner): self._upload(each) for each in outcomes
-        }
+        fresh = {(o.candidate.key, o.candidate.owner): self._upload(o) for o in outcomes}
         names = {key for key, _ in fresh if key}
         owners = {name_key(each.owner or "") for each in self.candidates if each.rows}
-        settled = {each.owner for each in self.candidates if each.private} | {
-            *self._register.dropped
-        }
+        settled = {*self._register.dropped, *(c.owner for c in self.candidates if c.private)}
 
         def still_holds(upload: Upload) -> bool:
             if name_key(upload.name) in names:

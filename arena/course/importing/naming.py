@@ -78,7 +78,7 @@ class BotNames:
         )
         for each in filter(lambda each: each.stem, files):
             self._name_for_file(each)
-        owners = defaultdict(set)
+        owners: dict[str, set[str]] = defaultdict(set)
         for each in files:
             owners[each.key].update(row.owner for row in each.rows)
         for each in files:

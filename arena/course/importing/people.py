@@ -151,7 +151,6 @@ def _recognise_files(senders: Sequence[Sender], rows: Sequence[RosterRow]) -> No
 
 def _choose_attempts(candidate: Candidate) -> None:
     senders = candidate.senders
-    senders = senders[:1] if all(each.is_copy for each in senders) else senders
     attempts = candidate.attempts = [sent for each in senders for sent in each.attempts]
     if senders[1:] and all(sent.last.serial for sent in attempts):
         attempts.sort(key=lambda sent: sent.last.serial or 0)
@@ -230,8 +229,10 @@ class _People:
             except ArenaError:
                 hashes[letters(member.team)].add("")  # Its outcome tells why.
         are_copies = all(len(each) == 1 for each in hashes.values())
+        firsts: dict[str, Sender] = {}
         for sender, member in found:
-            sender.is_copy = are_copies
+            if are_copies and firsts.setdefault(letters(member.team), sender) is not sender:
+                self._senders.remove(sender)
             sender.label = member.team if are_copies else member.name
             sender.people = [replace(sender.people[0], name=member.name)]
 
