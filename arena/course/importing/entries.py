@@ -289,19 +289,20 @@ class Import:
 
     def _read(self, sent: HandIn, known: list[str]) -> tuple[Entry | ArenaError, str | None]:
         """With its hash. A lone script is the same under any name, so it may get a `known` one."""
+        snapshots = self._home.snapshots
         try:
             entry = sent.read()
+            self.copies.note_code(entry.snapshot)
+            if entry.snapshot.hash in known:
+                snapshots.keep(entry.snapshot, durably=True)  # This mends a damaged copy.
+                return entry, entry.snapshot.hash
         except ArenaError as error:
             return error, None
-        snapshots, own = self._home.snapshots, list(entry.snapshot.files.values())
-        self.copies.note_code(entry.snapshot)
-        if entry.snapshot.hash in known:
-            snapshots.keep(entry.snapshot, durably=True)  # This mends a damaged copy.
-        elif len(own) == 1:
-            for digest in known:
-                with suppress(ArenaError):
-                    if own == list(snapshots.fetch(digest, sent.entry).files.values()):
-                        return entry, digest
+        own = list(entry.snapshot.files.values())
+        for digest in known if len(own) == 1 else ():
+            with suppress(ArenaError):
+                if own == list(snapshots.fetch(digest, sent.entry).files.values()):
+                    return entry, digest
         return entry, entry.snapshot.hash
 
     def _is_outdated(self, candidate: Candidate, sent: HandIn, digest: str | None) -> bool:

@@ -149,7 +149,8 @@ class BotNames:
                     f"Another entry is named {name} once tidied, so this one is {candidate.name}."
                 )
                 candidate.notes.append(note)
-        self._given.add(candidate.key)
+        if known or candidate.sent:
+            self._given.add(candidate.key)
         if not candidate.problem and (candidate.sent or is_cut(stem)):
             self._keep(stem, candidate.name)
         if candidate.key in self._private:
