@@ -1,4 +1,5 @@
 import shutil
+from contextlib import closing
 
 import pytest
 
@@ -17,6 +18,5 @@ def pool():
 def course(tmp_path, _new_home):
     """Its imports have no try-outs, until a test gives it a `runner`."""
     shutil.copytree(_new_home, tmp_path / ".arena")
-    course = Course(tmp_path)
-    with course.arena:
+    with closing(Course(tmp_path)) as course:
         yield course

@@ -9,6 +9,7 @@ from arena.course.importing.download import open_download
 from arena.course.importing.entries import Import, hand_in
 from arena.course.roster import read_roster
 from arena.model.progress import Reporter
+from arena.store.home import Home
 from arena.workspace import Workspace
 
 NEW, SECOND, MISSING = ("new", 1), ("updated", 2), ("missing", None)
@@ -61,14 +62,24 @@ class Course:
     def __init__(self, folder):
         self.folder, self._numbers = folder, count(1)
         self.arena, self.home = Arena(folder / ".arena"), folder / ".arena"
-        self.runner = None
+        self.runner, self._open = None, None
         self.set()
 
     def set(self, entries=""):
         (self.folder / "arena.toml").write_text(f"[entries]\n{entries}\n")
 
     def space(self):
-        return Workspace(self.home, None, self.folder / "arena.toml", Reporter(), unsafe=False)
+        """Each reads the settings anew. All share one open home, which is slow to warm up."""
+        space = Workspace(self.home, None, self.folder / "arena.toml", Reporter(), unsafe=False)
+        if self._open is None:
+            self._open = Home(self.home)
+        space.home = self._open
+        return space
+
+    def close(self):
+        self.arena.close()
+        if self._open:
+            self._open.close()
 
     def take(self, files, roster=None, *, as_zip=False):
         """The rows of the import, by owner, or by entry if there is none."""

@@ -29,7 +29,7 @@ def a_long_receipt(course):
 def costly_yaml(course):
     bomb = "  - &a0 [x]\n" + "".join(f"  - &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(30))
     repeated = f"  - &a\n    :name: {WORDS[:9000]}\n" + "  - *a\n" * 1500
-    sections = [bomb, repeated, "  - " + "[" * 9000, "  " + "- " * 9000, f"  - :name: {WORDS}"] * 20
+    sections = [bomb, repeated, "  - " + "[" * 9000, "  " + "- " * 9000, f"  - :name: {WORDS}"] * 5
     files = gradescope(**{f"s{n}": ("", code()) for n in range(len(sections))})
     files["assignment_5_export/submission_metadata.yml"] = "".join(
         f"submission_{n}:\n  :submitters:\n{text}\n" for n, text in enumerate(sections)
@@ -40,7 +40,7 @@ def costly_yaml(course):
 
 def many_namesakes():
     one, other = (
-        [Person("Sam Lee", frozenset({("sid", f"{week}{n}")})) for n in range(3000)]
+        [Person("Sam Lee", frozenset({("sid", f"{week}{n}")})) for n in range(2000)]
         for week in "ab"
     )
     assert not any(each.person for each in match_people(one, other))

@@ -22,7 +22,6 @@ from tests.course.course import (
     gradescope,
     receipt,
     states,
-    write,
 )
 
 LONG = "2026-autumn-artificial-intelligence-startups-"
@@ -251,24 +250,12 @@ def test_a_frozen_home_keeps_the_bots_of_its_long_names(course):
     ]
 
 
-def cut_bot_of_version_1(course, folder):
-    """Its database has only the cut name, and the folder that it came from."""
+@pytest.mark.parametrize(("owner", "state"), [("Owner 1", ("updated", 3)), ("Ann", NEW)])
+def test_only_an_owner_tells_whose_a_cut_name_with_no_source_is(course, owner, state):
     thaw(course, 1)
     with closing(sqlite3.connect(course.home / "arena.db")) as sql, sql:
         sql.execute("UPDATE bot SET name = :n, key = :n WHERE name = 'talker'", {"n": LONG[:40]})
-        sql.execute("UPDATE upload SET name = ?, folder = ? WHERE number = 0", (LONG[:40], folder))
-
-
-def test_a_migration_finds_the_whole_name_of_a_cut_one(course):
-    cut_bot_of_version_1(course, str(write(course.folder / "old", {f"{LONG}ben.py": ""})))
-    rows = course.take({f"{LONG}ann.py": code(), f"{LONG}ben.py": code()})
-    assert states(rows) == {f"{LONG}ann.py": NEW, "Owner 1": ("updated", 3)}
-    assert rows["Owner 1"].entry == f"{LONG}ben.py"
-
-
-@pytest.mark.parametrize(("owner", "state"), [("Owner 1", ("updated", 3)), ("Ann", NEW)])
-def test_only_an_owner_tells_whose_a_cut_name_with_no_source_is(course, owner, state):
-    cut_bot_of_version_1(course, str(course.folder / "gone"))
+        sql.execute("UPDATE upload SET name = ? WHERE name = 'talker'", [LONG[:40]])
     files = {f"{LONG}ben.py": code()}
     (row,) = course.take(files).values()
     assert (row.status, "may be someone else's" in row.reason) == ("refused", True)

@@ -245,7 +245,6 @@ def test_leads(contest, runner):
     dressed = "# Mine.\r\n" + bot().replace("\n", "\r\n")
     write(contest.uploads, {"copy/mine.py": dressed, "copy/report.pdf": "%PDF"})
     contest.send("rewrite.py", "next(iter(turn.legal))")
-    contest.send("other.py", LAST)
     contest.send("agrees_once.py", f"turn.legal[0 if turn.seed == {try_out_seed} else -1]")
     contest.send("dice.py", "turn.random.choice(turn.legal)")
     contest.send("broken1.py", BROKEN)
@@ -257,6 +256,6 @@ def test_leads(contest, runner):
         ("choices", ["dice"], ["random"]),
     ]
     assert leads() == expected
-    assert (runner.tried.count("agrees_once"), runner.tried.count("other")) == (2, 1)
+    assert (runner.tried.count("agrees_once"), runner.tried.count("miser")) == (2, 1)
     assert leads() == expected
     assert runner.tried == ["broken1", "broken2"]

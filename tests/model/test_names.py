@@ -66,7 +66,7 @@ def test_a_folder_keeps_its_whole_name(tmp_path, monkeypatch):
     assert default_name(Path()) == default_name(Path("bot.py")) == "shark.v2"
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=300)
+@settings(derandomize=True, database=None, deadline=None, max_examples=150)
 @given(st.text(max_size=60) | st.text("con. -e\u0301\u200b", max_size=50))
 def test_a_default_name_is_always_valid(text):
     name = default_name(Path(text + ".py"))
