@@ -26,9 +26,9 @@ from pydantic import (
 
 from arena.errors import InvalidInput
 from arena.model.history import MAX_MATCHES, MAX_REPEATS
-from arena.model.limits import MAX_ARCHIVE_BYTES, MEGABYTE
 from arena.model.marking import Amount, Bonus, MarkingRule, Point, figure
 from arena.model.match import RULES_VERSION, MatchConfig
+from arena.model.snapshot import MAX_ARCHIVE_BYTES, MEGABYTE
 from arena.text_files import MAX_TOML_BYTES
 from arena.toml_tables import Table, unknown_key
 from arena_protocol.games import DEFAULT_GAME, Game, GameUnavailable, load_game
@@ -214,9 +214,7 @@ def _amount(given: object, info: ValidationInfo) -> Amount:
 
 def _top(top: Amount) -> Amount:
     if not top.value or (not top.percent and top.value % 1):
-        raise ValueError(
-            f'top cannot be {top}. Give a rank, such as 3, or a share, such as "10%".'
-        )
+        raise ValueError(f'top cannot be {top}. Give a rank, such as 3, or a share, such as "10%".')
     return top
 
 
@@ -341,7 +339,7 @@ class _File(_Section):
     limits: Annotated[dict[str, object], AfterValidator(_options)] = Field(default_factory=dict)
     schedule: Annotated[Schedule, _into(Schedule, _Schedule)] = Schedule()
     entries: EntryRules = EntryRules.model_construct()
-    reference_section: _Reference = Field(_Reference.model_construct(), alias="reference")
+    reference_section: _Reference = Field(default=_Reference.model_construct(), alias="reference")
     marks: Annotated[MarkingRule | None, _into(MarkingRule, _Marks)] = None
     serve: ServeRules = ServeRules.model_construct()
 

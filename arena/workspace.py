@@ -14,24 +14,23 @@ from typing import Any, Self
 from arena.bots import samples
 from arena.bots.read import Entry, read_entry
 from arena.bots.tryout import TryoutTable, baseline, guest
-from arena.errors import HostError, InvalidInput, NotFound, UsageError
+from arena.descriptors import fill_standard_descriptors
+from arena.errors import HostError, InvalidInput, NotFound, NotInstalled, UsageError
 from arena.model.match import (
     RULES_VERSION,
     Contender,
     MatchConfig,
     MatchResult,
     MatchSpec,
-    NotInstalled,
     usual_seats,
 )
 from arena.model.names import default_name
 from arena.model.progress import Reporter
 from arena.model.versions import Version
-from arena.play.descriptors import fill_standard_descriptors
 from arena.play.pool import Pool
 from arena.sandbox.spec import NATIVE_KIND, SandboxSpec
 from arena.settings import Settings, find_settings
-from arena.store.failures import Unwritable
+from arena.store.files import Unwritable
 from arena.store.home import HOME_CONTENTS, Home, is_home
 from arena.store.snapshots import SnapshotStore
 from arena.wording import command_line
@@ -176,7 +175,7 @@ class Workspace(ExitStack):
     @cached_property
     def sandbox_spec(self) -> SandboxSpec:
         # It loads trio, which a call that plays nothing need not wait for.
-        from arena.sandbox.interpreter import check_python
+        from arena.sandbox.machine import check_python
 
         if self.unsafe:
             self.progress.remark("Warning: bots run with no sandbox, and can do all that you can.")

@@ -21,7 +21,7 @@ import pytest
 import trio
 
 from arena import Arena, ArenaError, BotRejected, Busy, HostError, InvalidInput, NotFound
-from arena.bots.intake.reading import read_entry
+from arena.bots.read import read_entry
 from tests.command import FIRST_MOVE_BOT, wait_until
 from tests.manual.pages import DOCS, README_BOT, blocks
 from tests.public_names import methods

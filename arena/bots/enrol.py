@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from arena.bots.tryout import Tryout, TryoutTable, guest
-from arena.errors import ArenaError, BotRejected, HostError, HostFailure, InvalidInput
-from arena.model.match import Block, MatchResult, Unfit
+from arena.errors import ArenaError, BotRejected, HostError, HostFailure, InvalidInput, Unfit
+from arena.model.match import Block, MatchResult
 from arena.model.snapshot import Snapshot
 from arena.model.versions import PROCESSOR, PYTHON, Change, Submission, Version
 from arena.play.runner import ATTEMPTS, Runner, play_blocks

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
 
+from arena.descriptors import fill_standard_descriptors
 from arena.errors import HostError
-from arena.play.child import fill_standard_descriptors
 
 
 class ReaderLeft(BaseException):

@@ -10,7 +10,7 @@ from arena.course.roster import RosterRow
 from arena.course.sheet import find_columns
 from arena.model.entrants import MAX_OWNER_LENGTH, Entrant, Person
 from arena.model.names import name_key, same_name
-from arena.store.store import Store
+from arena.store.home import Store
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from arena.bots.intake.reading import unreadable
+from arena.bots.tree import unreadable
 from arena.course.workbook import LAST_ROW, SAVE_AS, open_workbook
 from arena.errors import InvalidInput
-from arena.model.limits import MEGABYTE
 from arena.model.names import name_key
+from arena.model.snapshot import MEGABYTE
 from arena.text_files import decode, plain_text
 from arena_protocol.text import printable
 

@@ -10,7 +10,7 @@ from typing import IO, Any
 from xml.dom.minidom import Document, parseString
 
 from arena.errors import ArenaError, InvalidInput, missing_extra
-from arena.model.limits import MEGABYTE
+from arena.model.snapshot import MEGABYTE
 
 SAVE_AS = 'Save it as .xlsx or "CSV UTF-8", and give that file.'
 LAST_ROW = 1_048_576

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from arena.errors import ArenaError
 from arena.model.history import Ladder, Tournament
-from arena.model.limits import MEGABYTE
 from arena.model.live import BotFacts
 from arena.model.match import MatchConfig
 from arena.model.names import name_key
+from arena.model.snapshot import MEGABYTE
 from arena.settings import Settings
 from arena.store.home import Home
 from arena.store.live import Live

@@ -8,8 +8,7 @@ from arena.play.runner import Runner
 from arena.settings import Schedule
 from arena.tournament.proposal import TournamentRequest
 from arena.tournament.run import Run
-from arena.tournament.same_rules import require_same_rules
-from arena.tournament.start import admit, connect, play_tournament
+from arena.tournament.start import admit, connect, play_tournament, require_same_rules
 from arena.wording import some
 from arena.workspace import Workspace, choose_seed
 

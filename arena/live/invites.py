@@ -22,8 +22,8 @@ from arena.model.names import MAX_NAME_LENGTH, name_key
 from arena.model.values import Detailed, Rows, Value
 from arena.model.versions import Upload
 from arena.settings import check_url
+from arena.store.home import Store
 from arena.store.live import Live
-from arena.store.store import Store
 from arena.wording import some
 from arena.workspace import Workspace
 from arena_protocol.text import printable, spreadsheet_cell

@@ -11,19 +11,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from time import monotonic
 
-from arena.errors import ArenaError, Busy, HostFailure
+from arena.errors import ArenaError, Busy, GameFailure, HostFailure, Unfit
 from arena.live.contest import RESERVE_BYTES, Contest
 from arena.model.history import LIVE, Slot, Tournament
-from arena.model.match import Block, Contender, GameFailure, Unfit, usual_seats
+from arena.model.match import Block, Contender, usual_seats
 from arena.model.names import name_key
 from arena.model.versions import Version
 from arena.play.runner import Runner, play_blocks
-from arena.tournament.default_field import default_field
 from arena.tournament.history import GAME_FAILED, finish
-from arena.tournament.plan import Plan, TooFewBots, fit_sizes
+from arena.tournament.plan import Plan, TooFewBots, fit_sizes, schedule_key, seed_hash
+from arena.tournament.proposal import default_field
 from arena.tournament.run import block_of
 from arena.tournament.schedule import PLANNER_VERSION, focused_tables
-from arena.tournament.seeds import schedule_key, seed_hash
 from arena.tournament.start import package_note
 from arena.workspace import choose_seed
 from arena_leaderboard.ranking import doubt

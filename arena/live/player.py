@@ -28,7 +28,7 @@ from arena.model.progress import CHECKPOINT_SECONDS, Progress, Reporter
 from arena.play.runner import Outcome, Runner
 from arena.settings import Settings
 from arena.store.files import locked
-from arena.tournament.same_rules import require_same_rules
+from arena.tournament.start import require_same_rules
 from arena.workspace import Workspace
 
 STOP_SECONDS = 15

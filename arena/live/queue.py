@@ -29,9 +29,9 @@ from arena.live.contest import (
     TooMany,
     Unknown,
 )
-from arena.model.limits import MEGABYTE
 from arena.model.live import UNTRIED, WAITING, Ticket
 from arena.model.names import tidy_name
+from arena.model.snapshot import MEGABYTE
 from arena.play.runner import Runner
 from arena.store.files import sync
 from arena.store.snapshots import write_snapshot

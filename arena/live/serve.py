@@ -20,7 +20,7 @@ from arena.live.player import Orders
 from arena.live.queue import Uploads
 from arena.live.supervisor import Supervisor
 from arena.model.progress import CHECKPOINT_SECONDS
-from arena.sandbox.open_files import require_open_files
+from arena.sandbox.machine import require_open_files
 from arena.store.files import require_writable, sync
 from arena.workspace import Workspace
 

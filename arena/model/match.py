@@ -221,6 +221,3 @@ def logged_fault(record: Record, seat: int) -> Failure | None:
 def describe_fault(record: Record, seat: int) -> str | None:
     fault = logged_fault(record, seat)
     return str(fault) if fault else None
-
-
-from arena.errors import GameFailure, Unfit  # noqa: F401  SHIM

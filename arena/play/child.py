@@ -5,7 +5,6 @@ worker keeps this module through an upgrade of the arena, so it imports nothing 
 """
 
 import gc
-import os
 import signal
 import socket
 import subprocess
@@ -42,13 +41,6 @@ def start_child(
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
     return process, ours
-
-
-def fill_standard_descriptors() -> None:
-    """Otherwise a pipe or file could take 0, 1 or 2, and get what a child or its parent prints."""
-    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
-        os.set_inheritable(descriptor, True)
-    os.close(descriptor)
 
 
 def _run(module: str, line: str, *descriptors: str) -> None:

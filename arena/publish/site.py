@@ -14,8 +14,8 @@ from arena.model.packing import unpack_record
 from arena.model.progress import Reporter
 from arena.model.versions import Version
 from arena.publish.folder import Draft, Kind, Written, output_folder, written
-from arena.tournament.differences import site_notes
 from arena.tournament.history import progress_of
+from arena.tournament.rankings import site_notes
 from arena.tournament.result_set import ResultSet
 from arena_leaderboard.site import SiteContent, SiteError, choose_replays, render_site
 from arena_leaderboard.site.content import BotPage, Unfinished

@@ -24,7 +24,7 @@ from pathlib import Path
 from arena.model.snapshot import MANIFEST, SCRIPT, Snapshot, Start, plain_path
 from arena.sandbox.program import PYTHONS
 from arena.source import Source
-from arena.store.failures import explained
+from arena.store.files import explained
 from arena.store.snapshots import read_snapshot
 
 Step = Callable[[sqlite3.Connection, Path], None]

@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING
 from arena.errors import HostError
 from arena.model.snapshot import Snapshot
 from arena.sandbox.program import Program
-from arena.store.failures import explained
-from arena.store.files import locked, require_permission, sync
+from arena.store.files import explained, locked, require_permission, sync
 
 if TYPE_CHECKING:
     from arena.store.bots import Bots

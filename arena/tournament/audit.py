@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import astuple, dataclass, replace
 from itertools import chain, zip_longest
 
-from arena.errors import ArenaError, InvalidInput
+from arena.errors import ArenaError, InvalidInput, NotInstalled
 from arena.model.history import (
     Ladder,
     MatchFilter,
@@ -15,7 +15,7 @@ from arena.model.history import (
     Tournament,
     block_and_rotation,
 )
-from arena.model.match import MatchConfig, NotInstalled, seal
+from arena.model.match import MatchConfig, seal
 from arena.model.packing import unpack_record
 from arena.model.progress import Reporter
 from arena.model.values import Detailed, Value

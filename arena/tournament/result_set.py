@@ -13,8 +13,7 @@ from arena.model.repeats import repeats_warning
 from arena.model.versions import public_names
 from arena.store.home import Home
 from arena.tournament.history import progress_of
-from arena_leaderboard.entrant import Entrant
-from arena_leaderboard.standings import Standing
+from arena_leaderboard.standings import Entrant, Standing
 from arena_protocol.record import Record, RecordError
 from arena_protocol.text import plural
 

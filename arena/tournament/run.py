@@ -7,18 +7,9 @@ from enum import Enum, auto
 from itertools import chain, groupby
 from time import monotonic
 
-from arena.errors import HostError, HostFailure, InvalidInput
+from arena.errors import GameFailure, HostError, HostFailure, InvalidInput, Unfit
 from arena.model.history import Slot, Tournament
-from arena.model.match import (
-    Block,
-    Contender,
-    GameFailure,
-    MatchConfig,
-    MatchResult,
-    MatchSpec,
-    Unfit,
-    rotations,
-)
+from arena.model.match import Block, Contender, MatchConfig, MatchResult, MatchSpec, rotations
 from arena.model.progress import Reporter
 from arena.model.repeats import Repeats
 from arena.play.runner import ATTEMPTS, Runner, play_blocks

@@ -11,10 +11,10 @@ from arena.model.match import usual_seats
 from arena.model.names import name_key
 from arena.model.versions import Version
 from arena.settings import Schedule
-from arena.tournament.default_field import default_field
 from arena.tournament.plan import draft_plan
+from arena.tournament.proposal import default_field
 from arena.tournament.result_set import ResultSet
-from arena.tournament.schedule.complete import MATCH_BUDGET
+from arena.tournament.schedule import MATCH_BUDGET
 from arena.workspace import Workspace
 from arena_protocol.games.base import Game
 

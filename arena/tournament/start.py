@@ -5,9 +5,9 @@ from __future__ import annotations
 from time import process_time
 from typing import TYPE_CHECKING
 
-from arena.errors import ArenaError, HostError, InvalidInput, NotFound
+from arena.errors import ArenaError, GameFailure, HostError, InvalidInput, NotFound, NotInstalled
 from arena.model.history import MatchFilter, Tournament
-from arena.model.match import Contender, GameFailure, MatchConfig, NotInstalled
+from arena.model.match import Contender, MatchConfig
 from arena.play.pool import Pool
 from arena.play.runner import require_fit
 from arena.sandbox.program import RUNTIMES

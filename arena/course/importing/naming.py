@@ -16,7 +16,7 @@ from arena.course.importing.layouts import LAYOUTS
 from arena.course.importing.people import Candidate
 from arena.model.names import MAX_NAME_LENGTH, is_cut, name_key, same_name, tidy_name
 from arena.model.versions import Version
-from arena.store.store import Store
+from arena.store.home import Store
 from arena.wording import storable
 
 _RESERVED_SUFFIX = "-entry"

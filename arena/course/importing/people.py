@@ -14,7 +14,7 @@ from arena.errors import ArenaError, NotFound
 from arena.model.entrants import Person
 from arena.model.names import file_stem, is_cut, name_key, tidy_key
 from arena.model.versions import Upload, Version
-from arena.store.store import Store
+from arena.store.home import Store
 from arena.wording import some
 from arena_protocol.text import printable
 

@@ -262,7 +262,7 @@ def _draw(match: Match) -> str:
     from rich.console import Console
 
     from arena_leaderboard.games import load_drawing
-    from arena_leaderboard.terminal.audience import audience_for
+    from arena_leaderboard.watching import audience_for
 
     game, text = match.game, StringIO()
     heading = {"game": game.name, "rules_version": game.rules_version}

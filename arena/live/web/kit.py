@@ -21,7 +21,7 @@ from arena.live import client
 from arena.live.contest import Contest
 from arena.model.match import RULES_VERSION, usual_seats
 from arena.sandbox.program import RUNTIMES
-from arena.sandbox.spawner_client import ENVIRONMENT
+from arena.sandbox.spec import ENVIRONMENT
 from arena_protocol.games.origin import Origin, game_origin
 from arena_protocol.games.registry import GROUP
 

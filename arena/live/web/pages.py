@@ -15,7 +15,7 @@ from jinja2 import PackageLoader
 
 from arena.live.contest import Contest, Unknown
 from arena.live.views import Board, View, read_board, record_in
-from arena.model.limits import MEGABYTE
+from arena.model.snapshot import MEGABYTE
 from arena.model.values import as_dict
 from arena_leaderboard.site.figures import SiteRanking
 from arena_leaderboard.site.pages import site_renderer, top_page

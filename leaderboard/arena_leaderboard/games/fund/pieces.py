@@ -10,7 +10,7 @@ from rich.text import Text
 
 from arena_leaderboard.games import short_names
 from arena_leaderboard.games.fund.figures import Lens, percent, pie
-from arena_protocol.games.fund.names import space_name
+from arena_protocol.games.fund.house_rules import space_name
 
 WIDTH = 80
 LONG_SHOT = "*"

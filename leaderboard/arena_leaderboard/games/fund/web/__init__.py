@@ -27,7 +27,7 @@ from arena_protocol.games.fund import (
     public_modifier,
     sale_value,
 )
-from arena_protocol.games.fund.names import space_name
+from arena_protocol.games.fund.house_rules import space_name
 from arena_protocol.games.fund.types import Grew, GrowthRoll, Settled
 
 # The templates see this module as `web`.

@@ -1,1 +1,0 @@
-from arena.live.serve import serve  # noqa: F401  SHIM

@@ -1,1 +1,0 @@
-from arena.settings import EntryRules as EntryRules  # noqa: F401  SHIM

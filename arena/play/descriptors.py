@@ -1,1 +1,0 @@
-from arena.play.child import fill_standard_descriptors  # noqa: F401  SHIM

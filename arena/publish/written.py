@@ -1,1 +1,0 @@
-from arena.publish.folder import Written as Written

@@ -1,1 +1,0 @@
-from arena.sandbox.machine import check_python  # noqa: F401  SHIM

@@ -1,1 +1,0 @@
-from arena.sandbox.machine import require_open_files  # noqa: F401  SHIM

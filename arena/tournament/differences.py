@@ -1,1 +1,0 @@
-from arena.tournament.rankings import site_notes as site_notes  # noqa: F401  SHIM

@@ -1,1 +1,0 @@
-from arena_leaderboard.standings import Entrant  # noqa: F401  SHIM

@@ -1,1 +1,0 @@
-from arena_leaderboard.standings import leaderboard_csv  # noqa: F401  SHIM

@@ -1,1 +1,0 @@
-from arena_leaderboard.games.base import load_drawing  # noqa: F401  SHIM

@@ -1,1 +1,0 @@
-from arena_leaderboard.site.rendering import file_stem  # noqa: F401  SHIM

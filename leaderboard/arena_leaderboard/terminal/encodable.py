@@ -1,1 +1,0 @@
-from arena_leaderboard.text import Encodable  # noqa: F401  SHIM
