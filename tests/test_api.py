@@ -86,7 +86,7 @@ def test_an_authors_jobs(api, capfd):
     assert [(row.bot, row.status) for row in rows] == [("mine", "updated"), ("miser", "unchanged")]
     assert api.diff("mine").text.endswith("+# changed\n")
     copy = api.checkout("mine@1", "miser")
-    assert copy.files == [Path("miser/bot.py")] and "--param k=0.5 --param n=1" in copy.command
+    assert copy.files == [Path("miser/mine.py")] and "--param k=0.5 --param n=1" in copy.command
     record = api.match(Path("miser"), "miser", "mine", options={"rounds": 1}, seed=7)
     assert [seat["version"] for seat in record["seats"]] == [0, 1, 2]
     assert api.debug(record["id"], seat=2).verdict == "agrees"
@@ -180,7 +180,7 @@ def test_every_argument_of_the_wrong_type_is_named(api):
 
 def test_a_tilde_means_the_users_folder(api, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "me"))
-    assert api.checkout("miser", "~/copy").files == [tmp_path / "me" / "copy" / "bot.py"]
+    assert api.checkout("miser", "~/copy").files == [tmp_path / "me" / "copy" / "miser.py"]
 
 
 def test_a_failure_to_store_an_entry_is_not_the_entrants_refusal(api, played):
