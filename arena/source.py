@@ -11,11 +11,11 @@ import sys
 import threading
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice, takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from arena.model.snapshot import Snapshot, Start, ancestors, is_inside, plain_path
 from arena.sandbox.spawner.startup import Startup, python_can_read, source_text
@@ -29,10 +29,16 @@ _SDK = "arena_protocol"
 _PROVIDED = sys.stdlib_module_names | {_SDK, "msgpack", "__main__"}
 _STDIN = ("stdin.buffer", "stdin.fileno", "stdin.detach", "read(0", "open(0", "dup(0", "IO(0")
 _ACTIONS = (ast.If, ast.For, ast.While, ast.With, ast.Try, ast.Raise, ast.Call)
+_IMPORTED, _AS_SCRIPT, _NEVER = "<imported>", "<script>", "<never>"
 _PARSING = threading.Lock()  # Filters of warnings are shared among threads.
 _TOKEN = re.compile(r"\d[\d.]*|\w{1,40}|\S|\n")
 _IMPORT_LINE = re.compile(r"^[ \t]{0,80}(?:from|import) (\w[\w.]{0,200})", re.MULTILINE)
 _PICKLED_CLASS = re.compile(rb"(?:\x8c.|c)([A-Za-z]\w{1,40}+)\.[\w.]{1,100}+[\x94\n]", re.DOTALL)
+
+
+class _Part(NamedTuple):
+    names: set[str]
+    strings: list[str]
 
 
 class Module:
@@ -41,7 +47,8 @@ class Module:
     def __init__(self, text: str, tree: ast.Module | None) -> None:
         self.imports: dict[str, tuple[str, ...]] = {}
         """The names taken from each module. A relative one has its dots."""
-        self.strings: dict[str, None] = {}
+        self.parts = defaultdict[str, _Part](lambda: _Part(set(), []))
+        """By what sets each going: see `_walk`."""
         self.param_defaults: list[tuple[str, Any]] = []
         self.reads_stdin = any(sign in text for sign in _STDIN)
         self.says_ready = bool(re.search(r"""ready(?<!already)["'\\]""", text))
@@ -56,14 +63,20 @@ class Module:
         assignments = (each for each in tree.body if isinstance(each, ast.Assign | ast.AnnAssign))
         constants = {_name(each): each.value for each in assignments}
         names, run_names = set(), {f"{_SDK}.run"}
-        for node in ast.walk(tree):
+        for when, node in _walk(tree, constants):
+            used, strings = self.parts[when]
             match node:
                 case ast.Name(name):
                     names.add(name)
-                case ast.Attribute(owner, "run"):
-                    names.add(f"{_name(owner)}.run")
+                    used.add(name)
+                case ast.alias(name, str()):  # It is called by another name.
+                    used.add(name)
+                case ast.Attribute(owner, name):
+                    names.add(f"{_name(owner)}.{name}")
+                    used.add(name)
                 case ast.Constant(str(string)) if len(string) < 200:
-                    self.strings[string] = None
+                    strings.append(string)
+                    used.add(string)  # For getattr.
                 case ast.Import() | ast.ImportFrom():
                     run_names |= self._note_import(node)
                 case ast.Call(ast.Attribute(owner, "get"), [ast.Constant(str(key)), default]):
@@ -72,9 +85,9 @@ class Module:
                 case ast.Call(function, [ast.Constant(str(module))]) if "import" in _name(function):
                     self.imports.setdefault(module[:200], ())
                 case ast.Call(_, [ast.Constant(str(one)), ast.Constant(str(two)), *_]):
-                    self.strings[f"{one}/{two}"[:200]] = None  # os.path.join("..", "data")
+                    strings.append(f"{one}/{two}"[:200])  # os.path.join("..", "data")
                 case ast.BinOp(ast.Call(_, [ast.Constant("..")]), _, ast.Constant(str(two))):
-                    self.strings[f"../{two}"[:200]] = None  # Path("..") / "data"
+                    strings.append(f"../{two}"[:200])  # Path("..") / "data"
         self.calls_run = not names.isdisjoint(run_names)
 
     def _note_import(self, node: ast.Import | ast.ImportFrom) -> set[str]:
@@ -104,6 +117,46 @@ class Module:
         return self.calls_run or self.reads_stdin or self.says_ready
 
 
+def _walk(
+    tree: ast.Module, constants: Mapping[str, ast.expr | None]
+) -> Iterator[tuple[str, ast.AST]]:
+    """Each node, with what makes it run: an import, being the script, or the use of a name."""
+    pending: list[tuple[str, ast.AST]] = [(_IMPORTED, tree)]
+    called_by_a_base: set[ast.AST] = set()
+    for when, node in pending:  # It grows meanwhile.
+        yield when, node
+        inner, body = when, set[ast.AST]()
+        match node:
+            case ast.ClassDef(bases=[_, *_]):
+                called_by_a_base.update(node.body)
+            case ast.FunctionDef(name, decorator_list=[]) if not name.startswith("__"):
+                inner, body = when if node in called_by_a_base else name, {node.args, *node.body}
+            case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()])):
+                inner, body = _AS_SCRIPT, {*node.body}
+            case ast.If(test) if _is_off(test, constants):
+                inner, body = _NEVER, {*node.body}
+        pending += ((inner if each in body else when, each) for each in ast.iter_child_nodes(node))
+
+
+def _is_off(test: ast.expr, constants: Mapping[str, ast.expr | None], depth: int = 0) -> bool:
+    """A match gives a bot no arguments, so its training mode is never on."""
+    match constants.get(_name(test)) or test:
+        case ast.BoolOp(operator, values) if not depth and len(values) < 9:
+            answers = [_is_off(each, constants, depth + 1) for each in values]
+            return all(answers) if isinstance(operator, ast.Or) else any(answers)
+        case ast.Constant(False):
+            return True
+        case (
+            ast.Compare(ast.Constant(), [ast.In()], [ast.Subscript(words) | words])
+            | ast.Compare(ast.Call(_, [words]), [ast.Gt()], [ast.Constant(1 | 2)])
+            | ast.Compare(ast.Call(_, [words]), [ast.GtE() | ast.Eq()], [ast.Constant(2 | 3)])
+            | ast.Compare(ast.Subscript(words), [ast.Eq()], [ast.List([_, *_])])
+            | ast.Subscript(words, ast.Slice())
+        ):
+            return _name(words) == "argv"
+    return False
+
+
 def _name(node: ast.AST) -> str:
     match node:
         case ast.Assign([target]) | ast.AnnAssign(target):
@@ -121,6 +174,18 @@ class Reach:
     """The folders in which its absolute imports start."""
     packages: set[str] = field(default_factory=set)
     """The folders above the script that its relative imports need as packages."""
+
+    def strings(self, script: str) -> Iterator[str]:
+        """Of the code that can run in a match. A trainer's paths may start in another folder."""
+        waiting = defaultdict[str, list[_Part]](list)
+        for path, module in self.modules.items():
+            for when, part in module.parts.items():
+                waiting[_IMPORTED if (path, when) == (script, _AS_SCRIPT) else when].append(part)
+        running = waiting.pop(_IMPORTED, [])
+        for part in running:  # It grows meanwhile.
+            yield from part.strings
+            for name in sorted(filter(str.isidentifier, part.names)):
+                running += waiting.pop(name, ())
 
     @property
     def plays(self) -> bool:
@@ -173,7 +238,8 @@ class Source:
             if path in reach.modules:
                 continue
             module = reach.modules[path] = self.module(path)
-            scripts = (posixpath.join(above[0], each) for each in module.strings)  # For runpy.
+            strings = {each for part in module.parts.values() for each in part.strings}
+            scripts = (posixpath.join(above[0], each) for each in sorted(strings))  # For runpy.
             pending += (each for each in scripts if each.endswith(".py") and each in self.files)
             for written, names in islice(module.imports.items(), room):
                 room -= 1
@@ -246,8 +312,7 @@ class Source:
     def _working_folder(self, script: str, reach: Reach) -> str | None:
         """Of the script's folder and those above, that from which most strings name something."""
         above, paths, words = ancestors(script), Counter[str](), Counter[str]()
-        strings = (string for module in reach.modules.values() for string in module.strings)
-        for string in dict.fromkeys(islice(strings, _MOST_STRINGS)):
+        for string in islice(dict.fromkeys(reach.strings(script)), _MOST_STRINGS):
             # The whole of it, or else its folder, as in "models/w{}.json".
             for named in (plain_path(string), posixpath.dirname(plain_path(string))):
                 places = {base: posixpath.normpath(posixpath.join(base, named)) for base in above}
