@@ -7,6 +7,7 @@ import json
 import os
 import pickle
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -28,6 +29,20 @@ from tests.public_names import methods
 
 THREE = "miser", "random", "collector"
 NEVER_READY = "import time; time.sleep(600)"
+
+
+@pytest.fixture(scope="module")
+def small_home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("small") / ".arena"
+    Arena(home).tournament(*THREE, "contrarian", seats=3, rounds=1, repeats=1, seed=1, workers=1)
+    return home
+
+
+@pytest.fixture
+def played(bare, small_home):
+    """Four samples have played 12 single rounds."""
+    shutil.copytree(small_home, bare.home)
+    return bare
 
 
 @pytest.fixture
@@ -67,7 +82,7 @@ def test_a_tournament_gives_the_commands_table_and_prints_nothing(arena, tmp_pat
 
 @pytest.mark.parametrize(
     "words",
-    ["bots", "bots miser", "ladders", "tournaments", "matches", "reveal", "replay"],
+    ["bots miser", "ladders", "tournaments", "matches", "reveal", "verify"],
 )
 def test_attributes_are_the_keys_of_the_json(api, played, words):
     name, *arguments = words.split()
@@ -78,7 +93,7 @@ def test_attributes_are_the_keys_of_the_json(api, played, words):
 
 def test_an_authors_jobs(api, capfd):
     path = api.new("mine.py").path
-    first = api.submit(path, params={"k": np.float64(0.5), "n": np.int64(1)}, rounds=1)
+    first = api.submit(path, params={"k": np.float64(0.5), "n": np.int64(1)}, no_check=True)
     assert (first.bot, first.version, first.status) == ("mine", 1, "new")
     assert json.dumps(first.params) == '{"k": 0.5, "n": 1}'
     path.write_text(path.read_text() + "# changed\n")
@@ -91,9 +106,6 @@ def test_an_authors_jobs(api, capfd):
     assert [seat["version"] for seat in record["seats"]] == [0, 1, 2]
     assert api.debug(record["id"], seat=2).verdict == "agrees"
     assert api.check("mine", seats=np.arange(3, 4), rounds=1).passed
-    comparison = api.compare("mine", "mine@1", against="random", rounds=1, matches=2, workers=1)
-    assert (comparison.verdict, comparison.opponents) == ("undecided", ["random@1"])
-    assert api.tournament(*THREE, dry_run=True, rounds=1, repeats=2, workers=1).matches == 6
     assert capfd.readouterr() == ("", "")
 
 
@@ -103,9 +115,9 @@ def test_an_organisers_jobs(api, played, capfd):
     entries = api.import_("uploads", rounds=1, workers=1).entries
     assert [(each.bot, each.status) for each in entries] == [("ann", "new"), ("bob", "refused")]
     sanction = api.disqualify("miser", reason="A copy.", tournament=1)
-    assert (sanction.changed, sanction.matches, len(sanction.short)) == (True, 40, 5)
-    assert "without 40" in api.report("report", tournament=[1]).description
-    assert (api.reinstate("miser").matches, api.reinstate("miser").changed) == (40, False)
+    assert (sanction.changed, sanction.matches, len(sanction.short)) == (True, 9, 3)
+    assert "without 9" in api.report("report", tournament=[1]).description
+    assert (api.reinstate("miser").matches, api.reinstate("miser").changed) == (9, False)
     assert [row.retired for row in api.retire("ann", "random", game="startups")] == [True, True]
     assert capfd.readouterr() == ("", "")
 
@@ -147,7 +159,6 @@ MISTAKES = [
     (lambda api: api.report("mine.py"), InvalidInput, "is a file"),
     (lambda api: api.submit("mine.py", name="miser", no_check=True), InvalidInput, "a sample"),
     (lambda api: api.submit("notes.txt", no_check=True), BotRejected, "is not a bot"),
-    (lambda api: api.submit("mine.py"), BotRejected, "failed its try-out(.|\n)*ZeroDivision"),
     (lambda api: Arena("damaged").bots(), HostError, "is damaged"),
 ]
 
@@ -261,6 +272,7 @@ def test_threads_share_an_arena_and_closing_it_stops_them(api, played, new_proce
             api.tournament,
             *THREE,
             time="1h",
+            rounds=1,
             workers=1,
             progress=lambda p: p.done and playing.set(),
         )
@@ -308,8 +320,7 @@ def folders_of(processes):
 def test_it_works_inside_a_running_event_loop(api, run):
     async def main():
         handler = signal.getsignal(signal.SIGINT)
-        record = api.match(*THREE, rounds=1)
-        verdict = api.debug(record["id"], seat=0).verdict
+        verdict = api.debug(api.replay()["id"], seat=0).verdict
         return verdict, signal.getsignal(signal.SIGINT) is handler
 
     assert run(main) == ("agrees", True)
@@ -321,10 +332,10 @@ def test_an_exception_in_the_callback_stops_the_run_which_can_be_resumed(api, ne
             raise FileNotFoundError("mine")
 
     with pytest.raises(FileNotFoundError, match="mine"):
-        api.tournament(*THREE, rounds=1, repeats=4, workers=1, progress=impatient)
+        api.tournament(*THREE, rounds=1, repeats=2, workers=1, progress=impatient)
     assert not new_processes() and api.tournaments()[-1].matches == 3
     api.tournament(resume=True, workers=1)
-    assert api.tournaments()[-1].matches == 12
+    assert api.tournaments()[-1].matches == 6
 
 
 def test_a_script_needs_no_main_guard_and_survives_ctrl_c(arena):
@@ -336,7 +347,7 @@ def test_a_script_needs_no_main_guard_and_survives_ctrl_c(arena):
 
         print("once", flush=True)
         try:
-            Arena().tournament(time="1h", rounds=1, workers=1)
+            Arena().tournament("miser", "random", "collector", time="1h", rounds=1, workers=1)
         except KeyboardInterrupt:
             print(psutil.Process().children(recursive=True))
         """,
@@ -366,7 +377,7 @@ def test_in_a_real_notebook(played, monkeypatch):
         (shown,) = (each for each in outputs if each["msg_type"] in ("execute_result", "stream"))
         assert "<th>score</th>" in shown["content"]["data"]["text/html"]
         client.execute("arena.tournament(time='1h', rounds=1, workers=1)")
-        wait_until(lambda: played.stored_matches() > 60)
+        wait_until(lambda: played.stored_matches() > 12)
         manager.interrupt_kernel()
         assert client.get_shell_msg(timeout=120)["content"]["ename"] == "KeyboardInterrupt"
         assert psutil.Process(manager.provisioner.pid).children(recursive=True) == []

@@ -5,12 +5,13 @@ from tests.command import FIRST_MOVE_BOT, wait_until
 
 def test_the_verdict_follows_the_stronger_bot_and_nothing_is_rated(played):
     before = played.json("leaderboard")
-    words = "card_counter", "random", "--rounds", 1, "--seed", 1, "--fast"
+    played.write("broken.py", "raise SystemExit(1)")
+    words = "broken.py", "card_counter", "--rounds", 1, "--seed", 1, "--seats", 3
     result = played.json("compare", *words)
-    strongest = [f"{row['bot']}@1" for row in before if row["bot"] != "card_counter"][:2]
-    assert result["verdict"] == "better" and result["opponents"] == ["random@1", *strongest]
-    assert 0 < result["interval"][0] < result["difference"] < result["interval"][1]
-    assert (played.json("leaderboard"), played.stored_matches()) == (before, 60)
+    strongest = next(f"{row['bot']}@1" for row in before if row["bot"] != "card_counter")
+    assert result["verdict"] == "worse" and result["opponents"] == ["card_counter@1", strongest]
+    assert result["interval"][0] < result["difference"] < result["interval"][1] < 0
+    assert played.json("leaderboard") == before and played.stored_matches() == 61  # Its fault.
 
 
 @pytest.mark.long

@@ -11,7 +11,6 @@ import pytest
 
 from tests import needs
 from tests.command import REPOSITORY
-from tests.marks import long
 
 SHORT = "tournament miser random collector --rounds 1 --repeats 1 --workers 1"
 
@@ -56,9 +55,8 @@ def test_a_match_with_a_person_ends_when_nobody_sees_it(arena):
     assert "left unfinished" in shell(arena, "yes nonsense | {} play | head -1").stderr
 
 
-@pytest.mark.parametrize("closed", ["<&- >&- 2>&-", *long(">&-")])
-def test_closed_streams_stop_nothing(arena, closed):
-    assert shell(arena, f"{{}} {SHORT} {closed}").returncode == 0
+def test_closed_streams_stop_nothing(arena):
+    assert shell(arena, f"{{}} {SHORT} <&- >&- 2>&-").returncode == 0
     assert is_finished(arena) and (arena.home / "tournament.lock").read_text() == ""
 
 

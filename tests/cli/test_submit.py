@@ -44,7 +44,7 @@ def test_a_folder_brings_its_modules_and_data_and_nothing_else(bare):
         "import arena_protocol, protocol\n"
         "arena_protocol.run(lambda turn: turn.legal[protocol.CHOICE])",
     )
-    said = bare.run("submit", ".", "--name", "folder").stdout
+    said = bare.run("submit", ".", "--name", "folder", "--rounds", 1).stdout
     assert "Took 3 files" in said and "data/choice.txt" in said and ".git" in said
     assert "is unchanged" in bare.run("submit", ".", "--name", "folder", "--no-check").stdout
 
@@ -63,7 +63,7 @@ def test_a_home_may_be_the_bots_own_folder_or_be_named_by_its_parent(bare):
 def test_a_first_bots_usual_mistakes_get_advice(arena):
     arena.write("helper.py", "")
     scripts = arena.write("imports.py", "import helper"), arena.write("saves.py", "open('q', 'w')")
-    said = arena.refused("submit", *scripts, arena.write("typo.py", "def act(turn)"))
+    said = arena.refused("submit", *scripts, arena.write("typo.py", "def act(turn)"), "--rounds", 1)
     assert "helper.py exists, but imports.py was sent alone" in said and "in TMPDIR" in said
     assert "SyntaxError" in said and "spawner" not in said
 
