@@ -1,3 +1,6 @@
+from collections import namedtuple
+from math import ceil
+
 import pytest
 
 from arena.bots.read import read_entry
@@ -6,22 +9,35 @@ from arena.store.snapshots import SnapshotStore
 from tests.bots.uploads import make_folder, make_zip
 from tests.table import play
 
+FEWEST_SEATS, MOST_SEATS = 3, 7
+
+
+class Tried(namedtuple("Tried", "entry record number")):
+    @property
+    def seat(self):
+        return self.record["seats"][self.number]
+
 
 @pytest.fixture(scope="session")
-def _store(tmp_path_factory):
+def try_out(sandbox, tmp_path_factory):
+    """Reads uploads by name, and plays them at as few tables as will hold them.
+
+    `alone` says of some uploads which one of their files is sent.
+    """
     snapshots = SnapshotStore(tmp_path_factory.mktemp("snapshots"))
-    return snapshots, baseline(snapshots)
+    opponent = baseline(snapshots)
 
+    def read(files, sent):
+        return read_entry(make_folder(tmp_path_factory.mktemp("sent") / "shark", files) / sent)
 
-@pytest.fixture
-def try_out(sandbox, tmp_path, _store):
-    """Reads an upload, and plays it in seat 0. Gives the entry and the record."""
-    snapshots, opponent = _store
-
-    def try_out(files, *, send="", entry=None, params=None, **settings):
-        read = read_entry(make_folder(tmp_path / "shark", files) / send, entry=entry)
-        seats = [guest(snapshots, "bot", read.snapshot, params), opponent, opponent]
-        return read, play(sandbox, seats, **{"rounds": 1, **settings})
+    def try_out(uploads, alone=None):
+        tried, tables = {}, ceil(len(uploads) / MOST_SEATS)
+        for names in (list(uploads)[first::tables] for first in range(tables)):
+            entries = [read(uploads[name], (alone or {}).get(name, "")) for name in names]
+            seats = [guest(snapshots, "bot", entry.snapshot) for entry in entries]
+            record = play(sandbox, seats + [opponent] * (FEWEST_SEATS - len(seats)), rounds=1)
+            tried |= {name: Tried(entries[at], record, at) for at, name in enumerate(names)}
+        return tried
 
     return try_out
 

@@ -32,32 +32,43 @@ CASES = [
     ("import subprocess; subprocess.run(['true'])", {}, "start a process"),
     ("import multiprocessing; multiprocessing.Pool(2)", {}, "ThreadPoolExecutor"),
 ]
+PLAIN = ["1 / 0", "raise NotImplementedError", "{}['No such file']"]
+SENT_ALONE = ["import helper", "open('data/weights.txt')", "from . import x"]
 
 
-def explained(try_out, files, **how):
-    entry, record = try_out(files, **how)
-    assert record["seats"][0]["fault"]["kind"] == "crash"
-    return " ".join(explain(logged_fault(record, 0), entry))
+@pytest.fixture(scope="module")
+def explained(try_out):
+    uploads = {line: {"bot.py": bot(line), **files} for line, files, _ in CASES}
+    uploads |= {line: {"bot.py": bot(line), **DATA} for line in PLAIN}
+    uploads |= {line: {"bot.py": bot(line), "helper.py": "", **DATA} for line in SENT_ALONE}
+    uploads["another contest"] = {"main.py": "print(end='')"}
+    tried = try_out(uploads, dict.fromkeys(SENT_ALONE, "bot.py"))
+
+    def explained(name):
+        entry, record, number = tried[name]
+        assert tried[name].seat["fault"]["kind"] == "crash"
+        return " ".join(explain(logged_fault(record, number), entry))
+
+    return explained
 
 
-@pytest.mark.parametrize(("line", "files", "cause"), CASES, ids=[case[0] for case in CASES])
-def test_a_crash_is_explained(try_out, line, files, cause):
-    assert re.search(cause, explained(try_out, {"bot.py": bot(line), **files}))
+@pytest.mark.parametrize(("line", "cause"), [(line, cause) for line, _, cause in CASES])
+def test_a_crash_is_explained(explained, line, cause):
+    assert re.search(cause, explained(line))
 
 
-def test_a_program_for_another_contest_is_told_so(try_out):
-    assert "`arena new`" in explained(try_out, {"main.py": "print(end='')"})
+def test_a_program_for_another_contest_is_told_so(explained):
+    assert "`arena new`" in explained("another contest")
 
 
-@pytest.mark.parametrize("line", ["1 / 0", "raise NotImplementedError", "{}['No such file']"])
-def test_nothing_is_made_up(try_out, line):
-    assert explained(try_out, {"bot.py": bot(line), **DATA}) == ""
+@pytest.mark.parametrize("line", PLAIN)
+def test_nothing_is_made_up(explained, line):
+    assert explained(line) == ""
 
 
-@pytest.mark.parametrize("line", ["import helper", "open('data/weights.txt')", "from . import x"])
-def test_only_a_script_that_was_sent_alone_is_told_to_send_its_folder(try_out, line):
-    files = {"bot.py": bot(line), "helper.py": "", **DATA}
-    assert "Submit the folder" in explained(try_out, files, send="bot.py")
+@pytest.mark.parametrize("line", SENT_ALONE)
+def test_only_a_script_that_was_sent_alone_is_told_to_send_its_folder(explained, line):
+    assert "Submit the folder" in explained(line)
 
 
 @pytest.mark.parametrize(

@@ -134,35 +134,48 @@ PROJECTS = {
     },
     "its own loop, beside a bot of the SDK": {"main.py": OWN_LOOP, "old/sdk.py": bot()},
 }
+ENCODINGS = [
+    *(("utf-8-sig", True), ("utf-16", True), ("utf-32", False)),
+    *(("cp1252", True), ("cp1252", False)),
+]
 
 
-@pytest.mark.parametrize("name", PROJECTS)
-def test_a_project_plays_and_is_the_same_after_a_checkout(try_out, tmp_path, name):
-    entry, record = try_out(PROJECTS[name] | WEIGHTS)
-    assert record["seats"][0]["fault"] is None
-    again = read_entry(make_folder(tmp_path / "checkout", entry.snapshot.files)).snapshot
-    assert (again, again.start) == (entry.snapshot, entry.snapshot.start)
-
-
-@pytest.mark.parametrize(
-    ("encoding", "declared"),
-    [("utf-8-sig", True), ("utf-16", True), ("utf-32", False), ("cp1252", True), ("cp1252", False)],
-)
-def test_scripts_run_however_windows_saved_them(try_out, encoding, declared):
+def saved_on_windows(encoding, declared):
     top = "# coding: cp1252\n" * declared
     script = top + bot("from Names import NAME\nassert NAME == 'Zoë' == 'Zo\\xeb'")
     files = {"Bot.PY": script, "Names.PY": top + "NAME = 'Zoë'"}
-    saved = {path: text.replace("\n", "\r\n").encode(encoding) for path, text in files.items()}
-    assert try_out(saved)[1]["seats"][0]["fault"] is None
+    return {path: text.replace("\n", "\r\n").encode(encoding) for path, text in files.items()}
 
 
-def test_a_script_that_is_sent_alone_hides_no_library_of_its_name(try_out):
-    files = {"colorsys.py": bot("import colorsys\ncolorsys.rgb_to_hls")}
-    assert try_out(files, send="colorsys.py")[1]["seats"][0]["fault"] is None
+@pytest.fixture(scope="module")
+def tried(try_out):
+    uploads = {name: files | WEIGHTS for name, files in PROJECTS.items()}
+    uploads |= {how: saved_on_windows(*how) for how in ENCODINGS}
+    uploads["alone"] = {"colorsys.py": bot("import colorsys\ncolorsys.rgb_to_hls")}
+    if shutil.which("node"):
+        files = {f"js/{path}": content for path, content in starter_files("js", "startups").items()}
+        uploads["js"] = files | {"report.pdf": ""}
+    return try_out(uploads, {"alone": "colorsys.py"})
 
 
-def test_a_program_starts_in_the_folder_of_its_manifest(try_out):
-    if not shutil.which("node"):
+@pytest.mark.parametrize("name", PROJECTS)
+def test_a_project_plays_and_is_the_same_after_a_checkout(tried, tmp_path, name):
+    assert tried[name].seat["fault"] is None
+    snapshot = tried[name].entry.snapshot
+    again = read_entry(make_folder(tmp_path / "checkout", snapshot.files)).snapshot
+    assert (again, again.start) == (snapshot, snapshot.start)
+
+
+@pytest.mark.parametrize(("encoding", "declared"), ENCODINGS)
+def test_scripts_run_however_windows_saved_them(tried, encoding, declared):
+    assert tried[encoding, declared].seat["fault"] is None
+
+
+def test_a_script_that_is_sent_alone_hides_no_library_of_its_name(tried):
+    assert tried["alone"].seat["fault"] is None
+
+
+def test_a_program_starts_in_the_folder_of_its_manifest(tried):
+    if "js" not in tried:
         pytest.skip("needs node")
-    files = {f"js/{path}": content for path, content in starter_files("js", "startups").items()}
-    assert try_out(files | {"report.pdf": ""})[1]["seats"][0]["fault"] is None
+    assert tried["js"].seat["fault"] is None

@@ -20,43 +20,50 @@ MEDDLING = {
     "hides tracebacks": "sys.excepthook = lambda *_: None; sys.tracebacklimit = 0",
     "reads": "assert sys.stdin.read() == '' and os.read(0, 9) == b''",
 }
+CRASHES_LATE = "run(lambda t: t.legal[99 * (len(t.history) > 20)])"
+EARLY = (
+    "os.write(1, b'one\\n'); sys.stdout.buffer.write(b'two\\n'); print('three \\udc80')\n"
+    "ctypes.CDLL(None).printf(b'four')\nimport msgpack\n"
+)
+SOURCES = {name: bot(TOP + line, CRASHES_LATE) for name, line in MEDDLING.items()} | {
+    "native": bot(f"{TOP}{MEDDLING['silences']}\nctypes.string_at(0)"),
+    "early": TOP + EARLY + bot(),
+    "lingers": bot(
+        f"{TOP}import atexit\natexit.register(print, 'bye')\n"
+        "threading.Thread(target=threading.Event().wait).start()"
+    ),
+    "thread": bot(TOP, "threading.Thread(target=run, args=[act]).start()"),
+}
 
 
-def fault_of(record):
-    return record["seats"][0]["fault"]
+@pytest.fixture(scope="module")
+def seats(try_out):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(seat, "GRACE_MS", 60_000)
+        tried = try_out({name: {"bot.py": source} for name, source in SOURCES.items()})
+    return {name: each.seat for name, each in tried.items()}
 
 
 @pytest.mark.parametrize("name", MEDDLING)
-def test_it_plays_and_gets_its_traceback(try_out, name):
-    source = bot(TOP + MEDDLING[name], "run(lambda t: t.legal[99 * (len(t.history) > 30)])")
-    fault = fault_of(try_out({"bot.py": source})[1])
+def test_it_plays_and_gets_its_traceback(seats, name):
+    fault = seats[name]["fault"]
     assert fault["kind"] == "crash" and fault["move"] > 5
     assert 'File "bot.py"' in fault["message"] and "IndexError" in fault["message"]
 
 
-def test_a_native_crash_is_shown_though_stderr_is_silenced(try_out):
-    source = bot(f"{TOP}{MEDDLING['silences']}\nctypes.string_at(0)")
-    message = fault_of(try_out({"bot.py": source})[1])["message"]
+def test_a_native_crash_is_shown_though_stderr_is_silenced(seats):
+    message = seats["native"]["fault"]["message"]
     assert "SIGSEGV" in message and '"bot.py", line 4' in message
 
 
-def test_what_is_written_before_the_sdk_is_imported_is_in_the_log(try_out):
-    top = (
-        "os.write(1, b'one\\n'); sys.stdout.buffer.write(b'two\\n'); print('three \\udc80')\n"
-        "ctypes.CDLL(None).printf(b'four')\nimport msgpack\n"
-    )
-    record = try_out({"bot.py": TOP + top + bot()})[1]
-    assert fault_of(record) is None
-    assert log_of(record["seats"][0]).split() == ["one", "two", "three", "\\udc80", "four"]
+def test_what_is_written_before_the_sdk_is_imported_is_in_the_log(seats):
+    assert seats["early"]["fault"] is None
+    assert log_of(seats["early"]).split() == ["one", "two", "three", "\\udc80", "four"]
 
 
-def test_a_lingering_thread_does_not_hold_up_the_end(try_out, monkeypatch):
-    monkeypatch.setattr(seat, "GRACE_MS", 60_000)
-    top = "import atexit\natexit.register(print, 'bye')\n"
-    source = bot(f"{TOP}{top}threading.Thread(target=threading.Event().wait).start()")
-    assert log_of(try_out({"bot.py": source})[1]["seats"][0]) == "bye\n"
+def test_a_lingering_thread_does_not_hold_up_the_end(seats):
+    assert log_of(seats["lingers"]) == "bye\n"
 
 
-def test_a_thread_may_be_the_one_that_plays(try_out):
-    source = bot(TOP, "threading.Thread(target=run, args=[act]).start()")
-    assert fault_of(try_out({"bot.py": source})[1]) is None
+def test_a_thread_may_be_the_one_that_plays(seats):
+    assert seats["thread"]["fault"] is None

@@ -90,7 +90,8 @@ def test_damage_anywhere_is_refused_or_harmless(path):
     refused = 0
     for at in range(len(whole)):
         for bit in (0x01, 0x80):
-            path.write_bytes(whole[:at] + bytes([whole[at] ^ bit]) + whole[at + 1 :])
+            with path.open("r+b") as file:  # Cutting a file short first is slow.
+                file.write(whole[:at] + bytes([whole[at] ^ bit]) + whole[at + 1 :])
             try:
                 assert list(read_entry(path).snapshot.files.values()) == [BOT]
             except ArenaError:
