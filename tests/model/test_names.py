@@ -1,8 +1,7 @@
 from pathlib import Path
+from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from arena.errors import ArenaError
 from arena.model.names import check_name, default_name, name_key
@@ -66,8 +65,10 @@ def test_a_folder_keeps_its_whole_name(tmp_path, monkeypatch):
     assert default_name(Path()) == default_name(Path("bot.py")) == "shark.v2"
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=150)
-@given(st.text(max_size=60) | st.text("con. -e\u0301\u200b", max_size=50))
-def test_a_default_name_is_always_valid(text):
-    name = default_name(Path(text + ".py"))
-    assert check_name(name) == name
+def test_a_default_name_is_always_valid():
+    chance = Random(0)
+    scripts = [chr(chance.randrange(2**bits)) for bits in (7, 10, 14, 15, 17, 20) * 200]
+    for alphabet in (scripts, "con. -e\u0301\u200b", ["con", "NUL", "com1", ".", " ", "-"]) * 200:
+        text = "".join(chance.choices(alphabet, k=chance.randint(0, chance.choice((4, 60)))))
+        name = default_name(Path(text + ".py"))
+        assert check_name(name) == name, ascii(text)
