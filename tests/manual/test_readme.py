@@ -24,7 +24,8 @@ MAIN_JOB, TOOLS = (
     [line.partition("  #")[0].strip() for line in block.splitlines()]
     for block in blocks(README, "sh")
 )
-SETTINGS = "[options]\nrounds = 1\n[schedule]\nmatches = 28"
+ONE_ROUND = "[options]\nrounds = 1\n"
+ONE_TABLE = "[schedule]\nseats = 7\nrepeats = 1\n"
 # No setting shortens these.
 BUDGETS = {"compare": " --matches 8", "review": " --rollouts 100", "tune": " --matches 32"}
 
@@ -41,7 +42,7 @@ def checkout(tmp_path_factory):
     checkout.write(".venv/.installed", "")
     (checkout.folder / ".venv/bin").symlink_to(Path(sys.executable).parent)
     checkout.write("my_bot.py", README_BOT)
-    checkout.write("arena.toml", SETTINGS)
+    checkout.write("arena.toml", ONE_ROUND + ONE_TABLE)
     return checkout
 
 
@@ -63,13 +64,13 @@ def test_the_main_job(checkout, main_job):
     assert "my_bot@1" in main_job["tournament"]
     assert main_job["leaderboard"] == main_job["tournament"]
     ids = checkout.sql("SELECT id FROM match ORDER BY position")
-    assert len(ids) == 28 and ids[-1][0] in main_job["replay"]
+    assert len(ids) == 7 and ids[-1][0] in main_job["replay"]
     assert checkout.sql("SELECT count(*) FROM result WHERE fault IS NOT NULL") == [(0,)]
 
 
 def test_make_passes_names_on_as_they_are(checkout, main_job):
     checkout.write("it's $my bot.py", README_BOT)
-    line = r"""make submit BOT="it's \$my bot.py" ARGS='--name mine --no-check --home other'"""
+    line = r"""make submit BOT="it's \$my bot.py" ARGS='--name mine --no-check'"""
     assert "Enrolled mine@1" in shell(checkout, line)
     ((first,),) = checkout.sql("SELECT id FROM match ORDER BY position LIMIT 1")
     assert first in shell(checkout, f"make replay MATCH={first}")
@@ -77,6 +78,7 @@ def test_make_passes_names_on_as_they_are(checkout, main_job):
 
 @pytest.mark.long
 def test_the_tools_that_follow(checkout, main_job):
+    checkout.write("arena.toml", ONE_ROUND)
     (activate, *lines), printed = TOOLS, {}
     extras = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
     for line in lines:
