@@ -1,15 +1,22 @@
 """A course whose downloads are imported one after another."""
 
 import io
+import shutil
+import sqlite3
 import zipfile
+from contextlib import closing
 from itertools import count
+from pathlib import Path
 
 from arena import Arena
+from arena.bots.read import read_entry
+from arena.bots.samples import sample_path
 from arena.course.importing.download import open_download
 from arena.course.importing.entries import Import, hand_in
 from arena.course.roster import read_roster
 from arena.model.progress import Reporter
-from arena.store.home import Home
+from arena.model.versions import Submission
+from arena.store.home import Home, make_home
 from arena.workspace import Workspace
 
 NEW, SECOND, MISSING = ("new", 1), ("updated", 2), ("missing", None)
@@ -45,7 +52,7 @@ def gradescope(**submissions):
 
 
 def zipped(files, method=zipfile.ZIP_DEFLATED):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", method) as archive:
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", method, compresslevel=1) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
     return buffer.getvalue()
@@ -58,6 +65,19 @@ def write(folder, files):
     return folder
 
 
+def make_small_home(path):
+    """With three of the samples, since an import plays each sample in its search for copies."""
+
+    def enrol(bots, snapshots):
+        for name in ("random", "miser", "collector"):
+            snapshot = read_entry(sample_path(name)).snapshot
+            snapshots.keep(snapshot)
+            bots.enrol(Submission(name, "startups", snapshot.hash, {}, sample=True))
+
+    make_home(path, enrol)
+    return path
+
+
 class Course:
     def __init__(self, folder):
         self.folder, self._numbers = folder, count(1)
@@ -65,8 +85,22 @@ class Course:
         self.runner, self._open = None, None
         self.set()
 
+    def start_again(self, home):
+        """As a copy of another home. Its own stays open, so that no query is compiled twice."""
+        for path in [*self.folder.iterdir(), *self.home.iterdir()]:
+            if path != self.home and not path.name.startswith("arena.db"):
+                (shutil.rmtree if path.is_dir() else Path.unlink)(path)
+        shutil.copytree(home / "snapshots", self.home / "snapshots")
+        with (
+            closing(sqlite3.connect(home / "arena.db")) as source,
+            closing(sqlite3.connect(self.home / "arena.db")) as target,
+        ):
+            source.backup(target)
+        self.runner = None
+        self.set()
+
     def set(self, entries=""):
-        (self.folder / "arena.toml").write_text(f"[entries]\n{entries}\n")
+        (self.folder / "arena.toml").write_text(f"[schedule]\nseats = 3\n[entries]\n{entries}\n")
 
     def space(self):
         """Each reads the settings anew. All share one open home, which is slow to warm up."""

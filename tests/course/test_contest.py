@@ -55,10 +55,11 @@ PLAYERS = {
 
 
 @pytest.fixture(scope="module")
-def finished(tmp_path_factory):
+def finished(tmp_path_factory, small_home):
     """Tournament 1 is practice. Then `annabel` gets a new version, the next upload of
     `benedict` is refused, and 2 is the final."""
     arena = Command(tmp_path_factory.mktemp("contest"))
+    shutil.copytree(small_home, arena.home)
     arena.write("arena.toml", SETTINGS)
     for name, choice in (PLAYERS | {"wreck": BROKEN}).items():
         arena.write(f"uploads/{name}.py", bot(choice, secret=name))

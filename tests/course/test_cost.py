@@ -1,6 +1,7 @@
 """A small download cannot cost much, whatever its names are."""
 
 import resource
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -48,12 +49,13 @@ def many_namesakes():
     assert not match_people([Person(WORDS)], [Person(WORDS + " x")])[0].person
 
 
-def test_under_a_cap_on_memory_and_time(course):
+def test_under_a_cap_on_memory_and_time(small_home, tmp_path):
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
         resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 
-    command = [sys.executable, "-m", "tests.course.test_cost", course.folder]
+    shutil.copytree(small_home, tmp_path / ".arena")
+    command = [sys.executable, "-m", "tests.course.test_cost", tmp_path]
     subprocess.run(command, cwd=Path(__file__).parents[2], preexec_fn=cap, check=True)
 
 

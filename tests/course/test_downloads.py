@@ -6,6 +6,7 @@ import zipfile
 
 import pytest
 
+from arena.bots import tree
 from arena.errors import ArenaError, InvalidInput
 from arena.model.snapshot import MAX_BYTES, MEGABYTE
 from tests.course.course import CANVAS_ROSTER, NEW, code, gradescope, receipt, states, write, zipped
@@ -137,8 +138,9 @@ def test_one_bad_entry_stops_no_other(course, tmp_path):
         assert cause in row.reason
 
 
-def test_the_limits_are_for_each_entry(course):
-    data = bytes(MAX_BYTES // 2 + 1)
+def test_the_limits_are_for_each_entry(course, monkeypatch):
+    monkeypatch.setattr(tree, "MAX_BYTES", MEGABYTE)
+    data = bytes(MEGABYTE // 2 + 1)
     files = {f"p{n}_{n}_50{n}_bot.py": code() for n in (1, 2)}
     files |= {f"p{n}_{n}_60{n}_weights.bin": data for n in (1, 2)}
     assert states(course.take(files, as_zip=True)) == {"p1 (1)": NEW, "p2 (2)": NEW}

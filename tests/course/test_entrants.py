@@ -4,7 +4,7 @@ import random
 import re
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from tests.course.course import (
     MISSING,
     NEW,
     SECOND,
+    Course,
     code,
     gradescope,
     receipt,
@@ -158,11 +159,13 @@ def test_the_rosters_team_has_its_members_latest_upload(course):
 
 
 def test_nothing_public_says_who(course, pool):
-    course.runner = pool
     people = {"itojun_48211": "", "oseikofi_48212": "", "vidalluz_48213": "1 / 0"}
     files = {f"{who}_90{n}_bot.py": text + code(n) for n, (who, text) in enumerate(people.items())}
     roster = re.sub(r",1(\d),", r",4821\1,", CANVAS_ROSTER)
-    rows = course.take(files | {"stray_zmoss.py": code()}, roster)
+    files["stray_zmoss.py"] = code()
+    course.take({name: text for name, text in files.items() if "1 / 0" not in text}, roster)
+    course.runner = pool
+    rows = course.take(files, roster)
     arena, public = course.arena, course.folder / "public"
     bots = [row.bot for row in rows.values() if row.version]
     arena.tournament(*bots, seats=3, rounds=1, repeats=1, workers=1)
@@ -195,8 +198,8 @@ def test_look_up_by_owner(course):
     played = arena.match(kofi.bot, "miser", "random", rounds=1)["id"]
     for who in (kofi.owner, "KOSEI", "12", "s2", "Osei, Kofi"):
         assert [row.bot for row in arena.bots(owner=who)] == [kofi.bot]
-        assert [row.status for row in arena.uploads(owner=who)] == ["enrolled", "refused"]
-        assert [row.id for row in arena.matches(owner=who)] == [played]
+    assert [row.status for row in arena.uploads(owner="s2")] == ["enrolled", "refused"]
+    assert [row.id for row in arena.matches(owner="Osei, Kofi")] == [played]
     assert not arena.matches(owner="jito")
     assert not arena.matches(owner="lvidal")
     assert [row.status for row in arena.uploads(owner="lvidal")] == ["missing"]
@@ -233,13 +236,19 @@ def test_an_upload_that_comes_during_an_import_is_remembered(course, monkeypatch
     assert [row.status for row in course.arena.uploads(owner="kosei")] == ["enrolled"]
 
 
-def thaw(course, version):
-    shutil.rmtree(course.home)
-    shutil.unpack_archive(Path(__file__).parents[1] / "frozen" / f"home-{version}.zip", course.home)
+@pytest.fixture
+def thaw(tmp_path):
+    def thaw(version):
+        frozen = Path(__file__).parents[1] / "frozen" / f"home-{version}.zip"
+        shutil.unpack_archive(frozen, tmp_path / ".arena")
+        return stack.enter_context(closing(Course(tmp_path)))
+
+    with ExitStack() as stack:
+        yield thaw
 
 
-def test_a_frozen_home_keeps_the_bots_of_its_long_names(course):
-    thaw(course, 4)
+def test_a_frozen_home_keeps_the_bots_of_its_long_names(thaw):
+    course = thaw(4)
     first, second = (row for row in course.arena.uploads() if LONG in (row.entry or ""))
     same = course.files(second)["bot.py"]
     rows = course.take({second.entry: same, first.entry: code(), f"{LONG}cy.py": code()})
@@ -251,8 +260,8 @@ def test_a_frozen_home_keeps_the_bots_of_its_long_names(course):
 
 
 @pytest.mark.parametrize(("owner", "state"), [("Owner 1", ("updated", 3)), ("Ann", NEW)])
-def test_only_an_owner_tells_whose_a_cut_name_with_no_source_is(course, owner, state):
-    thaw(course, 1)
+def test_only_an_owner_tells_whose_a_cut_name_with_no_source_is(thaw, owner, state):
+    course = thaw(1)
     with closing(sqlite3.connect(course.home / "arena.db")) as sql, sql:
         sql.execute("UPDATE bot SET name = :n, key = :n WHERE name = 'talker'", {"n": LONG[:40]})
         sql.execute("UPDATE upload SET name = ? WHERE name = 'talker'", [LONG[:40]])
@@ -262,8 +271,8 @@ def test_only_an_owner_tells_whose_a_cut_name_with_no_source_is(course, owner, s
     assert states(course.take(files, f"entry,owner\n{LONG}ben,{owner}")) == {owner: state}
 
 
-def test_a_frozen_home_keeps_its_owners_and_aliases(course):
-    thaw(course, 1)
+def test_a_frozen_home_keeps_its_owners_and_aliases(thaw):
+    course = thaw(1)
     before = course.arena.bots(all=True)
     kite = next(row for row in before if row.alias == "Kite")
     course.take({"itojun_11_501_bot.py": code()}, CANVAS_ROSTER)

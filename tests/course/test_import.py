@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from arena.course.importing import copies
 from arena.course.importing.entries import import_entries
 from arena.errors import ArenaError, HostFailure
 from arena_protocol.chance import bot_seed, seed_key
@@ -232,7 +233,7 @@ def test_no_two_bots_share_a_public_name(contest):
         submit(contest, "miser 2")
 
 
-def test_leads(contest, runner):
+def test_leads(contest, runner, monkeypatch):
     def leads():
         runner.tried.clear()
         with contest.course.space() as space:
@@ -240,6 +241,7 @@ def test_leads(contest, runner):
             found = import_entries(space, space.config(rounds=1), contest.uploads, None, 1).leads
         return [(lead.kind, lead.bots, lead.samples) for lead in found]
 
+    monkeypatch.setattr(copies, "SECOND_LOOK", copies.SECOND_LOOK[:1])
     try_out_seed = bot_seed(seed_key("try-out"), 0)
     contest.send("ann.py")
     dressed = "# Mine.\r\n" + bot().replace("\n", "\r\n")

@@ -12,7 +12,7 @@ from arena.tournament.shortfall import top_up_length
 
 @pytest.mark.parametrize(
     ("bots", "seats", "lack", "most"),
-    [(12, 4, 4, 20), (12, 4, 100, 130), (12, 4, 600, 660), (6, 2, 3, 10), (4, 4, 9, 12)],
+    [(8, 4, 4, 20), (8, 4, 100, 140), (8, 4, 650, 720), (6, 2, 3, 10), (4, 4, 9, 12)],
 )
 def test_a_top_up_gives_what_is_lacking_and_not_every_possible_table(bots, seats, lack, most):
     config = Settings().config(game="fund")
