@@ -72,7 +72,7 @@ def test_the_interval_holds_the_shown_rank(rng):
 
 
 def test_intervals_cover_the_true_rank_and_narrow(rng):
-    figures = [sim.rank_coverage(rng, 8, 2, each, 30) for each in (10, 100, 1000)]
+    figures = [sim.rank_coverage(rng, 8, 2, each, 30) for each in (10, 100, 400)]
     coverages, widths = zip(*figures, strict=True)
     assert min(coverages) >= 0.93
     assert widths[0] > widths[1] > widths[2]

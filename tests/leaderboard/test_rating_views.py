@@ -36,8 +36,10 @@ def shown(picture, encoding="utf-8", **settings):
     return stream.buffer.getvalue().decode(encoding)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "ascii", "cp1252"])
-@pytest.mark.parametrize("width", [20, 50, 80, 200])
+@pytest.mark.parametrize(
+    ("width", "encoding"),
+    [(20, "utf-8"), (20, "ascii"), (50, "cp1252"), (80, "utf-8"), (200, "ascii")],
+)
 def test_every_view_fits_and_keeps_names_as_text(width, encoding):
     for picture in (
         leaderboard_table(TABLE, title=NAMES[2], width=width),

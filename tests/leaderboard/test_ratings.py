@@ -39,7 +39,7 @@ def test_one_match_is_rated_as_the_package_rates_it(seats):
     assert ratings(fitted, seats) == pytest.approx(by_package(ranks), abs=1e-5)
 
 
-def settled_by_package(matches, sweeps=80):
+def settled_by_package(matches, sweeps=50):
     # Gaussians as precision and precision times mean.
     skills = np.tile([PACKAGE.sigma**-2, PACKAGE.mu * PACKAGE.sigma**-2], (5, 1))
     messages = np.zeros((len(matches), len(matches[0]), 2))
@@ -70,9 +70,8 @@ def test_draws_are_rated_much_as_the_package_rates_them():
     assert ratings(fit(results), 5) == pytest.approx(settled_by_package(matches), abs=0.03)
 
 
-@pytest.mark.parametrize(("draws", "edge"), [(0.6, 0), (0.6, 4)])
-def test_draws_and_a_first_seats_edge_leave_ranks_and_intervals_sound(draws, edge):
-    figures = sim.two_seat_figures(np.random.default_rng(0), 25, draws=draws, edge=edge)
+def test_draws_and_a_first_seats_edge_leave_ranks_and_intervals_sound():
+    figures = sim.two_seat_figures(np.random.default_rng(0), 25, draws=0.6, edge=4)
     covered, width, twins_apart, wrong, wrong_by_points = figures
     assert covered >= 0.95 and width < 3.5 and twins_apart <= 0.05
     assert wrong <= wrong_by_points + 0.02

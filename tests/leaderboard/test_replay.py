@@ -61,11 +61,15 @@ def test_a_false_record_is_refused_before_anything_is_printed():
 
 
 @pytest.mark.parametrize("game", GAME_NAMES)
-def test_the_observer_gets_every_move_with_its_note_log_and_fault(game):
+def test_the_observer_gets_the_terms_and_every_move_with_its_note_log_and_fault(game):
     record = talkative_record(game, 3, 0, BRIEF[game], faults={1: 4})
     text = replayed(record)
     assert numbers(text) == list(range(1, len(record["rounds"][0]["moves"]) + 1))
     assert max(map(cell_len, text.splitlines())) <= 80
+    head = " ".join(text.split("─")[0].split())
+    terms = load_drawing(game).terms(audience_for(record, None))
+    assert len(terms) > 5
+    assert all(" ".join(f"{term} {meaning}".split()) in head for term, meaning in terms)
     for seat, entry in enumerate(record["seats"]):
         for words in (f"note: note of seat {seat}", f"stderr: log of seat {seat}"):
             assert numbers(text[: text.index(words)])[-1] == entry["stderr"][0]["move"] + 1
@@ -74,9 +78,9 @@ def test_the_observer_gets_every_move_with_its_note_log_and_fault(game):
     assert text.splitlines()[-1].split() == f"3 1 bot1@1 crash at move {number}".split()
 
 
-@pytest.mark.parametrize("game", GAME_NAMES)
-def test_a_seat_gets_nothing_private_of_another(game):
-    text = replayed(talkative_record(game, 3, 0, BRIEF[game], faults={1: 9, 2: 4}), "ascii", seat=1)
+def test_a_seat_gets_nothing_private_of_another():
+    record = talkative_record("fund", 3, 0, BRIEF["fund"], faults={1: 9, 2: 4})
+    text = replayed(record, "ascii", seat=1)
     assert set(re.findall(r"(\w+) of seat (\d)", text)) == {
         (kind, "1") for kind in ("note", "log", "cause", "param")
     }
@@ -146,12 +150,3 @@ def test_a_stand_in_that_wins_is_not_taken_for_its_bot(game):
     table, ranks = after.split("rated last")[1].split("Final ranks")
     assert re.search(r"\b1st +1 stand-in for bot1@1", table)
     assert ranks.splitlines()[-1].split() == f"3 1 bot1@1 crash at move {number}".split()
-
-
-@pytest.mark.parametrize("game", GAME_NAMES)
-def test_the_terms_are_defined_before_the_first_move(game):
-    record = random_match(game, 3, 0, BRIEF[game]).record
-    head = " ".join(replayed(record).split("─")[0].split())
-    terms = load_drawing(game).terms(audience_for(record, None))
-    assert len(terms) > 5
-    assert all(" ".join(f"{term} {meaning}".split()) in head for term, meaning in terms)

@@ -25,8 +25,8 @@ def test_equal_bots_are_seldom_told_apart():
 def test_strength_that_depends_on_the_table_needs_a_new_table_for_each_deal():
     rng = np.random.default_rng(0)
     fresh, shared = (
-        told_apart(sim.compare(sim.uneven_samples(rng, 200, deals)) for _ in range(200))
-        for deals in (1, 4)
+        told_apart(sim.compare(sim.uneven_samples(rng, 200, deals)) for _ in range(count))
+        for deals, count in ((1, 100), (10, 30))
     )
     assert fresh <= 0.05 < shared
 

@@ -47,6 +47,11 @@ def busy_match():
 
 
 @cache
+def busy_replay(seat):
+    return frames(busy_match(), seat)
+
+
+@cache
 def rich_replay():
     settings = {"preset": "pro", "years": 20, "turns_per_year": 4}
     return frames(play([BOTS["mixed"]] * 6, game="fund", seed=3, options=settings))
@@ -95,7 +100,7 @@ def test_money_that_is_spent_again_is_not_distributed(cash, value, tvpi, dpi):
 
 
 def test_dpi_never_exceeds_tvpi():
-    views = [frame.view for frame in [*frames(busy_match()), *rich_replay()[::10]]]
+    views = [frame.view for frame in [*busy_replay(OBSERVER)[::3], *rich_replay()[::10]]]
     funds = [fund for view in views for fund in view["funds"]]
     assert any(fund["distributed"] > fund["value"] for fund in funds)
     assert all(0 <= each.dpi <= each.tvpi for each in map(figures.returns, funds))
@@ -148,7 +153,7 @@ def test_a_seizure_is_told():
 
 @pytest.mark.parametrize(("lens", "seat"), [("standard", OBSERVER), ("kid", 0), ("pro", 0)])
 def test_a_whole_match_is_told_and_drawn_without_changing_it(lens, seat):
-    audience, replay = Audience(NAMES, lens), frames(busy_match(), seat)
+    audience, replay = Audience(NAMES, lens), busy_replay(seat)
     sampled = [replay[0], replay[200], replay[-1]]
     untouched = deepcopy(sampled)
     told = [event for frame in replay for event in frame.events]

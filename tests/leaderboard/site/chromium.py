@@ -15,7 +15,7 @@ _FEATURES = (
     *("RenderDocument", "BackForwardCache", "SpareRendererForSitePerProcess"),
 )
 FLAGS = [
-    "--disable-gpu",
+    *("--disable-gpu", "--disable-software-rasterizer", "--in-process-gpu", "--no-zygote"),
     "--disable-quic",
     "--no-first-run",
     "--disable-background-networking",

@@ -39,7 +39,7 @@ from tests.protocol.matches import random_match, talkative_record
 MATCHES = {
     "startups-3": ("startups", 3, {"rounds": 1}),
     "startups-7": ("startups", 7, {}),
-    "fund-2": ("fund", 2, {"years": 6}),
+    "fund-2": ("fund", 2, BRIEF["fund"]),
     "fund-6": ("fund", 6, {"years": 6, "preset": "pro", "turns_per_year": 1}),
 }
 OVERFLOWS = "document.documentElement.scrollWidth > innerWidth"
@@ -168,7 +168,7 @@ def site(tmp_path_factory):
 @pytest.fixture(scope="module")
 def unfinished(tmp_path_factory):
     """A site with long names and faults."""
-    played = ladders.played("fund", 3, 4, LONG_NAMES, {"years": 6, "turns_per_year": 1})
+    played = ladders.played("fund", 2, 4, LONG_NAMES, BRIEF["fund"])
     rows = [replace(row, faults=2 * (row.rank == 1)) for row in played.standings]
     more = {"unfinished": [Unfinished(1, 3, 9)], "facts": [("Seed hash", "0f" * 32)]}
     folder = tmp_path_factory.mktemp("unfinished")
@@ -199,7 +199,7 @@ def is_playing(page):
 
 
 def move(page):
-    return int(page.inner_text("#progress").split()[1])
+    return int(page.evaluate("document.getElementById('progress').innerText").split()[1])
 
 
 # The viewer.
@@ -229,15 +229,14 @@ def test_steps_unpack_as_python_made_them_and_draw_on_a_phone(page, site, name, 
 
 
 def test_keys_move_through_the_match_and_a_seats_view_hides_the_other_hands(page, site):
-    (record,) = content("startups-7").replays
-    lengths = [len(played["moves"]) for played in record["rounds"]]
-    fault = record["seats"][1]["fault"]["move"] + 1
-    watch(page, site("startups-7"))
+    (record,) = content("startups-3").replays
+    last, fault = len(record["rounds"][0]["moves"]), record["seats"][1]["fault"]["move"] + 1
+    watch(page, site("startups-3"))
     assert page.locator(".hand .back").count() == 0
-    page.keyboard.press("4")
-    assert page.locator(".hand .back").count() == 6 * 3
-    presses = [("ArrowLeft", 0), ("ArrowRight", 1), ("n", 2), ("b", 1), ("]", lengths[0])]
-    presses += [("[", 0), ("End", sum(lengths)), ("Home", 0), ("f", fault)]
+    page.keyboard.press("2")
+    assert page.locator(".hand .back").count() == 2 * 3
+    presses = [("ArrowLeft", 0), ("ArrowRight", 1), ("n", 2), ("b", 1)]
+    presses += [("End", last), ("Home", 0), ("f", fault)]
     for key, expected in presses:
         page.keyboard.press(key)
         assert move(page) == expected, key
@@ -266,17 +265,22 @@ def test_space_plays_until_a_fault_also_after_a_click_but_presses_a_button_reach
     assert page.is_visible("#ranks") and not is_playing(page)
 
 
-def test_the_address_keeps_move_seat_and_lens(page, site):
-    watch(page, site("fund-2"), "#move=4&seat=nobody&lens=nonsense")
+def test_the_address_keeps_move_seat_and_lens_and_brackets_go_by_chapter(page, site):
+    watch(page, site("fund-2"), "#move=1&seat=nobody&lens=nonsense")
     assert "Fund Value" in page.inner_text("#stage")
     page.keyboard.press("l")
     page.keyboard.press("s")
-    page.wait_for_url("**#move=4&seat=0&lens=kid")
+    page.wait_for_url("**#move=1&seat=0&lens=kid")
     page.reload()
-    assert (move(page), page.input_value("#seat")) == (4, "0")
+    assert (move(page), page.input_value("#seat")) == (1, "0")
     assert "$" not in page.inner_text("#stage")
     page.keyboard.press("l")
     assert "TVPI" in page.inner_text("#stage")
+    steps = unpacked(packed_steps(content("fund-2").replays[0], 0), 0)
+    second_year = next(step["move"] for step in steps if step["chapter"] == "Year 2")
+    for key, expected in ("]", second_year), ("[", 0):
+        page.keyboard.press(key)
+        assert move(page) == expected
 
 
 @pytest.mark.long
@@ -565,7 +569,7 @@ def test_sixteen_seats_have_sixteen_colours_and_fit_a_phone(page, show, monkeypa
         "all => all.map(token => getComputedStyle(token).backgroundColor)"
     )
     assert len(set(colours) - {"rgba(0, 0, 0, 0)"}) == 16
-    assert page.evaluate(FLAWED_STEPS, 7) == []
+    assert page.evaluate(FLAWED_STEPS, 13) == []
 
 
 def test_a_games_text_stays_text_in_its_layout(page, show, monkeypatch, tmp_path):
@@ -671,12 +675,12 @@ def test_the_keyboard_alone_opens_each_heading_of_the_leaderboard(page, unfinish
     page.set_viewport_size(DESKTOP)
     page.goto((unfinished / "index.html").as_uri())
     opened = []
-    while not page.evaluate("!!document.activeElement.closest('tbody')"):
+    tab_to(page, "thead .term")
+    while page.evaluate("document.activeElement.matches('thead .term')"):
+        page.keyboard.press("Enter")
+        opened.append(page.evaluate("document.querySelector(':popover-open').innerText"))
+        page.keyboard.press("Escape")
         page.keyboard.press("Tab")
-        if page.evaluate("document.activeElement.matches('thead .term')"):
-            page.keyboard.press("Enter")
-            opened.append(page.inner_text(":popover-open"))
-            page.keyboard.press("Escape")
     assert len(set(opened)) == page.locator("thead th").count() - 1  # All but "Rank".
     assert any("Mu (μ)" in text for text in opened) and any("95% range" in text for text in opened)
 
