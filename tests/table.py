@@ -1,15 +1,24 @@
 """Seats real bots in a real sandbox, without the command line."""
 
+import os
 import venv
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 from arena.bots.read import read_files
 from arena.bots.tryout import guest
+from arena.errors import HostFailure
 from arena.model.match import Block, Contender, casual_spec
 from arena.play.block import play_block
+from arena.play.host_checks import HostChecks
+from arena.play.pool import Pool
+from arena.sandbox import selftest
+from arena.sandbox.launcher import Sandbox
 from arena.sandbox.program import Program
 from arena.settings import Settings
 from arena.store.snapshots import SnapshotStore
+from arena.workspace import Workspace
 
 BAD_BOTS = Path(__file__).parent / "bad_bots"
 
@@ -72,3 +81,40 @@ def judge(sandbox, suspects, **settings):
         assert all(seat["rank"] == 3 for seat in judged), judged
         verdicts += judged
     return verdicts
+
+
+class OwnRunner(Pool):
+    """Does a worker's job in this process: a worker's start costs more than a few matches."""
+
+    capacity = 1
+
+    def __init__(self, sandbox):
+        self.sandbox, self._checks = sandbox, HostChecks(sandbox)
+
+    def require_confinement(self):
+        selftest.require_confinement(self.sandbox)
+
+    def submit(self, block):
+        self._block = block
+
+    def collect(self):
+        try:
+            return [(self._block, play_block(self.sandbox, self._block, self._checks))]
+        except HostFailure as failure:
+            return [(self._block, failure)]
+
+
+@contextmanager
+def without_workers():
+    """Calls of the API share one real sandbox, until the settings or the installed games change."""
+    last = {}
+
+    def pool(space, workers=None):
+        setting = space.sandbox_spec, os.environ.get("PYTHONPATH")
+        if last.get("setting") != setting:
+            stack.close()
+            last.update(setting=setting, runner=OwnRunner(stack.enter_context(Sandbox(setting[0]))))
+        return last["runner"]
+
+    with ExitStack() as stack, patch.object(Workspace, "pool", pool):
+        yield

@@ -20,6 +20,7 @@ from tests import needs
 from tests.command import REPOSITORY
 from tests.lab.learning import FAILS_LATER, SPY, moves_of, spied
 from tests.plugged import plug_in
+from tests.table import without_workers
 
 SHORT = {"startups": {"rounds": 1}, "fund": {"years": 6, "preset": "pro"}}
 
@@ -76,7 +77,8 @@ def test_pettingzoos_own_tests_pass(given):
 @pytest.mark.parametrize("game", ["startups", pytest.param("fund", marks=pytest.mark.long)])
 def test_a_sandboxed_bot_computes_the_features_that_an_agent_gets(bare, game):
     spy = bare.write("spy.py", SPY)
-    record = Arena().match(spy, spy, spy, game=game, options=SHORT[game], seed="same")
+    with without_workers():
+        record = Arena().match(spy, spy, spy, game=game, options=SHORT[game], seed="same")
     table = env(game, 3, options=SHORT[game])
     table.reset(seed="same")
     for note, move in zip(spied(record), moves_of(record), strict=True):
@@ -94,7 +96,8 @@ def test_a_sandboxed_bot_computes_the_features_that_an_agent_gets(bare, game):
 def test_the_samples_play_in_process_as_in_the_sandbox_match_after_match(bare, game):
     names = [f"sample:{name}" for name in quick_samples(game)][:6]
     mine = bare.write("mine.py")
-    sandboxed = Arena().match(mine, *names, game=game, options=SHORT[game], seed="demo/1")
+    with without_workers():
+        sandboxed = Arena().match(mine, *names, game=game, options=SHORT[game], seed="demo/1")
     before = children()
     table = env(game, bots=[None, *names], options=SHORT[game])
     for seed in ("demo", None):

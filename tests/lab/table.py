@@ -11,6 +11,7 @@ from arena.sandbox.launcher import Sandbox
 from arena.sandbox.spec import SandboxSpec
 from arena.settings import Settings
 from arena.store.snapshots import SnapshotStore
+from tests.table import OwnRunner
 
 
 def sdk_bot(body):
@@ -23,13 +24,10 @@ def config(game="startups", **sets):
     return Settings().config(game, 1, sets)
 
 
-class Table:
-    """Also a runner, of one block at a time."""
-
-    capacity = 1
-
+class Table(OwnRunner):
     def __init__(self, folder, sandbox):
-        self.folder, self.sandbox = folder, sandbox
+        super().__init__(sandbox)
+        self.folder = folder
         self.snapshots = SnapshotStore(folder / "snapshots")
         self.random = baseline(self.snapshots)
 
@@ -46,17 +44,11 @@ class Table:
         spec = casual_spec("bench", [bot, self.random, self.random])
         return play_block(self.sandbox, Block(0, config(game, **sets), (spec,)))[0].record
 
-    def submit(self, block):
-        self._block = block
-
-    def collect(self):
-        return [(self._block, play_block(self.sandbox, self._block))]
-
 
 @contextmanager
-def open_table(folder, **spec):
+def open_table(folder):
     preload = ("arena_protocol.games.startups", "arena_protocol.games.fund")
-    with Sandbox(SandboxSpec(preload=preload, **spec)) as sandbox:
+    with Sandbox(SandboxSpec(preload=preload)) as sandbox:
         yield Table(folder, sandbox)
 
 

@@ -115,44 +115,10 @@ def test_keep_logs_each_match_once_and_a_drawn_seed_is_resumed(api, arena):
     assert [deal for _, deal in seeds] == list("001122") and len(dict(seeds)) == 1
 
 
-def test_a_changed_bot_starts_afresh(api, arena):
-    given, bot = QUICK | {"matches": 2}, arena.write("bot.py")
-    interrupt(api, bot, "random", after=2, **given)
-    assert "Resuming" not in heard(api, bot, "random", **given, old_params={"k": 1})[1]
-    arena.write("bot.py", FIRST_MOVE_BOT.replace("[0]", "[-1]"))
-    assert "Resuming" not in heard(api, bot, "random", **given)[1]
-
-
-def test_edited_rules_start_afresh(api, bare, monkeypatch, tmp_path):
-    source = (TOY_GAMES / "toy_games" / "highcard.py").read_text()
-    write_plugin(monkeypatch, tmp_path / "site", "edited", source, ["highcard"])
-    bot = bare.write("bot.py")
-    given = {"game": "highcard", "seats": 2, "matches": 2, "workers": 1}
-    given["params"] = {"k": 1}
-    interrupt(api, bot, bot, after=2, **given)
-    assert "Resuming" in heard(api, bot, bot, **given)[1]
-    interrupt(api, bot, bot, after=2, **given)
-    (tmp_path / "site" / "edited.py").write_text(source + "EDITED = True\n")
-    assert "Resuming" not in heard(api, bot, bot, **given)[1]
-
-
 def test_with_nowhere_to_write_it_warns_and_carries_on(api, tmp_path):
     (tmp_path / "user-cache").write_text("")
     result, said = heard(api, *BOTS, **QUICK, matches=2)
     assert result.matches == 2 and "cannot resume" in said
-
-
-def test_a_duel_plays_each_deal_from_both_seats(api, bare, monkeypatch):
-    plug_in(monkeypatch)
-    racer = bare.write("racer.py", equal_bots.RACER.format("00"))
-    given = {"game": "highcard", "seats": 2, "seed": 1, "fast": True}
-    twin = api.compare(racer, racer, **given, params={"starts": "#00"}, margin=0.45)
-    assert (twin.verdict, twin.difference, twin.mean_place["old"]) == ("same", 0, 1.5)
-    assert twin.matches >= 20
-    assert api.compare(racer, racer, **given, old_params={"starts": "#22"}).verdict == "better"
-    crashers = [bare.write(f"crasher{n}.py", f"raise SystemExit({n})") for n in (1, 2)]
-    broken = api.compare(*crashers, **given | {"fast": False}, matches=2)
-    assert (broken.difference, broken.faults) == (0, {"new": 2, "old": 2, "opponents": 0})
 
 
 def test_a_bot_is_the_same_as_itself_and_nothing_is_played(api, arena):
@@ -193,7 +159,7 @@ def test_fast_seats_no_stranger(api, arena):
     api.submit(arena.write("stranger.py"), no_check=True)
     for name in ("challenger", "collector", "contrarian", "card_counter"):
         api.retire(name)
-    given = {"rounds": 1, "matches": 2, "workers": 1}
+    given = {"rounds": 1, "matches": 2, "seats": 3}
     assert "stranger@1" in api.compare("miser", "random", **given).opponents
     assert api.compare("miser", "random", **given, fast=True, keep=True).opponents == ["random@1"]
     assert api.replay()["fast"]
@@ -219,6 +185,38 @@ def test_bots_that_are_equal_overall_are_not_told_apart(new_wins):
         tests.append(evidence.test)
     assert sum(test.verdict in ("better", "worse") for test in tests) <= 1
     assert len({test.difference for test in tests}) > 5
+
+
+def test_a_changed_bot_or_edited_rules_start_afresh(api, bare, monkeypatch, tmp_path):
+    def resumes(**changes):
+        return "Resuming" in heard(api, bot, bot, **given, **changes)[1]
+
+    source = (TOY_GAMES / "toy_games" / "highcard.py").read_text()
+    write_plugin(monkeypatch, tmp_path / "site", "edited", source, ["highcard"])
+    bot = bare.write("bot.py")
+    given = {"game": "highcard", "seats": 2, "matches": 2, "params": {"k": 1}}
+    interrupt(api, bot, bot, after=2, **given)
+    assert not resumes(old_params={"k": 2})
+    bare.write("bot.py", FIRST_MOVE_BOT.replace("[0]", "[-1]"))
+    assert not resumes()
+    bare.write("bot.py")
+    assert resumes()
+    interrupt(api, bot, bot, after=2, **given)
+    (tmp_path / "site" / "edited.py").write_text(source + "EDITED = True\n")
+    assert not resumes()
+
+
+def test_a_duel_plays_each_deal_from_both_seats(api, bare, monkeypatch):
+    plug_in(monkeypatch)
+    racer = bare.write("racer.py", equal_bots.RACER.format("00"))
+    given = {"game": "highcard", "seats": 2, "seed": 1, "fast": True}
+    twin = api.compare(racer, racer, **given, params={"starts": "#00"}, margin=0.45)
+    assert (twin.verdict, twin.difference, twin.mean_place["old"]) == ("same", 0, 1.5)
+    assert twin.matches >= 20
+    assert api.compare(racer, racer, **given, old_params={"starts": "#22"}).verdict == "better"
+    crashers = [bare.write(f"crasher{n}.py", f"raise SystemExit({n})") for n in (1, 2)]
+    broken = api.compare(*crashers, **given | {"fast": False}, matches=2)
+    assert (broken.difference, broken.faults) == (0, {"new": 2, "old": 2, "opponents": 0})
 
 
 @pytest.mark.long

@@ -82,8 +82,7 @@ def test_a_fault_at_start_up(table, tmp_path):
     assert findings_of(table, record, table.python(STEADY)).verdict == "fixed"
 
 
-def test_an_extra_key_in_an_action_is_no_difference(table):
-    record = table.play(table.python(STEADY))
+def test_an_extra_key_in_an_action_is_no_difference(table, record):
     wordy = table.python("return turn.legal[0] | {'why': 'because'}")
     assert findings_of(table, record, wordy).verdict == "agrees"
 
@@ -93,11 +92,15 @@ def pdb_for(seat, bot, move=None):
         return prepare_pdb(space, open_case(space, "match.json", seat, bot, {}), move)
 
 
+@pytest.fixture(scope="module")
+def record(table):
+    return table.play(table.python(CHANCY))
+
+
 @pytest.fixture
-def logged(table, bare, monkeypatch):
+def logged(table, record, bare, monkeypatch):
     """A record file, whose seat 0 `same.py` played, and from which `new.py` departs at move 8."""
     monkeypatch.setattr("arena.lab.debug.open_sandbox", lambda space: table.sandbox)
-    record = table.play(table.python(CHANCY))
     bare.write("match.json", json.dumps(record))
     bare.write("same.py", sdk_bot(CHANCY))
     departure = r"print('\x1b[2Jwhy'); turn.note('last'); return turn.legal[-1]"

@@ -66,7 +66,7 @@ def test_a_long_thought_costs_nobody_anything(sandbox):
 def test_fund_against_the_roster_through_a_lens(arena):
     flags = "--game", "fund", "--lens", "kid", "--seats", 2, "--seed", 1
     typed = "fly\n" + json.dumps({"kind": "fly"}) + "\n" + "1\n" * 200
-    done = arena.run("play", *flags, "--set", "turns_per_year=1", stdin=typed)
+    done = arena.run("play", *flags, "--set", "turns_per_year=1", "--set", "years=6", stdin=typed)
     record, printed = only_record(arena), done.stdout + done.stderr
     assert "none of the moves" in printed and "'fly'" in printed and "Final ranks" in printed
     assert f"arena replay {record['id']}" in printed

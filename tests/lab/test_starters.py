@@ -11,7 +11,8 @@ from arena.lab.new import SUFFIXES, choose_language, write_starter
 from arena_protocol.games import GAME_NAMES
 from arena_protocol.options import OptionError
 from tests import needs
-from tests.lab.table import flat, moves_of, open_table
+from tests.lab.table import Table, flat, moves_of
+from tests.table import play
 
 
 def make(folder):
@@ -117,21 +118,22 @@ def probe(request, tmp_path_factory):
     return starter(tmp_path_factory.mktemp("probe"), request.param, "any", PROBES[request.param])
 
 
-@pytest.mark.parametrize(
-    ("job", "sets", "kind", "words"),
-    [
-        ("spin", {"move_ms": 30, "bank_ms": 0}, "timeout", "30 ms a move"),
-        ("hoard", {"memory_mb": 100}, "memory", "the limit is 100 MB"),
-        ("crash", {}, "crash", "on purpose"),
-    ],
-)
-def test_the_limits_hold(table, probe, job, sets, kind, words):
-    fault = table.play(table.bot(probe, do=job), **sets)["seats"][0]["fault"]
-    assert (fault["kind"], fault["move"]) == (kind, 0)
-    assert words in fault["message"]
+def test_the_clock_holds(table, probe):
+    fault = table.play(table.bot(probe, do="spin"), move_ms=30, bank_ms=0)["seats"][0]["fault"]
+    assert (fault["kind"], fault["move"]) == ("timeout", 0) and "30 ms a move" in fault["message"]
 
 
-def test_it_cannot_read_write_fork_or_connect(table, probe, tmp_path):
+def test_the_memory_limit_holds_and_a_crash_shows_its_words(table, probe):
+    seats = [table.bot(probe, do="hoard"), table.bot(probe, do="crash"), table.random]
+    record = play(table.sandbox, seats, rounds=1, memory_mb=100)
+    hoard, crash, _ = (seat["fault"] for seat in record["seats"])
+    assert hoard["kind"] == "memory" and "the limit is 100 MB" in hoard["message"]
+    assert crash["kind"] == "crash" and "on purpose" in crash["message"]
+    movers = [move["seat"] for move in record["rounds"][0]["moves"]]
+    assert (hoard["move"], crash["move"]) == (0, movers.index(1))
+
+
+def test_it_cannot_read_write_fork_or_connect(table, unconfined, probe, tmp_path):
     secret = tmp_path / "secret"
     secret.write_text("secret")
 
@@ -142,8 +144,7 @@ def test_it_cannot_read_write_fork_or_connect(table, probe, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as server:
         assert escapes(table) == "0000"
         assert secret.read_text() == "secret"
-        with open_table(tmp_path, kind="none") as unconfined:
-            assert escapes(unconfined) == "1111"
+        assert escapes(Table(tmp_path, unconfined)) == "1111"
 
 
 def test_its_msgpack_carries_every_type_and_it_uses_the_seed(table, probe):
@@ -157,7 +158,7 @@ def test_its_msgpack_carries_every_type_and_it_uses_the_seed(table, probe):
     }
     program = table.bot(probe).program
 
-    def echo(seed):
+    def echo(seed, view):
         messages = [
             {"type": "start", "params": {"do": "echo"}, "seed": seed},
             {"type": "from a later version"},
@@ -175,7 +176,7 @@ def test_its_msgpack_carries_every_type_and_it_uses_the_seed(table, probe):
         assert answer["note"].endswith("é" * 90)
         return answer["action"]["chance"]
 
-    assert echo(2**32 - 1) != echo(5)
+    assert echo(2**32 - 1, view) != echo(5, {})
 
 
 def test_a_missing_runtime_or_build_is_refused(table, tmp_path, monkeypatch):
@@ -226,6 +227,8 @@ def test_the_printed_steps_build_and_check_a_c_bot(bare):
     build, check, *_ = (shlex.split(line, comments=True) for line in lines)
     done = subprocess.run([*build, "LDFLAGS=-O0"], cwd=bare.folder, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    checked = flat(bare.run(*check[1:], "--seats", 2, "--set", "years=6").stdout)
+    checked = flat(
+        bare.run(*check[1:], "--seats", 2, "--set", "years=6", "--set", "turns_per_year=1").stdout
+    )
     assert "at Fund" in checked
     assert "my bot passed, and repeats exactly" in checked

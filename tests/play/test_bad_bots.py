@@ -38,15 +38,21 @@ def own_moves(record, seat=1):
     ]
 
 
-FAULTS = [
+# No kind of sandbox has a part in these.
+WRONG_ANSWERS = [
     (bot("raw.py", "print"), "protocol", "'Hello, arena\\n'. Print to stderr"),
     (bot("raw.py", "announce_4_gb"), "protocol", "the limit is 65,536"),
     (bot("raw.py", "announce_a_huge_map"), "protocol", "the limit is 65,536"),
-    (bot("raw.py", "stream"), "protocol", "the limit is 65,536"),
     (bot("raw.py", "nest"), "protocol", "deeper than the limit of 64"),
     (bot("raw.py", "wrong_id"), "protocol", "id 2; expected id 1"),
     (bot("raw.py", "true_for_id"), "protocol", "id True; expected id 1"),
     (bot("raw.py", "answer_twice"), "protocol", "id 1; expected id 2"),
+    (misbehaving(answer={"kind": "take", "slot": 40}), "illegal", "'slot': 40} is not legal"),
+    (misbehaving(answer="draw"), "illegal", "'draw' is not legal. Legal: [{'kind': 'draw'}"),
+    (misbehaving(answer=None), "illegal", "None is not legal"),
+]
+FAULTS = [
+    (bot("raw.py", "stream"), "protocol", "the limit is 65,536"),
     (bot("raises_at_import.py"), "crash", "RuntimeError: broken from the start"),
     (bot("forgets_to_run.py"), "crash", "does it call run(act)?"),
     (misbehaving("raise_beside_a_thread"), "crash", "ValueError: no more ideas"),
@@ -54,9 +60,6 @@ FAULTS = [
     (misbehaving("segfault"), "crash", "SIGSEGV"),
     (misbehaving("kill_itself"), "crash", "SIGKILL"),
     (misbehaving("close_everything"), "crash", "closed its stdout"),
-    (misbehaving(answer={"kind": "take", "slot": 40}), "illegal", "'slot': 40} is not legal"),
-    (misbehaving(answer="draw"), "illegal", "'draw' is not legal. Legal: [{'kind': 'draw'}"),
-    (misbehaving(answer=None), "illegal", "None is not legal"),
     (misbehaving("hoard_memory"), "memory", "the limit is 128 MB"),
     (misbehaving("hoard_threads"), "memory", "threads; the limit is 64"),
 ]
@@ -86,7 +89,7 @@ def name(case):
 
 @pytest.mark.parametrize(
     ("where", "cases"),
-    [("sandbox", FAULTS + LINUX_FAULTS), ("unconfined", FAULTS)],
+    [("sandbox", WRONG_ANSWERS + FAULTS + LINUX_FAULTS), ("unconfined", FAULTS)],
     ids=["", "unsafe"],
 )
 def test_a_fault_names_its_cause(request, where, cases):
@@ -198,11 +201,16 @@ def test_a_slow_import_is_not_charged_to_a_move(sandbox):
     assert judged(sandbox, bot("slow_import.py"), **TIGHT)[0]["fault"] is None
 
 
-def test_a_bot_that_lingers_is_killed_after_its_exit_handlers_and_the_caps_hold_meanwhile(sandbox):
-    seats = [misbehaving("hoard_at_exit"), misbehaving("linger"), misbehaving()]
+def test_a_bot_that_lingers_is_killed_after_its_exit_handlers(sandbox, monkeypatch):
+    monkeypatch.setattr("arena.play.seat.GRACE_MS", 100)
+    seat, _ = judged(sandbox, misbehaving("linger"))
+    assert seat["fault"] is None and log_of(seat).endswith("exit handler ran\n")
+
+
+def test_the_caps_hold_while_a_bot_exits(sandbox):
+    seats = [misbehaving("hoard_at_exit"), misbehaving(), misbehaving()]
     (played,) = play_block(sandbox, block(seats, rounds=1, memory_mb=64))
     assert not any(seat.fault for seat in played.seats)
-    assert log_of(played.record["seats"][1]).endswith("exit handler ran\n")
     assert 64 << 10 < played.seats[0].peak_kb < 1 << 20  # The kernel would stop it at 1,152 MB.
 
 

@@ -18,6 +18,7 @@ from arena.settings import Settings
 from arena.store.snapshots import SnapshotStore
 from arena_protocol.games import GAME_NAMES
 from tests.plugged import write_plugin
+from tests.protocol.matches import SHORT
 from tests.table import block, log_of, stored
 
 
@@ -63,18 +64,6 @@ def notes(record, seat):
     return [move["note"] for move in record["rounds"][0]["moves"] if move["seat"] == seat]
 
 
-@pytest.mark.parametrize(
-    ("game", "names"),
-    [*((game, ()) for game in GAME_NAMES), ("startups", ("search", "policy", "champion", "miser"))],
-)
-def test_every_sample_makes_the_same_moves(sandbox, tmp_path, game, names):
-    paths = {name: sample_path(name) for name in names} or quick_samples(game)
-    store = SnapshotStore(tmp_path)
-    bots = [guest(store, name, read_entry(path).snapshot) for name, path in paths.items()]
-    assert len(bots) >= 4
-    same_both_ways(sandbox, Block(0, Settings().config(game, 1), (casual_spec("all", bots),)))
-
-
 def test_two_versions_each_have_their_own_modules(sandbox, make):
     def version(step):
         body = "import late, pack.deep; turn.note((utils.count(), late.STEP, pack.deep.STEP))"
@@ -91,18 +80,21 @@ def test_two_versions_each_have_their_own_modules(sandbox, make):
 
 
 @pytest.mark.parametrize(
-    ("top", "body"),
+    "kinds",
     [
-        ("from random import gauss, random", "turn.note((random(), gauss(0, 1)))"),
-        ("import statistics", "turn.note(statistics.NormalDist().samples(1))"),
-        ("import numpy as np", "turn.note((np.random.rand(), np.random.randn()))"),
-        ("", "turn.note(__import__('num' + 'py').random.randn())"),
-        ("import random; random.seed(1); FIXED = random.random()", "turn.note(FIXED)"),
+        [
+            ("turn.note((random(), gauss(0, 1)))", "from random import gauss, random"),
+            ("turn.note(statistics.NormalDist().samples(1))", "import statistics"),
+            ("turn.note(FIXED)", "import random; random.seed(1); FIXED = random.random()"),
+        ],
+        [("turn.note((np.random.rand(), np.random.randn()))", "import numpy as np")],
+        [("turn.note(__import__('num' + 'py').random.randn())", "")],
     ],
-    ids=["random", "through a library", "numpy", "numpy imported late", "seeded at import"],
+    ids=["random", "numpy", "numpy imported late"],
 )
-def test_each_seat_has_its_own_global_generators(sandbox, make, top, body):
-    agree(sandbox, [make(body, top), make(), make(body, top), make(body, top)])
+def test_each_seat_has_its_own_global_generators(sandbox, make, kinds):
+    users = [make(*kind) for kind in kinds]
+    agree(sandbox, [*users, make(), *users])
 
 
 def test_a_seat_that_spoils_its_messages_harms_nobody(sandbox, make):
@@ -166,24 +158,21 @@ def test_each_seat_has_its_own_folders_environment_and_log(sandbox, make):
     assert "(2, True, 'bb', '#bb', Decimal('0.33'))" in log and log.endswith("]\nafter\n")
 
 
-@pytest.mark.parametrize(
-    ("body", "kind", "words"),
-    [
+def test_a_fault_is_that_seats_own(sandbox, make):
+    cases = [
         ("1 / 0", "crash", 'File "bot.py", line 4, in act'),
         ("raise SystemExit(3)", "crash", "SystemExit: 3"),
         ("return {'kind': 'cheat'}", "illegal", "is not legal"),
-        ("return {'kind': 'take', 'slot': 2**70}", "crash", ""),
         ("return {1: 2}", "protocol", "malformed"),
-    ],
-)
-def test_a_fault_is_that_seats_own(sandbox, make, body, kind, words):
-    seats = [make(), make(body), make()]
+    ]
+    too_large = make("return {'kind': 'take', 'slot': 2**70}")
+    seats = [make(), *(make(body) for body, *_ in cases), too_large, make()]
     result, (separate,) = fast(sandbox, seats), play_block(sandbox, block(seats, rounds=1))
     assert result.record["fast"] and result.line == separate.line
     assert [seat.fault for seat in result.seats] == [seat.fault for seat in separate.seats]
-    if words:
-        fault = result.record["seats"][1]["fault"]
-        assert fault["kind"] == kind and words in fault["message"]
+    assert result.seats[0].fault is result.seats[-1].fault is None
+    for (_, kind, words), seat in zip(cases, result.record["seats"][1:-2], strict=True):
+        assert seat["fault"]["kind"] == kind and words in seat["fault"]["message"]
 
 
 def test_a_bot_that_starts_nowhere_has_its_fault_and_no_warning(sandbox, make):
@@ -219,40 +208,6 @@ def test_a_seat_has_no_clock_but_its_author_is_warned(sandbox, make):
     assert result.warnings == (
         "Warning: slow ran out of time. That is a fault only without --fast.",
     )
-
-
-DICE = """
-import random
-from arena_protocol.games import Game, State
-
-class Dice(State):
-    def __init__(self, players, options, key):
-        self.to_act, self.rolls, self.dice = 0, [], random.Random(key)
-    def legal(self):
-        return [{"kind": "roll", "sides": (sides,)} for sides in (4, 6)]
-    def apply(self, action):
-        print("the rules speak", random.random())
-        self.rolls.append(self.dice.randrange(*action["sides"]))
-        self.to_act = len(self.rolls) % 2 if len(self.rolls) < 20 else None
-    def view(self, seat):
-        return {"rolls": self.rolls}
-    def scores(self):
-        return [sum(self.rolls[::2]), sum(self.rolls[1::2])]
-
-GAME = Game(name="dice", title="Dice", seats=range(2, 3), deal=Dice)
-"""
-
-
-def test_a_plug_ins_rules_are_kept_apart_too(sandbox, make, tmp_path, monkeypatch):
-    write_plugin(monkeypatch, tmp_path / "site", "dice", DICE)
-    bot = make("turn.note((random.random(), turn.view.pop('rolls').clear()))", "import random")
-    same_both_ways(sandbox, Block(0, Settings().config("dice"), (casual_spec("s", [bot, bot]),)))
-
-
-def test_an_openspiel_game_is_the_same(sandbox, make):
-    pytest.importorskip("pyspiel")
-    config = Settings().config("openspiel:hearts")
-    same_both_ways(sandbox, Block(0, config, (casual_spec("s", [make()] * 4),)))
 
 
 def test_a_script_that_never_ends_keeps_the_result(sandbox, make, monkeypatch):
@@ -324,3 +279,53 @@ def test_the_command_logs_an_unrated_match_that_says_so(arena):
         assert record["fast"] is api.replay(record["id"])["fast"] is True
         assert [row.rated for row in api.matches()] == [False]
         assert api.debug(arena.write("saved.json", json.dumps(record)), seat=0).verdict == "agrees"
+
+
+@pytest.mark.parametrize(
+    ("game", "names"),
+    [*((game, ()) for game in GAME_NAMES), ("startups", ("search", "policy", "champion", "miser"))],
+)
+def test_every_sample_makes_the_same_moves(sandbox, tmp_path, game, names):
+    paths = {name: sample_path(name) for name in names} or quick_samples(game)
+    store = SnapshotStore(tmp_path)
+    bots = [
+        guest(store, name, read_entry(path).snapshot, {"playouts": 2})
+        for name, path in paths.items()
+    ]
+    assert len(bots) >= 4
+    config = Settings().config(game, options=SHORT[game])
+    same_both_ways(sandbox, Block(0, config, (casual_spec("all", bots),)))
+
+
+def test_an_openspiel_game_is_the_same(sandbox, make):
+    pytest.importorskip("pyspiel")
+    config = Settings().config("openspiel:hearts")
+    same_both_ways(sandbox, Block(0, config, (casual_spec("s", [make()] * 4),)))
+
+
+DICE = """
+import random
+from arena_protocol.games import Game, State
+
+class Dice(State):
+    def __init__(self, players, options, key):
+        self.to_act, self.rolls, self.dice = 0, [], random.Random(key)
+    def legal(self):
+        return [{"kind": "roll", "sides": (sides,)} for sides in (4, 6)]
+    def apply(self, action):
+        print("the rules speak", random.random())
+        self.rolls.append(self.dice.randrange(*action["sides"]))
+        self.to_act = len(self.rolls) % 2 if len(self.rolls) < 20 else None
+    def view(self, seat):
+        return {"rolls": self.rolls}
+    def scores(self):
+        return [sum(self.rolls[::2]), sum(self.rolls[1::2])]
+
+GAME = Game(name="dice", title="Dice", seats=range(2, 3), deal=Dice)
+"""
+
+
+def test_a_plug_ins_rules_are_kept_apart_too(sandbox, make, tmp_path, monkeypatch):
+    write_plugin(monkeypatch, tmp_path / "site", "dice", DICE)
+    bot = make("turn.note((random.random(), turn.view.pop('rolls').clear()))", "import random")
+    same_both_ways(sandbox, Block(0, Settings().config("dice"), (casual_spec("s", [bot, bot]),)))

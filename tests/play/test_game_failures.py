@@ -14,7 +14,7 @@ from arena.sandbox.spec import SandboxSpec
 from arena.settings import Settings
 from tests.command import FIRST_MOVE_BOT
 from tests.plugged import plug_in, write_plugin
-from tests.table import stored
+from tests.table import stored, without_workers
 
 TREACHEROUS = """
 import ctypes, os, signal, time
@@ -98,6 +98,12 @@ def impatient(monkeypatch):
     monkeypatch.setattr(watchdog, "_LOOK_SECONDS", 0.2)
 
 
+@pytest.mark.parametrize("answer", ['{"kind": "pick", "number": "x"}', '{"number": 0.0e0}'])
+def test_a_bot_cannot_void_its_match_by_an_action_that_the_game_chokes_on(play, answer):
+    (result,), _ = play("none", f"turn.legal[0] if turn.seat else {answer}")
+    assert [(seat.rank, seat.fault) for seat in result.seats] == [(2, "illegal"), (1, None)]
+
+
 @pytest.mark.parametrize(
     ("bug", "account"),
     [
@@ -142,14 +148,14 @@ def test_slow_calls_and_slow_bots_are_not_a_stuck_game(play, impatient):
     assert [seat.fault for seat in result.seats] == [None, None]
 
 
-@pytest.mark.parametrize("answer", ['{"kind": "pick", "number": "x"}', '{"number": 0.0e0}'])
-def test_a_bot_cannot_void_its_match_by_an_action_that_the_game_chokes_on(play, answer):
-    (result,), _ = play("none", f"turn.legal[0] if turn.seat else {answer}")
-    assert [(seat.rank, seat.fault) for seat in result.seats] == [(2, "illegal"), (1, None)]
+@pytest.fixture(scope="module")
+def _shared_sandbox():
+    with without_workers():
+        yield
 
 
 @pytest.fixture
-def faulty(arena, monkeypatch):
+def faulty(arena, monkeypatch, _shared_sandbox):
     plug_in(monkeypatch)
     home = Arena(arena.home)
     home.submit(arena.write("first.py", FIRST_MOVE_BOT), game="faulty", no_check=True)

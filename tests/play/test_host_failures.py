@@ -60,13 +60,20 @@ DAMAGE = {
 }
 
 
-@pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_snapshot_voids_the_block_though_nobody_faults(
-    sandbox, tmp_path, monkeypatch, damage
+def test_a_snapshot_damaged_in_play_voids_the_block_though_nobody_faults(
+    sandbox, tmp_path, monkeypatch
 ):
-    bot, checks = stored(tmp_path, SURVIVOR), HostChecks(sandbox)
-    at_first_move(monkeypatch, lambda _: DAMAGE[damage](Path(bot.program.folder)))
-    for _during_and_then_before in range(2):
+    """Each kind of damage has a seat of its own, and is then found before play too."""
+    bots, checks = [stored(tmp_path / damage, SURVIVOR) for damage in DAMAGE], HostChecks(sandbox)
+
+    def damage_all(_):
+        for bot, damage in zip(bots, DAMAGE.values(), strict=True):
+            damage(Path(bot.program.folder))
+
+    at_first_move(monkeypatch, damage_all)
+    with pytest.raises(Unfit, match="the snapshot of stored"):
+        play_block(sandbox, block(bots, rounds=1), checks)
+    for bot in bots:
         with pytest.raises(Unfit, match="the snapshot of stored"):
             play_block(sandbox, table(bot), checks)
 

@@ -15,7 +15,7 @@ from arena.sandbox.spec import SandboxSpec
 from tests import needs
 from tests.command import FIRST_MOVE_BOT
 from tests.store.children import in_child, mount, need_namespaces, own_mounts
-from tests.table import bots_python, play, stored
+from tests.table import bots_python, play, stored, without_workers
 
 FIELD = "mine", "miser", "random"
 SHORT = {"seats": 3, "rounds": 1, "workers": 1, "repeats": 1}
@@ -78,7 +78,8 @@ def test_import_refuses_nobody_for_the_hosts_failure(arena, api, monkeypatch):
     arena.write("in/shimmed/bot.lua", "-- a bot")
     arena.write("bin/lua", "#!/bin/sh\nexit 126").chmod(0o755)
     monkeypatch.setenv("PATH", str(arena.folder / "bin"))
-    rows = api.import_("in", workers=1, rounds=1).entries
+    with without_workers():
+        rows = api.import_("in", rounds=1).entries
     statuses = {"fine": "new", "crash": "refused", "absent": "untried", "shimmed": "untried"}
     assert {row.bot: row.status for row in rows} == statuses
     assert dict(arena.sql("SELECT name, status FROM upload")) == statuses | {"fine": "enrolled"}

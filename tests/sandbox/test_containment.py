@@ -163,9 +163,12 @@ def test_it_holds_for_an_ordinary_user_too():
     if not os.path.exists(python) or subprocess.run(check, check=False).returncode:
         needs.missing(f"{python} is not Python 3.11 or later")
     packages = "arena arena_protocol msgpack trio attr attrs outcome sniffio idna"
+    unused = shutil.ignore_patterns(
+        "_tests", "cli", "course", "lab", "live", "publish", "tournament"
+    )
     with tempfile.TemporaryDirectory() as top:
         for name in (*packages.split(), "sortedcontainers"):
-            shutil.copytree(Path(find_spec(name).origin).parent, Path(top, name))
+            shutil.copytree(Path(find_spec(name).origin).parent, Path(top, name), ignore=unused)
         shutil.copytree(BAD_BOTS, Path(top, "tests", "bad_bots"))
         shutil.copytree(Path(__file__).parent, Path(top, "tests", "sandbox"))
         Path(top, "tmp").mkdir()

@@ -35,35 +35,23 @@ def crippled(arena):
     return lambda work: in_child(cripple_and, work)
 
 
-def test_the_arena_refuses_and_names_the_flag(crippled, arena):
+def test_the_arena_refuses_and_says_what_to_do(crippled, arena):
     def work(api):
         bots, short = ("miser", "random", "collector"), {"rounds": 1, "repeats": 1, "workers": 1}
         with pytest.raises(HostError, match="--unsafe-no-sandbox"):
             api.tournament(*bots, **short)
         with pytest.raises(HostError, match="--unsafe-no-sandbox"):
             api.submit(arena.write("mine.py"))
+        with pytest.raises(HostError, match=r"(?s)Landlock.*runs uploads only in the sandbox"):
+            api.serve(port=0, workers=1)
+        (problem,) = api.doctor().problems
+        assert "Landlock: Function not implemented" in problem and "Linux 5.13" in problem
         assert not api.tournaments()
         said = []
         api.tournament(*bots, **short, unsafe_no_sandbox=True, progress=said.append)
         assert any("no sandbox" in each.message for each in said)
         record = api.replay()
         assert record["sandbox"] == "none" and not any(seat["fault"] for seat in record["seats"])
-
-    crippled(work)
-
-
-def test_a_live_contest_does_not_start(crippled):
-    def work(api):
-        with pytest.raises(HostError, match=r"(?s)Landlock.*runs uploads only in the sandbox"):
-            api.serve(port=0, workers=1)
-
-    crippled(work)
-
-
-def test_the_doctor_says_how_to_fix_it(crippled):
-    def work(api):
-        (problem,) = api.doctor().problems
-        assert "Landlock: Function not implemented" in problem and "Linux 5.13" in problem
 
     crippled(work)
 

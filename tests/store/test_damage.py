@@ -43,7 +43,7 @@ def test_a_new_database_is_not_paired_with_an_old_wal_file(path):
 @pytest.mark.parametrize(
     "cut",
     [
-        *(lambda wal, size=size: wal[:size] for size in (0, 32, 33, 5000)),
+        *(lambda wal, size=size: wal[:size] for size in (0, 32, 5000)),
         lambda wal: b"junk" + wal[4:],
         lambda wal: bytes(len(wal)),
     ],

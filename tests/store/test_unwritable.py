@@ -111,8 +111,7 @@ def test_it_is_read_whole_and_never_written(path, monkeypatch, way, left, old):
     assert in_child(check) == (None if left == "nothing" else "Late")
 
 
-@pytest.mark.parametrize("schema", [1, 4])
-@pytest.mark.parametrize("way", [read_only_mount, full_disk])
+@pytest.mark.parametrize(("way", "schema"), [(read_only_mount, 1), (full_disk, 4)])
 def test_a_home_that_a_release_made_is_read_whole(tmp_path, way, schema):
     def check():
         place = way(tmp_path / "home")

@@ -8,7 +8,7 @@ from arena import Arena, InvalidInput, NotFound
 from arena.model.history import block_and_rotation, serial_of, tournament_serials
 from tests.plugged import plug_in
 
-pytestmark = pytest.mark.usefixtures("shared_worker")
+pytestmark = pytest.mark.usefixtures("shared_sandbox")
 TWO = {"game": "tictactoe", "workers": 1}
 LAST = "from arena_protocol import run\nrun(lambda turn: turn.legal[-1])"
 ONLY_FIRST = (

@@ -14,7 +14,7 @@ from arena.tournament.plan import match_key
 from arena_protocol import play
 from tests.command import Command
 
-pytestmark = pytest.mark.usefixtures("shared_worker")
+pytestmark = pytest.mark.usefixtures("shared_sandbox")
 
 
 def problems(arena):

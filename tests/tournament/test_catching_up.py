@@ -11,7 +11,7 @@ from arena.tournament.plan import Plan, draft_plan
 from arena.tournament.result_set import published_results
 from arena_protocol.games import load_game
 
-pytestmark = pytest.mark.usefixtures("shared_worker")
+pytestmark = pytest.mark.usefixtures("shared_sandbox")
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from arena.tournament import plan as planning
 from arena.tournament.audit import Derivation
 from tests.command import REPOSITORY
 
-pytestmark = pytest.mark.usefixtures("shared_worker")
+pytestmark = pytest.mark.usefixtures("shared_sandbox")
 TRIO = "miser", "random", "collector"
 QUICK = {"rounds": 1, "workers": 1}
 

@@ -14,16 +14,16 @@ from arena import Arena
 from arena.errors import ArenaError, HostFailure, InvalidInput, NotFound
 from arena.model.history import serial_of
 from arena.model.progress import Reporter
-from arena.play.pool import Pool
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.spec import SandboxSpec
 from arena.store.home import Home
 from arena.tournament import run as running
 from tests.command import Command, wait_until
 from tests.store.children import need_namespaces
+from tests.table import OwnRunner
 from tests.tournament.kills import WAYS, history, kill
 
-pytestmark = pytest.mark.usefixtures("shared_worker")
+pytestmark = pytest.mark.usefixtures("shared_sandbox")
 BOTS = "miser", "random", "collector"
 SHORT = "tournament", *BOTS, "--rounds", 1, "--repeats", 16, "--seed", "unbroken"
 
@@ -118,7 +118,9 @@ def test_a_full_disk_loses_nothing(arena, unbroken):
     assert (arena.json("tournament", "--resume"), history(arena)) == unbroken
 
 
-def test_blocks_that_the_host_cannot_start_are_set_aside_unrated_and_resumed(played, monkeypatch):
+def test_blocks_that_the_host_cannot_start_are_set_aside_unrated_and_resumed(
+    played, sandbox, monkeypatch
+):
     def play_without(bot):
         said = []
         with closing(Home(played.home)) as home:
@@ -142,14 +144,14 @@ def test_blocks_that_the_host_cannot_start_are_set_aside_unrated_and_resumed(pla
             played.sql(f"DELETE FROM {table} WHERE position BETWEEN ? AND ?", *span)
         played.sql("UPDATE block SET done = 0 WHERE number = ?", number)
     played.sql("UPDATE tournament SET digest = NULL")
-    with Pool(SandboxSpec(), 1, None) as pool:
-        set_aside, said = play_without("random")
-        assert set_aside == [undone[True]] and played.stored_matches() == 56
-        assert (said.count("will be replayed"), said.count("3 times, and is set aside")) == (2, 1)
-        monkeypatch.setattr(running, "_HOPELESS_AFTER", 1)
-        with pytest.raises(ArenaError, match="Every block is failing"):
-            play_without("random")
-        assert play_without("nobody")[0] == []
+    pool = OwnRunner(sandbox)
+    set_aside, said = play_without("random")
+    assert set_aside == [undone[True]] and played.stored_matches() == 56
+    assert (said.count("will be replayed"), said.count("3 times, and is set aside")) == (2, 1)
+    monkeypatch.setattr(running, "_HOPELESS_AFTER", 1)
+    with pytest.raises(ArenaError, match="Every block is failing"):
+        play_without("random")
+    assert play_without("nobody")[0] == []
     assert played.sql("SELECT count(*) FROM result WHERE fault IS NOT NULL") == [(0,)]
     assert sum(row.matches for row in Arena(played.home).leaderboard()) == 4 * 60
 

@@ -8,7 +8,7 @@ import pytest
 from arena import Arena, InvalidInput, NotFound
 from tests.plugged import write_plugin
 
-pytestmark = pytest.mark.usefixtures("shared_worker")
+pytestmark = pytest.mark.usefixtures("shared_sandbox")
 SHORT = {"game": "fund", "options": {"years": 6, "preset": "pro", "turns_per_year": 2}}
 RULES = """
 from dataclasses import replace
@@ -62,12 +62,15 @@ def test_an_old_home_stays_on_its_fund_ladder_until_it_is_moved(bare):
 
 def test_a_new_home_plays_the_newest_rules_and_warns_of_random_by_name(arena):
     home = Arena(arena.home)
-    _, said = hearing(home.tournament, "random", "mixed", repeats=1, **SHORT)
+    short = SHORT | {"options": SHORT["options"] | {"turns_per_year": 1}, "seats": 2}
+    _, said = hearing(home.tournament, "random", "mixed", repeats=1, **short)
     assert "Warning: random plays with trades on" in said and "rules_version=2" in said
-    assert "random@1" not in home.compare("mixed", "venture", matches=4, **SHORT).opponents
+    assert "random@1" not in home.compare("mixed", "venture", matches=2, **short).opponents
     with pytest.raises(InvalidInput, match="rules 3 are not installed"):
         home.match("mixed", "venture", game="fund", options={"rules_version": 3})
-    settings = arena.write("old.toml", 'game = "fund"\n[options]\nrules_version = 1\nyears = 6')
+    settings = arena.write(
+        "old.toml", 'game = "fund"\n[options]\nrules_version = 1\nyears = 6\nturns_per_year = 1'
+    )
     assert home.match("mixed", "venture", settings=settings)["rules_version"] == 1
 
 

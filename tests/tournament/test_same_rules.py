@@ -10,7 +10,7 @@ from arena import Arena, HostError, InvalidInput
 from tests.command import FIRST_MOVE_BOT
 from tests.plugged import write_plugin
 
-pytestmark = pytest.mark.usefixtures("shared_worker")
+pytestmark = pytest.mark.usefixtures("shared_sandbox")
 RULES = """
 import random
 from arena_protocol.games import Chance, Game, State

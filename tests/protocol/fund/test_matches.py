@@ -329,8 +329,8 @@ def test_each_sample_bot_plays_its_strategy_the_same_way_twice(name, habits):
         record = play([BOTS[name]] * 3, game="fund", seed=1, options={"preset": "classic"})
         return [move["action"] for move in record["rounds"][0]["moves"]]
 
-    assert habits <= {action["kind"] for action in moves()}
-    assert moves() == moves()
+    first = moves()
+    assert habits <= {action["kind"] for action in first} and moves() == first
 
 
 def test_a_frozen_record_of_rules_2_replays_under_them_alone():

@@ -11,6 +11,7 @@ from arena_protocol.games import registry
 from arena_protocol.text import install_line
 from benchmarks.openspiel import mcts_ladder, play_at_random
 from tests.command import REPOSITORY
+from tests.table import without_workers
 
 
 @pytest.mark.long
@@ -47,7 +48,8 @@ def test_the_advice_for_an_empty_table_fills_it(arena):
 
 def test_without_the_extra_its_line_is_printed_and_the_ladder_still_opens(arena, monkeypatch):
     home, game = Arena(arena.home), "openspiel:kuhn_poker"
-    rows = play_at_random(home, game)
+    with without_workers():
+        rows = play_at_random(home, game)
     assert home.verify().problems == []
     monkeypatch.setitem(sys.modules, "pyspiel", None)
     monkeypatch.setattr(registry, "_loaded", {})

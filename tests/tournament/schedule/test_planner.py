@@ -53,8 +53,8 @@ def test_sixty_bots_need_few_tables_and_nobody_follows_a_bot_twice():
     field = Field(60, (4,))
     tables = Planner(field, KEY).tables(0)
     assert len(tables) <= 390 and len(set(blocks(tables).values())) == 1
-    assert balance(field, tables).unmet == ()
-    assert balance(field, tables).follow_spread == 1
+    result = balance(field, tables)
+    assert (result.unmet, result.follow_spread) == ((), 1)
 
 
 @pytest.mark.parametrize(("bots", "count", "spread"), [(4, 6, 0), (6, 20, 2), (20, 12, 4)])
