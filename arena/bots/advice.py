@@ -181,7 +181,7 @@ def _missing_file(words: str, entry: Entry) -> str | None:
     if not_taken := _not_taken(path, entry):
         return not_taken
     if near := _nearest([path], entry.snapshot.files):
-        if near.casefold() == path.casefold():
+        if near.casefold() == path.casefold() and not entry.snapshot.start.startup.cwd:
             advice = "Write paths with /, in their exact letter case."
         else:
             advice = "Build the path from the script's own: Path(__file__).parent."

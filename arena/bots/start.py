@@ -106,10 +106,11 @@ class Layout:
         if tied:
             raise BotRejected(
                 f"There is more than one possible entry point: {self.shown(chosen, *tied)}. Choose "
-                f"one with `arena submit --entry PATH`, or with the line {script_line('PATH')} in "
-                f"a {MANIFEST} at the top of the folder."
+                f"one with the line {script_line('PATH')} in a {MANIFEST} at the top of the "
+                "folder. For `arena submit` alone, --entry PATH does the same."
             )
-        others = {*players, *(path for path in through if _depth(path) < _depth(chosen))} - {chosen}
+        higher = (path for path in through if _depth(path) < _depth(chosen))
+        others = {*players, *(path for path in higher if reach[path].launches(path))} - {chosen}
         why = "the only script that plays" if players == [chosen] else "going by its name and place"
         return Choice(chosen, why, tuple(sorted(x for x in others if not imports(chosen, x))))
 

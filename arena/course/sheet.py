@@ -54,7 +54,10 @@ _DELIMITERS = ",;\t|"
 _MAX_TITLE_ROWS = 50
 _MAX_HEADER_CHARS = 100_000
 _PADDING = "\x1a\0"  # Old programs end a file with these.
-_SAVE_AS_UTF8 = 'Save it as "CSV UTF-8", or give --encoding, such as --encoding cp1252.'
+_SAVE_AS_UTF8 = (
+    'Save it as "CSV UTF-8", or give the --encoding of its language: cp1250 for Central Europe, '
+    "cp1251 for Cyrillic, cp1252 for Western Europe, cp1254 for Turkish, and so on."
+)
 
 
 @dataclass(frozen=True)

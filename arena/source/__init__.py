@@ -17,13 +17,14 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
-from arena.model.snapshot import Snapshot, Start, ancestors, is_inside, plain_path
+from arena.model.snapshot import Snapshot, Start, ancestors, is_inside
 from arena.sandbox.spawner.startup import Startup, python_can_read, source_text
+from arena.source.paths import Opened, filled, name_of, opened, spell
 
 # The parser takes up to a kilobyte for a token. Real code has 200 tokens in a kilobyte.
 MAX_FILE_BYTES, MAX_FILE_TOKENS, MAX_TOTAL_TOKENS = 512 << 10, 100_000, 300_000
 MOST_IMPORTS = 32
-_MOST_FOLLOWED, _MOST_STRINGS, _MOST_PICKLES = 2000, 2000, 8
+_MOST_FOLLOWED, _MOST_SPELT, _MOST_PICKLES = 2000, 100_000, 8
 
 _SDK = "arena_protocol"
 _PROVIDED = sys.stdlib_module_names | {_SDK, "msgpack", "__main__"}
@@ -38,7 +39,7 @@ _PICKLED_CLASS = re.compile(rb"(?:\x8c.|c)([A-Za-z]\w{1,40}+)\.[\w.]{1,100}+[\x9
 
 class _Part(NamedTuple):
     names: set[str]
-    strings: list[str]
+    paths: dict[str, None]
 
 
 class Module:
@@ -47,8 +48,12 @@ class Module:
     def __init__(self, text: str, tree: ast.Module | None) -> None:
         self.imports: dict[str, tuple[str, ...]] = {}
         """The names taken from each module. A relative one has its dots."""
-        self.parts = defaultdict[str, _Part](lambda: _Part(set(), []))
+        self.parts = defaultdict[str, _Part](lambda: _Part(set(), {}))
         """By what sets each going: see `_walk`."""
+        self.variables: dict[str, str] = {}
+        """The path in each that is assigned once."""
+        self.scripts: list[str] = []
+        """The strings that may name a script, as for runpy."""
         self.param_defaults: list[tuple[str, Any]] = []
         self.reads_stdin = any(sign in text for sign in _STDIN)
         self.says_ready = bool(re.search(r"""ready(?<!already)["'\\]""", text))
@@ -61,10 +66,13 @@ class Module:
         statements = (each.value if isinstance(each, ast.Expr) else each for each in tree.body)
         self.acts = any(isinstance(each, _ACTIONS) for each in statements)
         assignments = (each for each in tree.body if isinstance(each, ast.Assign | ast.AnnAssign))
-        constants = {_name(each): each.value for each in assignments}
+        constants = {name_of(each): each.value for each in assignments}
         names, run_names = set(), {f"{_SDK}.run"}
+        spelt, assigned = set[ast.AST](), defaultdict[str, list[tuple[str, str]]](list)
         for when, node in _walk(tree, constants):
-            used, strings = self.parts[when]
+            used, paths = self.parts[when]
+            if isinstance(node, ast.expr) and node not in spelt:
+                paths[spell(node, spelt)] = None
             match node:
                 case ast.Name(name):
                     names.add(name)
@@ -72,22 +80,31 @@ class Module:
                 case ast.alias(name, str()):  # It is called by another name.
                     used.add(name)
                 case ast.Attribute(owner, name):
-                    names.add(f"{_name(owner)}.{name}")
+                    names.add(f"{name_of(owner)}.{name}")
                     used.add(name)
                 case ast.Constant(str(string)) if len(string) < 200:
-                    strings.append(string)
                     used.add(string)  # For getattr.
+                    self.scripts += [string] * (string.endswith(".py") and len(self.scripts) < 10)
+                case ast.Expr(ast.Constant() as docstring):
+                    spelt.add(docstring)
+                case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
+                    spelt.add(target)
+                    assigned[name_of(target)].append((when, spell(value, spelt)))
                 case ast.Import() | ast.ImportFrom():
                     run_names |= self._note_import(node)
                 case ast.Call(ast.Attribute(owner, "get"), [ast.Constant(str(key)), default]):
-                    if _name(owner) == "params":
-                        self._note_default(key, constants.get(_name(default)) or default)
-                case ast.Call(function, [ast.Constant(str(module))]) if "import" in _name(function):
+                    if name_of(owner) == "params":
+                        self._note_default(key, constants.get(name_of(default)) or default)
+                case ast.Call(function, [ast.Constant(str(module))]) if "import" in name_of(
+                    function
+                ):
                     self.imports.setdefault(module[:200], ())
-                case ast.Call(_, [ast.Constant(str(one)), ast.Constant(str(two)), *_]):
-                    strings.append(f"{one}/{two}"[:200])  # os.path.join("..", "data")
-                case ast.BinOp(ast.Call(_, [ast.Constant("..")]), _, ast.Constant(str(two))):
-                    strings.append(f"../{two}"[:200])  # Path("..") / "data"
+        for name, values in assigned.items():
+            if name and len(values) == 1:
+                self.variables[name] = values[0][1]
+            else:
+                for when, path in values:
+                    self.parts[when].paths[path] = None
         self.calls_run = not names.isdisjoint(run_names)
 
     def _note_import(self, node: ast.Import | ast.ImportFrom) -> set[str]:
@@ -140,7 +157,7 @@ def _walk(
 
 def _is_off(test: ast.expr, constants: Mapping[str, ast.expr | None], depth: int = 0) -> bool:
     """A match gives a bot no arguments, so its training mode is never on."""
-    match constants.get(_name(test)) or test:
+    match constants.get(name_of(test)) or test:
         case ast.BoolOp(operator, values) if not depth and len(values) < 9:
             answers = [_is_off(each, constants, depth + 1) for each in values]
             return all(answers) if isinstance(operator, ast.Or) else any(answers)
@@ -153,15 +170,8 @@ def _is_off(test: ast.expr, constants: Mapping[str, ast.expr | None], depth: int
             | ast.Compare(ast.Subscript(words), [ast.Eq()], [ast.List([_, *_])])
             | ast.Subscript(words, ast.Slice())
         ):
-            return _name(words) == "argv"
+            return name_of(words) == "argv"
     return False
-
-
-def _name(node: ast.AST) -> str:
-    match node:
-        case ast.Assign([target]) | ast.AnnAssign(target):
-            return _name(target)
-    return getattr(node, "id", None) or getattr(node, "attr", "")
 
 
 @dataclass
@@ -175,17 +185,28 @@ class Reach:
     packages: set[str] = field(default_factory=set)
     """The folders above the script that its relative imports need as packages."""
 
-    def strings(self, script: str) -> Iterator[str]:
-        """Of the code that can run in a match. A trainer's paths may start in another folder."""
-        waiting = defaultdict[str, list[_Part]](list)
-        for path, module in self.modules.items():
+    def _running(self, script: str) -> list[tuple[str, _Part]]:
+        """The code that can run in a match, by file."""
+        waiting = defaultdict[str, list[tuple[str, _Part]]](list)
+        for file, module in self.modules.items():
             for when, part in module.parts.items():
-                waiting[_IMPORTED if (path, when) == (script, _AS_SCRIPT) else when].append(part)
+                now = (file, when) == (script, _AS_SCRIPT)
+                waiting[_IMPORTED if now else when].append((file, part))
         running = waiting.pop(_IMPORTED, [])
-        for part in running:  # It grows meanwhile.
-            yield from part.strings
+        for _, part in running:  # It grows meanwhile.
             for name in sorted(filter(str.isidentifier, part.names)):
                 running += waiting.pop(name, ())
+        return running
+
+    def launches(self, script: str) -> bool:
+        """Whether it starts the player that it imports, which a trainer does not."""
+        return self.has_own_loop or any("run" in part.names for _, part in self._running(script))
+
+    def paths(self, script: str) -> Iterator[str]:
+        """A trainer's may start in another folder, and are left out."""
+        paths = ((file, path) for file, part in self._running(script) for path in part.paths)
+        variables = {file: module.variables for file, module in self.modules.items()}
+        return filled(islice(paths, _MOST_SPELT), variables)
 
     @property
     def plays(self) -> bool:
@@ -212,7 +233,6 @@ class Source:
             for path in files
             if path.endswith((".py", ".PY"))
         }
-        self._entries = {*files, *(folder for path in files for folder in ancestors(path))}
         self._holders = defaultdict[str, list[str]](list)
         for path in sorted({path for stem in self._code for path in (stem, *ancestors(stem))}):
             self._holders[posixpath.basename(path)].append(posixpath.dirname(path))
@@ -238,9 +258,8 @@ class Source:
             if path in reach.modules:
                 continue
             module = reach.modules[path] = self.module(path)
-            strings = {each for part in module.parts.values() for each in part.strings}
-            scripts = (posixpath.join(above[0], each) for each in sorted(strings))  # For runpy.
-            pending += (each for each in scripts if each.endswith(".py") and each in self.files)
+            scripts = (posixpath.join(above[0], each) for each in module.scripts)
+            pending += (each for each in scripts if each in self.files)
             for written, names in islice(module.imports.items(), room):
                 room -= 1
                 dotted = written.lstrip(".")
@@ -288,14 +307,17 @@ class Source:
             package = own.removeprefix(first[0]).strip("/").replace("/", ".")
         # Only what is known to be needed goes first, where it could hide a library. A lone script
         # needs nothing, and an organiser may have named it after its author: abc.py.
-        first = [*first, *(each for each in above if each in reach.roots)] * (len(self.files) > 1)
+        needed = [each for each in above if each in reach.roots]
+        if home is not None:  # A bot.toml makes all of it one project.
+            needed = [*sorted(reach.roots - {own}, reverse=True), *above]
+        first = [*first, *needed] * (len(self._code) > 1 or home is not None)
         last = [each for each in (*above, own, *sorted(reach.roots)) if each not in first]
         has_data = any(is_inside(path, own) and not path.endswith(".py") for path in self.files)
-        usual = own if home is None and has_data and first == [own] else home or ""
+        usual = own if home is None and has_data and first in ([], [own]) else home or ""
         plain = self.plain_start([script], "", reach)
-        cwd = self._working_folder(script, reach)
+        votes = Counter(each.base for each in self._opened(script, reach) if each.is_relative)
         startup = plain.startup._replace(
-            cwd=usual if cwd is None else cwd,
+            cwd=max(votes, key=lambda base: (votes[base], -len(base)), default=usual),
             import_first=tuple(dict.fromkeys(first)),
             import_last=tuple(dict.fromkeys(last)),
             package=package,
@@ -303,28 +325,13 @@ class Source:
         return replace(plain, startup=startup)
 
     def top(self, script: str) -> str:
-        """The deepest folder from which all that its imports and strings name can be named."""
+        """The deepest folder from which all that its imports and paths name can be named."""
         reach = self.reach(script)
         needed = [*reach.roots, *map(posixpath.dirname, reach.packages), posixpath.dirname(script)]
-        cwd = self._working_folder(script, reach)
-        return posixpath.commonpath(needed if cwd is None else [*needed, cwd])
+        return posixpath.commonpath(needed + [each.highest for each in self._opened(script, reach)])
 
-    def _working_folder(self, script: str, reach: Reach) -> str | None:
-        """Of the script's folder and those above, that from which most strings name something."""
-        above, paths, words = ancestors(script), Counter[str](), Counter[str]()
-        for string in islice(dict.fromkeys(reach.strings(script)), _MOST_STRINGS):
-            # The whole of it, or else its folder, as in "models/w{}.json".
-            for named in (plain_path(string), posixpath.dirname(plain_path(string))):
-                places = {base: posixpath.normpath(posixpath.join(base, named)) for base in above}
-                if found := [
-                    base for base, at in places.items() if at in self._entries and at not in above
-                ]:
-                    (paths if re.search("[./]", string) else words)[found[0]] += 1
-                    break
-        # A bare word is more often a key than a path, so it only breaks a tie.
-        return max(
-            paths + words, key=lambda base: (paths[base], words[base], -len(base)), default=None
-        )
+    def _opened(self, script: str, reach: Reach) -> Iterator[Opened]:
+        return opened(reach.paths(script), script, self.files)
 
     def plain_start(
         self, arguments: Sequence[str], cwd: str = "", reach: Reach | None = None
