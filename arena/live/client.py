@@ -154,7 +154,7 @@ def _pack(path: Path) -> tuple[str, bytes]:
     try:
         if not (path.is_dir() or path.is_file()):
             raise RemoteError(f"There is no file or folder {path}.", 404)
-        files = list(_files(path, path, _exclusions(path))) if path.is_dir() else [path]
+        files = list(_files(path, path, [])) if path.is_dir() else [path]
         if sum(file.stat().st_size for file in files) > MAX_BYTES:
             raise RemoteError(f"{path} is over {MAX_BYTES >> 20} MB, which no contest takes.")
         if not path.is_dir():
@@ -176,11 +176,13 @@ def _files(folder: Path, top: Path, exclude: Sequence[str]) -> Iterator[Path]:
     # `python -m venv .` mixes an environment with the bot's own files.
     if is_environment and folder != top and not any(x.endswith((".py", "bot.toml")) for x in names):
         return
+    here = folder.relative_to(top).as_posix()
+    exclude = [*exclude, *(_plain(f"{here}/{each}") for each in _exclusions(folder))]
     for path in paths:
         name, inside = path.name.lower(), _plain(path.relative_to(top).as_posix())
         if name[0] == "." or name in _CACHES or (is_environment and name in _ENVIRONMENT_PARTS):
             continue
-        if inside != "bot.toml" and any(_matches(inside, each) for each in exclude):
+        if name != "bot.toml" and any(_matches(inside, each) for each in exclude):
             continue
         if path.is_symlink() and (path.is_dir() or top.resolve() not in path.resolve().parents):
             raise RemoteError(f"{path} is a link. Put a copy in its place.")
@@ -193,7 +195,8 @@ def _files(folder: Path, top: Path, exclude: Sequence[str]) -> Iterator[Path]:
 def _exclusions(folder: Path) -> list[str]:
     """`exclude` in its bot.toml. What is wrong with that file is for the server to say."""
     with suppress(OSError, ValueError, RecursionError):
-        listed = tomllib.loads((folder / "bot.toml").read_text("utf-8-sig")).get("exclude")
+        data = (folder / "bot.toml").read_bytes()
+        listed = tomllib.loads(data.decode(json.detect_encoding(data))).get("exclude")
         if isinstance(listed, list):
             return [_plain(each) for each in listed if isinstance(each, str)]
     return []
