@@ -63,7 +63,7 @@ class Connection(sqlite3.Connection):
         if version > migrations.SCHEMA_VERSION:
             raise HostError(
                 f"{path} is from a newer arena (schema {version}; this one reads up to "
-                f"{migrations.SCHEMA_VERSION}), and was left untouched. Upgrade startups-arena."
+                f"{migrations.SCHEMA_VERSION}), and was left untouched. Upgrade the arena."
             )
         if version < 1:
             raise damaged(path, "it has no schema version")
