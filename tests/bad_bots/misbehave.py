@@ -2,7 +2,6 @@
 
 import atexit
 import contextlib
-import ctypes
 import os
 import resource
 import signal
@@ -20,6 +19,10 @@ def spin(seconds=float("inf"), clock=time.thread_time):
     until = clock() + seconds
     while clock() < until:
         pass
+
+
+def ctypes():
+    return __import__("ctypes")  # Few misdeeds need it, and every seat would pay for it.
 
 
 def in_thread(work, daemon=True):
@@ -70,7 +73,7 @@ def litter_scratch():
 
 def end_main_thread():
     in_thread(lambda: time.sleep(1000))
-    ctypes.CDLL(None).pthread_exit(None)
+    ctypes().CDLL(None).pthread_exit(None)
 
 
 def stop_itself():
@@ -156,7 +159,7 @@ MISDEEDS = {
     "raise": fail,
     "raise_beside_a_thread": fail_beside_a_thread,
     "exit": lambda: sys.exit(3),
-    "segfault": lambda: ctypes.string_at(0),
+    "segfault": lambda: ctypes().string_at(0),
     "kill_itself": lambda: os.kill(os.getpid(), signal.SIGKILL),
     "end_main_thread": end_main_thread,
     "close_everything": close_everything,

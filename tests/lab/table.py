@@ -20,6 +20,10 @@ def sdk_bot(body):
     return head + textwrap.indent(textwrap.dedent(body).strip(), "    ") + "\n\nrun(act)\n"
 
 
+NOTES_AT = sdk_bot('turn.note(turn.params.get("at", 0))\nreturn turn.legal[0]')
+"""It reads a param, and keeps a round short whatever that is."""
+
+
 def config(game="startups", **sets):
     return Settings().config(game, 1, sets)
 

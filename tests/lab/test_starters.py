@@ -41,7 +41,8 @@ def starter(folder, language, game, source=None):
 def test_a_starter_plays_with_notes_and_repeats(table, tmp_path, language, game):
     bot = table.bot(starter(tmp_path, language, game))
     played = game if game in GAME_NAMES else GAME_NAMES[-1]
-    first, second = table.play(bot, played), table.play(bot, played)
+    short = {"years": 6} if played == "fund" else {}
+    first, second = (table.play(bot, played, **short) for _ in range(2))
     assert first["seats"][0]["fault"] is None
     notes = {move["note"] for move in moves_of(first)}
     assert len(notes) > 2

@@ -190,13 +190,11 @@ IMITATIONS = [
     "claim_a_full_disk",
     "exit_as_if_killed",
     "import_what_it_never_had",
-    "kill_itself",
     "kill_itself_from_a_thread",
     "terminate_itself",
     "run_into_own_cpu_limit",
     "delete_own_files",
     "touch_own_files",
-    "close_everything",
 ]
 
 

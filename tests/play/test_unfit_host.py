@@ -41,10 +41,11 @@ def test_a_snapshot_deleted_in_mid_run_stops_the_run_until_it_is_back(arena, api
         if progress.done:
             shutil.rmtree(arena.home / "snapshots" / digest, ignore_errors=True)
 
-    with pytest.raises(HostError, match="No bot is at fault, but the snapshot of mine@1"):
-        api.tournament(*FIELD, **SHORT | {"repeats": 4}, progress=delete_it)
-    api.submit("mine.py", no_check=True)
-    api.tournament(resume=True, workers=1)
+    with without_workers():
+        with pytest.raises(HostError, match="No bot is at fault, but the snapshot of mine@1"):
+            api.tournament(*FIELD, **SHORT | {"repeats": 4}, progress=delete_it)
+        api.submit("mine.py", no_check=True)
+        api.tournament(resume=True)
     assert (arena.stored_matches(), faults(arena)) == (12, 0)
 
 
@@ -53,7 +54,8 @@ def test_a_python_without_the_try_outs_package_is_refused_before_anything_is_sto
     python, site = bots_python(arena.folder / "env", wisdom="__version__ = '1.0'")
     settings = arena.write("aside.toml", f'python = "{python}"')
     mine = arena.write("mine.py", f"try: import absent\nexcept: pass\n{WISE}")
-    api.submit(mine, rounds=1, settings=settings)
+    with without_workers():
+        api.submit(mine, rounds=1, settings=settings)
     ((software,),) = arena.sql("SELECT software FROM version WHERE software NOT NULL")
     assert json.loads(software).keys() == {"Python", "wisdom"}
 
@@ -88,7 +90,8 @@ def test_import_refuses_nobody_for_the_hosts_failure(arena, api, monkeypatch):
 @pytest.mark.long
 def test_import_refuses_nobody_when_a_snapshot_cannot_be_repaired(arena, api):
     arena.write("in/mine.py")
-    api.import_("in", workers=1, rounds=1)
+    with without_workers():
+        api.import_("in", rounds=1)
     shutil.rmtree(arena.home / "snapshots")
     (arena.home / "snapshots").touch()
     (row,) = arena.json("import", "in", "--workers", 1, status=1)["entries"]

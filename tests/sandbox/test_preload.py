@@ -12,7 +12,7 @@ from arena.play.block import play_block
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.spec import SandboxSpec
 from arena.settings import read_settings
-from tests.table import block, bots_python, log_of, stored
+from tests.table import block, bots_python, log_of, stored, without_workers
 
 HEAVY = """
 import colorsys, os, random, tempfile
@@ -94,6 +94,7 @@ def test_the_setting_takes_only_module_names(tmp_path, value):
 
 
 @pytest.mark.long
+@without_workers()
 def test_check_suggests_the_line_and_the_ladder_stays(arena, python, monkeypatch):
     monkeypatch.chdir(arena.folder)
     api, settings = Arena(arena.home), f"python = {json.dumps(python)}\n"

@@ -113,7 +113,7 @@ def test_matches_cannot_be_made_unrated_with_their_blocks(played):
 def test_an_altered_snapshot_is_named_refused_and_mended(played):
     home = Arena(played.home)
     digest = next(row.hash for row in home.bots() if row.bot == "miser")
-    script = played.home / "snapshots" / digest / "bot.py"
+    (script,) = (played.home / "snapshots" / digest).glob("*.py")
     script.write_text(script.read_text() + "# better\n")
     assert "The snapshot of miser@1" in played.run("verify", status=1).stdout
     with pytest.raises(HostError, match="The snapshot of miser@1"):

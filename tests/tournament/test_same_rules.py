@@ -1,12 +1,12 @@
 """A plug-in whose matches do not replay is never rated, and the cause is named."""
 
-import os
 import shlex
 import shutil
 
 import pytest
 
 from arena import Arena, HostError, InvalidInput
+from arena.cli.app import build_app
 from tests.command import FIRST_MOVE_BOT
 from tests.plugged import write_plugin
 
@@ -96,11 +96,15 @@ def test_chance_from_outside_the_key_is_the_games_failure(home, install):
     assert not home.matches()
 
 
-def test_a_failure_names_its_action_and_a_command_that_repeats_it(home, arena, install):
+def test_a_failure_names_its_action_and_a_command_that_repeats_it(
+    home, arena, install, monkeypatch
+):
     install(RULES.replace("self.points.append(", "{}.pop("))
     with pytest.raises(HostError, match=r"on move 1, {'kind': 'draw'} by seat 0") as failure:
         home.match("first", "random", game="lots")
     first, *_, last = str(failure.value).splitlines()
-    arena.env["PYTHONPATH"] = os.environ["PYTHONPATH"]
-    again = arena.refused(*shlex.split(last.partition("again: arena ")[2]))
-    assert first.partition("KeyError: ")[2].split(".")[0] in again  # The number drawn.
+    monkeypatch.setenv("ARENA_HOME", str(arena.home))
+    words = shlex.split(last.partition("again: arena ")[2])
+    with pytest.raises(HostError) as again:
+        build_app(words)(words, standalone_mode=False)
+    assert first.partition("KeyError: ")[2].split(".")[0] in str(again.value)  # The number drawn.

@@ -15,6 +15,7 @@ from arena.lab.seating import play_in_order
 from arena.lab.tune.search import Search
 from arena.workspace import Workspace
 from tests.command import FIRST_MOVE_BOT, wait_until
+from tests.lab.table import NOTES_AT
 from tests.play.dask_cluster import DaskCluster
 from tests.plugged import write_plugin
 
@@ -210,7 +211,7 @@ def test_without_the_extra_it_says_what_to_install(api, monkeypatch):
 
 @pytest.mark.long
 def test_a_killed_command_resumes_and_its_last_line_enrols_the_result(api, arena):
-    arena.write("mine.py", FIRST_MOVE_BOT.replace("[0]", '[turn.params.get("at", 0)]'))
+    arena.write("mine.py", NOTES_AT)
     api.submit("mine.py", params={"note": "it's $1"}, owner="ann", no_check=True)
     words = "tune", "mine", "--range", "at=0,-1", "--matches", 24, "--confirm", 2, "--seed", 1
     words += "--rounds", 1, "--seats", 3, "--against", "random", "--fast"

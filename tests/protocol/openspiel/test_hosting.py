@@ -15,6 +15,7 @@ from tests.table import without_workers
 
 
 @pytest.mark.long
+@without_workers()
 def test_the_librarys_mcts_bot_tops_a_ladder_from_the_sandbox(arena):
     home = Arena(arena.home)
     rows = mcts_ladder(home, arena.folder, repeats=1)
@@ -26,6 +27,7 @@ def test_the_librarys_mcts_bot_tops_a_ladder_from_the_sandbox(arena):
     ("game", "secret"), [("battleship", r"Pl0: place ship"), ("goofspiel", r"\[P0\]Bid|Deal \d")]
 )
 @pytest.mark.long
+@without_workers()
 def test_a_seats_replay_holds_no_secret_of_another(arena, game, secret):
     def shown(seat=None):
         Arena(arena.home).replay(html=(page := arena.folder / "match.html"), seat=seat)
