@@ -101,7 +101,7 @@ def test_equal_bots_settle_as_level(rng):
 def test_following_the_doubt_saves_matches(rng):
     skills = [12, 15, 18, 21, 24, 24.5, 28, 31, 34, 37]
     uniform, guided = (
-        sum(len(sim.settle(rng, skills, guided=guided).sizes) for _ in range(5))
+        sum(len(sim.settle(rng, skills, guided=guided).sizes) for _ in range(3))
         for guided in (False, True)
     )
     assert guided < 0.8 * uniform

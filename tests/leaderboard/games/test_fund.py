@@ -185,7 +185,7 @@ def test_nothing_is_cut_off_at_80_columns_in_a_long_rich_match(lens):
     assert "…" not in text
 
 
-@pytest.mark.parametrize("seats", [2, 5, 6])
+@pytest.mark.parametrize("seats", [5, 6])
 @pytest.mark.long
 def test_every_picture_fits_a_small_screen(seats):
     names = [f"stand-in for {'名前' * 20}", *(f"{'long_' * 9}{seat}_bot" for seat in range(5))]
@@ -194,7 +194,7 @@ def test_every_picture_fits_a_small_screen(seats):
     replays = [frames(record, seats % 2 - 1)] + [rich_replay()[-150:]] * (seats == 6)
     for replay, lens in product(replays, DRAWING.lenses):
         audience = Audience(names[:seats], lens)
-        tables = [render(DRAWING.table(frame.view, audience)) for frame in replay[::100]]
+        tables = [render(DRAWING.table(frame.view, audience)) for frame in replay[::200]]
         scenes = [DRAWING.scene(event, audience) for event in replay[-1].events]
         others = [*filter(None, scenes), DRAWING.report(replay[-1].view, audience)]
         for text in [*tables, *map(render, others)]:

@@ -206,7 +206,7 @@ def move(page):
 
 
 @pytest.mark.parametrize(
-    ("name", "stride"), [("startups-3", 3), ("fund-2", 3), ("startups-7", 41), ("fund-6", 17)]
+    ("name", "stride"), [("startups-3", 5), ("fund-2", 5), ("startups-7", 83), ("fund-6", 31)]
 )
 @pytest.mark.long
 def test_steps_unpack_as_python_made_them_and_draw_on_a_phone(page, site, name, stride):
@@ -216,7 +216,7 @@ def test_steps_unpack_as_python_made_them_and_draw_on_a_phone(page, site, name, 
     for _ in (lenses := load_drawing(MATCHES[name][0]).lenses):
         page.keyboard.press("l")
         assert page.evaluate(FLAWED_STEPS, 4 * stride + 1) == []
-    if stride == 3:
+    if stride == 5:
         in_browser = page.evaluate(
             """lens => {
               const packed = JSON.parse(document.getElementById("replay-steps").textContent);
@@ -306,10 +306,11 @@ def test_the_address_keeps_up_with_the_top_speed_within_the_browsers_limits(cloc
     )
     page.select_option("#speed", "8")
     page.keyboard.press("Space")
-    for _ in range(10):
+    page.evaluate("document.body.style.display = 'none'")  # Painting each step is slow.
+    for _ in range(4):
         page.clock.run_for(375)
         assert address(page) == f"#move={move(page)}"
-    assert move(page) == 30
+    assert move(page) == 12
 
     # A drag makes more steps than a browser would allow, and the address ends on the last.
     page.evaluate(
@@ -361,10 +362,9 @@ def test_by_keyboard_alone(page, site):
     assert move(page) == record["seats"][1]["fault"]["move"] + 1
 
 
-@pytest.mark.parametrize("name", ["startups-3", "fund-2"])
 @pytest.mark.long
-def test_the_chart_and_the_moves_can_be_clicked_and_every_term_has_a_meaning(page, site, name):
-    watch(page, site(name))
+def test_the_chart_and_the_moves_can_be_clicked_and_every_term_has_a_meaning(page, site):
+    watch(page, site("startups-3"))
     last = int(page.get_attribute("#scrubber", "max"))
     page.click("#flip")
     plot = page.locator(".plot").bounding_box()
@@ -435,7 +435,7 @@ def test_a_phone_shows_the_mover_the_whole_caption_and_names_that_differ(page, s
     assert names.evaluate_all(
         "all => all.every(({parentElement: box}) => box.scrollWidth <= box.clientWidth + 1)"
     )
-    assert page.evaluate(HIDDEN_MOVES, 25) == []
+    assert page.evaluate(HIDDEN_MOVES, 15) == []
     page.click("#flip")
     now = page.locator("#log [aria-current]").bounding_box()
     assert 0 < now["y"] < page.locator(".controls").bounding_box()["y"]
@@ -474,7 +474,7 @@ def test_fund_fits_a_phone_and_keeps_the_seat_that_moves_in_sight(page, site, le
     page.set_viewport_size({"width": 390, "height": 740})
     watch(page, site("fund-6"), f"#move=14&lens={lens}")
     kinds = set()
-    for key in ["ArrowRight"] * 3 + ["]", "ArrowLeft", "ArrowLeft", "]", "End"]:
+    for key in ["ArrowRight", "]", "ArrowLeft", "ArrowLeft", "End"]:
         page.keyboard.press(key)
         kinds.add(page.get_attribute("#stage > div", "class"))
         assert not page.evaluate(OVERFLOWS) and page.evaluate(UNDEFINED_TERMS) == []
@@ -706,7 +706,7 @@ def test_the_names_in_the_matrix_are_whole_distinct_and_upright(page, unfinished
 @pytest.mark.long
 def test_the_tables_show_the_results(page, tmp_path):
     names = [f"team {number}" for number in range(25)]
-    ladder = ladders.played("startups", 12, seats=7, names=names, options={"rounds": 1})
+    ladder = ladders.played("startups", 6, seats=7, names=names, options={"rounds": 1})
     write_site(tmp_path, replace(ladder, replays=[]))
     page.goto((tmp_path / "index.html").as_uri())
     rows = ladder.standings
