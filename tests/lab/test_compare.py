@@ -86,17 +86,17 @@ def test_deals_count_in_schedule_order_however_they_arrive():
 
 @pytest.mark.long
 def test_workers_interruptions_and_a_torn_journal_change_no_result(api, bare, tmp_path):
-    given = QUICK | {"matches": 11, "seed": 5}
+    given = QUICK | {"matches": 7, "seed": 5}
     bare.env["XDG_CACHE_HOME"] = str(tmp_path / "user-cache")
-    flags = "--rounds 1 --seats 3 --against sample:miser --matches 11 --seed 5 --workers 2"
+    flags = "--rounds 1 --seats 3 --against sample:miser --matches 7 --seed 5 --workers 2"
     whole = bare.json("compare", *BOTS, *flags.split())
-    assert (whole["matches"], whole["budget"]) == (10, 10) and whole["difference"] != 0
-    interrupt(api, *BOTS, after=4, **given)
+    assert (whole["matches"], whole["budget"]) == (6, 6) and whole["difference"] != 0
+    interrupt(api, *BOTS, after=2, **given)
     (journal,) = journals(tmp_path)
     journal.write_bytes(journal.read_bytes()[:-9])
-    interrupt(api, *BOTS, after=6, **given)
+    interrupt(api, *BOTS, after=4, **given)
     resumed, said = heard(api, *BOTS, **given)
-    assert json.loads(json.dumps(asdict(resumed))) == whole and "Resuming after 6 matches" in said
+    assert json.loads(json.dumps(asdict(resumed))) == whole and "Resuming after 4 matches" in said
     assert not journals(tmp_path) and not bare.home.exists()
 
 

@@ -134,7 +134,6 @@ def install(folder):
 
 @pytest.mark.long
 def test_from_nothing_to_a_tournament(bare, monkeypatch):
-    bare.env["PYTHONPATH"] = str(bare.folder / "duel")
     fewer = {"tournament": ["--matches", 4, "--workers", 1], "games check": ["--matches", 1]}
     for line in blocks("sh")[0].splitlines():
         program, *words = shlex.split(line)
@@ -143,6 +142,7 @@ def test_from_nothing_to_a_tournament(bare, monkeypatch):
             said = bare.run(*words, *flags).stdout
         else:
             install(bare.folder / words[-1])
+            bare.env["PYTHONPATH"] = str(bare.folder / "duel")
     assert "rival" in said and "random" in said
     plug_in(monkeypatch, bare.folder / "duel")
     assert Arena(bare.home).verify().ok

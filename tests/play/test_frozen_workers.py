@@ -1,6 +1,7 @@
 """Nothing that is frozen holds a run up for ever, and nothing that is slow is taken for frozen."""
 
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -23,6 +24,7 @@ def pool():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(watchdog, "FROZEN_SECONDS", 1)
         patch.setattr(watchdog, "_LOOK_SECONDS", 0.1)
+        patch.setattr(watchdog, "_TIDY_SECONDS", 0.2)
         patch.setattr(pool_module, "_EXIT_SECONDS", 0.2)
         with Pool(SandboxSpec(), 1, None) as pool:
             yield pool
@@ -58,10 +60,14 @@ def test_a_frozen_worker_or_spawner_is_replaced(pool, victim, padding):
 
 
 def test_a_worker_that_freezes_while_its_bot_spins_takes_the_bot_with_it(pool):
+    def spins(process):
+        with suppress(psutil.NoSuchProcess):  # The compiler comes and goes.
+            return process.cpu_times().user > 0.1
+
     pool.require_confinement()
     worker = worker_of(pool)
     pool.submit(block([misbehaving("spin")] * 3, move_ms=600_000))
-    wait_until(lambda: any(each.cpu_times().user > 0.1 for each in worker.children(True)[1:]))
+    wait_until(lambda: any(map(spins, worker.children(True)[1:])))
     family = worker.children(recursive=True)
     worker.suspend()
     assert "froze" in str(outcome_of(pool))
@@ -76,6 +82,7 @@ def test_a_worker_that_freezes_before_its_self_test_is_replaced(pool):
 
 
 def test_closing_a_pool_ends_frozen_processes(monkeypatch):
+    monkeypatch.setattr(watchdog, "_TIDY_SECONDS", 0.2)
     monkeypatch.setattr(pool_module, "_EXIT_SECONDS", 0.2)
     with Pool(SandboxSpec(), 1, None) as pool:
         pool.require_confinement()

@@ -187,6 +187,7 @@ def test_a_leak_planted_in_the_events_of_a_real_game_is_found(
     spoil += f"if event['kind'] == {kind!r} else event"
     plant(monkeypatch, tmp_path, spoil, OWN_GAME.replace("GAME_NAME", game))
     options = {"rounds": 1} if game == "startups" else {"years": 6, "turns_per_year": 2}
+    monkeypatch.setattr("arena_protocol.conformance.leaks._WORLDS", 120)
     check = LeakCheck()
     with pytest.raises(Failure, match=f"{kind}.x gives away"):
         for seed in range(6):
