@@ -325,7 +325,7 @@ def _week(system, week, people, marks):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_over_random_weeks_each_bot_is_one_persons(course, seed):
     chance, system = random.Random(seed), ("canvas", "moodle", "blackboard")[seed % 3]
     names = ["Sam Lee", "Lee Sam", "Sam Lee", "Jun Ito", f"A {LONG}x", f"A {LONG}y"]

@@ -95,7 +95,7 @@ def verdict_against_random(bare, name):
 
 
 def test_a_little_self_play_beats_random_play(bare):
-    train(bare, "champion", "--steps", "4")
+    train(bare, "champion", "--steps", "2")
     assert verdict_against_random(bare, "champion") == "better"
 
 

@@ -18,7 +18,8 @@ expect.set_options(timeout=90_000)
 def server(arena):
     for name in ("miser", "collector", "card_counter"):
         arena.run("retire", name)
-    rules = settings(deadline=time.time() + 86_400, title="Autumn <b>Cup</b>", upload_mb=1)
+    limits = {"upload_mb": 1, "matches_per_version": 3}
+    rules = settings(deadline=time.time() + 86_400, title="Autumn <b>Cup</b>", **limits)
     arena.write("arena.toml", rules)
     with Server(arena, eager=True) as server:
         yield server

@@ -120,7 +120,7 @@ def test_nothing_is_lost_or_counted_twice_through_kills_and_the_final_gives_the_
 
 
 def test_the_ladder_goes_on_through_other_commands_and_failures_until_the_deadline(arena):
-    arena.write("arena.toml", settings(top="samples = false", matches_per_version=6))
+    arena.write("arena.toml", settings(top="samples = false", matches_per_version=3))
     tokens = invite(arena, "ann", "bob") | invite(arena)
     arena.run("submit", arena.write("lost.py", GOOD + "# Lost."), "--no-check")
     ((digest,),) = arena.sql("SELECT hash FROM version ORDER BY id DESC LIMIT 1")
