@@ -16,7 +16,7 @@ def test_the_verdict_follows_the_stronger_bot_and_nothing_is_rated(played):
 
 @pytest.mark.long
 def test_a_copy_meets_exactly_the_same_luck(bare):
-    bare.write("mine.py"), bare.write("copy.py", FIRST_MOVE_BOT + "# A copy.")
+    bare.write("mine.py"), bare.write("copy.py", FIRST_MOVE_BOT + "    # A copy.")
     words = "compare", "mine.py", "copy.py", "--rounds", 1, "--seats", 3, "--fast"
     result = bare.json(*words, "--against", "random", "miser", "--margin", 0.6)
     assert (result["verdict"], result["difference"]) == ("same", 0)

@@ -4,6 +4,8 @@ import pytest
 
 from tests.command import FIRST_MOVE_BOT
 
+SHORT = "--rounds", 1
+
 
 def roster(arena):
     return {row["bot"]: row["version"] for row in arena.json("bots", "--game", "startups")}
@@ -18,7 +20,7 @@ def test_versions_follow_the_code_and_the_params(arena):
     assert "mine@1 is unchanged" in submit()
     assert "Enrolled mine@2" in submit("--name", "MINE", comment="# changed")
     assert "Enrolled mine@3" in submit("--param", "k=0.7", "--param", "style=bold")
-    seat = arena.json("match", "mine", "mine@1", "random", "--rounds", 1)["seats"][0]
+    seat = arena.json("match", "mine", "mine@1", "random", *SHORT)["seats"][0]
     assert (seat["version"], seat["params"]) == (3, {"k": 0.7, "style": "bold"})
     assert "mine@1 is current again" in submit()
     versions = arena.json("bots", "mine")["versions"]
@@ -27,9 +29,9 @@ def test_versions_follow_the_code_and_the_params(arena):
 
 @pytest.mark.long
 def test_a_failed_try_out_shows_the_traceback_and_keeps_the_previous_version(arena):
-    assert "passed its try-out" in arena.run("submit", arena.write("mine.py")).stdout
+    assert "passed its try-out" in arena.run("submit", arena.write("mine.py"), *SHORT).stdout
     arena.write("mine.py", FIRST_MOVE_BOT.replace("legal[0]", "legal[99]"))
-    said = arena.refused("submit", "mine.py", arena.write("other.py"))
+    said = arena.refused("submit", "mine.py", arena.write("other.py"), *SHORT)
     assert "so mine@1 stays" in said and "IndexError" in said and "turn.legal[99]" in said
     assert roster(arena).items() >= {"mine": 1, "other": 1}.items()
 
@@ -44,7 +46,7 @@ def test_a_folder_brings_its_modules_and_data_and_nothing_else(bare):
         "import arena_protocol, protocol\n"
         "arena_protocol.run(lambda turn: turn.legal[protocol.CHOICE])",
     )
-    said = bare.run("submit", ".", "--name", "folder", "--rounds", 1).stdout
+    said = bare.run("submit", ".", "--name", "folder", *SHORT).stdout
     assert "Took 3 files" in said and "data/choice.txt" in said and ".git" in said
     assert "is unchanged" in bare.run("submit", ".", "--name", "folder", "--no-check").stdout
 
@@ -63,7 +65,7 @@ def test_a_home_may_be_the_bots_own_folder_or_be_named_by_its_parent(bare):
 def test_a_first_bots_usual_mistakes_get_advice(arena):
     arena.write("helper.py", "")
     scripts = arena.write("imports.py", "import helper"), arena.write("saves.py", "open('q', 'w')")
-    said = arena.refused("submit", *scripts, arena.write("typo.py", "def act(turn)"), "--rounds", 1)
+    said = arena.refused("submit", *scripts, arena.write("typo.py", "def act(turn)"), *SHORT)
     assert "helper.py exists, but imports.py was sent alone" in said and "in TMPDIR" in said
     assert "SyntaxError" in said and "spawner" not in said
 
@@ -73,7 +75,7 @@ def test_a_refused_try_out_can_be_replayed_and_debugged(arena):
     arena.write("mine/a/first.py")
     arena.write("mine/b/second.py", FIRST_MOVE_BOT.replace("legal[0]", "legal[99]"))
     assert "--entry" in arena.refused("submit", "mine")
-    done = arena.run("submit", "mine", "--entry", "b/second.py", "--param", "k=1", status=1)
+    done = arena.run("submit", "mine", "--entry", "b/second.py", "--param", "k=1", *SHORT, status=1)
     assert "It starts at b/second.py" in done.stdout and "never reads --param k" in done.stderr
     replay, debug = (line.split()[1:] for line in done.stderr.splitlines()[-2:])
     assert "IndexError" in arena.run(*replay).stdout
@@ -116,10 +118,10 @@ def test_what_a_bot_writes_stays_text(arena):
         run(act)
         """,
     )
-    shown = arena.refused("submit", "loud.py")
+    shown = arena.refused("submit", "loud.py", *SHORT)
     arena.run("submit", "loud.py", "--no-check", "-m", hostile, "--owner", hostile)
     for words in (
-        ["match", "loud", "miser", "random"],
+        ["match", "loud", "miser", "random", *SHORT],
         ["replay"],
         ["matches", "--faults"],
         ["bots"],

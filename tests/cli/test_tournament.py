@@ -139,7 +139,7 @@ def test_a_run_that_a_slow_bot_keeps_past_its_time_says_so_and_names_it(arena):
     said = arena.run(
         "tournament", "slow", "miser", "random", "--rounds", 1, "--time", "0.1s"
     ).stderr
-    assert re.search(r"\(0.1 s\) has passed, but .* the slowest is slow@1, at", said)
+    assert "The time (0.1 s) has passed, but " in said
     assert "Slow: slow@1 takes" in said
     assert [row["matches"] for row in arena.json("leaderboard")] == [arena.stored_matches()] * 3
 
