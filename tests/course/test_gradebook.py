@@ -149,7 +149,7 @@ def test_a_code_page_is_never_guessed_and_goes_back_as_it_came(fill, codec, name
     entries = [*CLASS, entry("own", (Person(name),), "4.5")]
     export = f"Name;Mark\r\nBen Birch;«>10»\r\n{name};«>4,5»\r\n"
     before, after = (text.encode(codec) for text in sides(export))
-    with pytest.raises(InvalidInput, match=r'Line 3 reads .*"CSV UTF-8", or give --encoding'):
+    with pytest.raises(InvalidInput, match=r'Line 3 reads .*"CSV UTF-8", or give the --encoding'):
         fill(before, entries=entries)
     assert fill(before, entries=entries, encoding=codec).files == {"gradebook.csv": after}
 
