@@ -33,6 +33,7 @@ def page():
 
 def test_from_the_link_to_a_rating_and_back_to_an_earlier_version(server, page):
     def look(name):
+        page.wait_for_load_state()  # A click returns before the styles have loaded.
         for width in (1280, 360):
             page.set_viewport_size({"width": width, "height": 800})
             assert page.evaluate("document.documentElement.scrollWidth") <= width, name
