@@ -19,16 +19,19 @@ PLAYED = ("tournament", "--repeats", 1, "--rounds", 1, "--seed", "fixture")
 # A file runs in one process, to build its fixtures once. These go first, so that none runs alone
 # at the end.
 SLOWEST = (
-    "benchmarks/test_rehearsal.py",
-    "runners/test_cluster.py",
+    "course/test_rehearsal.py",
     "cli/test_tournament.py",
     "leaderboard/site/test_browser.py",
-    "tournament/test_recovery.py",
+    "manual/test_walks.py",
     "test_api.py",
-    "cli/test_cold_start.py",
-    "match/test_clocks.py",
-    "contest/test_contest.py",
-    "cli/test_manual.py",
+    "play/test_cluster.py",
+    "course/test_contest.py",
+    "live/web/test_running.py",
+    "live/web/test_routes.py",
+    "play/test_bad_bots.py",
+    "play/test_fast.py",
+    "manual/test_readme.py",
+    "tournament/test_recovery.py",
 )
 
 # A shell starts a background job with Ctrl-C ignored, and every command would inherit that.

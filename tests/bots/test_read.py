@@ -192,6 +192,10 @@ def test_small_uploads_cannot_cost_much(tmp_path):
             for source in sources
         ),
     ]
+    # Each of many scripts names all the others, among many more strings.
+    names = [f"s{number}.py" for number in range(99)]
+    crowd = BOT + repr([*names, *map(str, range(4000))]).encode()
+    uploads.append(dict.fromkeys(["a/bot.py", *(f"a/{name}" for name in names)], crowd) | {"x": ""})
     paths = [make_zip(tmp_path / f"{number}.zip", files) for number, files in enumerate(uploads)]
     program = """
 import pathlib, sys
@@ -213,7 +217,7 @@ for path in sys.argv[1:]:
     )
     dotted, nested, many, *read = said.splitlines()
     assert "dotted name" in dotted and "nested too deeply" in nested and "limit of 20" in many
-    assert read == ["a/bot.py"] * len(sources)
+    assert read == ["a/bot.py"] * (len(sources) + 1)
 
 
 @pytest.mark.parametrize("name", ["bot.py", "shark", "shark.txt", "SHARK.PY"])
