@@ -47,24 +47,29 @@ def check_python(python: str) -> list[str]:
 def _describe(python: str) -> tuple[str, str]:
     ours = os.path.dirname(os.path.dirname(msgpack.__file__))
     try:
-        done = subprocess.run(
+        with subprocess.Popen(
             [python, "-s", "-B", "-c", _DESCRIBE, ours],
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             errors="replace",
             env=ENVIRONMENT,
             cwd="/",
-            timeout=60,
-        )
+        ) as process:
+            try:
+                printed, said = process.communicate(timeout=60)
+            finally:  # After Ctrl-C, `subprocess.run` would not wait for its end.
+                process.kill()
+                process.wait()
     except (OSError, subprocess.TimeoutExpired) as error:
         reason = error.strerror if isinstance(error, OSError) else "it gave no answer"
         raise HostError(f"The bots' Python, {python}, does not run: {reason}. {_CHOOSE}") from None
-    match done.returncode, done.stdout.split():
+    match process.returncode, printed.split():
         case 0, [*_, version, packer] if packer.startswith("msgpack"):
             return version, packer
         case 0, [*_, version] if version.replace(".", "").isdigit():
             raise HostError(f"The bots' Python, {python}, is {version}: too old. {_CHOOSE}")
-    reason = done.stderr.strip().rpartition("\n")[2].rstrip(".") or "it does not answer as Python"
+    reason = said.strip().rpartition("\n")[2].rstrip(".") or "it does not answer as Python"
     raise HostError(f"The bots' Python, {python}, does not run: {reason}. {_CHOOSE}")
 
 
