@@ -13,6 +13,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -311,7 +312,9 @@ def test_closing_stops_a_call_that_is_waiting_for_a_bot(api, played, new_process
 
 
 def folders_of(processes):
-    return [process.as_dict(["cwd"])["cwd"] or "" for process in processes if process.is_running()]
+    for process in processes:
+        with suppress(psutil.Error):  # It may have ended since it was listed.
+            yield process.cwd()
 
 
 @pytest.mark.parametrize(

@@ -43,3 +43,15 @@ def test_a_link_out_of_the_folder_is_refused(bare):
     (folder / "key").symlink_to(bare.write("private"))
     with pytest.raises(RemoteError, match="key is a link"):
         _pack(folder)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("folder", ["", "agent/"])
+def test_nothing_is_sent_that_a_bot_toml_excludes(bare, folder, encoding):
+    for name in ("bot.py", "private/key.txt", "notes.pdf", "data/w.txt", "../outer.txt"):
+        bare.write(f"mine/{folder}{name}")
+    manifest = bare.folder / "mine" / folder / "bot.toml"
+    manifest.write_text('exclude = ["private", "*.pdf"]', encoding)
+    sent = packed(bare.folder / "mine")[1]
+    assert sorted(sent) == list(read_entry(bare.folder / "mine").snapshot.files)
+    assert f"{folder}data/w.txt" in sent and f"{folder}private/key.txt" not in sent
