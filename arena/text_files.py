@@ -53,6 +53,8 @@ def plain_text(text: str) -> str:
 def _check_codec(encoding: str) -> None:
     try:
         b"\xff".decode(encoding, "replace")
+        if codecs.lookup(encoding).name == "punycode":  # It is for host names.
+            raise LookupError
     except (LookupError, ValueError):
         raise UsageError(
             f"There is no encoding {encoding!r:.60}. Give a name such as cp1252, cp1251 or gbk."
