@@ -95,3 +95,14 @@ EXAMPLES = [
 @pytest.mark.parametrize(("words", "printed"), EXAMPLES, ids=[row[0] for row in EXAMPLES])
 def test_a_command_shows_its_result(played, words, printed):
     assert printed in " ".join(played.run(*words.split()).stdout.split())
+
+
+@pytest.mark.long
+def test_a_failed_check_and_a_refused_upload_show_their_cause(arena):
+    arena.write("uploads/broken.py", "1 / 0")
+    few = "--rounds", 1
+    shown = arena.run("check", "uploads/broken.py", "--seats", 3, *few, status=1).stdout
+    assert "failed at 1 of 1" in shown and "ZeroDivisionError" in shown and "reproduce" in shown
+    arena.run("import", "uploads", *few, "--workers", 1)
+    shown = " ".join(arena.run("uploads").stdout.split())
+    assert "refused" in shown and "Not enrolled: broken.py" in shown and "arena replay" in shown

@@ -123,7 +123,7 @@ def test_a_home_of_an_unknown_user_is_refused(bare):
 )
 def test_windows_gets_a_plain_sentence(use, prefix):
     windows = (
-        "import signal, sys; del signal.SIGHUP; sys.platform = 'win32'; "
+        "import shutil, signal, sys; del signal.SIGHUP; sys.platform = 'win32'; "
         "sys.modules.update(fcntl=None, termios=None, resource=None, pwd=None); import arena; "
     )
     command = [sys.executable, "-c", windows + use, "--help"]

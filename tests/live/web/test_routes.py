@@ -391,7 +391,7 @@ def test_submit_to_prints_the_try_out_here_and_on_windows(live, bare, monkeypatc
                 api.submit(folder, to=url, progress=remarks.append)
     assert f"{url}/replays/" in str(remarks) and not bare.home.exists()
     windows = (
-        "import sys, shutil, urllib.request, multiprocessing.connection; "
+        "import shutil, ssl, sys, urllib.request; ssl.SSLContext._windows_cert_stores = (); "
         "sys.platform = 'win32'; "
         "sys.modules.update(dict.fromkeys(['fcntl', 'resource', 'termios'])); "
         "import arena.__main__"
