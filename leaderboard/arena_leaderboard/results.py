@@ -1,8 +1,8 @@
 """What every rating and table is made from."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field, fields, replace
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,14 +10,25 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Results:
-    """Rated matches in schedule order. The last three arrays have one entry for each seat."""
+    """Rated matches in schedule order, with their seats in the order of play."""
 
     sizes: NDArray[np.int64]
-    """The number of seats of each match."""
+    """For each match: its number of seats."""
     players: NDArray[np.int64]
-    """The `Entrant.id` in each seat, match after match. No id sits twice in one match."""
+    """For each seat, match after match: the `Entrant.id` in it. No id sits twice in one match."""
     ranks: NDArray[np.int64]
     faults: NDArray[np.bool_]
+    scores: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0))
+    """For each seat: the game's own score, with any fault already allowed for. Default: 0."""
+    exact: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, np.bool_))
+    """For each match: its seating always plays this same match, which is listed once."""
+    objective: Literal["place", "score"] = "place"
+
+    def __post_init__(self) -> None:
+        if not len(self.scores):
+            object.__setattr__(self, "scores", np.zeros(len(self.players)))
+        if not len(self.exact):
+            object.__setattr__(self, "exact", np.zeros(len(self.sizes), np.bool_))
 
     @classmethod
     def of(cls, matches: Iterable[Sequence[tuple[int, int, bool]]]) -> Self:
@@ -28,5 +39,17 @@ class Results:
         return cls(sizes, seats[:, 0], seats[:, 1], seats[:, 2].astype(np.bool_))
 
     def followed_by(self, others: Sequence[Self]) -> Self:
-        columns = zip(*(vars(part).values() for part in (self, *others)), strict=True)
-        return type(self)(*map(np.concatenate, columns))
+        names = [each.name for each in fields(self) if each.name != "objective"]
+        parts = self, *others
+        return replace(
+            self, **{name: np.concatenate([vars(part)[name] for part in parts]) for name in names}
+        )
+
+    def only(self, kept: NDArray[np.bool_]) -> Self:
+        """The matches for which `kept` is true."""
+        seats = np.repeat(kept, self.sizes)
+        by_seat = (each[seats] for each in (self.players, self.ranks, self.faults, self.scores))
+        players, ranks, faults, scores = by_seat
+        return type(self)(
+            self.sizes[kept], players, ranks, faults, scores, self.exact[kept], self.objective
+        )
