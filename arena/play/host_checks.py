@@ -23,6 +23,7 @@ from arena.model.match import Block, Contender, MatchResult
 from arena.model.versions import PROCESSOR, PYTHON, Software
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.process import MAX_THREADS
+from arena.sandbox.spawner.linux import HOST_SIGNALS
 from arena.sandbox.spawner.scratch import SCRATCH_BYTES, SCRATCH_FILES
 from arena.store.snapshots import read_snapshot
 from arena_protocol.record import START_UP
@@ -232,7 +233,7 @@ class _Installed:
             return _Answer(**json.loads(report))
         if ended is None:
             return _Answer(error=f"importing it takes over {_IMPORT_SECONDS} s")
-        if ended.code == -signal.SIGKILL:
+        if -ended.code in HOST_SIGNALS:
             raise HostFailure("a check of the bots' packages was killed")
         how = signal.strsignal(-ended.code) if ended.code < 0 else f"status {ended.code}"
         return _Answer(error=f"it ends Python with {how}")

@@ -9,7 +9,6 @@ import signal
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from time import monotonic
 from typing import Any, Protocol
 
@@ -22,6 +21,7 @@ from arena.sandbox.launcher import Sandbox
 from arena.sandbox.process import Exit, Process
 from arena.sandbox.program import Program
 from arena.sandbox.resource_usage import Reading
+from arena.sandbox.spawner.linux import HOST_SIGNALS
 from arena_protocol.options import Limits
 from arena_protocol.record import START_UP, FaultKind, LogEntry
 from arena_protocol.wire import Answer, Decoder, WireError, read_answer, read_ready
@@ -320,13 +320,14 @@ class BotSeat:
         from_outside = confined and died_alone and _has_our_cpu_limit(process.pid)
         ended = process.kill()
         within_limit = ended.peak_kb <= process.memory_mb << 10
-        if from_outside and within_limit and ended.code == -signal.SIGKILL:
-            raise HostFailure(
-                "a bot was killed from outside: by a person, `ulimit -t`, or the kernel for lack "
-                "of memory, for which use fewer --workers"
-            )
-        if confined and ended.code == -signal.SIGSYS:  # What the filter makes of its own SIGKILL.
-            ended = replace(ended, code=-signal.SIGKILL)
+        if from_outside and within_limit and -ended.code in HOST_SIGNALS:
+            cause = f"a bot was killed from outside, by {_signal_name(-ended.code)}"
+            if ended.code == -signal.SIGKILL:
+                cause += (
+                    ": from a person, `ulimit -t`, or the kernel for lack of memory, for which "
+                    "use fewer --workers"
+                )
+            raise HostFailure(cause)
         self._read_stderr()
         words = self._log.last_words()
         at_start = self._move_index[1] == START_UP
@@ -393,6 +394,8 @@ def _explain_exit(
         cause = "closed its stdout"
     elif ended.code == -signal.SIGKILL and last_seen.threads > 1:
         cause = "ended its main thread"
+    elif ended.code == -signal.SIGSYS:  # What the filter makes of these.
+        cause = "sent itself SIGKILL, SIGTERM, SIGHUP or SIGINT"
     elif ended.code < 0:
         cause = f"was killed by {_signal_name(-ended.code)}"
     else:

@@ -10,6 +10,7 @@ from arena.sandbox.spawner.linux import (
     ERRNO,
     HANDOVER,
     HOLD,
+    HOST_SIGNALS,
     KILL,
     PID_MARK,
     TRUNCATION,
@@ -39,7 +40,7 @@ class _Rule:
     """The rule holds only if this argument has this value."""
 
 
-_SIGKILL, _SIGCONT, _RLIMIT_CORE = 9, 18, 4
+_SIGCONT, _RLIMIT_CORE = 18, 4
 _CLONE_THREAD, _CLONE_FILES, _CLONE_NEW_ANYTHING = 0x10000, 0x400, 0x7E020000
 _THREAD = _CLONE_THREAD | _CLONE_FILES
 _MAP_SHARED_ANONYMOUS = 0x21
@@ -55,8 +56,7 @@ def _signal_rules(signal: int) -> list[_Rule]:
     return [
         _Rule(0, (PID_MARK,)),
         _Rule(signal, (_SIGCONT,), forbid=True),  # It would cancel a pause.
-        # It dies of SIGSYS instead, so that a SIGKILL is always the host's doing.
-        _Rule(signal, (_SIGKILL,), forbid=True, verdict=KILL),
+        _Rule(signal, HOST_SIGNALS, forbid=True, verdict=KILL),  # It dies of SIGSYS instead.
     ]
 
 
@@ -65,6 +65,12 @@ _RULES: dict[str, list[_Rule]] = {
     "kill": _signal_rules(1),
     "tkill": _signal_rules(1),
     "tgkill": _signal_rules(2),
+    # Python, Node, Java and Go would turn the host's signal into an exit that looks like their own.
+    "rt_sigaction": [
+        _Rule(1, (0,), high_half=half, verdict=_IGNORE, when=(0, number))
+        for number in HOST_SIGNALS
+        for half in (False, True)
+    ],
     # Lowering the core limit from 1 to 0 would turn piped dumps on again.
     "prlimit64": [
         _Rule(0, (0, PID_MARK)),

@@ -115,7 +115,6 @@ ALLOWED: Numbers = {
     "timerfd_settime": (286, 86),
     "timerfd_gettime": (287, 87),
     # Its own signals.
-    "rt_sigaction": (13, 134),
     "rt_sigprocmask": (14, 135),
     "rt_sigreturn": (15, 139),
     "rt_sigpending": (127, 136),
@@ -155,6 +154,7 @@ GUARDED: Numbers = {
     "kill": (62, 129),
     "tkill": (200, 130),
     "tgkill": (234, 131),
+    "rt_sigaction": (13, 134),
     "prlimit64": (302, 261),
     "socketpair": (53, 199),
     "fcntl": (72, 25),

@@ -113,6 +113,14 @@ def kill_itself_from_a_thread():
     time.sleep(1000)
 
 
+def time_itself_out():
+    try:
+        __import__("_thread").interrupt_main()
+        spin()
+    except KeyboardInterrupt:
+        pass
+
+
 def delete_own_files():
     assert os.listdir() == ["bot.py"], "only a snapshot is fair game"
     os.unlink("bot.py")
@@ -177,6 +185,10 @@ MISDEEDS = {
     "exit_as_if_killed": lambda: say_and_exit("Killed", 137),
     "import_what_it_never_had": lambda: __import__("never_installed"),
     "terminate_itself": lambda: os.kill(os.getpid(), signal.SIGTERM),
+    "hang_up_on_itself": lambda: signal.raise_signal(signal.SIGHUP),
+    "interrupt_itself": lambda: os.kill(os.getpid(), signal.SIGINT),
+    "exit_on_sigterm": lambda: signal.signal(signal.SIGTERM, lambda *_: sys.exit(1)),
+    "time_itself_out": time_itself_out,
     "kill_itself_from_a_thread": kill_itself_from_a_thread,
     "run_into_own_cpu_limit": run_into_own_cpu_limit,
     "delete_own_files": delete_own_files,

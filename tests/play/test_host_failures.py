@@ -16,6 +16,7 @@ from arena.play.host_checks import HostChecks, shortage
 from arena.play.seat import BotSeat
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.spec import SandboxSpec
+from tests import needs
 from tests.store.children import Child
 from tests.table import BAD_BOTS, block, bots_python, judge, misbehaving, play, stored
 
@@ -169,19 +170,47 @@ def test_a_runtime_that_does_not_start_is_named_before_play(tmp_path, monkeypatc
         play_block(sandbox, replace(table(bot), dry=True))
 
 
-@pytest.mark.parametrize("misdeed", ["nothing", "spin_in_threads"])
-def test_a_bot_that_is_killed_from_outside_is_not_at_fault(sandbox, monkeypatch, misdeed):
-    """The kernel's OOM killer sends the same signal."""
+def signal_at_move(monkeypatch, move, number):
     ask = BotSeat.ask
 
-    async def kill_at_its_second_move(seat, message, *arguments):
-        if message["id"] == 2:
-            os.kill(seat._process.pid, signal.SIGKILL)
+    async def signalled(seat, message, *arguments):
+        if message["id"] == move:
+            os.kill(seat._process.pid, number)
         return await ask(seat, message, *arguments)
 
-    monkeypatch.setattr(BotSeat, "ask", kill_at_its_second_move)
-    with pytest.raises(HostFailure, match="killed from outside"):
+    monkeypatch.setattr(BotSeat, "ask", signalled)
+
+
+@pytest.mark.parametrize(
+    ("misdeed", "name"),
+    [
+        *(("nothing", name) for name in ("SIGKILL", "SIGTERM", "SIGHUP", "SIGINT")),
+        ("spin_in_threads", "SIGKILL"),
+        ("exit_on_sigterm", "SIGTERM"),
+    ],
+)
+def test_a_bot_that_is_killed_from_outside_is_not_at_fault(sandbox, monkeypatch, misdeed, name):
+    signal_at_move(monkeypatch, 2, signal.Signals[name])
+    with pytest.raises(HostFailure, match=f"killed from outside, by {name}"):
         play(sandbox, [misbehaving(misdeed)] * 3, rounds=1)
+
+
+def test_nor_is_one_whose_runtime_has_handlers_of_its_own(sandbox, tmp_path, monkeypatch):
+    needs.program("node")
+    script = """
+        process.on("SIGTERM", () => process.exit(1));
+        process.stdout.write(Buffer.from("82a474797065a57265616479a870726f746f636f6c01", "hex"));
+        process.stdin.resume();
+    """
+    bot = stored(tmp_path, {"bot.toml": 'run = ["node", "bot.js"]', "bot.js": script})
+    signal_at_move(monkeypatch, 1, signal.SIGTERM)
+    with pytest.raises(HostFailure, match="killed from outside, by SIGTERM"):
+        play(sandbox, [bot] * 3, rounds=1)
+
+
+def test_a_bot_can_still_interrupt_its_own_search(sandbox):
+    record = play(sandbox, [misbehaving("time_itself_out")] * 3, rounds=1)
+    assert [seat["fault"] for seat in record["seats"]] == [None] * 3
 
 
 IMITATIONS = [
@@ -192,6 +221,8 @@ IMITATIONS = [
     "import_what_it_never_had",
     "kill_itself_from_a_thread",
     "terminate_itself",
+    "hang_up_on_itself",
+    "interrupt_itself",
     "run_into_own_cpu_limit",
     "delete_own_files",
     "touch_own_files",

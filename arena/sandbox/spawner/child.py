@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import msgpack
 
 from .bytecode import compile_folder
-from .linux import HANDOVER, OPEN_FILES, Jail, close_all_but
+from .linux import HANDOVER, HOST_SIGNALS, OPEN_FILES, Jail, close_all_but
 from .scratch import SCRATCH_BYTES
 from .script import run_script
 from .startup import Startup
@@ -76,7 +76,11 @@ def _confine(
         # The arena polls resident memory. This stops a bot between polls; Node and the JVM
         # reserve far more address space than they use, so theirs is on data.
         _limit(resource.RLIMIT_AS if spec["forked"] else resource.RLIMIT_DATA, spec["backstop"])
+        for number in {*HOST_SIGNALS} - {signal.SIGKILL}:
+            signal.signal(number, signal.SIG_DFL)
         jail.restrict_calls(parent, will_exec=not spec["forked"])
+        # The kernel no longer hears of it, but `_thread.interrupt_main` needs it.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     # Root, without its powers, may not reach it, and Landlock fails on some file systems.
     os.close(os.open(spec["folder"], os.O_RDONLY))
 

@@ -3,6 +3,7 @@
 import ctypes
 import errno
 import os
+import signal
 import socket
 import stat
 import struct
@@ -14,6 +15,9 @@ COOKIE_MARKS = (0x7A5C0DE1, 0x7A5C0DE2, 0x7A5C0DE3, 0x7A5C0DE4)
 # A filter's verdicts. HOLD passes a call to the attendant, and ignores the code in its low half.
 ALLOW, HOLD, ERRNO, KILL = 0x7FFF0000, 0x7FC00000, 0x00050000, 0x80000000
 TRUNCATION = 0xFFFF
+
+HOST_SIGNALS = signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT
+"""A confined bot can neither send nor catch these, so a death by one is the host's doing."""
 
 OPEN_FILES = 128
 HANDOVER = OPEN_FILES
