@@ -13,7 +13,7 @@ from arena.model.versions import PROCESSOR, PYTHON, Software
 from arena.sandbox.program import Program
 from arena_protocol.chance import seed_key
 from arena_protocol.games import GameUnavailable, load_game
-from arena_protocol.games.base import Game
+from arena_protocol.games.base import Game, Objective
 from arena_protocol.games.registry import OWN_ENTRIES, game_names
 from arena_protocol.match import match_id
 from arena_protocol.options import Limits, Options, resolve, resolve_limits
@@ -40,6 +40,8 @@ class MatchConfig:
     rules_version: int = 1
     package: str = field(default="", compare=False)
     """For a stored one: the plug-in that it was played with, and its version."""
+    stored_objective: Objective = field(default="place", compare=False)
+    """For a stored one: its objective when the game was last there to ask."""
 
     @property
     def game(self) -> Game:
@@ -67,6 +69,13 @@ class MatchConfig:
             return load_game(self.game_name).title
         except GameUnavailable:
             return self.game_name
+
+    @property
+    def objective(self) -> Objective:
+        try:
+            return load_game(self.game_name, self.rules_version).objective
+        except GameUnavailable:
+            return self.stored_objective
 
     def resolved(self) -> Self:
         """With every option of the game, in the order in which bots get them."""

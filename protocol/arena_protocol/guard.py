@@ -208,12 +208,23 @@ class GuardedState(State):
             for ending in rounds:
                 if type(ending) is not dict or not _has_round_keys(ending):
                     raise self._broke("each round of outcome() needs `first`, `scores` and `order`")
+            if self._game.objective == "score":
+                self._check_sums([self._numbers("outcome()", each["scores"]) for each in rounds])
         else:
             order = sorted(range(self._players), key=self.ranks().__getitem__)
             rounds = [{"first": self._first, "scores": self.scores(), "order": order}]
         if self._game.restore is None:
             rounds[0]["deal_key"] = self._key.hex()
         return rounds
+
+    def _check_sums(self, rounds: list[list[float]]) -> None:
+        """A record holds only the rounds' scores, and their sums are what ranks a bot."""
+        sums, scores = list(map(math.fsum, zip(*rounds, strict=True))), self.scores()
+        if not all(math.isclose(*pair, abs_tol=1e-6) for pair in zip(sums, scores, strict=True)):
+            raise self._broke(
+                f"the scores of outcome() add up to {brief(sums)}, and scores() gives "
+                f"{brief(scores)}. In a game for score, give each round only what it added"
+            )
 
     def copy(self) -> Self:
         twin = copy(self)

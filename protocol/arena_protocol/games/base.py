@@ -1,5 +1,6 @@
 """What the arena knows about a game. Views, events and actions are plain JSON values."""
 
+import math
 import re
 import reprlib
 from collections.abc import Callable, Mapping, Sequence
@@ -7,7 +8,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from os import PathLike
 from random import Random
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar, get_args
 
 from arena_protocol.options import Option, OptionError, Options, check_declared
 
@@ -16,6 +17,9 @@ Data = Mapping[str, Any]
 
 Forecast = tuple[Sequence[float], Sequence[float]]
 """By seat: the expected final places, and the chances of first place."""
+
+Objective = Literal["place", "score"]
+"""What a bot should play for, and so what ranks it."""
 
 ActionT = TypeVar("ActionT", bound=Data)
 
@@ -134,6 +138,16 @@ class Game:
     description: str = ""
     """The rules for people, as plain text with a blank line between paragraphs."""
     options: tuple[Option, ...] = ()
+    objective: Objective = "place"
+    """With "score", the size of a score matters, and not who had more."""
+    lowest_score: float | Callable[[int, Options], float] | None = None
+    """What a fault scores in a game for score: a number, or one for so many players and options.
+
+    Without it, the arena takes the lowest that it finds by playing.
+    """
+    independent_rounds: bool = False
+    """Whether a match is a fixed number of separate deals. `lowest_score` is then that of one,
+    and a faulted bot keeps the rounds that it had finished."""
     max_moves: int = 10_000
     """A match that is not over after so many moves is the game's failure."""
     sample: Callable[[Any, Random], State] | None = None
@@ -187,6 +201,18 @@ class Game:
             raise OptionError(f"Each earlier version of {self.title} needs its own, lower number.")
         if any(game.name != self.name for game in self.earlier):
             raise OptionError(f"The earlier versions of {self.title} must keep its name.")
+        if self.objective not in get_args(Objective):
+            raise OptionError(
+                f'The objective of {self.title} is {self.objective!r}. Give "place" if only the '
+                'order of the seats matters, or "score" if the size of a score does.'
+            )
+        lowest = self.lowest_score
+        is_number = isinstance(lowest, int | float) and math.isfinite(lowest)
+        if not (lowest is None or is_number or callable(lowest)):
+            raise OptionError(
+                f"The lowest_score of {self.title} is {brief(lowest)}. Give a finite number, or "
+                "a function of the players and the options that returns one."
+            )
         check_declared(self.options)
 
     def check_players(self, players: int) -> None:

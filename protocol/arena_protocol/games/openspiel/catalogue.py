@@ -8,6 +8,7 @@ import pyspiel
 
 from arena_protocol import OptionError
 from arena_protocol.games import Chance, ChanceError, Game
+from arena_protocol.games.base import Objective
 from arena_protocol.games.openspiel import names, views
 from arena_protocol.games.openspiel.state import SpielState
 from arena_protocol.games.openspiel.views import Viewer, encoding_of
@@ -27,6 +28,10 @@ _REFUSED = {
     "lewis_signaling": _COOPERATIVE,
     "trade_comm": _COOPERATIVE,
     "repeated_poker": "it does not show a player the cards on the board. Try universal_poker",
+}
+_MISLEADING_BOUNDS: dict[str, Objective] = {
+    "skat": "score",  # Card points, scaled to lie between -1 and 1.
+    "maedn": "place",  # It gives the bounds of four players at every table size.
 }
 
 
@@ -61,6 +66,21 @@ def hostable() -> list[str]:
     ]
 
 
+def objective_of(game: Any, name: str) -> Objective:
+    """Places, if one side's gain is another's loss and the bounds are those of a win and a loss."""
+    if name in _MISLEADING_BOUNDS:
+        return _MISLEADING_BOUNDS[name]
+    others = game.num_players() - 1
+    wins_or_loses = (game.min_utility(), game.max_utility()) in (
+        (-1, 1),
+        (0, 1),
+        (-1, others),
+        (-others, 1),
+    )
+    is_contest = game.get_type().utility != _Type.Utility.GENERAL_SUM
+    return "place" if wins_or_loses and is_contest else "score"
+
+
 def host(text: str) -> Game:
     spec = _checked(names.parse(text))
     name, game = names.spell(spec), names.load(spec)
@@ -88,11 +108,13 @@ def host(text: str) -> Game:
             return SpielState(views.guess(game, innermost, view, random), viewer, random)
         return SpielState(views.replay(game, view), viewer, random)
 
-    parameters = name.removeprefix(spec["name"])
+    parameters, objective = name.removeprefix(spec["name"]), objective_of(game, innermost)
     return Game(
         name=f"openspiel:{name}",
         title=f"{kind.long_name} {parameters}".rstrip(),
-        description=_description(spec["name"], viewer.hides),
+        description=_description(spec["name"], viewer.hides, objective),
+        objective=objective,
+        lowest_score=game.min_utility(),
         seats=range(players, players + 1),
         deal=deal,
         restore=restore,
@@ -125,14 +147,18 @@ def _refused(name: str, reason: str) -> OptionError:
     return OptionError(f"openspiel:{name} cannot be hosted: {reason}.")
 
 
-def _description(name: str, hides: bool) -> str:
+def _description(name: str, hides: bool, objective: Objective) -> str:
     sees = (
         "A seat sees its own moves, and what the game's text tells it."
         if hides
         else "Every seat sees the whole game."
     )
+    aim = (
+        "A bot plays for the highest return that it can get, whatever the others get."
+        if objective == "score"
+        else "The seat with the highest return wins, and equal returns share a place."
+    )
     listed = ", ".join(names.game_types()[name].parameter_specification)
     return (
-        f"The rules are those of the game {name} in OpenSpiel. {sees} "
-        "The seat with the highest return wins, and equal returns share a place."
+        f"The rules are those of the game {name} in OpenSpiel. {sees} {aim}"
     ) + f"\n\nParameters go in the name, as {name}(KEY=VALUE): {listed}." * bool(listed)
