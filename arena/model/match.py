@@ -156,6 +156,8 @@ class SeatResult:
     thinking_ms: float
     start_ms: float
     peak_kb: int
+    score: float = 0.0
+    """The one that counts: see `counted_scores`."""
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from arena.sandbox.launcher import Sandbox
 from arena_protocol.columns import Columns, to_columns
 from arena_protocol.games.base import IllegalAction, State
 from arena_protocol.match import Match
+from arena_protocol.scoring import counted_scores
 
 
 async def play_match(
@@ -123,8 +124,10 @@ def match_result(
         times[seat].append(time)
     faults = [seat["fault"]["kind"] if seat["fault"] else None for seat in head["seats"]]
     seats = tuple(
-        SeatResult(seat["rank"], fault, len(own), sum(own) / 100, *used)
-        for seat, fault, own, used in zip(head["seats"], faults, times, usage, strict=True)
+        SeatResult(seat["rank"], fault, len(own), sum(own) / 100, *used, score)
+        for seat, fault, own, used, score in zip(
+            head["seats"], faults, times, usage, counted_scores(head), strict=True
+        )
     )
     # The bytes of [actions, scores], of which the actions are packed already.
     start = packer.pack_array_header(2) + packer.pack_array_header(len(columns.chosen))
