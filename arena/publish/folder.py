@@ -103,8 +103,7 @@ class Draft:
     def write_csv(self, name: str, headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
         text = io.StringIO()
         writer = csv.writer(text)
-        writer.writerow(headings)
-        for row in rows:
+        for row in (headings, *rows):
             writer.writerow(spreadsheet_cell(c) if isinstance(c, str) else c for c in row)
         self.write(name, "\ufeff" + text.getvalue())  # Excel takes UTF-8 only with this mark.
 

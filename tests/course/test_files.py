@@ -76,8 +76,10 @@ def test_a_report_that_fails_midway_leaves_the_earlier_one_whole(tmp_path):
 
 def test_csv_is_as_excel_wants_it(tmp_path):
     with output_folder(tmp_path, REPORT) as draft:
-        draft.write_csv("a.csv", ["a", "b", "c", "d"], [["-1+1", -1.5, None, "Å,\n"]])
-    assert (tmp_path / "a.csv").read_bytes() == '\ufeffa,b,c,d\r\n\'-1+1,-1.5,,"Å,\\n"\r\n'.encode()
+        draft.write_csv("a.csv", ["=a()", "b", "c", "d"], [["-1+1", -1.5, None, "Å,\n"]])
+    assert (
+        tmp_path / "a.csv"
+    ).read_bytes() == "\ufeff'=a(),b,c,d\r\n'-1+1,-1.5,,\"Å,\\n\"\r\n".encode()
 
 
 @pytest.mark.parametrize(
