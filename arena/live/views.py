@@ -156,10 +156,8 @@ class Visibility:
 def record_in(contest: Contest, view: View) -> Record:
     record = contest.home.store.matches.record(view.serial)
     shown = record_for_owner(record, {}, {record["seats"][seat]["bot"] for seat in view.own})
-    for number, (seat, name) in enumerate(zip(shown["seats"], view.names, strict=True)):
+    for seat, name in zip(shown["seats"], view.names, strict=True):
         seat["bot"] = name
-        if number not in view.own:
-            seat["hash"] = ""  # It is the name of the snapshot's folder, which a bot can look for.
     return shown
 
 

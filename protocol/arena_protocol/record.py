@@ -94,10 +94,13 @@ def move_number(record: Record, round_index: int, move_index: int) -> int:
 
 
 def public_record(record: Record) -> Record:
-    """A copy without what only a bot's author should see: notes, stderr and fault messages."""
+    """A copy without what only a bot's author should see: notes, stderr and fault messages.
+
+    Nor has it hashes: each names a snapshot's folder, and confirms a guess at a rival's code.
+    """
     public: Record = json.loads(json.dumps(record))
     for seat in public["seats"]:
-        seat["stderr"], seat["params"] = [], {}
+        seat["stderr"], seat["params"], seat["hash"] = [], {}, ""
         if seat["fault"]:
             seat["fault"]["message"] = ""
     for played in public["rounds"]:

@@ -154,6 +154,8 @@ def test_a_public_record_drops_private_text_and_still_replays():
     public = public_record(record)
     assert "of seat" in json.dumps(record)
     assert "of seat" not in json.dumps(public)
+    record["seats"][0]["hash"] = "c0de"
+    assert "c0de" not in json.dumps(public_record(record)["seats"])
     assert public["seats"][1]["fault"]["kind"] == "crash"
     assert frames(public)[-1].view == frames(record)[-1].view
 

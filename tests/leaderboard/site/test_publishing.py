@@ -173,3 +173,10 @@ def test_replays_stay_when_the_site_moves_to_another_game_or_theirs_is_gone(play
     assert "The rules of heap are not installed" in site.warnings
     api.disqualify("mine", reason="copied")
     assert not own & site(game="startups").keys()
+
+
+def test_no_snapshots_hash_is_published(played, site):
+    files = site()
+    assert any(name.startswith("replays/") and name.endswith(".json") for name in files)
+    hashes = [folder.name.encode() for folder in (played.home / "snapshots").iterdir()]
+    assert hashes and not any(each in data for each in hashes for data in files.values())
