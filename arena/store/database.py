@@ -11,7 +11,7 @@ from typing import Any
 from sqlmodel import Session
 
 from arena.errors import InvalidInput
-from arena.store.files import Unwritable, explained, require_writable
+from arena.store.files import Unwritable, explained, locked, require_writable
 from arena.store.opening import Connection, connect, private_copy
 
 
@@ -86,7 +86,8 @@ class Database:
 
     def checkpoint(self) -> None:
         """Move the -wal file into the database. Closing does too, but hides a full disk."""
-        self.rows("PRAGMA wal_checkpoint")
+        with self._alone():
+            self.rows("PRAGMA wal_checkpoint")
 
     def integrity_problems(self) -> list[str]:
         problems = [text for (text,) in self.rows("PRAGMA integrity_check") if text != "ok"]
@@ -105,9 +106,18 @@ class Database:
                 yield sqlite
                 return
             sqlite.execute(f"PRAGMA synchronous = {synchronous}")
-            sqlite.execute("BEGIN IMMEDIATE")
-            yield sqlite
-            sqlite.execute("COMMIT")
+            with self._alone():
+                sqlite.execute("BEGIN IMMEDIATE")
+                yield sqlite
+                sqlite.execute("COMMIT")
+
+    def _alone(self) -> AbstractContextManager[None]:
+        """Keeps every write away from every checkpoint, which SQLite's own lock does not.
+
+        A COMMIT may end in a checkpoint. Before 3.51.3, a write that resets the log just then can
+        later be lost: https://sqlite.org/wal.html#walresetbug.
+        """
+        return locked(self._path.parent)
 
     @contextmanager
     def _borrowed(self, *, write: bool) -> Iterator[Connection]:

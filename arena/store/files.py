@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
+
 from arena.errors import DISK_FULL, ArenaError, Busy, HostError
 
 LOCK_SECONDS = 60.0
@@ -20,6 +22,14 @@ _ROOM_BYTES = 64 * 1024  # Even to read, SQLite makes a -shm file of half this s
 _LOCKED = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL
 # A reader that may not write meets these while another process prepares the -shm file.
 _NOT_READY = sqlite3.SQLITE_READONLY_RECOVERY, sqlite3.SQLITE_READONLY_CANTINIT
+
+# SQLite's locks and its shared index hold only within one machine: https://sqlite.org/wal.html.
+_NETWORK_FILE_SYSTEMS = {
+    *("nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "afs", "webdav", "davfs"),
+    *("ceph", "ceph-fuse", "glusterfs", "lustre", "gpfs", "beegfs"),
+    *("sshfs", "rclone", "s3fs", "gcsfuse", "gvfsd-fuse"),
+    *("9p", "drvfs", "vboxsf", "vmhgfs-fuse", "prl_fs"),  # Shared with a virtual machine's host.
+}
 
 
 class Unwritable(HostError):
@@ -45,7 +55,10 @@ def locked(folder: Path) -> Iterator[None]:
                 break
         else:
             raise busy(folder)
-        yield
+        try:
+            yield
+        finally:
+            fcntl.flock(descriptor, fcntl.LOCK_UN)  # A forked child may share the descriptor.
 
 
 def sync(*paths: Path) -> None:
@@ -60,8 +73,21 @@ def require_permission(path: Path) -> None:
         raise _read_only(path, "a read-only file system" if mounted else "no write permission")
 
 
+def require_local(home: Path) -> None:
+    kinds = {Path(each.mountpoint): each.fstype for each in psutil.disk_partitions(all=True)}
+    real = home.resolve()
+    kind = next((kinds[folder] for folder in (real, *real.parents) if folder in kinds), "")
+    if kind.removeprefix("fuse.") in _NETWORK_FILE_SYSTEMS:
+        raise Unwritable(
+            f"Could not write to {home}: it is on a network file system ({kind}), where that can "
+            "damage a database. Name a folder on a local disk with --home or ARENA_HOME, such as "
+            "/var/tmp/$USER/arena. If this home has results, copy it there first."
+        )
+
+
 def require_writable(database: Path) -> None:
     """Raises Unwritable, and leaves no trace. It really writes, as nothing else shows a quota."""
+    require_local(database.parent)
     require_permission(database.parent)
     require_permission(database)
     with explained(database), tempfile.TemporaryFile(dir=database.parent) as probe:

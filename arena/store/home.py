@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING
 from arena.errors import Busy, HostError, InvalidInput, NotFound
 from arena.model.match import Contender, MatchConfig
 from arena.model.versions import Version
-from arena.store.files import explained, locked, require_writable, sync
+from arena.store.files import explained, locked, require_local, require_writable, sync
 from arena.store.snapshots import SnapshotStore
 from arena_protocol.games import load_game
 
@@ -139,6 +140,7 @@ def make_home(path: Path, enrol: Enrol) -> bool:
     if path.exists() and not path.is_dir():
         raise InvalidInput(f"{path} is a file, so it cannot be the arena's home.")
     with explained(path):
+        require_local(path)
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
         with locked(path):
             if is_home(path):
@@ -155,13 +157,14 @@ def _fill_home(path: Path, enrol: Enrol) -> None:
     require_writable(path / _DATABASE)
     if not (path / ".gitignore").exists():
         (path / ".gitignore").write_text("".join(f"/{name}*\n" for name in HOME_CONTENTS))
-    # Built under another name, so that a kill leaves no half-made home.
-    fresh = path / f"{_DATABASE}.new"
-    for leftover in path.glob(f"{fresh.name}*"):
-        leftover.unlink()
+    # Built in another folder, so that a kill leaves no half-made home.
+    fresh = path / f"{_DATABASE}.making" / _DATABASE
+    shutil.rmtree(fresh.parent, ignore_errors=True)
+    fresh.parent.mkdir()
     create_database(fresh)
     with closing(Store(fresh)) as store:
         enrol(store.bots, SnapshotStore(path / "snapshots", store.bots))
         store.database.checkpoint()
     fresh.rename(path / _DATABASE)
+    shutil.rmtree(fresh.parent)
     sync(path)

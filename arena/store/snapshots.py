@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from arena.errors import HostError
 from arena.model.snapshot import Snapshot
 from arena.sandbox.program import Program
-from arena.store.files import explained, locked, require_permission, sync
+from arena.store.files import explained, locked, require_local, require_permission, sync
 
 if TYPE_CHECKING:
     from arena.store.bots import Bots
@@ -103,6 +103,8 @@ class SnapshotStore:
 
     def _write(self, snapshot: Snapshot, durably: bool) -> None:
         target = self._folder / snapshot.hash
+        if self._bots:  # It is a home's.
+            require_local(self._folder)
         self._folder.mkdir(exist_ok=True)
         require_permission(self._folder)
         with tempfile.TemporaryDirectory(dir=self._folder, prefix=".new-") as staging:

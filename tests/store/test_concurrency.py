@@ -1,3 +1,4 @@
+import fcntl
 import os
 import sqlite3
 import subprocess
@@ -200,3 +201,29 @@ def test_a_cache_file_is_always_whole(home):
 def test_workers_can_start_before_sqlmodel_loads():
     check = "import sys, arena.store.home; assert not {'sqlmodel', 'sqlalchemy'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_no_write_can_start_beside_the_checkpoint_that_ends_a_commit(home, path):
+    """Otherwise SQLite before 3.51.3 can lose a write."""
+    seen = {}
+
+    def look(statement):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            seen[statement] = "free"
+        except BlockingIOError:
+            seen[statement] = "held"
+        os.close(descriptor)
+
+    database = home.store.database
+    with database.bulk_write() as sqlite:
+        sqlite.set_trace_callback(look)
+    with database.session(write=True):
+        pass
+    database.checkpoint()
+    database.rows("SELECT 1")
+    assert {seen[each] for each in ("BEGIN IMMEDIATE", "COMMIT", "PRAGMA wal_checkpoint")} == {
+        "held"
+    }
+    assert seen["SELECT 1"] == "free"

@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import takewhile
 
+import psutil
 import pytest
 
 from arena import Arena
@@ -72,7 +73,18 @@ def full_disk(path, *, room=0):
     return disk / "home"
 
 
+def network_disk(path, kind="nfs4"):
+    """Only the kernel's table of mounts is made up."""
+    table = path.parent / "proc/self/mounts"
+    table.parent.mkdir(parents=True, exist_ok=True)
+    place = str(path.parent).replace(" ", "\\040")
+    table.write_text(f"/dev/a / ext4 rw 0 0\na {place} autofs rw 0 0\nb:/c {place} {kind} rw 0 0\n")
+    psutil.PROCFS_PATH = str(table.parents[1])
+    return path
+
+
 WAYS = {
+    network_disk: "network file system",
     read_only_mount: "read-only file system",
     no_permission: "no write permission",
     full_disk: "the disk is full",
@@ -269,4 +281,18 @@ def test_a_disk_that_fills_up_under_an_open_home_still_reads_in_every_thread(pat
             with pytest.raises(HostError, match="the disk is full"):
                 enrol(home, "more")
 
+    in_child(check)
+
+
+@pytest.mark.parametrize("kind", ["nfs", "cifs", "fuse.sshfs"])
+def test_no_home_is_made_on_a_network_disk_even_through_a_link(tmp_path, kind):
+    def check():
+        network_disk(share / "home", kind)
+        with pytest.raises(HostError, match=rf"network file system \({kind}\).*ARENA_HOME"):
+            create_home(tmp_path / "link/home")
+        assert not (share / "home").exists()
+        create_home(tmp_path / "a share too")
+
+    (share := tmp_path / "a share").mkdir()
+    (tmp_path / "link").symlink_to(share)
     in_child(check)
