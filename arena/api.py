@@ -19,6 +19,7 @@ from arena.arguments import (
     Game,
     Help,
     Index,
+    Insecure,
     Ladder,
     Lens,
     Matches,
@@ -123,6 +124,7 @@ class Arena:
         progress: OnProgress = None,
         settings: Settings = None,
         unsafe_no_sandbox: bool = False,
+        insecure: bool = False,
     ) -> Iterator["Workspace"]:
         """Each call has its own, so nothing is held between calls, or shared among threads."""
         from arena.workspace import Workspace
@@ -131,7 +133,10 @@ class Arena:
         paths = self._home, self._named_home, file(settings)
         self._calls[reporter] = threading.get_ident(), ended
         try:
-            with typed_errors(), Workspace(*paths, reporter, unsafe=unsafe_no_sandbox) as space:
+            with (
+                typed_errors(),
+                Workspace(*paths, reporter, unsafe=unsafe_no_sandbox, insecure=insecure) as space,
+            ):
                 yield space
         finally:
             del self._calls[reporter]
@@ -140,7 +145,7 @@ class Arena:
     # An overload says only which result goes with which call.
     @overload
     def submit(
-        self, path: PathName, /, *, to: str, progress: OnProgress = None
+        self, path: PathName, /, *, to: str, insecure: bool = False, progress: OnProgress = None
     ) -> "results.Sent": ...
     @overload
     def submit(self, path: Bot, /, **flags: Any) -> "results.Submitted": ...
@@ -165,6 +170,7 @@ class Arena:
             str | None,
             Help("Send it to a live contest instead, with the token in ARENA_TOKEN.", "URL"),
         ] = None,
+        insecure: Insecure = False,
         game: Game = None,
         rounds: Rounds = None,
         options: Set = None,
@@ -181,9 +187,10 @@ class Arena:
 
             local = name, entry, game, owner, message, params, rounds, options, settings
             if more or any(local) or no_check or replace or unsafe_no_sandbox:
-                raise UsageError("--to takes one path, and no other flag: the contest decides.")
+                raise UsageError("--to takes one path, and only --insecure: the contest decides.")
             with self._workspace(progress) as space:
-                return send(file(path), to, os.environ.get("ARENA_TOKEN", ""), space.progress)
+                token = os.environ.get("ARENA_TOKEN", "")
+                return send(file(path), to, token, space.progress, insecure=insecure)
         from arena.lab.submit import submit
 
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
@@ -239,6 +246,7 @@ class Arena:
         seed: Seed = None,
         workers: Workers = None,
         cluster: Cluster = None,
+        insecure: Insecure = False,
         unsafe_no_sandbox: Unsafe = False,
         settings: Settings = None,
         progress: OnProgress = None,
@@ -265,7 +273,7 @@ class Arena:
                 )
         if dry_run and cluster is not None:
             raise UsageError("--dry-run times this machine alone: drop --cluster.")
-        with self._workspace(progress, settings, unsafe_no_sandbox) as space:
+        with self._workspace(progress, settings, unsafe_no_sandbox, insecure=insecure) as space:
             if resume:
                 return play_tournament(space, None, workers, cluster)
             length = repeats, None if time is None else parse_time(time), matches, until_settled
@@ -474,6 +482,7 @@ class Arena:
         seed: Seed = None,
         workers: Workers = None,
         cluster: Cluster = None,
+        insecure: Insecure = False,
         unsafe_no_sandbox: Unsafe = False,
         settings: Settings = None,
         progress: OnProgress = None,
@@ -484,7 +493,7 @@ class Arena:
         """
         from arena.lab.compare import CompareRequest, Side, compare
 
-        with self._workspace(progress, settings, unsafe_no_sandbox) as space:
+        with self._workspace(progress, settings, unsafe_no_sandbox, insecure=insecure) as space:
             config = space.config(game, rounds, options)
             request = CompareRequest(
                 Side(word(new), check_params(params)),
@@ -542,6 +551,7 @@ class Arena:
         seed: Seed = None,
         workers: Workers = None,
         cluster: Cluster = None,
+        insecure: Insecure = False,
         unsafe_no_sandbox: Unsafe = False,
         settings: Settings = None,
         progress: OnProgress = None,
@@ -553,7 +563,7 @@ class Arena:
         """
         from arena.lab.tune import TuneRequest, range_words, tune
 
-        with self._workspace(progress, settings, unsafe_no_sandbox) as space:
+        with self._workspace(progress, settings, unsafe_no_sandbox, insecure=insecure) as space:
             request = TuneRequest(
                 word(bot),
                 range_words(range),
@@ -854,6 +864,7 @@ class Arena:
         ] = DEFAULT_PORT,
         workers: Workers = None,
         cluster: Cluster = None,
+        insecure: Insecure = False,
         settings: Settings = None,
         progress: OnProgress = None,
     ) -> None:
@@ -863,7 +874,7 @@ class Arena:
         """
         from arena.live.serve import serve
 
-        with self._workspace(progress, settings) as space:
+        with self._workspace(progress, settings, insecure=insecure) as space:
             serve(space, host, port, workers, cluster)
 
     @command("organisers")

@@ -74,6 +74,7 @@ Workers = Annotated[
     Help("Processes at once. Default: one for each core.", "N"),
 ]
 Cluster = Annotated[str | None, Help("Play on this Dask scheduler's workers.", "ADDRESS")]
+Insecure = Annotated[bool, Help("Allow a connection without TLS beyond this machine.")]
 Unsafe = Annotated[bool, Help("Run bots unconfined, with all of your rights.")]
 Settings = Annotated[
     PathName | None, Help("The settings. Default: the nearest arena.toml.", "FILE")

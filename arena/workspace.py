@@ -51,12 +51,14 @@ class Workspace(ExitStack):
         progress: Reporter,
         *,
         unsafe: bool,
+        insecure: bool = False,
     ) -> None:
         """`named_home` is as the user gave it, for the commands that they are shown."""
         super().__init__()
         fill_standard_descriptors()
         self.home_path, self.named_home = home_path, named_home
         self.settings_path, self.progress, self.unsafe = settings_path, progress, unsafe
+        self.insecure = insecure
         self._borrowed: Path | None = None
         self._game: str | None = None
         """The one that this call plays, once that is known."""

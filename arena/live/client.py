@@ -9,6 +9,7 @@ starter kit's submit.py, so it uses only the standard library, and runs on any s
 import argparse
 import getpass
 import io
+import ipaddress
 import json
 import os
 import posixpath
@@ -61,11 +62,21 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
 
 
 class Server:
-    def __init__(self, url: str, token: str) -> None:
+    def __init__(self, url: str, token: str, *, insecure: bool = False) -> None:
         if not re.fullmatch(r"https?://[^\s/?#@]+(/[!-~]*)?", url.strip()):
             raise RemoteError("--to is the contest's address, such as https://arena.example.org.")
         # People paste the address of the page that they are on, or their whole link.
         self.url = re.sub(r"/(join|me|\w+\.html)?$", "", re.split("[?#]", url.strip())[0])
+        is_local = _is_loopback(self.url)
+        if self.url.startswith("http:") and not (is_local or insecure):
+            raise RemoteError(
+                f"{self.url} is not https, so others on the network could read your token. "
+                "Nothing was sent. Use the contest's https address or, if it has none and you "
+                "trust this network, add --insecure."
+            )
+        # A proxy would take the token off this machine.
+        proxies = urllib.request.ProxyHandler({} if is_local else None)
+        self._opener = urllib.request.build_opener(_NoRedirects, proxies)
         self._token = token.strip().strip("\"'").rpartition("#")[2]
         if not re.fullmatch(r"[!-~]+", self._token):
             raise RemoteError("Set ARENA_TOKEN to your token: what follows the # in your link.")
@@ -74,8 +85,7 @@ class Server:
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": kind}
         try:
             request = urllib.request.Request(self.url + path, body, headers)
-            opener = urllib.request.build_opener(_NoRedirects)
-            with opener.open(request, timeout=_TIMEOUT_SECONDS) as response:
+            with self._opener.open(request, timeout=_TIMEOUT_SECONDS) as response:
                 return json.load(response)
         except urllib.error.HTTPError as error:
             message = f"{self.url} answered {error.code}. Is that the contest's address?"
@@ -91,19 +101,25 @@ class Server:
             raise RemoteError(f"{self.url} does not answer as a contest does.") from None
 
 
+def _is_loopback(url: str) -> bool:
+    with suppress(ValueError):
+        host = urlsplit(url).hostname or ""
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    return False
+
+
 def submit(
     path: Path,
     url: str,
     token: str,
     remark: Callable[[str], None],
     pause: Callable[[float], None] = time.sleep,
+    *,
+    insecure: bool = False,
 ) -> Receipt:
     """Waits for the verdict. A refused bot is a receipt too."""
-    server, boundary = Server(url, token), secrets.token_hex(16)
+    server, boundary = Server(url, token, insecure=insecure), secrets.token_hex(16)
     name, content = _pack(path)
-    place = urlsplit(server.url)
-    if place.scheme == "http" and place.hostname not in ("127.0.0.1", "localhost", "::1"):
-        remark("Warning: this address is not https, so others on the network can read your token.")
     name = re.sub(r'["\\\r\n]', "_", name)
     head = f'--{boundary}\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n'
     body = head.encode(errors="replace") + content + f"\r\n--{boundary}--\r\n".encode()
@@ -230,9 +246,16 @@ def main(words: Sequence[str], program: str | None = None) -> int:
     parser = argparse.ArgumentParser(program, description="Send a bot to a live contest.")
     parser.add_argument("path", type=Path, help="a script, a folder or a zip")
     parser.add_argument("--to", required=True, metavar="URL", help="the contest's address")
+    parser.add_argument("--insecure", action="store_true", help="allow an address without https")
     given = parser.parse_args(words)
     try:
-        receipt = submit(given.path, given.to, find_token(), lambda text: _show(text, sys.stderr))
+        receipt = submit(
+            given.path,
+            given.to,
+            find_token(),
+            lambda text: _show(text, sys.stderr),
+            insecure=given.insecure,
+        )
         if receipt.status not in PASSED:
             raise RemoteError(describe(receipt))
     except RemoteError as error:

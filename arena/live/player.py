@@ -123,6 +123,7 @@ class Orders:
     config: MatchConfig
     workers: int | None
     cluster: str | None
+    insecure: bool
 
 
 class Player:
@@ -148,7 +149,7 @@ class Player:
     def _workspace(self) -> Workspace:
         orders = self._orders
         paths = orders.home, orders.named_home, orders.settings_path
-        space = Workspace(*paths, self.progress, unsafe=False)
+        space = Workspace(*paths, self.progress, unsafe=False, insecure=orders.insecure)
         space.settings = orders.settings  # The file may have changed since the server read it.
         return space
 

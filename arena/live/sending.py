@@ -23,7 +23,7 @@ class Sent(client.Receipt, Value):
     pass
 
 
-def send(path: Path, url: str, token: str, progress: Reporter) -> Sent:
+def send(path: Path, url: str, token: str, progress: Reporter, *, insecure: bool) -> Sent:
     def pause(seconds: float) -> None:
         end = monotonic() + seconds
         while monotonic() < end:
@@ -31,7 +31,7 @@ def send(path: Path, url: str, token: str, progress: Reporter) -> Sent:
             progress.checkpoint()
 
     try:
-        receipt = client.submit(path, url, token, progress.remark, pause)
+        receipt = client.submit(path, url, token, progress.remark, pause, insecure=insecure)
     except client.RemoteError as error:
         raise _ERRORS.get(error.status, HostError)(str(error)) from None
     if receipt.status not in client.PASSED:

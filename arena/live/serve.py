@@ -127,7 +127,7 @@ def _open(
     space.enter_context(uploads.arrivals.file)
     uploads.recover()
     paths = space.home_path, space.named_home, space.settings_path
-    orders = Orders(*paths, settings, config, workers, cluster)
+    orders = Orders(*paths, settings, config, workers, cluster, space.insecure)
     supervisor = space.enter_context(Supervisor(orders, space.progress))
     supervisor.wait_until_ready()
     return contest, uploads, supervisor

@@ -104,7 +104,9 @@ def connect(space: Workspace, address: str, workers: int | None) -> Cluster:
 
     place = space.settings, space.home_path
     return space.enter_context(
-        Cluster(address, *place, space.progress, workers, unsafe=space.unsafe)
+        Cluster(
+            address, *place, space.progress, workers, unsafe=space.unsafe, insecure=space.insecure
+        )
     )
 
 

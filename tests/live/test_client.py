@@ -1,11 +1,13 @@
 """What the client zips. It has its own copy of the rules, since it is one file."""
 
+import socket
 import zipfile
 
 import pytest
 
+from arena import Arena, HostError, InvalidInput
 from arena.bots.read import read_entry
-from arena.live.client import RemoteError, _pack
+from arena.live.client import RemoteError, _pack, main
 
 KEPT = "bot.py", "data/weights.bin", "scripts.txt", "tools/lib/helper.py", "arena_protocol/a.py"
 LEFT_OUT = (
@@ -55,3 +57,41 @@ def test_nothing_is_sent_that_a_bot_toml_excludes(bare, folder, encoding):
     sent = packed(bare.folder / "mine")[1]
     assert sorted(sent) == list(read_entry(bare.folder / "mine").snapshot.files)
     assert f"{folder}data/w.txt" in sent and f"{folder}private/key.txt" not in sent
+
+
+@pytest.fixture
+def connections(monkeypatch):
+    """Where the client tries to connect. Nothing leaves the test."""
+    tried = []
+
+    def refuse(address, *_, **__):
+        tried.append(address[0])
+        raise ConnectionRefusedError
+
+    monkeypatch.setattr(socket, "create_connection", refuse)
+    monkeypatch.setenv("ARENA_TOKEN", "secret")
+    for name in ("http_proxy", "https_proxy", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
+    return tried
+
+
+@pytest.mark.parametrize("host", ["arena.invalid", "192.0.2.1", "127.0.0.1.invalid"])
+def test_a_token_leaves_the_machine_without_tls_only_if_asked(bare, connections, capsys, host):
+    path, arena = bare.write("bot.py"), Arena(bare.folder / "home")
+    with pytest.raises(InvalidInput, match="--insecure"):
+        arena.submit(path, to=f"http://{host}")
+    assert main([str(path), "--to", f"http://{host}"]) == 1
+    assert "--insecure" in capsys.readouterr().err and not connections
+    for flags in ({"to": f"http://{host}", "insecure": True}, {"to": f"https://{host}"}):
+        with pytest.raises(HostError, match="cannot be reached"):
+            arena.submit(path, **flags)
+    main([str(path), "--to", f"http://{host}", "--insecure"])
+    assert connections == [host] * 3
+
+
+@pytest.mark.parametrize("host", ["localhost", "127.0.0.2", "[::1]"])
+def test_a_token_for_this_machine_goes_through_no_proxy(bare, connections, monkeypatch, host):
+    monkeypatch.setenv("http_proxy", "http://proxy.invalid:3128")
+    main([str(bare.write("bot.py")), "--to", f"http://{host}:8000"])
+    assert connections == [host.strip("[]")]

@@ -419,3 +419,34 @@ def test_an_unreachable_scheduler_and_a_missing_extra(tmp_path, monkeypatch):
         with pytest.raises(HostError, match=r"--cluster needs the cluster extra.*distributed"):
             Arena(tmp_path / "home").tournament(cluster=address)
     assert not (tmp_path / "home").exists()
+
+
+@pytest.mark.parametrize("address", ["192.0.2.1:8786", "tcp://dask.invalid:8786"])
+def test_nothing_leaves_the_machine_without_tls_unless_asked(tmp_path, monkeypatch, address):
+    tried = []
+
+    def refuse(place, _):
+        tried.append(place)
+        raise ConnectionRefusedError
+
+    monkeypatch.setattr(socket, "create_connection", refuse)
+    arena = Arena(tmp_path / "home")
+    play = partial(arena.tournament, *FIELD, cluster=address, **SHORT)
+    for call in (play, partial(arena.compare, "miser", "collector", cluster=address)):
+        with pytest.raises(InvalidInput, match="--insecure"):
+            call()
+        assert not tried
+        with pytest.raises(HostError, match="Cannot reach"):
+            call(insecure=True)
+        tried.clear()
+
+
+def test_a_worker_elsewhere_is_left_out_though_its_scheduler_is_here(coordinate, said, monkeypatch):
+    listed = runner.DaskConnection.workers
+
+    def with_a_stranger(dask):
+        return listed(dask) | {runner.Worker("tcp://192.0.2.1:9000", "far", 1, "")}
+
+    monkeypatch.setattr(runner.DaskConnection, "workers", with_a_stranger)
+    assert coordinate().capacity == 2
+    assert any(re.match("Worker far .* left out.* no TLS", line) for line in said)

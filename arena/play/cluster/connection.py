@@ -4,6 +4,7 @@ Dask's client runs in a thread of its own, so that no wait on the network can ho
 """
 
 import asyncio
+import ipaddress
 import json
 import logging
 import operator
@@ -21,7 +22,7 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 from uuid import uuid4
 
-from arena.errors import HostError, HostFailure, missing_extra
+from arena.errors import HostError, HostFailure, InvalidInput, missing_extra
 from arena.model.match import Block, Contender, MatchResult
 from arena.play.cluster.handshake import AgentLost, Handshake, Report
 from arena.store.snapshots import SnapshotStore
@@ -48,9 +49,11 @@ class Worker:
 
 
 class DaskConnection:
-    def __init__(self, address: str) -> None:
-        self.address = address
+    def __init__(self, address: str, *, insecure: bool) -> None:
+        self.address, self._insecure = address, insecure
         host, port = _split_address(address)
+        if refusal := self.refusal(address):
+            raise InvalidInput(refusal)
         if find_spec("distributed") is None:
             raise missing_extra("--cluster", "cluster")
         try:
@@ -84,6 +87,19 @@ class DaskConnection:
                 f"{address} did not answer as a Dask scheduler ({cause}). Check the port, and "
                 "that both ends use the same TLS settings."
             ) from None
+
+    def refusal(self, address: str) -> str | None:
+        """Why nothing may be sent to a scheduler or a worker there."""
+        place = urlsplit(address if "://" in address else f"tcp://{address}")
+        is_local = place.hostname == "localhost"
+        with suppress(ValueError):
+            is_local = ipaddress.ip_address(place.hostname or "").is_loopback
+        if self._insecure or is_local or place.scheme == "tls":
+            return None
+        return (
+            f"{address} has no TLS, so others on the network could read the bots' code and the "
+            "deals. Run the cluster with TLS and give tls://HOST:PORT, or add --insecure."
+        )
 
     async def _run(self, started: Future[asyncio.AbstractEventLoop]) -> None:
         asyncio.get_running_loop().set_exception_handler(lambda *_: None)
@@ -206,6 +222,8 @@ class AgentClient:
 
     async def _open(self, handshake: Handshake) -> Report:
         dask, worker = self._dask, self.worker
+        if refusal := dask.refusal(worker.address):  # A scheduler here can have workers elsewhere.
+            return {"refusal": refusal}
         try:
             self._asker, opener = (dask.load(worker, f"{verb}_agent") for verb in ("ask", "open"))
             arguments = self._lease.encode(), self.tables, json.dumps(handshake).encode()

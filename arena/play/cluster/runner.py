@@ -37,6 +37,7 @@ class Cluster:
         most_tables: int | None = None,
         *,
         unsafe: bool = False,
+        insecure: bool = False,
     ) -> None:
         self._remark, self._checkpoint = progress.remark, progress.checkpoint
         self._warnings = Warnings(progress)
@@ -67,7 +68,7 @@ class Cluster:
             self._remark(
                 "Warning: bots run with no sandbox, and can do all that the Dask workers can."
             )
-        self._dask = DaskConnection(address)
+        self._dask = DaskConnection(address, insecure=insecure)
 
     def __enter__(self) -> Self:
         return self

@@ -382,7 +382,9 @@ def test_submit_to_prints_the_try_out_here_and_on_windows(live, bare, monkeypatc
     folder, url = bare.write("folder/bot.py", CRASHING).parent, live.server.url
     bare.write("folder/.git/big", "x" * 2**21)
     assert "Set ARENA_TOKEN" in bare.refused("submit", "folder", "--to", url)
-    assert "no other flag" in bare.refused("submit", "folder", "--to", url, "--name", "x", status=2)
+    assert "only --insecure" in bare.refused(
+        "submit", "folder", "--to", url, "--name", "x", status=2
+    )
     remarks = []
     with Arena(bare.home) as api:
         for token, cause in (live.revoked, "is not valid"), (live.tokens["dee"], "ZeroDivision"):
