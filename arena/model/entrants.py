@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 MAX_OWNER_LENGTH = 120
+LIVE_UPLOAD = "direct"
+"""The stored layout of an upload to a live contest."""
 
 Id = tuple[str, str]
 """A kind and a value, as in ("canvas", "4101") or ("email", "ann@example.edu"). Both are stored."""

@@ -1,0 +1,98 @@
+"""What is late, and which version plays because of that.
+
+Only the time of each upload is stored as a fact. Imports, the live contest and every draw of a
+tournament judge it here, by the deadlines of the moment.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from arena.model.entrants import LIVE_UPLOAD, Attempt
+from arena.model.names import name_key
+from arena.model.versions import Version
+from arena.settings import EntryRules
+from arena.store.home import Store
+
+
+class Deadlines:
+    """The contest's, and entrants' own."""
+
+    def __init__(self, store: Store, rules: EntryRules) -> None:
+        self.rules, self.usual = rules, rules.closes
+        self.own: dict[str, float] = {}
+        """By the owner's key, where it is not the usual one."""
+
+    def of(self, owner: str | None) -> float | None:
+        return self.own.get(name_key(owner or ""), self.usual)
+
+    def is_late(self, owner: str | None, submitted: float | None, flagged: bool) -> bool:
+        """`flagged` is the course system's word, which decides where no time can."""
+        deadline = self.of(owner)
+        return flagged if submitted is None or deadline is None else submitted > deadline
+
+    def leaves_out(self, owner: str | None, attempt: Attempt) -> bool:
+        """Unless the settings choose, a late import counts, and a late live upload does not."""
+        is_chosen = "late" in self.rules.model_fields_set
+        excludes = self.rules.late == "exclude" if is_chosen else attempt.layout == LIVE_UPLOAD
+        return excludes and self.is_late(owner, attempt.submitted, attempt.late)
+
+
+@dataclass(frozen=True)
+class Receipt:
+    submitted: float | None
+    """None if nothing says, as for a version that the organiser submitted."""
+    deadline: float | None
+    """Its entrant's."""
+    late: bool
+
+
+class Lateness:
+    """The rule, applied to all that was handed in for one game."""
+
+    def __init__(self, store: Store, rules: EntryRules, game: str) -> None:
+        self.deadlines, self._store = Deadlines(store, rules), store
+        self._log = defaultdict[str, list[Attempt]](list)
+        for attempt in store.entrants.attempts(game):
+            self._log[name_key(attempt.bot)].append(attempt)
+
+    @cached_property
+    def _versions(self) -> dict[int, Version]:
+        return {each.id: each for each in self._store.bots.versions()}
+
+    def _attempts(self, version: Version) -> Sequence[Attempt]:
+        return [each for each in self._log[name_key(version.name)] if each.version_id == version.id]
+
+    def receipt(self, version: Version) -> Receipt:
+        """A version is late if it was never handed in on time."""
+        owner, deadlines = version.owner, self.deadlines
+        times = [
+            (deadlines.is_late(owner, each.submitted, each.late), each.submitted)
+            for each in reversed(self._attempts(version))
+        ]
+        late, submitted = min(times, key=lambda each: each[0], default=(False, None))
+        return Receipt(submitted, deadlines.of(owner), late)
+
+    def latest_is_left_out(self, bot: str, owner: str | None) -> bool:
+        """Whether the bot's latest upload is late and does not count, be it enrolled or refused."""
+        for each in self._log[name_key(bot)][-1:]:
+            return self.deadlines.leaves_out(owner, each) if each.version_id else each.late
+        return False
+
+    def playing(self, current: Version) -> Version | None:
+        """The bot's current version, or if that came too late, the last that did not."""
+        own = self._attempts(current)
+        if not (own and self.deadlines.leaves_out(current.owner, own[-1])):
+            return current
+        log = self._log[name_key(current.name)]
+        counted = [
+            self._versions[each.version_id]
+            for each in log
+            if each.version_id and not self.deadlines.leaves_out(current.owner, each)
+        ]
+        return counted[-1] if counted else None
+
+    def field(self, versions: Iterable[Version]) -> list[Version]:
+        """Of current versions, those that play."""
+        return [version for each in versions if (version := self.playing(each))]
