@@ -29,6 +29,7 @@ from arena.model.history import MAX_MATCHES, MAX_REPEATS
 from arena.model.marking import Amount, Bonus, MarkingRule, Point, figure
 from arena.model.match import RULES_VERSION, MatchConfig
 from arena.model.snapshot import MAX_ARCHIVE_BYTES, MEGABYTE
+from arena.model.zones import read_zone, split_zone, zone_names
 from arena.text_files import MAX_TOML_BYTES
 from arena.toml_tables import Table, unknown_key
 from arena_protocol.games import DEFAULT_GAME, Game, GameUnavailable, load_game
@@ -123,9 +124,11 @@ class _Reference(_Section):
 
 
 def _deadline(given: object) -> datetime:
+    text, zone = split_zone(str(given).strip()[:100])
     try:
-        if ":" in str(given):  # A date alone could mean its first moment or its last.
-            return datetime.fromisoformat(str(given).strip())
+        if ":" in text:  # A date alone could mean its first moment or its last.
+            time = datetime.fromisoformat(text)
+            return time.replace(tzinfo=zone or time.tzinfo)
     except ValueError:
         pass
     raise ValueError(
@@ -134,14 +137,14 @@ def _deadline(given: object) -> datetime:
 
 
 def _timezone(given: object) -> tzinfo:
-    from zoneinfo import ZoneInfo, available_timezones  # Most settings name none.
-
-    known = {name.casefold(): name for name in available_timezones()}
-    if name := known.get(str(given).strip().replace(" ", "_").casefold()):
-        return ZoneInfo(name)
+    if zone := read_zone(str(given)):
+        return zone
+    places = [
+        name for name in zone_names().values() if "GMT" not in name
+    ]  # Their sign is reversed.
     raise ValueError(
-        f'timezone cannot be {given!r}. Give a name such as "Europe/Berlin" or "UTC".'
-        + suggestion(str(given), list(known.values()))
+        f'timezone cannot be {given!r}. Give one such as "Europe/Berlin", "UTC+5:30" or "AoE".'
+        + suggestion(str(given), places)
     )
 
 

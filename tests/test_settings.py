@@ -191,3 +191,14 @@ def test_the_bots_environment_decides_their_packages(arena):
 
     assert faults('python = "bots-env"') == [False, True, False]
     assert faults("") == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("zone", "hours"),
+    [("UTC-12", -12), ("AoE", -12), ("utc+5:30", 5.5), ("GMT+2", 2), ("UTC \u2212 03:00", -3)],
+)
+def test_an_offset_means_what_people_mean(tmp_path, zone, hours):
+    path = tmp_path / "arena.toml"
+    for keys in (f'"1970-01-02 00:00"\ntimezone = "{zone}"', f'"1970-01-02 00:00 {zone}"'):
+        path.write_text(f"[entries]\ndeadline = {keys}")
+        assert read_settings(path).entries.closes == (24 - hours) * 3600

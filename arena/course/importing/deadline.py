@@ -4,9 +4,9 @@ import time
 from collections.abc import Sequence
 
 from arena.course.importing.download import HandIn
-from arena.course.importing.layouts import read_time
 from arena.course.importing.people import Candidate
 from arena.course.roster import RosterRow
+from arena.course.times import read_time
 from arena.errors import InvalidInput
 from arena.model.entrants import Attempt
 from arena.settings import EntryRules

@@ -24,10 +24,11 @@ from arena.bots.tree import (
     unreadable,
 )
 from arena.bots.zips import zip_of_entries
-from arena.course.importing.layouts import LAYOUTS, Layout, Piece, Top, read_time
+from arena.course.importing.layouts import LAYOUTS, Layout, Piece, Top
 from arena.course.roster import RosterRow
+from arena.course.times import read_time
 from arena.errors import BotRejected, InvalidInput
-from arena.model.entrants import Entrant, Person
+from arena.model.entrants import LIVE_UPLOAD, Entrant, Person
 from arena.model.names import file_stem, name_key, tidy_key
 from arena.model.snapshot import MANIFEST, MAX_PATH_BYTES, SCRIPT
 from arena.model.versions import Version
@@ -133,7 +134,7 @@ def one_upload(owner: str, path: Path, time: datetime) -> Download:
     """A script, a folder or a zip, which `owner` handed in at that time."""
     root, serial = real_path(path), int(time.timestamp() * 1_000_000)
     piece = Piece(path.name, DiskNode(root, root), serial=serial, time=time)
-    return Download("direct", [Sender([HandIn([piece])])], owner=owner)
+    return Download(LIVE_UPLOAD, [Sender([HandIn([piece])])], owner=owner)
 
 
 def _known(

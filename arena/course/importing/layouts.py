@@ -15,6 +15,7 @@ from arena.bots.manifest import is_manifest
 from arena.bots.tree import Node, is_script
 from arena.bots.zips import damage_refused
 from arena.course.matching import MOODLE
+from arena.course.times import read_time
 from arena.errors import BotRejected, InvalidInput, missing_extra
 from arena.model.entrants import Person
 from arena.model.names import name_key
@@ -24,8 +25,6 @@ from arena.text_files import plain_text
 METADATA = "submission_metadata.yml"
 MAX_METADATA_BYTES = 512 * MEGABYTE
 
-_STAMP = re.compile(r"(\d{4})\D?(\d\d)\D?(\d\d)\D?(\d\d)\D?(\d\d)\D?(\d\d)")
-_MOODLE_TIMES = ("%A, %d %B %Y, %I:%M %p", "%A, %B %d, %Y, %I:%M %p", "%A, %d %B %Y, %H:%M")
 _NUMBERED = re.compile(r"(.+)-\d{1,3}(\.\w+|)")
 # Entrants write comments into their receipts, so neither of these may backtrack.
 _RECEIPT_NAME = re.compile(r"[^:\n]++:(.{0,300})\(([^()\n]++)\) *+$", re.MULTILINE)
@@ -83,19 +82,6 @@ class Layout:
     """Adds what the names do not say."""
     is_likely: Callable[[list[Piece], Top], bool] = lambda pieces, top: True
     """For a pattern that ordinary names can fit too."""
-
-
-def read_time(text: str) -> datetime | None:
-    """Only forms in which the day cannot be taken for the month."""
-    with suppress(ValueError):
-        if stamp := _STAMP.fullmatch(text):
-            return datetime.fromisoformat("{}-{}-{} {}:{}:{}".format(*stamp.groups()))
-        if ":" in text:
-            return datetime.fromisoformat(re.sub(r" (?=[-+Z])", "", text.replace("UTC", "Z")))
-    for form in _MOODLE_TIMES:
-        with suppress(ValueError):
-            return datetime.strptime(text, form)
-    return None
 
 
 def skim(data: bytes) -> str:

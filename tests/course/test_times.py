@@ -1,0 +1,93 @@
+from datetime import UTC, date, datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from arena.course.times import Times, UnclearTime, read_time
+
+BERLIN, NEAR = ZoneInfo("Europe/Berlin"), date(2026, 10, 5)
+
+
+def read(text, *others):
+    return Times([text, *others], BERLIN, NEAR).read(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2026-10-06 20:30",
+        "2026-10-06T20:30:00",
+        "2026-10-06-20-30-00",
+        "2026/10/6 8:30 PM",
+        "06.10.2026 20:30",
+        "6. 10. 2026 20:30",
+        "06.10.26 20:30 Uhr",
+        "6.10.2026 klo 20.30",
+        "6.10.2026 20.30",
+        "20:30 06.10.2026",
+        "2026. 10. 6. 오후 8:30",
+        "6-Oct-26 8:30 p. m.",
+        "Oct 6, 2026 830 PM",
+        "October 6, 2026 at 8:30\u202fPM",
+        "2026-10-06 20:30 CEST",
+        "Tuesday, 6 October 2026, 8:30 PM",
+        "Dienstag, 6. Oktober 2026, 20:30",
+        "mardi 6 octobre 2026, 20:30",
+        "martes, 6 de octubre de 2026, 20:30",
+        "wtorek, 6 października 2026, 20:30",
+        "2026年 10月 6日(火曜日) 20:30",
+    ],
+)
+def test_a_time_as_it_is_saved_anywhere(text):
+    assert read(text) == datetime(2026, 10, 6, 20, 30)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2026-10-06T12:00:00Z",
+        "2026-10-06 12:00:00.000 UTC",
+        "2026-10-06 05:00:00 -0700",
+        "2026-10-06T14:00+02:00",
+        "2026-10-06 17:30 UTC+5:30",
+        "6 Oct 2026 2:00 PM GMT+2",
+        "2026-10-06 00:00 AoE",
+        "06.10.2026 21:00 (Asia/Tokyo)",
+    ],
+)
+def test_a_time_may_name_its_zone(text):
+    assert read(text) == datetime(2026, 10, 6, 12, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("text", "others", "day"),
+    [
+        ("10/6/2026 8:30", ["10/13/2026 8:30"], date(2026, 10, 6)),
+        ("10/6/2026 8:30", ["13/6/2026 8:30", "soon"], date(2026, 6, 10)),
+        ("10/10/2026 8:30", [], date(2026, 10, 10)),
+        ("10/13/26 8:30", [], date(2026, 10, 13)),
+        ("26/10/06 8:30", [], date(2026, 10, 6)),
+    ],
+)
+def test_the_column_settles_the_order_of_day_and_month(text, others, day):
+    assert read(text, *others).date() == day
+
+
+@pytest.mark.parametrize(
+    "others", [[], ["13.10.2026 8:30"], ["2026/10/13 8:30"], ["13/10/2026 8:30", "10/13/2026 8:30"]]
+)
+def test_times_of_another_form_settle_nothing(others):
+    with pytest.raises(UnclearTime, match="10 June 2026 or 6 October 2026"):
+        read("10/6/2026 8:30", *others)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("", "soon", "########", "46301.35", "8:30", "10/6 8:30", "2026-10-06", "6 October 2026"),
+        *("2026-13-06 08:30", "31/02/2026 8:30", "2026-10-06 8:30 CST"),
+        "2026-10-06 8:30" + " " * 200,
+    ],
+)
+def test_nothing_is_guessed(text):
+    assert read_time(text) is None
