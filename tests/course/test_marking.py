@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.course.marks.results import ReferenceScore
 from arena.course.marks.rule import CHANCE, Estimate, Ranks
+from arena.course.marks.totals import ReferenceScore
 from arena.errors import InvalidInput
 from arena.settings import read_settings
 from arena_leaderboard.ranking import standings

@@ -9,8 +9,9 @@ from contextlib import suppress
 from hashlib import sha256
 
 from arena.bots.aliases import record_for_owner
-from arena.course.marks.results import Row, Sitting
+from arena.course.marks.results import Row
 from arena.course.marks.rule import Entry, Mark, signed
+from arena.course.marks.totals import Sitting
 from arena.course.matching import label_of
 from arena.errors import ArenaError
 from arena.model.marking import figure

@@ -1,95 +1,21 @@
 """A row for everyone: how each bot did, and what became of those who did not play."""
 
-import math
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
 from typing import Literal
 
+from arena.course.marks.totals import Totals, totals_by_version
+from arena.course.marks.totals import reference_tournaments as reference_tournaments
 from arena.model.entrants import Person
-from arena.model.history import MatchSummary, SeatSummary, Tournament, block_and_rotation
 from arena.model.names import name_key, same_name
 from arena.model.versions import Enrolment, Upload, Version
 from arena.tournament.result_set import ResultSet
 from arena_leaderboard.standings import Standing
 
-MAX_FAULTS_LISTED = 100
-MAX_MATCHES_LOGGED = 20
-
 Status = Literal[
     "played", "older version used", "refused", "missing", "disqualified", "retired", "not played"
 ]
 _NOT_ENROLLED: dict[str, Status] = {"refused": "refused", "untried": "not played"}
-
-
-@dataclass
-class ReferenceScore:
-    """The share of its opponents that a bot finished above, from 0 to 1."""
-
-    matches: int = 0
-    faults: int = 0
-    _sum: float = 0.0
-    _squares: float = 0.0
-
-    def add(self, own: SeatSummary, match: MatchSummary) -> None:
-        """A tie is half. A fault is last, even beside another fault."""
-        ranks = [seat.rank for seat in match.seats if seat is not own]
-        beaten = sum((own.rank < rank) + (own.rank == rank) / 2 for rank in ranks)
-        share = 0.0 if own.fault else beaten / len(ranks)
-        self.matches += 1
-        self.faults += own.fault is not None
-        self._sum += share
-        self._squares += share**2
-
-    @property
-    def mean(self) -> float | None:
-        return self._sum / self.matches if self.matches else None
-
-    @property
-    def error(self) -> float | None:
-        """The standard error. Each match has its own deal, so they are independent."""
-        if self.matches < 2:
-            return None
-        spread = max(0.0, self._squares - self._sum**2 / self.matches) / (self.matches - 1)
-        return math.sqrt(spread / self.matches)
-
-
-@dataclass(frozen=True)
-class Sitting:
-    """A bot's seat in a stored match."""
-
-    serial: int
-    seat: int
-    table: str
-    """rated, reference or not counted."""
-
-
-@dataclass
-class Totals:
-    """Of one version. The lists hold the earliest, so that results play no part in the choice."""
-
-    reference: ReferenceScore = field(default_factory=ReferenceScore)
-    fault_kinds: Counter[str] = field(default_factory=Counter)
-    faults: list[Sitting] = field(default_factory=list)
-    logged: list[Sitting] = field(default_factory=list)
-    examples: dict[str, Sitting] = field(default_factory=dict)
-    """By what they show: won, drew, lost or reference."""
-
-    def add(self, sitting: Sitting, own: SeatSummary, *, drawn: bool = False) -> None:
-        if own.fault:
-            self.fault_kinds[own.fault] += 1
-            if len(self.faults) < MAX_FAULTS_LISTED:
-                self.faults.append(sitting)
-        elif sitting.table == "reference":
-            self.examples.setdefault("reference", sitting)
-        else:
-            shows = "drew" if drawn else "won" if own.rank == 1 else "lost"
-            earlier = self.examples.get(shows)
-            if earlier is None or (earlier.table != "rated" and sitting.table == "rated"):
-                self.examples[shows] = sitting
-            if len(self.logged) < MAX_MATCHES_LOGGED:
-                self.logged.append(sitting)
 
 
 @dataclass(frozen=True)
@@ -146,16 +72,6 @@ def reference_names(result_set: ResultSet) -> set[str]:
     return {result_set.versions[id].name for plan in plans for id in plan["reference"]}
 
 
-def reference_tournaments(result_set: ResultSet) -> list[Tournament]:
-    """Those with the latest one's reference bots and table sizes: other scores do not compare."""
-
-    def yardstick(tournament: Tournament) -> object:
-        return sorted(tournament.plan["reference"]), tournament.plan["sizes"]
-
-    measured = [each for each in result_set.tournaments if each.plan["reference"]]
-    return [each for each in measured if yardstick(each) == yardstick(measured[-1])]
-
-
 def _with_entrants(rows: list[Row], result_set: ResultSet) -> Iterator[Row]:
     store = result_set.home.store.entrants
     members = {name_key(each.owner): each.members for each in store.all()}
@@ -175,7 +91,7 @@ def _with_entrants(rows: list[Row], result_set: ResultSet) -> Iterator[Row]:
 def _enrolled_rows(result_set: ResultSet, upload_of: dict[str, Upload]) -> Iterator[Row]:
     standings = {standing.id: standing for standing in result_set.standings}
     reference = reference_names(result_set)
-    totals_by_version = _totals(result_set)
+    totals = totals_by_version(result_set)
     for name, enrolment in result_set.enrolments.items():
         current, upload = enrolment.version, upload_of.get(name)
         if name not in result_set.entered and not upload and (current.sample or name in reference):
@@ -187,7 +103,7 @@ def _enrolled_rows(result_set: ResultSet, upload_of: dict[str, Upload]) -> Itera
             row = Row(name, owner, version.alias, status, detail, version, version.hash, standing)
             yield replace(
                 row,
-                totals=totals_by_version[id],
+                totals=totals[id],
                 retired=enrolment.retired,
                 superseded=current.id not in result_set.entered.get(name, [current.id]),
             )
@@ -219,25 +135,3 @@ def _status(
     if version != current:
         return "older version used", f"The current version is {current.number}."
     return "played", "It has since been retired." if enrolment.retired else ""
-
-
-def _totals(result_set: ResultSet) -> dict[int, Totals]:
-    """By version id, from one pass over the matches in bounded memory."""
-    slots = result_set.home.store.tournaments.slots
-    measured: dict[tuple[int | None, int], int] = {
-        (tournament.id, slot.number): slot.versions[0]
-        for tournament in reference_tournaments(result_set)
-        for slot in takewhile(lambda slot: not slot.rated, slots(tournament.id))
-    }
-    totals_by_version: dict[int, Totals] = defaultdict(Totals)
-    for match in result_set.matches():
-        subject = measured.get((match.tournament_id, block_and_rotation(match.serial)[0]))
-        table = "reference" if subject else "rated" if result_set.counts(match) else "not counted"
-        drawn = all(seat.rank == 1 for seat in match.seats)
-        for number, seat in enumerate(match.seats):
-            if seat.version_id and subject in (None, seat.version_id):
-                own = totals_by_version[seat.version_id]
-                own.add(Sitting(match.serial, number, table), seat, drawn=drawn)
-                if subject:
-                    own.reference.add(seat, match)
-    return totals_by_version

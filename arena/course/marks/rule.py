@@ -12,7 +12,8 @@ from typing import Literal
 
 import numpy as np
 
-from arena.course.marks.results import ReferenceScore, Row, reference_names
+from arena.course.marks.results import Row, reference_names
+from arena.course.marks.totals import ReferenceScore
 from arena.course.matching import label_of
 from arena.model.entrants import Person
 from arena.model.marking import SCORE_DIGITS, MarkingRule, figure
