@@ -78,6 +78,8 @@ class Slot:
     versions: tuple[int, ...]
     rated: bool = True
     done: bool = False
+    skipped: bool = False
+    """It is done without a match, since its matches would have been copies."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +89,7 @@ class SeatSummary:
     version_id: int | None
     rank: int
     fault: str | None
+    score: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +100,8 @@ class MatchSummary:
     tournament_id: int | None
     rated: bool
     seats: list[SeatSummary]
+    line: int | None = None
+    moves: int | None = None
 
 
 @dataclass(frozen=True)

@@ -169,7 +169,7 @@ class MatchResult:
     seats: tuple[SeatResult, ...]
     seconds: float
     line: int = 0
-    """A hash of the moves and scores, which shows that a match is another one over again."""
+    """See `line_of`."""
     software: Software = field(default_factory=dict)
     """What was found of its block's survey."""
     warnings: tuple[str, ...] = ()
@@ -184,6 +184,10 @@ class MatchResult:
     @property
     def record(self) -> Record:
         return unpack_record(self.packed)
+
+    @property
+    def moves(self) -> int:
+        return sum(seat.moves for seat in self.seats)
 
     @property
     def all_faulted(self) -> bool:

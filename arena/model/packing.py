@@ -1,7 +1,10 @@
 """The stored form of a match record: moves in columns, as msgpack, deflated."""
 
 import zlib
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import blake2b
+from typing import Any, cast
 
 import msgpack
 
@@ -23,13 +26,41 @@ def pack_columns(columns: Columns) -> bytes:
     return _PACKING + b"".join(blocks) + deflate.flush()
 
 
-def unpack_record(blob: bytes) -> Record:
+def line_of(columns: Columns) -> int:
+    """A match's line of play: a hash of its moves, its chance and how it ended. It is stored.
+
+    The key of a deal is left out, since it differs even where the game never draws from it.
+    """
+    rounds = [{**played, "deal_key": None} for played in columns.head["rounds"]]
+    ends = [
+        (seat["rank"], seat["fault"] and seat["fault"]["kind"]) for seat in columns.head["seats"]
+    ]
+    actions = b"".join(map(columns.actions.__getitem__, columns.chosen))
+    digest = blake2b(msgpack.packb((rounds, ends)) + actions, digest_size=8).digest()
+    return int.from_bytes(digest, "big", signed=True)
+
+
+@contextmanager
+def _undamaged() -> Iterator[None]:
     try:
+        yield
+    except (ValueError, TypeError, LookupError, zlib.error) as error:
+        raise RecordError(f"its stored form is damaged ({error})") from None
+
+
+def unpack_columns(blob: bytes) -> Columns:
+    with _undamaged():
         if blob[:1] != _PACKING:
             raise ValueError("unknown packing")
         unpacker = msgpack.Unpacker()
         unpacker.feed(zlib.decompressobj(wbits=-15).decompress(blob[1:], MAX_RECORD_BYTES))
-        (record, packed_actions, extras), seats, chosen, times = unpacker
+        (head, actions, extras), seats, chosen, times = unpacker
+    return Columns(head, actions, extras, seats, chosen, times)
+
+
+def unpack_record(blob: bytes) -> Record:
+    record, packed_actions, extras, seats, chosen, times = unpack_columns(blob)
+    with _undamaged():
         actions = [msgpack.unpackb(action) for action in packed_actions]
         moves: list[dict[str, Any]] = [
             {"seat": seat, "action": actions[index], "ms": time / 100}
@@ -39,7 +70,4 @@ def unpack_record(blob: bytes) -> Record:
             moves[position].update(extra)
         for played in record["rounds"]:
             played["moves"], moves = moves[: played["moves"]], moves[played["moves"] :]
-    except (ValueError, TypeError, LookupError, zlib.error) as error:
-        raise RecordError(f"its stored form is damaged ({error})") from None
-    unpacked: Record = record
-    return unpacked
+    return cast(Record, record)

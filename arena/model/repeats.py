@@ -1,47 +1,99 @@
-"""Notices when a game and its bots leave nothing to chance, and so play one match over again."""
+"""The one rule for when a match is a copy of another, and when no more need be played.
 
+A seating is who sits where. One that has ever varied keeps all its matches, also those that are
+alike: chance drew them. One that has not is judged twice:
+
+- It is *copied* once luck cannot well explain its repeats. It then counts as one match.
+- It is *exact* once its bots have also shown that they leave nothing to chance. It is then not
+  worth playing again. A bot that varies in a tenth of its matches passes this about 1 time in 20.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from arena.model.match import MatchResult, MatchSpec
+from arena.model.match import Contender, MatchResult, MatchSpec
 
-_MOST_SEATINGS = 50_000
+Seating = tuple[Hashable, ...]
+
 _TELLING_MOVES = 8  # Fewer may be the same by luck.
-_TELLING_SHARE = 0.1
+_SEATING_PROOF = 4
+_BOT_PROOF = 30  # No fewer than make a rating provisional, or it would stay so.
+
+
+def seating_of(seats: Iterable[Contender]) -> Seating:
+    """For bots that need not be enrolled. Version ids will do for those that are."""
+    return tuple((bot.label, bot.player["hash"], str(bot.player["params"])) for bot in seats)
 
 
 @dataclass(slots=True)
-class _Seating:
+class _Seen:
     line: int | None
     """None once two of its matches have differed."""
     moves: int
-    again: int = 0
+    matches: int = 0
+
+    @property
+    def is_copied(self) -> bool:
+        return self.line is not None and (self.matches - 1) * max(1, self.moves) >= _TELLING_MOVES
 
 
 class Repeats:
-    def __init__(self) -> None:
-        self._seatings: dict[int, _Seating] = {}
-        self._matches = 0
+    """Its answers do not depend on the order in which the matches were added."""
 
-    def add(self, spec: MatchSpec, result: MatchResult) -> None:
-        self._matches += 1
-        key = hash(
-            tuple((bot.label, bot.player["hash"], str(bot.player["params"])) for bot in spec.seats)
-        )
-        if seating := self._seatings.get(key):
-            seating.again += 1
-            seating.line = seating.line if seating.line == result.line else None
-        elif len(self._seatings) < _MOST_SEATINGS:
-            self._seatings[key] = _Seating(result.line, sum(seat.moves for seat in result.seats))
+    def __init__(self) -> None:
+        self._seen: dict[Seating, _Seen] = {}
+        self._exact: set[Seating] | None = None
+
+    def add(self, seating: Seating, line: int, moves: int) -> None:
+        seen = self._seen.setdefault(seating, _Seen(line, moves))
+        seen.matches += 1
+        if seen.line != line:
+            seen.line = None
+        self._exact = None
+
+    def add_played(self, spec: MatchSpec, result: MatchResult) -> None:
+        self.add(seating_of(spec.seats), result.line, result.moves)
 
     @property
     def count(self) -> int:
-        """The matches after the first, of seatings that never varied. 0 if too few to matter."""
-        count = sum(
-            each.again
-            for each in self._seatings.values()
-            if each.line is not None and each.again * each.moves >= _TELLING_MOVES
-        )
-        return count if count >= _TELLING_SHARE * self._matches else 0
+        """The matches that were copies of an earlier one."""
+        return sum(seen.matches - 1 for seen in self._seen.values() if seen.is_copied)
+
+    def has_varied(self, seating: Seating) -> bool:
+        return seating in self._seen and self._seen[seating].line is None
+
+    def is_copied(self, seating: Seating) -> bool:
+        return seating in self._seen and self._seen[seating].is_copied
+
+    def is_exact(self, seating: Seating) -> bool:
+        if self._exact is None:
+            self._exact = self._find_exact()
+        return seating in self._exact
+
+    def is_spent(self, table: Seating) -> bool:
+        """Whether a table is exact in every rotation of its seats."""
+        return all(self.is_exact(table[at:] + table[:at]) for at in range(len(table)))
+
+    def _find_exact(self) -> set[Seating]:
+        copied = {seating: seen.matches for seating, seen in self._seen.items() if seen.is_copied}
+        steady = Counter[Hashable]()
+        for seating, matches in copied.items():
+            steady.update(dict.fromkeys(seating, matches))
+        # Where bots that repeat elsewhere have varied, one of them is rarely random. What they did
+        # at other tables is then no proof.
+        suspects = {
+            bot
+            for seating, seen in self._seen.items()
+            if seen.line is None and all(each in steady for each in seating)
+            for bot in seating
+        }
+        proven = {bot for bot, matches in steady.items() if matches >= _BOT_PROOF} - suspects
+        return {
+            seating
+            for seating, matches in copied.items()
+            if matches >= (_SEATING_PROOF if proven.issuperset(seating) else _BOT_PROOF)
+        }
 
 
 def repeats_warning(repeated: int, matches: int, overrated: str) -> str:

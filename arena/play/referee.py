@@ -3,14 +3,12 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import ExitStack
 from time import monotonic
-from zlib import crc32
 
-import msgpack
 import trio
 
 from arena.errors import HostFailure
 from arena.model.match import PERSON, MatchConfig, MatchResult, MatchSpec, SeatResult, seal
-from arena.model.packing import pack_columns
+from arena.model.packing import line_of, pack_columns
 from arena.play.seat import BotFault, BotSeat, Seat
 from arena.play.watchdog import GameCalls
 from arena.sandbox.launcher import Sandbox
@@ -118,7 +116,7 @@ def match_result(
     columns: Columns, key: bytes, usage: list[tuple[float, int]], began: float
 ) -> MatchResult:
     """`usage` is each seat's start-up time and peak memory."""
-    head, packed, packer = columns.head, pack_columns(columns), msgpack.Packer()
+    head, packed = columns.head, pack_columns(columns)
     times: list[list[int]] = [[] for _ in usage]
     for seat, time in zip(columns.seats, columns.times, strict=True):
         times[seat].append(time)
@@ -129,8 +127,4 @@ def match_result(
             head["seats"], faults, times, usage, counted_scores(head), strict=True
         )
     )
-    # The bytes of [actions, scores], of which the actions are packed already.
-    start = packer.pack_array_header(2) + packer.pack_array_header(len(columns.chosen))
-    actions = b"".join(map(columns.actions.__getitem__, columns.chosen))
-    line = crc32(start + actions + packer.pack([played["scores"] for played in head["rounds"]]))
-    return MatchResult(packed, seal(packed, key), seats, monotonic() - began, line)
+    return MatchResult(packed, seal(packed, key), seats, monotonic() - began, line_of(columns))

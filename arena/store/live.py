@@ -203,8 +203,8 @@ class Live:
     def _summaries(self, serials: Iterable[int]) -> Iterator[MatchSummary]:
         rows = self._rows(
             "SELECT position, match.id, ladder_id, tournament_id, rated, "
-            "coalesce(bot.name, guest), coalesce(number, 0), version_id, rank, fault FROM match "
-            "JOIN result USING (position) LEFT JOIN version ON version.id = version_id "
+            "coalesce(bot.name, guest), coalesce(number, 0), version_id, rank, fault, score "
+            "FROM match JOIN result USING (position) LEFT JOIN version ON version.id = version_id "
             f"LEFT JOIN bot ON bot.id = bot_id WHERE position IN ({_numbers(serials)}) "
             "ORDER BY position DESC, seat"
         )

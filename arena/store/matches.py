@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from arena.errors import InvalidInput, NotFound
 from arena.model.history import (
@@ -18,6 +18,7 @@ from arena.model.history import (
 )
 from arena.model.match import Block, MatchConfig, MatchResult, MatchSpec
 from arena.model.packing import unpack_record
+from arena.model.repeats import Repeats
 from arena.store.database import Database
 from arena.store.tournaments import Tournaments, ensure_ladder
 from arena_protocol.record import Record, RecordError, check_record
@@ -115,17 +116,19 @@ class Matches:
             )
             start = skipped[0][0] + 1 if skipped else 0
         while rows := self._database.rows(
-            "SELECT m.*, coalesce(bot.name, guest), coalesce(number, 0), version_id, rank, fault "
-            "FROM (SELECT position, id, ladder_id, tournament_id, rated FROM match "
-            f"WHERE position >= ? AND {condition} ORDER BY position LIMIT ?) AS m "
+            "SELECT m.*, coalesce(bot.name, guest), coalesce(number, 0), version_id, rank, fault, "
+            "score FROM (SELECT position, id, ladder_id, tournament_id, rated, line, moves "
+            f"FROM match WHERE position >= ? AND {condition} ORDER BY position LIMIT ?) AS m "
             "LEFT JOIN result USING (position) LEFT JOIN version ON version.id = version_id "
             "LEFT JOIN bot ON bot.id = bot_id ORDER BY position, seat",
             *(start, *parameters, _PAGE),
         ):
-            for head, seats in groupby(rows, itemgetter(slice(5))):
-                serial, match_id, ladder_id, tournament_id, rated = head
-                summary = [SeatSummary(*seat[5:]) for seat in seats]
-                yield MatchSummary(serial, match_id, ladder_id, tournament_id, bool(rated), summary)
+            for head, seats in groupby(rows, itemgetter(slice(7))):
+                serial, id, ladder, tournament, rated, line, moves = head
+                summary = [SeatSummary(*seat[7:]) for seat in seats]
+                yield MatchSummary(
+                    serial, id, ladder, tournament, bool(rated), summary, line, moves
+                )
             start = rows[-1][0] + 1
 
     def count(self, which: MatchFilter) -> int:
@@ -187,19 +190,46 @@ class Matches:
         )
         return int(count)
 
+    def repeats(self, ladder_id: int, last: int = _LAST) -> Repeats:
+        """What a ladder's tournaments show of each seating, up to this serial number."""
+        repeats = Repeats()
+        columns = "position, line, moves, version_id"
+        for rows in self._seats(columns, "tournament_id AND line NOT NULL", ladder_id, 0, last):
+            for (_, line, moves), seats in groupby(rows, itemgetter(slice(3))):
+                repeats.add(tuple(seat[3] for seat in seats), line, moves)
+        return repeats
+
     def results(
-        self, ladder_id: int, tournament_id: int | None = None, *, with_earlier: bool = False
+        self, ladder_id: int, *tournament_ids: int, with_earlier: bool = False
     ) -> "Results":
-        """A ladder's rated results, or one tournament's, without disqualified bots' tables."""
-        import numpy as np
+        """A ladder's rated results, or some tournaments'.
 
-        from arena_leaderboard.results import Results
+        The tables of disqualified bots are left out, and a repeated match is listed once.
+        """
+        from arena.store.results import SEAT_COLUMNS, results_of
 
-        first, last = tournament_serials(tournament_id) if tournament_id else (0, _LAST)
-        if with_earlier:
-            first = 0
-        # One number for each seat: Python objects for every column would take far more memory.
-        pages = [np.zeros(0, np.int64)]
+        spans = [tournament_serials(id) for id in sorted(tournament_ids)] or [(0, _LAST)]
+        last = spans[-1][1]
+        pages = (
+            page
+            for span in ([(0, last)] if with_earlier else spans)
+            for page in self._seats(SEAT_COLUMNS, "rated", ladder_id, *span)
+        )
+        barred = self._database.rows(
+            "SELECT version.id FROM version JOIN bot ON bot.id = bot_id "
+            "WHERE disqualified IS NOT NULL"
+        )
+        ladder = Tournaments(self._database).ladders().get(ladder_id)
+        objective = ladder.config.objective if ladder else "place"
+        # Later tournaments are no evidence here, or they would change a finished result.
+        return results_of(
+            pages, [id for (id,) in barred], objective, lambda: self.repeats(ladder_id, last)
+        )
+
+    def _seats(
+        self, columns: str, condition: str, ladder_id: int, first: int, last: int
+    ) -> Iterator[list[Any]]:
+        """Pages of whole matches, with a row for each seat."""
         while True:
             ((end,),) = self._database.rows(
                 "SELECT max(position) FROM (SELECT position FROM match "
@@ -207,26 +237,14 @@ class Matches:
                 *(first, last, _PAGE),
             )
             if end is None:
-                break
-            rows = self._database.rows(
-                "SELECT version_id * 256 + rank * 4 + (seat = 0) * 2 + (fault IS NOT NULL) "
-                "FROM match JOIN result USING (position) WHERE position BETWEEN ? AND ? "
-                "AND ladder_id = ? AND rated ORDER BY match.position, seat",
+                return
+            yield self._database.rows(
+                f"SELECT {columns} FROM match JOIN result USING (position) "
+                f"WHERE position BETWEEN ? AND ? AND ladder_id = ? AND {condition} "
+                "ORDER BY match.position, seat",
                 *(first, end, ladder_id),
             )
-            pages.append(np.array([seat for (seat,) in rows], np.int64))
             first = end + 1
-        seats = np.concatenate(pages)
-        match = np.cumsum(seats >> 1 & 1) - 1
-        barred = self._database.rows(
-            "SELECT version.id FROM version JOIN bot ON bot.id = bot_id "
-            "WHERE disqualified IS NOT NULL"
-        )
-        kept = ~np.isin(match, match[np.isin(seats >> 8, [id for (id,) in barred])])
-        seats, sizes = seats[kept], np.unique(match[kept], return_counts=True)[1]
-        return Results(
-            sizes.astype(np.int64), seats >> 8, seats >> 2 & 63, (seats & 1).astype(bool)
-        )
 
 
 def _insert(
@@ -237,15 +255,15 @@ def _insert(
     facts: tuple[object, ...],
 ) -> None:
     sqlite.execute(
-        "INSERT INTO match (position, id, ladder_id, tournament_id, rated, seal, seed, created) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (serial, spec.id, *facts),
+        "INSERT INTO match (position, id, line, moves, ladder_id, tournament_id, rated, seal, "
+        "seed, created) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (serial, spec.id, played.line, played.moves, *facts),
     )
     sqlite.execute("INSERT INTO record (position, packed) VALUES (?, ?)", (serial, played.packed))
     guests = [None if who.version_id else who.player["bot"] for who in spec.seats]
     sqlite.executemany(
-        "INSERT INTO result (position, seat, version_id, guest, rank, fault) "
-        "VALUES (?, ?, ?, ?, ?, ?)",
+        "INSERT INTO result (position, seat, version_id, guest, rank, fault, score) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?)",
         [
             (
                 serial,
@@ -254,6 +272,7 @@ def _insert(
                 guests[seat],
                 result.rank,
                 result.fault,
+                result.score,
             )
             for seat, result in enumerate(played.seats)
         ],

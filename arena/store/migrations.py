@@ -17,15 +17,19 @@ create its indexes, in that order. Foreign keys are off meanwhile, and are check
 import shlex
 import sqlite3
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+from arena.model.packing import line_of, unpack_columns
 from arena.model.snapshot import MANIFEST, SCRIPT, Snapshot, Start, plain_path
 from arena.sandbox.program import PYTHONS
 from arena.source import Source
 from arena.store.files import explained
 from arena.store.snapshots import read_snapshot
+from arena_protocol.games import GameError, GameUnavailable, load_game
+from arena_protocol.scoring import counted_scores
 
 Step = Callable[[sqlite3.Connection, Path], None]
 """Its second argument is the home's folder, which it may only read."""
@@ -97,5 +101,49 @@ def _start_in_version_4(snapshot: Snapshot) -> Start:
     return Start((name, *arguments))
 
 
-STEPS: list[Step] = [_add_software, _add_entrants, _add_live_contest, _add_starts]
+def _add_scores_and_lines(sqlite: sqlite3.Connection, home: Path) -> None:
+    """A damaged record gives neither. `arena verify` names it."""
+    for table, column in (
+        ("ladder", "objective VARCHAR"),
+        ("match", "line INTEGER"),
+        ("match", "moves INTEGER"),
+        ("result", "score FLOAT"),
+    ):
+        sqlite.execute(f"ALTER TABLE {table} ADD COLUMN {column}")
+    for id, game, rules in sqlite.execute("SELECT id, game, rules_version FROM ladder").fetchall():
+        with suppress(GameUnavailable):
+            objective = load_game(game, rules).objective
+            sqlite.execute("UPDATE ladder SET objective = ? WHERE id = ?", (objective, id))
+    for position, packed in sqlite.execute("SELECT position, packed FROM record"):
+        try:
+            columns = unpack_columns(packed)
+            line, scores = line_of(columns), _scores_of(columns.head)
+        except (ValueError, TypeError, LookupError, ArithmeticError):
+            continue
+        sqlite.execute(
+            "UPDATE match SET line = ?, moves = ? WHERE position = ?",
+            (line, len(columns.chosen), position),
+        )
+        sqlite.executemany(
+            "UPDATE result SET score = ? WHERE position = ? AND seat = ?",
+            [(score, position, seat) for seat, score in enumerate(scores)],
+        )
+
+
+def _scores_of(head: dict[str, Any]) -> Sequence[float | None]:
+    """Only its game can say what a fault scores."""
+    try:
+        return counted_scores(head)
+    except (GameUnavailable, GameError):
+        played = counted_scores(head | {"seats": [{"fault": None}] * len(head["seats"])})
+        return [None if seat["fault"] else played[at] for at, seat in enumerate(head["seats"])]
+
+
+STEPS: list[Step] = [
+    _add_software,
+    _add_entrants,
+    _add_live_contest,
+    _add_starts,
+    _add_scores_and_lines,
+]
 SCHEMA_VERSION = 1 + len(STEPS)

@@ -137,6 +137,8 @@ class LadderRow(SQLModel, table=True):
     rules_version: int
     options: str
     limits: str
+    objective: str | None = None
+    """For when the game is not there to ask. None stands for places."""
 
 
 class TournamentRow(SQLModel, table=True):
@@ -165,6 +167,7 @@ class BlockRow(SQLModel, table=True):
     batch: int
     versions: str
     size: int
+    """Its matches. 0 if it was skipped, since they would have been copies."""
     rated: bool
     done: bool = False
 
@@ -194,6 +197,9 @@ class MatchRow(SQLModel, table=True):
     seed: str | None = None
     """Only for a match outside any tournament, as is `created`."""
     created: float | None = None
+    line: int | None = None
+    """See `line_of`. None, as is `moves`, if its record was damaged before this was kept."""
+    moves: int | None = None
 
 
 class ResultRow(SQLModel, table=True):
@@ -207,6 +213,8 @@ class ResultRow(SQLModel, table=True):
     """The name of a person, or of a bot that is not enrolled."""
     rank: int
     fault: str | None
+    score: float | None = None
+    """The one that counts. None if an old record was damaged, or a fault's game was missing."""
 
 
 class RecordRow(SQLModel, table=True):

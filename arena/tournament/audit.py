@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
 from itertools import chain, zip_longest
 
@@ -16,7 +17,7 @@ from arena.model.history import (
     block_and_rotation,
 )
 from arena.model.match import MatchConfig, seal
-from arena.model.packing import unpack_record
+from arena.model.packing import line_of, unpack_columns, unpack_record
 from arena.model.progress import Reporter
 from arena.model.values import Detailed, Value
 from arena.store.home import Home
@@ -27,11 +28,13 @@ from arena.tournament.result_set import ResultSet
 from arena.tournament.schedule import PLANNER_VERSION
 from arena_leaderboard.standings import Standing
 from arena_protocol.chance import seed_key
-from arena_protocol.games import ChanceError, GameError
+from arena_protocol.columns import Columns
+from arena_protocol.games import ChanceError, GameError, GameUnavailable
 from arena_protocol.match import Match
 from arena_protocol.options import OptionError
 from arena_protocol.record import Record, RecordError
 from arena_protocol.replay import OtherRules, restore, walk
+from arena_protocol.scoring import counted_scores
 from arena_protocol.text import plural
 
 
@@ -176,6 +179,8 @@ class Audit:
                 record = self._store.matches.record(summary.serial)
                 yield from self._against_tables(record, summary, ladder)
                 yield from _against_seed(record, key)
+            if sealed and stored.packed:
+                yield from _against_columns(unpack_columns(stored.packed), summary)
         except OtherRules as error:
             if sealed:
                 found = self._other_rules.setdefault(error.cause, [])
@@ -224,6 +229,16 @@ class Audit:
                         f"{result_set.heading}: the ratings shown for {', '.join(wrong[:5])} do "
                         f"not follow from the results. Deleting {cache.file} refits them."
                     )
+
+
+def _against_columns(columns: Columns, summary: MatchSummary) -> Iterator[str]:
+    if (summary.line, summary.moves) != (line_of(columns), len(columns.chosen)):
+        yield "its line of play, by which copies are found, is not that of its record"
+    with suppress(GameUnavailable):  # Only its game can say what a fault scores.
+        scores = counted_scores(columns.head)
+        for number, (row, score) in enumerate(zip(summary.seats, scores, strict=False)):
+            if row.score != score and not (row.score is None and row.fault):
+                yield f"the score of seat {number} is {row.score}, but the record gives {score}"
 
 
 def _against_seed(record: Record, key: bytes) -> Iterator[str]:

@@ -168,7 +168,7 @@ class Run:
             played = list(zip(block.specs, result, strict=True))
             for spec, each in played:
                 if slot.rated:
-                    self._repeats.add(spec, each)
+                    self._repeats.add_played(spec, each)
                 seats = zip(spec.seats, each.seats, strict=True)
                 self.faults.update(who.version_id for who, seat in seats if seat.fault)
             self._report(progress, [p for p in played if slot.rated and not p[1].all_faulted])

@@ -159,7 +159,7 @@ class Evidence:
         self.test.add(old - new)
         self._new_places += new
         for spec, played in zip(deal.specs, results, strict=True):
-            self.repeats.add(spec, played)
+            self.repeats.add_played(spec, played)
         faults = [
             (roles[index].get(at, "opponents"), index)
             for index, played in enumerate(results)
