@@ -16,16 +16,14 @@ from arena.course.sheet import (
     heading_key,
     read_sheet,
 )
+from arena.course.worksheet import PARTICIPANT, find_worksheet
 from arena.errors import InvalidInput
 from arena.model.entrants import Person
 from arena.model.names import name_key
 from arena_protocol.text import printable
 
 _EXTENSION = re.compile(r"(\.(py|pyw|txt|zip|ipynb|rar|7z|tar|gz|tgz)){1,3}$")
-_PARTICIPANT = re.compile(
-    r"(\D{5,40}|[^\x00-\x7f]{1,40} ?)(\d{1,20})"
-)  # "Participant 7", in any language.
-_MOODLES_WORD = re.compile(r"Part.*|.*[^A-Za-z_.-].*")
+_TEST_STUDENT = re.compile(r"[0-9a-f]{40}")  # The login that Canvas makes for its student view.
 _EMAIL = re.compile(r"[^\s@]{1,64}@[^\s@]{1,250}\.\S{1,64}")
 _MARK = re.compile(r"(\d{1,3}([.,]\d+)?|-)?")
 _WHOLE = re.compile(r"^(\d+)\.0$")
@@ -69,7 +67,7 @@ def read_roster(path: Path, *, encoding: str | None = None) -> list[RosterRow]:
 
 
 def people_in(sheet: Sheet) -> list[tuple[Line, Person]]:
-    """Without the rows that are about nobody, such as Canvas's "Points Possible"."""
+    """Without the rows that are about nobody, such as Canvas's maxima and its test student."""
     columns = _columns(sheet)
     own = {columns.get(meaning) for meaning in ("entry", "alias")}
     own |= {at for at, cell in enumerate(sheet.header.cells) if heading_key(cell) == "owner"}
@@ -79,20 +77,23 @@ def people_in(sheet: Sheet) -> list[tuple[Line, Person]]:
         cell = _cells(sheet, line, columns)
         if "canvas" in columns and not cell["canvas"] and not cell["login"] + cell["entry"]:
             continue
-        if MOODLE in columns and not _PARTICIPANT.fullmatch(cell[MOODLE]):
+        if "canvas" in columns and _TEST_STUDENT.fullmatch(cell["login"]):
+            continue
+        if MOODLE in columns and not PARTICIPANT.fullmatch(cell[MOODLE]):
             if not any(cell[kind] for kind in ID_KINDS):
                 continue
             cell[MOODLE] = ""
-        # A data frame writes 4101.0 in a column that has gaps.
+        # Brightspace writes #4101. A data frame writes 4101.0 in a column that has gaps.
         ids = {(kind, _WHOLE.sub(r"\1", name_key(cell[kind]))) for kind in (*ID_KINDS, MOODLE)}
-        ids = {(kind, value) for kind, value in ids if value not in _BLANK}
+        ids = {(kind, value.removeprefix("#")) for kind, value in ids if value not in _BLANK}
+        ids = {(kind, value) for kind, value in ids if value}
         for kind, value in ids:
             if _ROUNDED.fullmatch(value):
                 raise InvalidInput(
                     f"{sheet.name}, line {line.number}: a spreadsheet has rounded the id to "
                     f"{cell[kind]}. Export the file again, and give it as it comes."
                 )
-        if participant := _PARTICIPANT.fullmatch(cell[MOODLE]):
+        if participant := PARTICIPANT.fullmatch(cell[MOODLE]):
             ids = {each for each in ids if each[0] != MOODLE} | {(MOODLE, participant[2])}
         name = f"{cell['first']} {cell['last']}".strip() if cell["first"] and cell["last"] else ""
         name = name or _first_name_first(cell["name"]) or cell["last"] or cell["first"]
@@ -132,11 +133,12 @@ def _columns(sheet: Sheet) -> dict[str, int]:
     def column(at: int) -> list[str]:
         return [line.cells[at] for line in lines]
 
-    first = columns.get("id", 0)
-    if "entry" not in columns and _is_worksheet(column(first), keys):
-        columns = {key: at for key, at in columns.items() if at != first} | {MOODLE: first}
-        if not first and keys[1:] and 1 not in columns.values() and "status" not in keys[1]:
-            columns.setdefault("name", 1)
+    if "entry" not in columns and (moodle := find_worksheet(header, lines)):
+        columns = {key: at for key, at in columns.items() if at != moodle.identifier}
+        placed = {MOODLE: moodle.identifier, "name": moodle.name, "submitted": moodle.submitted}
+        for key, place in placed.items():
+            if place is not None and place not in columns.values():
+                columns.setdefault(key, place)
     for at in range(len(keys)):
         texts = list(filter(None, column(at))) if "email" not in columns else []
         if texts and all(map(_EMAIL.fullmatch, texts)):
@@ -169,17 +171,6 @@ def _columns(sheet: Sheet) -> dict[str, int]:
             heading = printable(header.cells[columns[key]])
             raise InvalidInput(f'{where}: two columns are headed "{heading}".')
     return columns
-
-
-def _is_worksheet(identifiers: list[str], keys: list[str]) -> bool:
-    """Moodle's grading worksheet, whose headings may be in any language."""
-    found = [_PARTICIPANT.fullmatch(cell) for cell in identifiers]
-    words = {name_key(each[1]) if each else None for each in found}
-    if words - {None} == {"participant"}:
-        return True
-    # Another sheet's ids may look like "student17".
-    is_moodles = all(each and _MOODLES_WORD.fullmatch(each[1]) for each in found)
-    return len(words) == 1 and is_moodles and len(keys) > 5
 
 
 def _first_name_first(name: str) -> str:

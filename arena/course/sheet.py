@@ -39,10 +39,12 @@ _HEADINGS = {
     "first": "firstname givenname forename vorname prénom nombre",
     "last": "lastname surname familyname nachname nomdefamille nom apellido apellidos",
     "team": "team teamname",
-    "group": "groupname group groups gruppe gruppen groupe groupes grupo grupos",
+    "group": "groupname group groups gruppe gruppen groupe groupes grupo grupos gruppo groep grupp "
+    "grup grupa skupina ryhmä csoport ομάδα группа група グループ 小组",
     "canvas": "canvasuserid canvasid",
     "login": "sisloginid loginid username login netid user benutzername anmeldename",
-    "sid": "sisuserid sid studentid idnumber studentnumber userid matrikelnummer idnummer",
+    "sid": "sisuserid sid studentid orgdefinedid idnumber studentnumber userid matrikelnummer "
+    "idnummer",
     "github": "githubusername githublogin github",
     "email": "email emailaddress mail emailadresse adressedecourriel direccióndecorreo",
     "id": "id identifier rosteridentifier",
@@ -115,7 +117,8 @@ def find_columns(cells: Sequence[str]) -> dict[str, int]:
         for synonym in synonyms.split():
             if synonym in keys:
                 columns.setdefault(meaning, keys.index(synonym))
-    if "id" in keys and "student" in keys and {"section", "sisloginid", "sisuserid"} & set(keys):
+    is_canvas = "sisloginid" in keys or ("student" in keys and {"section", "sisuserid"} & set(keys))
+    if "id" in keys and is_canvas:
         columns["canvas"] = columns.pop("id")
     return columns
 

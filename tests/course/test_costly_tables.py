@@ -132,7 +132,8 @@ def outcomes(path):
 
     def as_gradebook():
         entry = Row("ann", "ann", None, "refused", members=(Person(READ),))
-        book = fill_gradebook(path, person_results([(entry, Mark(entry, Decimal(7)))]), Decimal(7))
+        results = person_results([(entry, Mark(entry, Decimal(7)))])
+        book = fill_gradebook(path, results, Decimal(7), by_name=True)
         path.write_bytes([*book.files.values()][-1])
         filled = people_in(read_sheet(path))[0][1]
         return filled.columns["Mark"] == "7" and filled.name

@@ -48,6 +48,7 @@ CLASS = [
 @pytest.fixture
 def fill(tmp_path):
     def fill(content, column=None, *, entries=CLASS, name="export.csv", best=10, **options):
+        options.setdefault("by_name", True)
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
         return fill_gradebook(
             tmp_path / name, person_results(entries), Decimal(best), column, **options
@@ -91,6 +92,17 @@ EXPORTS = {
         '"Åsh"\t"Ann"\t"ann01"\t""\t«"Needs Grading">"7.5"»\r\n'
         '"Birch"\t"Ben"\t"ben02"\t""\t«>"10"»\r\n'
     ),
+    "Brightspace": (
+        "OrgDefinedId,Username,Last Name,First Name,"
+        "Bot Points Grade <Numeric MaxPoints:10 Weight:20 Category:Work CategoryWeight:50>,"
+        "Calculated Final Grade Numerator,End-of-Line Indicator\r\n"
+        "#007,#ann01,Åsh,Ann,«>7.5»,,#\r\n#008,#ben02,Birch,Ben,«>10»,4,#\r\n"
+    ),
+    "Canvas with split names, in French": (
+        "LastName,FirstName,ID,SIS Login ID,Section,Bot (901),Current Score (2026)\n"
+        "    Points Possible,,,,,10.00,(lecture seule)\n"
+        "Åsh,Ann,4101,,AI,«>7.5»,\nBirch,Ben,4102,,AI,«>10»,\n"
+    ),
     "Gradescope": (
         "First Name,Last Name,SID,Email,Total Score,Max Points,Status,1: Autograder (10.0 pts)\n"
         "Ann,Åsh,,ann01@example.edu,«>7.5»,10.0,Ungraded,\n"
@@ -126,7 +138,7 @@ def sides(export):
 @pytest.mark.parametrize("system", EXPORTS)
 def test_only_the_marks_change(fill, system):
     before, after = sides(EXPORTS[system])
-    book = fill(before)
+    book = fill(before, by_name=system.startswith("by hand"))
     assert book.files == {"gradebook.csv": after.encode()}
     assert book.filled == 2 and book.notes.keys() <= {
         "No mark.",
@@ -300,3 +312,47 @@ def test_which_entry_counts_for_a_person(fill):
     assert marks(team, alone) == [None, 6]
     with pytest.raises(InvalidInput, match=r"9 with ann and 6 with team\. .*arena retire"):
         fill("Name,Mark\nAnn Åsh,\n", entries=[team, alone])
+
+
+def test_a_row_with_only_a_name_in_common_is_the_organisers_choice(fill):
+    export = "Name,Username,Mark\nAnn Åsh,ann01,«>7.5»\nBen Birch,,{}\n"
+    before, after = sides(export.format(""))
+    book = fill(before, by_name=False)
+    assert (book.files["gradebook.csv"], book.filled) == (after.encode(), 1)
+    assert listed(book, "--by-name") == ["Ben Birch: 10, if this is Ben Birch (4102)"]
+    assert fill(before).files["gradebook.csv"] == sides(export.format("10"))[1].encode()
+    with pytest.raises(InvalidInput, match="--by-name"):
+        fill("Name,SID,Mark\nBen Birch,77,\n", by_name=False)
+
+
+def worksheet(limit='"10,00"', answers=("Tak", "Tak"), state=""):
+    """In Polish, of which the arena knows no heading. `state` is that of a marking workflow."""
+    head = f"Identyfikator,Imię i nazwisko,Adres,Stan,Ocena,Granica,{'Etap,' * bool(state)}"
+    middle = f"{limit},{state}{',' * bool(state)}"
+    return (
+        f"{head}Można zmienić,Zmiana (praca),Zmiana (ocena),Uwagi\n"
+        f"Uczestnik71,Ann Åsh,ann01@example.edu,Oddane,«>{{}}»,{middle}{answers[0]},-,-,\n"
+        f"Uczestnik72,Ben Birch,ben02@example.edu,Oddane,«>{{}}»,{middle}{answers[1]},-,-,\n"
+    )
+
+
+@pytest.mark.parametrize("state", ["", "Nie oceniono"])
+def test_moodles_worksheet_is_read_by_its_structure(fill, state):
+    def check(export, *marks, **options):
+        before, after = sides(export.format(*marks))
+        book = fill(before, **options)
+        assert book.files["gradebook.csv"].decode() == after
+        return book
+
+    assert check(worksheet(state=state), '"7,5"', 10).column.maximum == 10
+    for maximum in ("8,00", "0,00"):
+        with pytest.raises(InvalidInput, match=rf"Set max = {maximum[0]} .* Ben Birch"):
+            fill(sides(worksheet(f'"{maximum}"', state=state).format("", ""))[0])
+    book = check(worksheet(answers=("Tak", "Nie"), state=state), '"7,5"', "")
+    assert (book.filled, listed(book, "would skip")) == (1, ["Ben Birch (ben02@example.edu): 10"])
+    unknown = check(worksheet(answers=("Ndiyo", "Hapana"), state=state), '"7,5"', 10)
+    assert any("say no in column" in heading for heading in unknown.notes)
+    check(worksheet('"5.0\n7.50\n10.0"', state=state), "7.50", "10.0")
+    for scale in ('"5\n10"', '"Źle\nDobrze"'):
+        with pytest.raises(InvalidInput, match=r"has a scale.* Ann Åsh .*: 7\.5"):
+            fill(sides(worksheet(scale, state=state).format("", ""))[0])

@@ -108,6 +108,16 @@ JUN = "Jun Itō"
             {"canvas": "11", "login": "jito"},
         ),
         (
+            "LastName,FirstName,ID,SIS Login ID,Section,Bot (901)\n    Points Possible,,,,,20.00\n"
+            f"Itō,Jun,11,jito,AI,\nStudent,Test,99,{'5f2c0e1a' * 5},AI,\n",
+            {"canvas": "11", "login": "jito"},
+        ),
+        (
+            "OrgDefinedId,Username,Last Name,First Name,Email,End-of-Line Indicator\n"
+            "#007,#jito,Itō,Jun,,#\n",
+            {"sid": "007", "login": "jito"},
+        ),
+        (
             "Grade,Identifier,Full name\n,Participant 71,Jun Itō\n1,Total,\n",
             {"moodle": "71"},
         ),
@@ -148,3 +158,14 @@ def test_a_workbook_is_read_as_its_csv_would_be(tmp_path):
 def test_an_id_that_a_spreadsheet_rounded_is_refused(read):
     with pytest.raises(ArenaError, match=r"line 2: .*1\.23E\+11"):
         read("Name,SID\nJun,1.23E+11\n")
+
+
+@pytest.mark.parametrize("name", [JUN, ""])
+def test_a_worksheet_needs_no_known_heading(read, name):
+    """With no name, the marking is anonymous."""
+    when = "čtvrtek, 1. října 2026, 09.30"
+    (row,) = read(
+        f"Identifikátor;{'Celý název;' * bool(name)}Stav;Známka;Nejvýše;Lze měnit;Práce;Známky\n"
+        f"Ucastnik71;{name}{';' * bool(name)}Odevzdáno;;10,00;Ano;{when};-\n"
+    )
+    assert (row.person.name, row.person.ids, row.submitted) == (name, {("moodle", "71")}, when)

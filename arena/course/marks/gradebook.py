@@ -15,6 +15,7 @@ from arena.course.matching import label_of, match_people
 from arena.course.roster import people_in
 from arena.course.sheet import ID_KINDS, MAX_NAME_CHARS, Line, Sheet, find_columns, read_sheet
 from arena.course.workbook import column_letters
+from arena.course.worksheet import find_worksheet, is_no
 from arena.errors import InvalidInput
 from arena.model.entrants import Person
 from arena.model.marking import figure
@@ -26,11 +27,13 @@ GRADEBOOK = "gradebook.csv"
 
 _EMPTY = re.compile(r"|-|(needs (grading|marking)|in progress|ready to grade).*", re.IGNORECASE)
 _NOT_FOR_MARKING = re.compile(r"ex|excused|exempt|n/a", re.IGNORECASE)
+_READ_ONLY = re.compile(r"[(\uff08]\D+[)\uff09]$")
 _OTHER_SUFFIXES = (".xls", ".tsv", ".txt")
 _MAX_QUESTIONS = 20
 # The headings of columns for marks. The first pattern that fits any heading decides.
 _HEADINGS = (
     r"(?P<title>.*?) ?\[total pts: (?P<max>[\d.,]++) ?(?P<unit>.*)\] ?\|(?P<id>\w+)",  # Blackboard
+    r"(?P<title>.*?) points grade( <(.*?maxpoints:(?P<max>[\d.,]++))?.*)?",  # Brightspace
     r"(?P<title>(?!.*total \().*) \((real|punkte|brut)\)",  # Moodle's gradebook
     r"(?P<title>.*) \((?P<id>\d+)\)",  # Canvas
     r"(?P<title>.*) \| max",  # Gradescope's course export: see `_find_column`
@@ -42,7 +45,6 @@ _MAXIMUM = (
     r"max(imum|\.)? ?(grade|points|marks?|score)?|points[_ ]available|out of|bestwertung"
     r"|note maximale|calificación máxima|maximum ?cijfer"
 )
-_MOODLE_MAXIMUM = "maximum grade"
 
 
 @dataclass(frozen=True)
@@ -51,9 +53,13 @@ class Column:
     heading: str
     maximum: Decimal | None
     refuses_more: bool
-    """Moodle's upload skips a mark above the maximum. The others take it for extra credit."""
+    """Moodle's upload skips a mark above the maximum. The others may take it for extra credit."""
+    scale: dict[Decimal, str] | None
+    """The only marks that Moodle takes, as it writes them. Empty for a scale of words."""
+    can_change: int | None
+    """The column in which Moodle says whether its upload will skip the row."""
     unit: str
-    """How Blackboard or Moodle shows the column, unless that is in points."""
+    """How Blackboard shows the column, unless that is in points."""
     decimal_comma: bool
     zero_is_empty: bool
     """GitHub Classroom writes 0 of 0 where nothing was graded."""
@@ -76,14 +82,15 @@ def fill_gradebook(
     heading: str | None = None,
     *,
     overwrite: bool = False,
+    by_name: bool = False,
     encoding: str | None = None,
 ) -> Gradebook:
     """`best` is the highest mark under the rule."""
     sheet, notes = read_sheet(path, encoding), defaultdict[str, list[str]](list)
-    rows = list(_rows(sheet, results, notes))
-    column = _find_column(sheet, [line for line, _, _ in rows], heading)
-    marks, filled, over, most = {}, 0, [], column.maximum
-    for line, person, result in rows:
+    rows = list(_rows(sheet, results, notes, by_name=by_name))
+    column = _find_column(sheet, [line for line, _, _, _ in rows], heading)
+    marks, filled, over, off_scale, most = {}, 0, [], [], column.maximum
+    for line, person, result, is_sure in rows:
         who, cell = label_of(person), line.cells[column.index][:MAX_NAME_CHARS]
         held = _read_number(cell, decimal_comma=column.decimal_comma)
         mark = result.value if result else None
@@ -92,6 +99,14 @@ def fill_gradebook(
             notes["Excused or not assigned, so the cell stays."].append(f"{who}: {cell}")
         elif mark is None:
             notes["No mark."].append(f"{who}: {result.reason if result else 'no entry'}")
+        elif result and not is_sure:
+            unsure = notes["Only the name fits, so the cell stays. --by-name fills it in."]
+            unsure.append(f"{who}: {figure(mark)}, if this is {label_of(result.person)}")
+        elif held != mark and column.can_change and is_no(line.cells[column.can_change]):
+            locked = notes[
+                "Moodle would skip these: the grade is locked, or was changed in its gradebook."
+            ]
+            locked.append(f"{who}: {figure(mark)}")
         elif not (is_empty or held == mark or overwrite):
             kept = notes["The gradebook has another mark, which stays. --overwrite replaces it."]
             kept.append(f"{who}: {cell:.40}, not {figure(mark)}")
@@ -102,9 +117,17 @@ def fill_gradebook(
             if held != mark and not is_empty:
                 replaced = notes["A mark in the gradebook was replaced."]
                 replaced.append(f"{who}: {cell:.40}, now {figure(mark)}")
-            if most and mark > most:
+            if most is not None and mark > most:
                 over.append(f"{who}: {figure(mark)}")
-    if most and over and column.refuses_more:
+            if column.scale is not None and mark not in column.scale:
+                off_scale.append(f"{who}: {figure(mark)}")
+    if off_scale:
+        raise InvalidInput(
+            f"{sheet.name}: this assignment has a scale, and Moodle skips a mark that is not on "
+            "it. Set the assignment's grade type to points in Moodle, and export again. Not on "
+            f"the scale: {some(off_scale, 5)}."
+        )
+    if most is not None and over and column.refuses_more:
         raise InvalidInput(
             f"{sheet.name}: Moodle takes no mark above this assignment's maximum. Set "
             f"max = {figure(most)} under [marks], or raise the maximum in Moodle and export "
@@ -122,7 +145,12 @@ def fill_gradebook(
             f"The column is shown as {column.unit}, but the marks are points. Set it to points "
             "or score in the course system, and export again."
         ] = []
-    found = {result.person for _, _, result in rows if result}
+    answers = {line.cells[column.can_change] for line, *_ in rows if column.can_change}
+    if column.can_change and len(answers) > 1 and not any(map(is_no, answers)):
+        notes[
+            f"Moodle will skip the rows that say no in column {column_letters(column.can_change)}."
+        ] = []
+    found = {result.person for _, _, result, _ in rows if result}
     for result in results:
         if result.value is not None and result.person not in found:
             absent = notes["Marked, but not in the gradebook."]
@@ -131,9 +159,14 @@ def fill_gradebook(
 
 
 def _rows(
-    sheet: Sheet, results: Sequence[PersonResult], notes: defaultdict[str, list[str]]
-) -> Iterator[tuple[Line, Person, PersonResult | None]]:
-    """Each person in the file, with their result. Refuses to choose between two people."""
+    sheet: Sheet,
+    results: Sequence[PersonResult],
+    notes: defaultdict[str, list[str]],
+    *,
+    by_name: bool,
+) -> Iterator[tuple[Line, Person, PersonResult | None, bool]]:
+    """Each person in the file, their result, and whether it may be written. Refuses to choose
+    between two people."""
     listed, by_person = people_in(sheet), {result.person: result for result in results}
     matches = match_people([person for _, person in listed], list(by_person))
     questions = []
@@ -148,10 +181,10 @@ def _rows(
                 f"{label_of(person)} has more than one mark: {' and '.join(bots)}. "
                 "Take out the bot that should not count, with `arena retire BOT`."
             )
-        elif result and match.by_name and person.ids and result.person.ids:
-            by_name = notes["No id in common, so found by name."]
-            by_name.append(f"{label_of(person)} as {label_of(result.person)}")
-        yield line, person, result
+        elif result and match.by_name and by_name:
+            named = notes["No id in common, so found by name."]
+            named.append(f"{label_of(person)} as {label_of(result.person)}")
+        yield line, person, result, by_name or not match.by_name
     if questions:
         raise InvalidInput(
             f"{sheet.name} does not show for certain who these people are. Export it with the "
@@ -163,6 +196,12 @@ def _rows(
             f"No one in {sheet.name} is an entrant here, by id or by name. Check that it is this "
             "class's export, and that the entries have owners: see `arena import --roster`."
         )
+    if not by_name and all(match.by_name for match in matches if match.person):
+        raise InvalidInput(
+            f"{sheet.name} shares no id or email with the entrants, and someone of the same name "
+            "may be another person. Export it with the ids of the download. Or add --by-name, "
+            "and check the list that it prints."
+        )
 
 
 def _files(
@@ -170,7 +209,10 @@ def _files(
 ) -> dict[str, bytes]:
     """Also under the export's own extension, by which a course system may judge an upload."""
     point = "," if column.decimal_comma else "."
-    values = {line: figure(mark).replace(".", point) for line, mark in marks.items()}
+    values = {
+        line: column.scale[mark] if column.scale else figure(mark).replace(".", point)
+        for line, mark in marks.items()
+    }
     data = sheet.with_numbers(column.index, values)
     if sheet.worksheet:
         return {GRADEBOOK: _as_csv(sheet, column, values), "gradebook.xlsx": data}
@@ -201,10 +243,13 @@ def _find_column(sheet: Sheet, people: Sequence[Line], wanted: str | None) -> Co
     plain = [name_key(cell) for cell in sheet.header.cells]
     # Gradescope's course export shows an assignment's column by a "- Max Points" beside it.
     keys = [f"{key} | max" if f"{key} - max points" in plain else key for key in plain]
-    # Canvas has a row of maxima, which is no person's.
+    # Canvas has a row of maxima, which is no person's. It has "(read only)", in any language.
     above = [line for line in sheet.rows if line.number < people[0].number]
-    locked = {at for line in above for at, cell in enumerate(line.cells) if "read only" in cell}
+    locked = {at for row in above for at, cell in enumerate(row.cells) if _READ_ONLY.match(cell)}
     candidates = _candidates(["" if at in locked else key for at, key in enumerate(keys)])
+    moodle = find_worksheet(sheet.header, people)
+    if moodle and moodle.grade:
+        candidates.setdefault(moodle.grade, {})
     found = list(candidates) if wanted is None else _named(sheet, candidates, wanted)
     if len(found) != 1:
         what = "for the marks" if wanted is None else f'called "{printable(wanted):.80}"'
@@ -219,20 +264,31 @@ def _find_column(sheet: Sheet, people: Sequence[Line], wanted: str | None) -> Co
     beside = [at for at, key in enumerate(keys) if key == f"{plain[index]} - max points"]
     if len(candidates.keys() | {index}) == 1:
         beside += [at for at, key in enumerate(keys) if re.fullmatch(_MAXIMUM, key)]
+    own = moodle if moodle and moodle.grade == index else None
+    if own and own.maximum:
+        beside = [own.maximum]
     maxima = [line.cells[index] for line in above]
     maxima += [line.cells[at] for at in beside for line in people if line.cells[at]]
     comma = _has_decimal_comma(sheet, [*maxima, *(line.cells[index] for line in people)])
     numbers = [_read_number(cell, decimal_comma=comma) for cell in (parts.get("max", ""), *maxima)]
-    unit = "a scale" if {"identifier", "scale"} <= set(keys) else parts.get("unit", "")
+    unit = parts.get("unit", "")
     return Column(
         index,
         sheet.header.cells[index],
-        maximum=next(filter(None, numbers), None),
-        refuses_more=_MOODLE_MAXIMUM in keys,
+        maximum=next((each for each in numbers if each or (own and each is not None)), None),
+        refuses_more=own is not None,
+        scale=_scale(people[0].cells[own.scale]) if own and own.scale else None,
+        can_change=own.can_change if own else None,
         unit="" if unit == "score" else unit,
         decimal_comma=comma,
         zero_is_empty=keys[index].endswith("awarded") and set(numbers) - {None} == {0},
     )
+
+
+def _scale(cell: str) -> dict[Decimal, str]:
+    steps = cell.split()
+    is_numbers = all(re.fullmatch(r"\d{1,9}(\.\d{1,9})?", step) for step in steps)
+    return {Decimal(step): step for step in steps if is_numbers}
 
 
 def _candidates(keys: Sequence[str]) -> dict[int, dict[str, str]]:

@@ -1,0 +1,106 @@
+"""Moodle's grading worksheet, known by its structure, since its headings may be in any language.
+
+Its columns are always in this order. Those in brackets depend on the assignment's settings:
+
+    identifier, [name, other ids], status, [opens, due, cut-off], [group], [marker],
+    grade, maximum or scale, [workflow state], grade can be changed,
+    [last modified (submission), online text], last modified (grade), [feedback]
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+
+from arena.course.sheet import MAX_NAME_CHARS, Line, find_columns, heading_key
+from arena.model.names import name_key
+
+PARTICIPANT = re.compile(r"(\D{5,40}|[^\x00-\x7f]{1,40} ?)(\d{1,20})")
+"""As in "Participant 7", in any language."""
+
+_MOODLES_WORD = re.compile(r"Part.*|.*[^A-Za-z_.-].*")
+_NUMBER = re.compile(r"\d{1,9}([.,]\d{1,9})?")
+_TIME = re.compile(r"-|.*\d[:.h時]\s?\d\d.*|.*\d{4}.*")
+_NO = """no nein non não nee nej nei ne nie nem nu ei ez nē hayır όχι нет ні не לא لا خیر नहीं ไม่
+tidak không 否 いいえ 아니오 아니요"""  # noqa: RUF001
+
+_Cells = set[str]
+
+
+@dataclass(frozen=True)
+class Worksheet:
+    """The index of each column. Someone may have deleted any but the first."""
+
+    identifier: int
+    name: int | None
+    grade: int | None
+    maximum: int | None
+    scale: int | None
+    can_change: int | None
+    submitted: int | None
+
+
+def find_worksheet(header: Line, lines: Sequence[Line]) -> Worksheet | None:
+    keys, first = list(map(heading_key, header.cells)), find_columns(header.cells).get("id", 0)
+    found = [PARTICIPANT.fullmatch(line.cells[first]) for line in lines]
+    words = {each[1] for each in found if each}
+    if len(set(map(name_key, words))) != 1:
+        return None
+    people = [line for line, each in zip(lines, found, strict=True) if each]
+    columns = [{line.cells[at][:MAX_NAME_CHARS] for line in people} for at in range(len(keys))]
+    grade, has_scale = _find_grade(columns)
+    can_change = _last_of_words(columns, grade + 2) if grade else None
+    # Another sheet's ids may look like "student17".
+    is_likely = can_change or (_MOODLES_WORD.fullmatch(min(words)) and len(keys) > 5)
+    if not (name_key(min(words)) == "participant" or (is_likely and all(found))):
+        return None
+
+    def headed(key: str, otherwise: int | None) -> int | None:
+        return keys.index(key) if key in keys else otherwise
+
+    later = range(can_change + 1, len(keys)) if can_change else ()
+    times = [at for at in later if _all(_TIME, columns[at])]
+    # In anonymous marking, the second column is the status.
+    has_names = not first and keys[1:] and grade != 2 and "status" not in keys[1]
+    return Worksheet(
+        identifier=first,
+        name=1 if has_names and 2 * len(columns[1]) > len(people) else None,
+        grade=headed("grade", grade),
+        maximum=headed("maximumgrade", grade + 1 if grade and not has_scale else None),
+        scale=headed("scale", grade + 1 if grade and has_scale else None),
+        can_change=headed("gradecanbechanged", can_change),
+        submitted=times[0] if times[1:] and times[0] == later[0] else None,
+    )
+
+
+def is_no(cell: str) -> bool:
+    return name_key(cell[:MAX_NAME_CHARS]) in name_key(_NO).split()
+
+
+def _all(pattern: re.Pattern[str], cells: _Cells) -> bool:
+    return all(map(pattern.fullmatch, cells))
+
+
+def _find_grade(columns: list[_Cells]) -> tuple[int | None, bool]:
+    """It stands before a column that is the same on every row. And whether that is a scale."""
+    same = {at: min(cells) for at, cells in enumerate(columns) if len(cells) == 1 and at > 1}
+    for at in reversed(same):
+        if _NUMBER.fullmatch(same[at]) and _all(_NUMBER, columns[at - 1] - {""}):
+            return at - 1, False
+    for at, scale in same.items():
+        fits = " " in scale and all(cell in scale for cell in columns[at - 1])
+        last = _last_of_words(columns, at + 1) if fits else None
+        if last and all(_all(_TIME, cells) for cells in columns[last + 1 : last + 2]):
+            return at - 1, True
+    return None, False
+
+
+def _last_of_words(columns: list[_Cells], start: int) -> int | None:
+    """The column of "Yes" and "No", which may come after that of the workflow's states."""
+
+    def has_words(at: int) -> bool:
+        return all(cell[:1].isalpha() and not _TIME.fullmatch(cell) for cell in columns[at])
+
+    found = list(takewhile(has_words, range(start, min(start + 2, len(columns)))))
+    is_answer = found and len(columns[found[-1]]) <= 2 and " " not in max(columns[found[-1]])
+    return found[-1] if is_answer else None
