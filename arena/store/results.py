@@ -40,15 +40,16 @@ def results_of(
     del seats
     kept = ~np.logical_or.reduceat(np.isin(players, barred), starts)
     if (lines[1:] == lines[:-1]).any():
-        repeats, listed = read_repeats(), set[tuple[int, ...]]()
-        exact = np.zeros(len(starts), bool)
+        repeats, listed = read_repeats(), dict[tuple[int, ...], int]()
+        exact, times = np.zeros(len(starts), bool), np.ones(len(starts), np.int64)
         for match, (start, size) in enumerate(zip(starts, results.sizes, strict=True)):
             seating = tuple(players[start : start + size].tolist())
             if repeats.is_copied(seating):
-                kept[match] &= seating not in listed
+                if (first := listed.setdefault(seating, match)) != match:
+                    kept[match] = False
+                    times[first] += 1
                 exact[match] = repeats.is_exact(seating)
-                listed.add(seating)
-        results = replace(results, exact=exact)
+        results = replace(results, exact=exact, times=times)
     return results if kept.all() else results.only(kept)
 
 

@@ -1,5 +1,6 @@
 """What every rating and table is made from."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Literal, Self
@@ -23,12 +24,26 @@ class Results:
     exact: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, np.bool_))
     """For each match: its seating always plays this same match, which is listed once."""
     objective: Literal["place", "score"] = "place"
+    times: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
+    """For each match: how often it was played. Over 1, the rest were copies, and are not listed."""
 
     def __post_init__(self) -> None:
         if not len(self.scores):
             object.__setattr__(self, "scores", np.zeros(len(self.players)))
         if not len(self.exact):
             object.__setattr__(self, "exact", np.zeros(len(self.sizes), np.bool_))
+        if not len(self.times):
+            object.__setattr__(self, "times", np.ones(len(self.sizes), np.int64))
+
+    @property
+    def copies(self) -> int:
+        return int(self.times.sum()) - len(self.sizes)
+
+    def played(self) -> Counter[int]:
+        """Each player's matches, with the copies."""
+        ids, seated = np.unique(self.players, return_inverse=True)
+        counts = np.bincount(seated, np.repeat(self.times, self.sizes)).astype(np.int64)
+        return Counter(dict(zip(ids.tolist(), counts.tolist(), strict=True)))
 
     @classmethod
     def of(cls, matches: Iterable[Sequence[tuple[int, int, bool]]]) -> Self:
@@ -50,6 +65,5 @@ class Results:
         seats = np.repeat(kept, self.sizes)
         by_seat = (each[seats] for each in (self.players, self.ranks, self.faults, self.scores))
         players, ranks, faults, scores = by_seat
-        return type(self)(
-            self.sizes[kept], players, ranks, faults, scores, self.exact[kept], self.objective
-        )
+        sizes, exact, times = self.sizes[kept], self.exact[kept], self.times[kept]
+        return type(self)(sizes, players, ranks, faults, scores, exact, self.objective, times)
