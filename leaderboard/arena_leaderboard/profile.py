@@ -166,7 +166,7 @@ def profile(results: Results, entrants: Sequence[Entrant], name: str) -> Profile
         for row in rated
     ]
     unrated = {entrant.version for entrant in own} - {row.version for row in rated}
-    current = next((entrant.version for entrant in own if entrant.current), None)
+    current = next((entrant.waiting or entrant.version for entrant in own if entrant.current), None)
     return Profile(name, versions, sorted(unrated), current)
 
 

@@ -76,6 +76,7 @@ def standings(
             like_next=row + 1 < len(shown) and not stronger[row, row + 1],
             predecessor=predecessors[entrant.id],
             draws=draws.get(entrant.id),
+            waiting=entrant.waiting,
         )
         for row, entrant in enumerate(shown)
     ]

@@ -13,7 +13,7 @@ PROVISIONAL_MATCHES = 30
 """A version with fewer matches than this is provisional."""
 _CSV_COLUMNS = (
     *("rank", "bot", "version", "score", "mu", "sigma", "matches", "wins", "mean_place", "faults"),
-    *("rank_low", "rank_high", "like_next", "provisional", "current"),
+    *("rank_low", "rank_high", "like_next", "provisional", "current", "waiting"),
 )
 BAR_SIGMAS = 2
 """How far a rating's bar reaches to either side of mu."""
@@ -28,6 +28,8 @@ class Entrant:
     version: int
     current: bool = True
     """False for a replaced version, and for every version of a retired bot."""
+    waiting: int | None = None
+    """The number of a newer version, which has no results here yet."""
 
     @property
     def label(self) -> str:
@@ -92,6 +94,7 @@ class Standing:
     predecessor: Predecessor | None
     draws: int | None = None
     """None unless every match had two seats. If both bots have a fault, that is a draw too."""
+    waiting: int | None = None
 
     @property
     def label(self) -> str:
@@ -130,7 +133,7 @@ def leaderboard_csv(standings: Iterable[Standing]) -> str:
     return text.getvalue()
 
 
-def _cell(value: str | float) -> str | float:
+def _cell(value: str | float | None) -> str | float | None:
     if isinstance(value, bool):
         return "true" if value else "false"
     return spreadsheet_cell(value) if isinstance(value, str) else value

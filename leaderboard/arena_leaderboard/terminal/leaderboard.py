@@ -137,6 +137,8 @@ def _name(row: Standing, pen: Pen) -> Text:
     name.append(f"@{row.version}", "dim not bold")
     if not row.current:
         name.append("*", "dim")
+    if row.waiting:
+        name.append("+", "bold cyan")
     if row.provisional:
         name.append("?", "bold yellow")
         if before := row.predecessor:
@@ -163,6 +165,8 @@ def _legend(standings: Sequence[Standing], pen: Pen) -> list[Text]:
         lines.append([("?", "bold yellow", meaning)])
     if not all(row.current for row in standings):
         lines.append([("*", "", "replaced or retired")])
+    if any(row.waiting for row in standings):
+        lines.append([("+", "bold cyan", "a newer version waits, with no results here yet")])
     return [
         Text(),
         *(
