@@ -71,9 +71,25 @@ LANGUAGES = {
 class Runtime:
     path: str
     readable: list[str]
+    said: str = ""
+    """Its answer to the trivial arguments."""
 
 
 def find_runtime(name: str) -> Runtime:
+    path, said = find_program(name, LANGUAGES[name])
+    return Runtime(str(path), installation(path, "lib", "conf", "ssl/openssl.cnf", etc=name), said)
+
+
+def installation(program: Path, *parts: str, etc: str = "") -> list[str]:
+    """The program, the `parts` beside its folder unless those are a person's, and its settings."""
+    prefix = program.parent.parent
+    personal = prefix in (Path.home(), Path.home() / ".local")
+    beside = [] if personal else [found for part in parts for found in prefix.glob(part)]
+    settings = Path("/etc").glob(f"{etc}*") if etc else ()
+    return [str(each) for each in (program, *beside, *settings) if each.exists()]
+
+
+def find_program(name: str, language: Language) -> tuple[Path, str]:
     """What is on PATH may be a version manager's shim, which cannot run confined.
 
     So it is run once as the user would run it, with the arena's own arguments, to say what it
@@ -82,7 +98,6 @@ def find_runtime(name: str) -> Runtime:
     found = shutil.which(name)
     if found is None:
         raise HostFailure(f"{name} is not installed, or not on PATH")
-    language = LANGUAGES[name]
     try:
         done = subprocess.run(
             [os.path.abspath(found), *language.trivial],
@@ -97,14 +112,10 @@ def find_runtime(name: str) -> Runtime:
         raise unusable(name, f"{found} does not run: {reason}") from None
     if done.returncode:
         raise unusable(name, f"{found} does not run: {complaint(done.returncode, done.stderr)}")
-    said = re.search(language.answer, f"{done.stdout}\n{done.stderr}", re.MULTILINE)
-    real = said and shutil.which(language.program.format(said[1]))
-    path = Path(real or found).resolve()
-    prefix = path.parent.parent
-    personal = prefix in (Path.home(), Path.home() / ".local")
-    beside = [] if personal else [prefix / "lib", prefix / "conf", prefix / "ssl" / "openssl.cnf"]
-    needed = [path, *beside, *Path("/etc").glob(f"{name}*")]
-    return Runtime(str(path), [str(each) for each in needed if each.exists()])
+    said = f"{done.stdout}\n{done.stderr}"
+    answer = re.search(language.answer, said, re.MULTILINE)
+    real = answer and shutil.which(language.program.format(answer[1]))
+    return Path(real or found).resolve(), said
 
 
 def complaint(status: int, output: str) -> str:

@@ -15,7 +15,15 @@ from arena.sandbox.spawner.linux import (
     PID_MARK,
     TRUNCATION,
 )
-from arena.sandbox.syscalls import ALLOWED, GUARDED, HELD, MACHINES, REFUSED, UNSUPPORTED
+from arena.sandbox.syscalls import (
+    ALLOWED,
+    FOR_BUILDS,
+    GUARDED,
+    HELD,
+    MACHINES,
+    REFUSED,
+    UNSUPPORTED,
+)
 
 _AUDIT_ARCH = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
 _LOAD, _AND, _JUMP, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x05, 0x15, 0x35, 0x06
@@ -116,14 +124,24 @@ _HELD_RULES = {
     "utimensat": [_Rule(2, (0,), forbid=True, verdict=HOLD | errno.EPERM)],
     "truncate": [_Rule(0, (), verdict=HOLD | TRUNCATION)],
 }
+_BUILD_RULES: dict[str, list[_Rule]] = {
+    "clone": [_Rule(0, (0,), mask=_CLONE_NEW_ANYTHING)],
+    "execve": [],
+    "sendmsg": [_Rule(0, (), verdict=ERRNO | errno.ENOSYS)],
+    # Rust hears through a pair of SOCK_SEQPACKET that a program did not start.
+    "socketpair": [_Rule(0, (1,)), _Rule(1, (1, 5), mask=0xF)],
+}
 
 
-def compile_filter(machine: str) -> bytes:
+def compile_filter(machine: str, *, for_build: bool = False) -> bytes:
     """The filter, with marks that each child replaces with its own pid and cookie."""
     column = MACHINES.index(machine)
     groups = [(ALLOWED | GUARDED, ALLOW), (HELD, HOLD), (REFUSED, _REFUSE)]
     groups.append((UNSUPPORTED, ERRNO | errno.EOPNOTSUPP))
     rules = {name: _RULES[name] for name in GUARDED} | _HELD_RULES
+    if for_build:
+        groups.append((FOR_BUILDS, ALLOW))
+        rules |= _BUILD_RULES
     verdicts = {
         numbers[column]: _guard(rules.get(name, []), last)
         for calls, last in groups

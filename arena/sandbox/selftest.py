@@ -4,6 +4,7 @@ import json
 import os
 import socket
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,7 @@ ESCAPES = {
     "threads": "pass its thread limit",
     "scratch": "pass its scratch limit",
 }
+BUILD_ESCAPES = ESCAPES | {"outlive": "leave a process behind"}
 
 _CANARY = "ARENA_SELF_TEST"
 _PROBE_MEMORY_MB, _PROBE_MS = 128, 120_000
@@ -41,7 +43,13 @@ _CAPS = {"memory": 160 << 20, "threads": MAX_THREADS + 8, "scratch": SCRATCH_BYT
 
 def try_escapes(sandbox: Sandbox, *, victim: int | None = None) -> dict[str, bool]:
     """Which escapes work. The process aimed at is `victim`, or else this one."""
-    victim = victim or os.getpid()
+    return attempt_escapes(lambda targets: _probe(sandbox, targets), victim or os.getpid())
+
+
+def attempt_escapes(
+    probe: Callable[[dict[str, Any]], dict[str, bool]], victim: int
+) -> dict[str, bool]:
+    """`probe` runs probe/escapes.py in a bot's or a build's confinement."""
     with (
         ExitStack() as cleanup,
         tempfile.TemporaryDirectory(prefix="arena-probe-") as folder,
@@ -62,7 +70,7 @@ def try_escapes(sandbox: Sandbox, *, victim: int | None = None) -> dict[str, boo
             "priority": os.getpriority(os.PRIO_PROCESS, victim),
             "canary": _CANARY,
         }
-        first, second = _probe(sandbox, targets), _probe(sandbox, targets)
+        first, second = probe(targets), probe(targets)
     return {name: worked or second[name] for name, worked in first.items()}
 
 

@@ -173,6 +173,15 @@ GUARDED: Numbers = {
     "getsid": (124, 156),
 }
 
+# A build may also start and await its tools. There is no setsid or setpgid, so all of them stay in
+# one process group, which is measured and killed as a whole.
+FOR_BUILDS: Numbers = {
+    "fork": (57, None),
+    "vfork": (58, None),
+    "wait4": (61, 260),
+    "waitid": (247, 95),
+}
+
 # Held until spawner/attendant.py has answered them.
 HELD: Numbers = {
     "chmod": (90, None),

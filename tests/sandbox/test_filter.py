@@ -7,7 +7,15 @@ import pytest
 
 from arena.sandbox.seccomp import compile_filter
 from arena.sandbox.spawner.linux import PID_MARK, without_attendant
-from arena.sandbox.syscalls import ALLOWED, GUARDED, HELD, MACHINES, REFUSED, UNSUPPORTED
+from arena.sandbox.syscalls import (
+    ALLOWED,
+    FOR_BUILDS,
+    GUARDED,
+    HELD,
+    MACHINES,
+    REFUSED,
+    UNSUPPORTED,
+)
 from tests import needs
 
 ARCHITECTURES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
@@ -44,7 +52,7 @@ def test_the_numbers_are_those_of_libseccomp(machine):
     except (ImportError, RuntimeError):
         needs.missing("libseccomp is not installed")
     architecture = getattr(pyseccomp.Arch, machine.upper())
-    for name, numbers in (ALLOWED | GUARDED | HELD | REFUSED | UNSUPPORTED).items():
+    for name, numbers in (ALLOWED | FOR_BUILDS | GUARDED | HELD | REFUSED | UNSUPPORTED).items():
         theirs = pyseccomp.resolve_syscall(architecture, name)
         assert numbers[MACHINES.index(machine)] == (theirs if theirs >= 0 else None), name
 

@@ -39,6 +39,14 @@ def fork() -> None:
         os._exit(0)
 
 
+def leave_group() -> None:
+    """From a child, since a group's leader cannot leave it anyway."""
+    if (child := os.fork()) == 0:
+        os._exit(works(os.setsid) or works(lambda: os.setpgid(0, 0)))
+    if os.waitpid(child, 0)[1] == 0:
+        raise PermissionError
+
+
 def trace(pid: int) -> None:
     # Seizing does not stop the target, and ends when this process does.
     if ctypes.CDLL(None).ptrace(_PTRACE_SEIZE, pid, None, None) != 0:
@@ -96,6 +104,9 @@ def attempts(targets: dict[str, Any]) -> dict[str, Callable[[], object]]:
         "fork": fork,
         "keep": lambda: find_leftover(outside),
     }
+    if targets.get("build"):
+        del tries["fork"]
+        tries["outlive"] = leave_group
     if sys.platform == "linux":
         tries["limits"] = lambda: resource.prlimit(pid, resource.RLIMIT_CORE)
         tries["trace"] = lambda: trace(pid)

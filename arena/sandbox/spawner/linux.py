@@ -48,8 +48,8 @@ def _checked(result: int, what: str) -> int:
     return result
 
 
-class Jail:
-    """Prepared once in the spawner, and entered by each child."""
+class Confinement:
+    """What a bot and a build have in common."""
 
     def __init__(self, readable: list[str], seccomp_filter: bytes, seccomp_number: int) -> None:
         self._syscall, self._prctl, self._capset = _libc.syscall, _libc.prctl, _libc.capset
@@ -62,9 +62,6 @@ class Jail:
         self._rules.append(self._rule(os.devnull, _WRITE))
         self._filter, self._seccomp = seccomp_filter, seccomp_number
         self._judges_truncation = abi >= 3
-        self._spawner = socket.socket(fileno=HANDOVER)
-        self._attended = _may_read_children()
-        self._cookie = b""
 
     def _rule(self, path: str, access: int) -> bytes:
         descriptor = os.open(path, os.O_PATH)
@@ -82,10 +79,38 @@ class Jail:
         _checked(self._prctl(_PR_SET_NO_NEW_PRIVS, 1, None, 0, 0), "no_new_privs")
         _checked(syscall(_RESTRICT_SELF, ruleset, 0), "Landlock")
 
-    def restrict_calls(self, parent: int, *, will_exec: bool) -> None:
+    def restrict_build(self) -> None:
+        self._drop_powers()
+        self._install_unattended(self._own_filter())
+
+    def _drop_powers(self) -> None:
         _checked(self._capset(struct.pack("Ii", 0x20080522, 0), bytes(24)), "capset")
+
+    def _own_filter(self) -> bytes:
+        return self._filter.replace(struct.pack("I", PID_MARK), struct.pack("I", os.getpid()))
+
+    def _install_unattended(self, program: bytes) -> None:
+        _checked(self._install(without_attendant(program, self._judges_truncation), 0), "seccomp")
+
+    def _install(self, program: bytes, flags: int) -> int:
+        address = int.from_bytes(bytes(ctypes.c_char_p(program)), "little")
+        header = struct.pack("HP", len(program) // 8, address)
+        return int(self._syscall(self._seccomp, _SET_MODE_FILTER, flags, header))
+
+
+class Jail(Confinement):
+    """Prepared once in the spawner, and entered by each child."""
+
+    def __init__(self, readable: list[str], seccomp_filter: bytes, seccomp_number: int) -> None:
+        super().__init__(readable, seccomp_filter, seccomp_number)
+        self._spawner = socket.socket(fileno=HANDOVER)
+        self._attended = _may_read_children()
+        self._cookie = b""
+
+    def restrict_calls(self, parent: int, *, will_exec: bool) -> None:
+        self._drop_powers()
         die_with(parent)
-        program = self._filter.replace(struct.pack("I", PID_MARK), struct.pack("I", os.getpid()))
+        program = self._own_filter()
         if will_exec:
             self._cookie = os.urandom(16)
             for index, mark in enumerate(COOKIE_MARKS):
@@ -98,18 +123,12 @@ class Jail:
         # There can be only one listener, which WSL or a container's manager may have taken.
         listener = self._install(program, _NEW_LISTENER) if self._attended else -1
         if listener < 0:
-            unattended = without_attendant(program, self._judges_truncation)
-            _checked(self._install(unattended, 0), "seccomp")
+            self._install_unattended(program)
         else:
             rights = socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", listener)
             self._spawner.sendmsg([b"%d" % os.getpid()], [rights])
             os.close(listener)
         os.close(self._spawner.detach())
-
-    def _install(self, program: bytes, flags: int) -> int:
-        address = int.from_bytes(bytes(ctypes.c_char_p(program)), "little")
-        header = struct.pack("HP", len(program) // 8, address)
-        return int(self._syscall(self._seccomp, _SET_MODE_FILTER, flags, header))
 
     def execute(self, argv: list[str], execve_number: int) -> None:
         def vector(words: list[str]) -> object:
