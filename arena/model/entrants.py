@@ -23,6 +23,10 @@ class Person:
     on_roster: bool = field(default=False, compare=False)
     number: int | None = None
     """The store's key, once they are stored."""
+    deadline: float | None = field(default=None, compare=False)
+    """Their own, if a roster gave one. 0 if a roster says that they have none."""
+    replaces: float | None = field(default=None, compare=False)
+    """The contest's deadline, or 0 for none, in whose place theirs holds even if it is earlier."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The plain values of a live contest."""
 
 from dataclasses import dataclass
+from typing import Any, Literal
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8000
 WAITING, UNTRIED = "waiting", "untried"
@@ -27,6 +28,16 @@ class Ticket:
     notes: str = ""
     match: str | None = None
     """Its try-out, if it failed that."""
+
+
+@dataclass(frozen=True)
+class Draw:
+    """That a tournament is a final, and what it was drawn from."""
+
+    seed: str
+    terms: dict[str, Any]
+    """The settings and uploads of that moment, or those under which the organiser kept it."""
+    choice: Literal["keep", "new"] | None = None
 
 
 @dataclass(frozen=True)

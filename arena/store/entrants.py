@@ -16,7 +16,7 @@ from arena.store.schema import AttemptRow, BotRow, EntrantRow, PersonRow, Source
 
 def _person(row: PersonRow) -> Person:
     ids = frozenset((kind, value) for kind, value in json.loads(row.ids))
-    return Person(row.name, ids, row.team, json.loads(row.columns), row.on_roster, row.number)
+    return Person(**row.model_dump() | {"ids": ids, "columns": json.loads(row.columns)})
 
 
 def _person_row(person: Person) -> PersonRow:
@@ -57,6 +57,13 @@ class Entrants:
                 fields = vars(each) | {"key": name_key(each.owner), "members": members}
                 session.add(EntrantRow(**fields))
             session.add_all(map(_person_row, people.values()))
+
+    def deadlines(self) -> list[tuple[str, float | None, float | None]]:
+        """Each member's entrant's key, `deadline` and `replaces`. Empty if nobody has their own."""
+        return self._database.rows(
+            "SELECT entrant.key, deadline, replaces FROM entrant CROSS JOIN json_each(members) "
+            "CROSS JOIN person ON number = value WHERE EXISTS (SELECT 1 FROM person WHERE deadline)"
+        )
 
     def sources(self) -> dict[str, str]:
         """The bot for each entry's whole name, and for each owner after a slash, by key."""

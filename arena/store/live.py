@@ -151,7 +151,7 @@ class Live:
     def announce_final(self, seed: str) -> None:
         with self.writing() as sqlite:
             sqlite.execute("DELETE FROM final WHERE seed NOT IN (SELECT seed FROM tournament)")
-            sqlite.execute("INSERT INTO final VALUES (?)", (seed,))
+            sqlite.execute("INSERT INTO final (seed) VALUES (?)", (seed,))
 
     def final_seeds(self) -> set[str]:
         return {seed for (seed,) in self._rows("SELECT seed FROM final")}

@@ -139,11 +139,22 @@ def _scores_of(head: dict[str, Any]) -> Sequence[float | None]:
         return [None if seat["fault"] else played[at] for at, seat in enumerate(head["seats"])]
 
 
+def _add_deadlines(sqlite: sqlite3.Connection, home: Path) -> None:
+    for table, column in (
+        ("person", "deadline FLOAT"),
+        ("person", "replaces FLOAT"),
+        ("final", "terms VARCHAR"),
+        ("final", "choice VARCHAR"),
+    ):
+        sqlite.execute(f"ALTER TABLE {table} ADD COLUMN {column}")
+
+
 STEPS: list[Step] = [
     _add_software,
     _add_entrants,
     _add_live_contest,
     _add_starts,
     _add_scores_and_lines,
+    _add_deadlines,
 ]
 SCHEMA_VERSION = 1 + len(STEPS)

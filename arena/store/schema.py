@@ -83,6 +83,8 @@ class PersonRow(SQLModel, table=True):
     team: str
     columns: str
     on_roster: bool
+    deadline: float | None = None
+    replaces: float | None = None
 
 
 class EntrantRow(SQLModel, table=True):
@@ -263,3 +265,5 @@ class FinalRow(SQLModel, table=True):
     __tablename__ = "final"
 
     seed: str = Field(primary_key=True)
+    terms: str | None = None
+    choice: str | None = None

@@ -4,6 +4,7 @@ Only the time of each upload is stored as a fact. Imports, the live contest and 
 tournament judge it here, by the deadlines of the moment.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -21,8 +22,26 @@ class Deadlines:
 
     def __init__(self, store: Store, rules: EntryRules) -> None:
         self.rules, self.usual = rules, rules.closes
-        self.own: dict[str, float] = {}
-        """By the owner's key, where it is not the usual one."""
+        members = defaultdict(list)
+        for key, deadline, replaces in store.entrants.deadlines():
+            members[key].append(self._of_person(deadline, replaces) or math.inf)
+        self.own = {
+            key: latest
+            for key, times in members.items()
+            if (latest := max(times)) not in (self.usual, math.inf)
+        }
+        """By the owner's key, where it is not the usual one. A team has its members' latest."""
+
+    def _of_person(self, own: float | None, replaces: float | None) -> float | None:
+        """Last week's extension must not make this week's upload late."""
+        if own and replaces == (self.usual or 0):
+            return own
+        return self.usual and max(self.usual, own or 0)
+
+    @property
+    def last(self) -> float | None:
+        """None if anyone has no deadline."""
+        return self.usual and max([self.usual, *self.own.values()])
 
     def of(self, owner: str | None) -> float | None:
         return self.own.get(name_key(owner or ""), self.usual)
