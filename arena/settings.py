@@ -169,7 +169,9 @@ class EntryRules(_Section):
     """Of every time that does not state its own."""
     late: Annotated[Literal["count", "exclude"], _WORD] = "count"
     layout: Annotated[
-        Literal["plain", "canvas", "moodle", "blackboard", "gradescope", "classroom"] | None, _WORD
+        Literal["plain", "canvas", "moodle", "blackboard", "brightspace", "gradescope", "classroom"]
+        | None,
+        _WORD,
     ] = None
     pattern: Annotated[re.Pattern[str] | None, PlainValidator(_pattern)] = None
 

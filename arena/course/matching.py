@@ -127,7 +127,7 @@ def _spellings(name: str) -> frozenset[str]:
     """A name that is not in Latin letters has only the one."""
     forms = (unicodedata.normalize(form, name) for form in ("NFC", "NFD"))
     plain = (form.encode("ascii", "ignore").decode() for form in forms)
-    return frozenset(each for form in (name, *plain) for each in _rotations(form))
+    return frozenset(each for form in (name, *plain) for each in rotations(form))
 
 
 @lru_cache(4096)  # One name is compared with many.
@@ -135,7 +135,8 @@ def _words(name: str) -> tuple[str, ...]:
     return tuple(filter(None, (re.sub(r"[\W_]", "", word) for word in name_key(name).split())))
 
 
-def _rotations(name: str) -> set[str]:
+def rotations(name: str) -> set[str]:
+    """Its letters, from each of its words on."""
     words = _words(name)
     turns = len(words) if len(words) <= _MAX_WORDS else 1
     return {"".join(words[at:] + words[:at]) for at in range(turns)}
@@ -210,5 +211,5 @@ _STEPS: list[
     (_student_numbers, _renamed, False),
     (_student_numbers, _in_doubt, False),
     (lambda person: {letters(person.name)} - {""}, _same_name, True),
-    (lambda person: _rotations(person.name), _same_letters, True),
+    (lambda person: rotations(person.name), _same_letters, True),
 ]

@@ -15,6 +15,7 @@ SAME = "unchanged", 1
 WITH_HELPER = "import helper\n" + code()
 
 
+UUID = "3f0c1b0e-6a52-4f1c-9d0b-2b7c5e8a91ad"
 ATTEMPT = "HW 1_j_ito_attempt_2026-10-0"
 # In each, the first owner sends a bot and its helper.
 DOWNLOADS = {
@@ -55,6 +56,35 @@ DOWNLOADS = {
             f"{ATTEMPT}2-09-00-00_bot.py": WITH_HELPER,
             f"{ATTEMPT}2-09-00-00_h.py": "",
             "HW 1_kosei_Versuch_2026-10-02-10-00-00_bot.py": code(),
+        },
+    ),
+    "Canvas, after many uploads": (
+        ["team_1 (4711)", "2 (4713)"],
+        {
+            f"team_1_4711_90501_bot-{UUID}.py": WITH_HELPER,
+            f"team_1_4711_90502_helper-{UUID}.py": "",
+            "2_4713_90503_bot.py": code(),
+            "team_3_4715_text.html": "<p>Sorry.</p>",
+        },
+    ),
+    "Brightspace": (
+        ["Jun Ito (11)", "Kofi Osei-Tutu (12)"],
+        {
+            "11-55 - Jun Ito - Oct 9, 2026 900 AM/old.py": "1 / 0",
+            "11-55 - Jun Ito - Oct 10, 2026 1159 PM/bot.py": WITH_HELPER,
+            "11-55 - Jun Ito - Oct 10, 2026 1159 PM/helper.py": "",
+            "11-55 - Jun Ito - Oct 10, 2026 1205 AM/bot.py": "1 / 0",
+            "11-55 - Jun Ito - Oct 11, 2026 100 PM/report.pdf": "%PDF",
+            "12-55 - Osei-Tutu, Kofi - Oct 9, 2026 900 AM/bot.py": code(),
+            "index.html": "<html>",
+        },
+    ),
+    "Brightspace, without folders": (
+        ["Jun Ito (11)", "Kofi Osei (12)"],
+        {
+            "11-55 - jito01 Jun Ito - Oct 10, 2026 1159 PM - bot.py": WITH_HELPER,
+            "11-55 - jito01 Jun Ito - Oct 10, 2026 1159 PM - helper.py": "",
+            "12-55 - Kofi Osei 101234567- 9 October 2026 2359 - my bot - final.py": code(),
         },
     ),
     "Gradescope": (
@@ -251,3 +281,60 @@ def test_metadata_without_submitters_refuses_that_entry_alone(course):
     rows = course.take(files)
     assert rows["Jun (jun@example.edu)"].status == "new"
     assert "does not say who sent it" in rows["submission_2"].reason
+
+
+def test_canvas_numbers_a_file_before_all_its_extensions(course):
+    names = "weights-1.json.gz", f"table-{UUID}.npy", "layer-1.npy", "layer-2.npy", "bot-7.v2.py"
+    files = {f"itojun_11_50{n}_{name}": code() for n, name in enumerate(names)}
+    kept = course.files(course.take(files)["itojun (11)"])
+    assert kept.keys() == {"weights.json.gz", "table.npy", *names[2:4], "bot.v2.py"}
+
+
+def test_a_number_may_end_a_canvas_groups_name_or_start_a_files(course):
+    roster = "name,canvas_user_id,login_id,group_name\n"
+    roster += "Jun Ito,11,jito,Team_2026\nKofi Osei,12,kosei,Team_2026\nLuz Vidal,13,lvidal,\n"
+    files = {"team_2026_12_501_bot.py": code(), "vidalluz_13_502_20261005_bot.py": code()}
+    rows = course.take(files | {"wuli_4714_90503_101234567_bot.py": code()}, roster)
+    assert {owner: list(course.files(row)) for owner, row in rows.items()} == {
+        "Team_2026": ["bot.py"],
+        "Luz Vidal (13)": ["20261005_bot.py"],
+        "wuli (4714)": ["101234567_bot.py"],
+    }
+    assert course.members("kosei") == ["Jun Ito", "Kofi Osei"]
+
+
+def test_brightspaces_names_are_found_in_its_export(course):
+    roster = (
+        "OrgDefinedId,Username,Last Name,First Name,Group,End-of-Line Indicator\n"
+        "#100001,#sl1,Lee,Sam,,#\n#100002,#slee,Lee,Sam,,#\n#100003,#jito,Ito,Jun,,#\n"
+        "#100004,#kosei,Osei,Kofi,Owls,#\n#100005,#lvidal,Vidal,Luz,Owls,#\n"
+    )
+    senders = {
+        "Sam Lee (sl1)": "Lee Sam 100001",
+        "Sam Lee (slee)": "slee Sam Lee",
+        "Jun Ito (jito)": "Ito Jun",
+        "Owls": "Owls - Luz Vidal",
+    }
+    files = {
+        f"{n}-55 - {name} - Oct 9, 2026 900 AM/bot.py": code(owner)
+        for n, (owner, name) in enumerate(senders.items(), 1)
+    }
+    rows = course.take(files, roster)
+    assert {owner: course.files(row)["bot.py"] for owner, row in rows.items()} == {
+        owner: code(owner) for owner in senders
+    }
+
+
+@pytest.mark.parametrize(
+    ("pattern", "older", "newer", "cause"),
+    [
+        (r"(?P<id>\d)_.+", "7_9 Oct/bot.py", "7_10 Oct/agent.py", "Nothing says which"),
+        (r"(?P<id>\d)_\w_(?P<file>.+)", "7_b_bot.py", "7_a_bot.py", "Nothing says which"),
+        (r"(?P<id>\d)_(?P<attempt>.+)", "7_1/bot.py", "7_final/bot.py", "not a number"),
+        (r"(?P<id>\d)_(?P<time>.+)", "7_2026-10-01-09-00-00/bot.py", "7_today/bot.py", "today"),
+    ],
+)
+def test_attempts_with_no_order_are_refused(course, pattern, older, newer, cause):
+    course.set(f"pattern = '{pattern}'")
+    (row,) = course.take({older: code(1), newer: code(2)}).values()
+    assert (row.status, row.owner, cause in row.reason) == ("refused", "7", True)

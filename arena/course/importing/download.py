@@ -40,6 +40,7 @@ PLAIN = "plain"
 _REPOSITORY = "repository"
 """A kind of id. It outlasts a wrong guess at where the login starts."""
 _MAX_WRAPPERS = 4
+_LOST_COLON = re.compile(r"(?<=\d{4} )(\d\d?)(?=\d\d$)")  # No file's name may have one on Windows.
 
 
 @dataclass
@@ -90,6 +91,8 @@ class Sender:
     """Its file's name without the extension, if the download says nothing else of it."""
     lists_members: bool = False
     problem: str | None = None
+    disorder: str | None = None
+    """Why it is unknown which attempt is the latest."""
     bot: Version | None = None
     """The bot that its files became, if they were once imported under their own name."""
 
@@ -139,7 +142,7 @@ def one_upload(owner: str, path: Path, time: datetime) -> Download:
 
 def _known(
     rows: Sequence[RosterRow], entrants: Sequence[Entrant]
-) -> tuple[dict[str, str], set[str]]:
+) -> tuple[dict[str, str], set[str], list[Person]]:
     def ids(person: Person, *kinds: str) -> list[str]:
         return sorted(value for kind, value in person.ids if kind in kinds)
 
@@ -155,7 +158,9 @@ def _known(
         login = "".join(ids(row.person, "github"))
         repositories[row.repository.casefold()] = row.person.team or login
     exported = (row.person for row in rows if not row.entry)
-    return repositories, {each for person in exported for each in ids(person, "github", "login")}
+    logins = {each for person in exported for each in ids(person, "github", "login")}
+    people = [row.person for row in rows] + [one for each in entrants for one in each.members]
+    return repositories, logins, people
 
 
 def _is_zip(path: Path) -> bool:
@@ -235,6 +240,7 @@ def _recognise(top: Top, rules: EntryRules) -> Download | None:
         layouts = {"pattern": Layout("your pattern", rules.pattern.pattern, "id")}
     for key, layout in layouts.items():
         pieces = list(_pieces(layout, top.items, ""))
+        layout.split(pieces, top)
         matched = {piece.item.partition("/")[0] for piece in pieces}
         others = [name for name in top.items if name not in matched and not is_document(name)]
         is_chosen = rules.pattern or (rules.layout and (key != "classroom" or len(pieces) > 1))
@@ -265,10 +271,12 @@ def _pieces(layout: Layout, items: Mapping[str, Node], above: str) -> Iterator[P
         piece.skip = bool(group["skip"])
         piece.serial = int(group["serial"]) if group["serial"] else None
         piece.attempt = int(group["attempt"][:18]) if group["attempt"].isdecimal() else 0
-        if time := read_time(group["time"]):
+        if group["attempt"] and not group["attempt"].isdecimal():
+            piece.disorder = printable(f"Its attempt, {group['attempt']}, is not a number.")
+        if time := read_time(_LOST_COLON.sub(r"\1:", group["time"])):
             piece.time, piece.serial = time, int(time.strftime("%Y%m%d%H%M%S"))
         elif group["time"]:
-            piece.problem = printable(
+            piece.disorder = printable(
                 f"Its time, {group['time']}, is not like 2026-10-05-23-59-00."
             )
         yield piece
@@ -301,15 +309,42 @@ def _sender(layout: Layout, pieces: list[Piece]) -> Sender:
         if not piece.skip:
             by_attempt[piece.attempt, piece.time].append(piece)
     attempts = list(map(HandIn, by_attempt.values()))
+    # A report may be handed in by itself, after the bot.
+    while attempts[1:] and _has_only_documents(attempts[-1]):
+        attempts.pop()
     for sent in attempts:
+        sent.notes += dict.fromkeys(printable(each.note) for each in sent.pieces if each.note)
         for file, count in Counter(each.file for each in sent.pieces if each.file).items():
             if count > 1:
                 sent.notes.append(f"{printable(file)} came {count} times, and the latest counts.")
-    if attempts and last.skip and (last.serial or 0) > (attempts[-1].last.serial or 0):
-        attempts[-1].notes.append("A later attempt has no file, so this one counts.")
+    if attempts and (last.serial or 0) > (attempts[-1].last.serial or 0):
+        attempts[-1].notes.append("A later attempt has no bot, so this one counts.")
     if last.people:
         return Sender(attempts, list(last.people), lists_members=True)
     name = next((each.name for each in reversed(pieces) if each.name), "")
-    known = {layout.id_kind: last.id, _REPOSITORY: last.repository}
+    known = {layout.id_kind: last.id, _REPOSITORY: last.repository, "file": last.other_id}
     ids = frozenset((kind, name_key(value)) for kind, value in known.items() if value)
-    return Sender(attempts, [Person(name, ids)], name or last.id, problem=last.problem)
+    sender = Sender(attempts, [Person(name, ids)], name or last.id, problem=last.problem)
+    doubts = [*(each.disorder for each in pieces), *map(_lack_of_order, attempts[-1:])]
+    sender.disorder = next(filter(None, doubts), None)
+    return sender
+
+
+def _has_only_documents(sent: HandIn) -> bool:
+    names = (_children(each.node) or [each.file or each.item] for each in sent.pieces)
+    return all(is_document(name) or is_litter(name) for own in names for name in own)
+
+
+def _lack_of_order(sent: HandIn) -> str | None:
+    """Two folders are two attempts, and so are two files of one name."""
+    rivals = defaultdict(list)
+    for piece in sent.pieces:
+        name = "" if _is_folder(piece.node) else (piece.file or piece.item).rpartition("/")[2]
+        rivals[name, piece.serial].append(piece.item)
+    for items in rivals.values():
+        if items[1:]:
+            return printable(
+                f"Nothing says which of its uploads is the latest: {some(items, 5)}. Keep one. "
+                "Or, in a pattern under [entries], add a group named time or attempt."
+            )
+    return None

@@ -14,7 +14,7 @@ from typing import Any
 from arena.bots.manifest import is_manifest
 from arena.bots.tree import Node, is_script
 from arena.bots.zips import damage_refused
-from arena.course.matching import MOODLE
+from arena.course.matching import MOODLE, letters, rotations
 from arena.course.times import read_time
 from arena.errors import BotRejected, InvalidInput, missing_extra
 from arena.model.entrants import Person
@@ -25,7 +25,14 @@ from arena.text_files import plain_text
 METADATA = "submission_metadata.yml"
 MAX_METADATA_BYTES = 512 * MEGABYTE
 
-_NUMBERED = re.compile(r"(.+)-\d{1,3}(\.\w+|)")
+# From the eighth upload of a name, Canvas adds a UUID. Either goes before all the extensions.
+_NUMBERED = re.compile(
+    r"(?P<stem>.+)-(\d{1,3}|(?P<uuid>[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}))"
+    r"(?P<extensions>(\.[A-Za-z][A-Za-z\d]*)*\.\w*|)"
+)
+_CANVAS_FILE = r"((?P<serial>\d{1,18})_(?P<file>.+)|(?P<skip>text|link)\.html)"
+_LIKE_AN_ID = re.compile(r"[A-Za-z]{0,3}\d{5,}|[a-z]+\d+")
+_SOURCES = (".js", ".mjs", ".java", ".c", ".cc", ".cpp", ".h", ".hpp", ".rs", ".go")
 # Entrants write comments into their receipts, so neither of these may backtrack.
 _RECEIPT_NAME = re.compile(r"[^:\n]++:(.{0,300})\(([^()\n]++)\) *+$", re.MULTILINE)
 _RECEIPT_FILE = re.compile(r"^[ \t]++[^:\n]++: (.++)\n(?=[ \t]++[^:\n]++: (.++))", re.MULTILINE)
@@ -46,6 +53,8 @@ class Top:
     """The login or team of each repository that the roster names, or that came before."""
     logins: Collection[str]
     """Those on the roster."""
+    people: Sequence[Person]
+    """On the roster, or known from before."""
 
 
 @dataclass
@@ -69,7 +78,13 @@ class Piece:
     is_anonymous: bool = False
     repository: str = ""
     people: Sequence[Person] = ()
+    other_id: str = ""
+    """A login or a student number that was part of the name."""
     problem: str | None = None
+    """Why its sender is unknown."""
+    disorder: str | None = None
+    """Why its place among their attempts is unknown."""
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -82,6 +97,8 @@ class Layout:
     """Adds what the names do not say."""
     is_likely: Callable[[list[Piece], Top], bool] = lambda pieces, top: True
     """For a pattern that ordinary names can fit too."""
+    split: Callable[[list[Piece], Top], None] = lambda pieces, top: None
+    """Comes first, and settles names that fit the pattern in two ways."""
 
 
 def skim(data: bytes) -> str:
@@ -125,6 +142,32 @@ def _complete_blackboard(pieces: list[Piece], top: Top) -> None:
             piece.file = original
 
 
+def _split_canvas(pieces: list[Piece], top: Top) -> None:
+    """In team_1_4711_905_bot.py, the 1 ends a group's name. In ito_4711_905_2_bot.py, the 2 starts
+    a file's. Canvas keeps a number out of the middle of a name, so there is no third way."""
+    ids = {value for person in top.people for kind, value in person.ids if kind == "canvas"}
+    teams = {letters(person.team) for person in top.people}
+    rests = [None if each.late else re.fullmatch(_CANVAS_FILE, each.file) for each in pieces]
+    ids |= {each.id for each, rest in zip(pieces, rests, strict=True) if not rest}
+    numbers = defaultdict(set)
+    for piece in pieces:
+        numbers[piece.name].add(piece.id)
+    for piece, rest in zip(pieces, rests, strict=True):
+        if not (rest and piece.id.isdecimal()):
+            continue
+        name, user = f"{piece.name}_{piece.id}".lstrip("_"), str(piece.serial)
+        is_group = letters(name) in teams or (user in ids and piece.id not in ids)
+        if not is_group and piece.id not in ids:
+            is_series = len(numbers[piece.name]) > 1
+            is_group = len(piece.id) <= 2 + is_series and len(piece.id) < len(user)
+            is_group &= bool(rest["skip"]) or int(rest["serial"]) > int(user)
+            if is_group:
+                piece.note = f"{name} is taken for a group's name. The roster would confirm that."
+        if is_group:
+            piece.name, piece.id, piece.file = name, user, rest["file"] or ""
+            piece.skip, piece.serial = bool(rest["skip"]), int(rest["serial"] or 0) or None
+
+
 def _are_canvas_ids(pieces: list[Piece], top: Top) -> bool:
     """Unlike the parts of a date, they differ from person to person and from file to file."""
     files = [each for each in pieces if not each.skip]
@@ -143,22 +186,51 @@ def _complete_canvas(pieces: list[Piece], top: Top) -> None:
         piece.is_anonymous = piece.id.startswith("anon_")
         by_sender[piece.id].append(piece)
     for own in by_sender.values():
-        found = [(each, _NUMBERED.fullmatch(each.file)) for each in own]
-        numbered = [(each, match[1] + match[2]) for each, match in found if match]
+        numbered = [(each, found) for each in own if (found := _NUMBERED.fullmatch(each.file))]
         if not numbered:
             continue
         code = "\n".join(_peek(each) for each in own[:50] if _is_code(each.file))
-        uses = Counter(plain for _, plain in numbered)
-        for piece, plain in numbered:
+        uses = Counter(_unnumbered(each.file) for each, _ in numbered)
+        for piece, found in numbered:
+            plain = _unnumbered(piece.file)
             is_series = uses[plain] > 1 and plain not in code and not _is_code(plain)
-            is_zip = plain.lower().endswith(".zip")
-            if is_script(plain) or (piece.file not in code and (is_zip or not is_series)):
+            is_added = found["uuid"] or plain.lower().endswith(".zip") or not is_series
+            if is_script(plain) or (piece.file not in code and is_added):
                 piece.file = plain
 
 
+def _unnumbered(name: str) -> str:
+    found = _NUMBERED.fullmatch(name)
+    return found["stem"] + found["extensions"] if found else name
+
+
 def _is_code(name: str) -> bool:
-    plain = _NUMBERED.sub(r"\1\2", name)
-    return is_script(plain) or is_manifest(plain) or plain.endswith((".js", ".java", ".c"))
+    plain = _unnumbered(name)
+    return is_script(plain) or is_manifest(plain) or plain.endswith(_SOURCES)
+
+
+def _complete_brightspace(pieces: list[Piece], top: Top) -> None:
+    """Each site chooses how names are written: either way round, and perhaps with a login or a
+    student number. A group's name comes before that of the member who sent the upload."""
+    known = {value for person in top.people for _, value in person.ids if not value.isdecimal()}
+    names = defaultdict(set)
+    for person in top.people:
+        for spelling in rotations(person.name):
+            names[spelling].add(person.name)
+    teams = {letters(person.team) for person in top.people} - {""}
+    for piece in pieces:
+        first, *others = piece.name.split(" - ")
+        if letters(first) in teams or (others and not _LIKE_AN_ID.fullmatch(first)):
+            piece.name = first
+            continue
+        words = re.split(r"[ _]+", piece.name.replace(" - ", " "))
+        for at in (0, -1):
+            if words[1:] and (words[at] in known or _LIKE_AN_ID.fullmatch(words[at])):
+                piece.other_id = words.pop(at)
+        last, _, given = " ".join(words).partition(", ")
+        piece.name = f"{given} {last}".strip()
+        if len(found := names[letters(piece.name)]) == 1:
+            (piece.name,) = found
 
 
 def _complete_gradescope(pieces: list[Piece], top: Top) -> None:
@@ -291,13 +363,20 @@ LAYOUTS = {
         "login",
         _complete_blackboard,
     ),
+    "brightspace": Layout(
+        "Brightspace",
+        r"(?P<id>\d+)-\d+ - (?P<name>.+?) ?- "
+        r"(?P<time>[^-]{3,30}?\d{4} \d\d?:?\d\d(\s?[AaPp][Mm])?)( - (?P<file>.+))?",
+        "id",
+        _complete_brightspace,
+    ),
     "canvas": Layout(
         "Canvas",
-        r"((?P<name>[^\s.]*?)_)??(?P<late>LATE_|late_)?(?P<id>\d+|anon_\w{5})_"
-        r"((?P<serial>\d{1,18})_(?P<file>.+)|(?P<skip>text|link)\.html)",
+        r"((?P<name>[^\s.]*?)_)??(?P<late>LATE_|late_)?(?P<id>\d+|anon_\w{5})_" + _CANVAS_FILE,
         "canvas",
         _complete_canvas,
         _are_canvas_ids,
+        _split_canvas,
     ),
     "gradescope": Layout(
         "Gradescope",

@@ -152,7 +152,9 @@ def _recognise_files(senders: Sequence[Sender], rows: Sequence[RosterRow]) -> No
 def _choose_attempts(candidate: Candidate) -> None:
     senders = candidate.senders
     attempts = candidate.attempts = [sent for each in senders for sent in each.attempts]
-    if senders[1:] and all(sent.last.serial for sent in attempts):
+    if disorder := next(filter(None, (each.disorder for each in senders)), None):
+        candidate.problem = candidate.problem or disorder
+    elif senders[1:] and all(sent.last.serial for sent in attempts):
         attempts.sort(key=lambda sent: sent.last.serial or 0)
         candidate.notes.append(f"{len(senders)} of its members sent an upload. The latest counts.")
     elif senders[1:]:
