@@ -17,6 +17,7 @@ import trio
 
 import arena_protocol
 from arena.errors import HostFailure
+from arena.model.misses import NEVER_READY, Miss, Misses
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.process import Exit, Process
 from arena.sandbox.program import Program
@@ -83,6 +84,7 @@ class BotSeat:
         self._process: Process
         self._open = False
         self._log = BotLog(program.folder)
+        self._misses = Misses()
         self._move_index = (0, START_UP)
         self._decoder = Decoder()
         self._poller = select.poll()
@@ -159,6 +161,9 @@ class BotSeat:
 
     def log(self) -> list[LogEntry]:
         return self._log.entries()
+
+    def missed(self) -> tuple[Miss, ...]:
+        return self._misses.all()
 
     async def _exchange(self, message: dict[str, Any], allowed_ms: float) -> float:
         """Send a message, and wait for `_reply` or for the time to run out. Returns the charge."""
@@ -243,7 +248,8 @@ class BotSeat:
             return
         with suppress(BlockingIOError):
             if data := self._drain(self._process.stderr, 1 << 20):
-                self._log.add(self._move_index, data)
+                if data := self._misses.sift(data) if self._program.watched else data:
+                    self._log.add(self._move_index, data)
             else:
                 self._stderr_closed = True
                 self._poller.unregister(self._process.stderr)
@@ -296,12 +302,24 @@ class BotSeat:
                 raise await self._diagnose()
             if reading.stopped:
                 process.resume()
+            if self._program.watched and self._waits_for_ever(reading):
+                raise BotFault("timeout", NEVER_READY)
             sampled = monotonic()
             if usage.counts_cpu and not reading.working and cpu == cpu_at_look:
                 if cpu != before:  # If the arena woke late, the bot may have queued as long.
                     elapsed = min(elapsed, nap * 1000)
                 since_served = (woke - self._unblocked) * 1000
                 self._slept += max(0.0, min(elapsed - (cpu - before), since_served))
+
+    def _waits_for_ever(self, reading: Reading) -> bool:
+        """It gets nothing more until it is ready. So, unlike a slow bot, this one never will be."""
+        is_due = self._move_index[1] == START_UP and not (self._unsent or self._ending)
+        process = self._process
+        if not (is_due and reading.threads == 1 and process.usage.is_reading(process.stdin)):
+            return False
+        threads = process.usage.read().threads
+        self._pump(0)  # It may have answered just now.
+        return threads == 1 and not self._settled()
 
     async def _diagnose(self) -> BotFault:
         """Why the bot's output ended. Raises HostFailure if it, or its spawner, was killed."""

@@ -244,6 +244,7 @@ class Sandbox:
                 "forked": program.is_python and self.spec.kind != "seatbelt",
                 "uses_sdk": program.uses_sdk,
                 "startup": program.startup,
+                "watched": program.watched,
                 "readable": self._needs(program),
                 "execve": _EXECVE,
                 "bytecode": bytecode,
@@ -318,6 +319,7 @@ class Sandbox:
             return argv
         if program.is_python:
             config = {"script": argv, "uses_sdk": program.uses_sdk, "startup": program.startup}
+            config["watched"] = program.watched
             argv = entry_command(self.spec.python, config, self._shared)
         return seatbelt.wrap(argv, [*self.readable, program.folder, *self._needs(program)])
 

@@ -23,6 +23,8 @@ class Program:
     startup: Startup = Startup()  # noqa: RUF009 - a tuple
     imports: tuple[str, ...] = ()
     """The top-level packages from outside its own files that it asks for."""
+    watched: bool = False
+    """For a try-out: whether to find out what it misses, and to stop it once it cannot start."""
 
     @property
     def is_python(self) -> bool:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
-from arena.sandbox.syscalls import HELD, numbers_here
+from arena.sandbox.syscalls import ALLOWED, HELD, numbers_here
 
 
 @dataclass(slots=True)
@@ -32,10 +32,14 @@ class ResourceUsage(Protocol):
     def deleted_files(self) -> Iterator[os.stat_result]:
         """Files that the bot holds open after removing their names."""
 
+    def is_reading(self, pipe: int) -> bool:
+        """Whether its main thread is known to be blocked in a read of this pipe."""
+
 
 _STATUS = re.compile(rb"\n(State|VmHWM|VmPTE|Threads):\s+(\w+)")
 _CHUNK = 8192
 _HELD = {b"%d" % number for number in numbers_here(HELD).values()}
+_READS = {b"%d" % numbers_here(ALLOWED)[name] for name in ("read", "readv")}
 _EXCUSED_READINGS = 500
 
 
@@ -97,6 +101,14 @@ class LinuxUsage:
                     if facts.st_nlink == 0:
                         yield facts
 
+    def is_reading(self, pipe: int) -> bool:
+        with suppress(OSError, ValueError):
+            call, descriptor, *_ = _slurp(f"{self._proc}/syscall").split()
+            if call in _READS:
+                theirs = os.stat(f"{self._proc}/fd/{int(descriptor, 16)}")
+                return os.path.samestat(theirs, os.fstat(pipe))
+        return False
+
 
 class PortableUsage:
     counts_cpu = False
@@ -126,3 +138,6 @@ class PortableUsage:
 
     def deleted_files(self) -> Iterator[os.stat_result]:
         return iter(())
+
+    def is_reading(self, pipe: int) -> bool:
+        return False

@@ -35,7 +35,8 @@ def main() -> None:
     start = import_module(f"{_OWN}.script" if "script" in config else f"{_OWN}.server")
     gc.enable()
     if "script" in config:
-        start.run_script(config["script"], config["uses_sdk"], b"", config["startup"])
+        how = config["startup"], config["watched"]
+        start.run_script(config["script"], config["uses_sdk"], b"", *how)
     start.serve(config)
 
 

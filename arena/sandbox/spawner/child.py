@@ -45,7 +45,7 @@ def become_bot(descriptors: list[int], scratch: str, jail: Jail | None, parent: 
     if spec["only_compile"]:
         compile_folder()
     if spec["forked"]:
-        run_script(argv, spec["uses_sdk"], spec["bytecode"], spec["startup"])
+        run_script(argv, spec["uses_sdk"], spec["bytecode"], spec["startup"], spec["watched"])
     try:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         os.chdir(Startup(*spec["startup"]).cwd or ".")

@@ -15,6 +15,7 @@ import arena_protocol.bot
 
 from .bytecode import use_compiled
 from .startup import Startup, enter
+from .watch import Watch
 
 flush_native = ctypes.CDLL(None).fflush
 
@@ -37,16 +38,18 @@ class _PrintToLog:
 
 
 def run_script(
-    argv: list[str], uses_sdk: bool, bytecode: bytes = b"", startup: Sequence[Any] = ()
+    argv: list[str], uses_sdk: bool, bytecode: bytes, startup: Sequence[Any], watched: bool
 ) -> NoReturn:
     status = 1
     try:
-        status = _execute(argv, uses_sdk, bytecode, Startup(*startup))
+        status = _execute(argv, uses_sdk, bytecode, Startup(*startup), watched)
     finally:
         os._exit(status)
 
 
-def _execute(argv: list[str], uses_sdk: bool, bytecode: bytes, startup: Startup) -> int:
+def _execute(
+    argv: list[str], uses_sdk: bool, bytecode: bytes, startup: Startup, watched: bool
+) -> int:
     log = os.dup(2)  # Whatever the bot does to its streams, its last words arrive.
     faulthandler.enable(log, all_threads=False)
     inbox = arena_protocol.bot.claim_pipes()[0] if startup.calls_run else 0
@@ -55,8 +58,12 @@ def _execute(argv: list[str], uses_sdk: bool, bytecode: bytes, startup: Startup)
     sys.dont_write_bytecode = True
     status = 0
     try:
+        watch = Watch(log) if watched else None
         main = enter(argv, startup)
-        exec(use_compiled(str(main.__file__), bytecode), main.__dict__)
+        code = use_compiled(str(main.__file__), bytecode)
+        if watch:
+            watch.start()
+        exec(code, main.__dict__)
     except SystemExit as request:
         if request.code is None or isinstance(request.code, int):
             status = (request.code or 0) & 255
