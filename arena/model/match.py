@@ -7,6 +7,7 @@ from hashlib import blake2b
 from typing import Self
 
 from arena.errors import NotInstalled
+from arena.model.misses import Miss
 from arena.model.packing import unpack_record
 from arena.model.values import Value
 from arena.model.versions import PROCESSOR, PYTHON, Software
@@ -110,6 +111,11 @@ class Contender:
         return seat_label(self.player)
 
     @property
+    def watched(self) -> "Contender":
+        """The same bot, for a try-out."""
+        return replace(self, program=replace(self.program, watched=True))
+
+    @property
     def packages(self) -> list[str]:
         return [name for name in self.software if name not in (PROCESSOR, PYTHON)]
 
@@ -158,6 +164,8 @@ class SeatResult:
     peak_kb: int
     score: float = 0.0
     """The one that counts: see `counted_scores`."""
+    missed: tuple[Miss, ...] = ()
+    """If it was watched."""
 
 
 @dataclass(frozen=True)

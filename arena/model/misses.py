@@ -43,5 +43,7 @@ class Misses:
                     self._open.pop((kind, asked), None)
                 case [str(kind), str(asked), str(detail)] if kind in _KINDS and asked:
                     if len(self._open) < len(_KINDS) * MOST_OF_A_KIND:
-                        self._open[kind, asked] = Miss(kind, asked[:MOST_CHARS], detail[:MOST_CHARS])
+                        self._open[kind, asked] = Miss(
+                            kind, asked[:MOST_CHARS], detail[:MOST_CHARS]
+                        )
         return b""

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from time import monotonic
 
 import trio
@@ -54,7 +55,12 @@ async def play_match(
         record = match.record(sandbox.spec.kind)
     record["id"] = spec.id
     usage = [(seat.start_ms, seat.peak_kb) for seat in seats]
-    return match_result(to_columns(record), spec.key, usage, began)
+    result = match_result(to_columns(record), spec.key, usage, began)
+    told = (
+        replace(own, missed=seat.missed()) if isinstance(seat, BotSeat) and seat.missed() else own
+        for own, seat in zip(result.seats, seats, strict=True)
+    )
+    return replace(result, seats=tuple(told))
 
 
 async def _for_each(count: int, work: Callable[[int], Awaitable[None]]) -> None:

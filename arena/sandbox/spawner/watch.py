@@ -167,7 +167,8 @@ class Watch:
         return self._globbed(caller, (str(given[0] / given[1]),), {}, outcome)
 
     def _is_own(self, frame: FrameType) -> bool:
-        return frame.f_code.co_filename.startswith(self._top)
+        file = frame.f_code.co_filename
+        return file.startswith(self._top) or not file.startswith(("/", "<"))
 
     def _was_named(self, path: str, caller: FrameType) -> bool:
         """Whether the bot's own code gave this name. Libraries look for much that they can spare."""
