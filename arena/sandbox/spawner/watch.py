@@ -171,7 +171,7 @@ class Watch:
         return file.startswith(self._top) or not file.startswith(("/", "<"))
 
     def _was_named(self, path: str, caller: FrameType) -> bool:
-        """Whether the bot's own code gave this name. Libraries look for much that they can spare."""
+        """Whether the bot's own code gave this name. Libraries try much that they can spare."""
         called, frame = None, caller
         while not self._is_own(frame):
             if frame.f_back is None or frame.f_code.co_name in ("resolve", "makedirs", "mkdir"):
