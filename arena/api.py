@@ -234,6 +234,10 @@ class Arena:
             str | None,
             Help("Only tables with this bot. By default, until it has caught up.", "BOT"),
         ] = None,
+        top_up: Annotated[
+            Tournament, Help("Add to this tournament's result, with its rules and bots.", "ID")
+        ] = None,
+        practice: Annotated[bool, Help("Make no result: reports and sites pass it over.")] = False,
         no_reference: Annotated[bool, Help("Skip the settings' reference tables.")] = False,
         reference_only: Annotated[
             Repeats | None, Help("Play only so many reference tables for each bot.", "BLOCKS")
@@ -253,7 +257,8 @@ class Arena:
     ) -> "results.Leaderboard | results.Estimate":
         """Play a rated round-robin, and show the leaderboard.
 
-        That is of its whole ladder. With `dry_run`, play nothing and return an estimate.
+        That is of its whole ladder, or with `top_up` of that result. With `dry_run`, play nothing
+        and return an estimate.
         """
         from arena.settings import Schedule, parse_time
         from arena.tournament.proposal import TournamentRequest
@@ -263,14 +268,22 @@ class Arena:
         if resume:
             given = {"--game": game, "--seats": seats, "--rounds": rounds, "--repeats": repeats}
             given |= {"--time": time, "--matches": matches, "--gauntlet": gauntlet, "--seed": seed}
-            given |= {"--reference-only": reference_only}
+            given |= {"--reference-only": reference_only, "--top-up": top_up}
             extra = [flag for flag, value in given.items() if value is not None]
             switches = {"the bots": bots, "--set": options, "--until-settled": until_settled}
-            switches |= {"--no-reference": no_reference, "--dry-run": dry_run}
+            switches |= {
+                "--no-reference": no_reference,
+                "--dry-run": dry_run,
+                "--practice": practice,
+            }
             if extra := extra + [flag for flag, value in switches.items() if value]:
                 raise UsageError(
                     f"--resume continues a tournament as it began. Leave out {', '.join(extra)}."
                 )
+        if top_up and (game or rounds or options):
+            raise UsageError(
+                "A top-up keeps its result's rules. Leave out --game, --rounds, --set."
+            )
         if dry_run and cluster is not None:
             raise UsageError("--dry-run times this machine alone: drop --cluster.")
         with self._workspace(progress, settings, unsafe_no_sandbox, insecure=insecure) as space:
@@ -278,7 +291,9 @@ class Arena:
                 return play_tournament(space, None, workers, cluster)
             length = repeats, None if time is None else parse_time(time), matches, until_settled
             request = TournamentRequest(
-                space.config(game, rounds, options),
+                space.home.store.tournaments.get(top_up).ladder.config.resolved()
+                if top_up
+                else space.config(game, rounds, options),
                 bots,
                 Schedule(_sizes(seats), *length),
                 choose_seed(seed),
@@ -286,6 +301,8 @@ class Arena:
                 gauntlet=gauntlet,
                 with_reference=not no_reference,
                 reference_only=reference_only,
+                top_up=top_up,
+                practice=practice,
             )
             if dry_run:
                 from arena.tournament.estimate import dry_run as estimate
@@ -299,7 +316,7 @@ class Arena:
         *,
         game: Game = None,
         ladder: Ladder = None,
-        tournament: Tournament = None,
+        tournament: Annotated[Tournament, Help("Only this result, with its top-ups.", "ID")] = None,
         all: Annotated[bool, Help("Every version of each bot.")] = False,
     ) -> "results.Leaderboard":
         """Show the ratings."""
@@ -922,6 +939,21 @@ class Arena:
 
         with self._workspace(None, settings) as space:
             return reinstate(space, bot, listed(tournament))
+
+    @command("organisers")
+    def amend(
+        self,
+        who: Annotated[str, Help("A bot, or an owner.", "WHO...")],
+        /,
+        *more: str,
+        tournament: Annotated[Tournament, Help("Default: the latest finished.", "ID")] = None,
+        settings: Settings = None,
+    ) -> "results.Amendment":
+        """Give a result today's members, alias and deadline of an entrant."""
+        from arena.tournament.amend import amend
+
+        with self._workspace(None, settings) as space:
+            return amend(space, [who, *more], tournament)
 
     @command("organisers")
     def tournaments(self) -> "Rows[results.TournamentRow]":

@@ -82,7 +82,7 @@ Settings = Annotated[
 Ladder = Annotated[Id | None, Help("Default: the one last played.", "ID")]
 Tournament = Annotated[Id | None, Help("Only this tournament.", "ID")]
 Tournaments = Annotated[
-    Id | Sequence[Id], Help("Count this tournament. Default: the whole ladder.", "ID")
+    Id | Sequence[Id], Help("This result. Default: the latest that is finished.", "ID")
 ]
 Owner = Annotated[
     str | None, Help("Only theirs: an owner, or a person's name, id or email.", "WHO")

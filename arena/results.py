@@ -21,6 +21,7 @@ from arena.lab.versions import Checkout, Diff
 from arena.live.invites import Invite
 from arena.live.sending import Sent
 from arena.publish.folder import Written
+from arena.tournament.amend import Amendment
 from arena.tournament.audit import Verification
 from arena.tournament.estimate import Estimate
 from arena.tournament.history import LadderRow, RevealedSeed, TournamentRow

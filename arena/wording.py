@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from time import localtime, strftime
+from time import gmtime, localtime, strftime
 
 from arena_protocol.text import error_line
 
@@ -49,3 +49,8 @@ def storable(text: str) -> str:
 
 def moment(timestamp: float) -> str:
     return strftime("%Y-%m-%d %H:%M", localtime(timestamp))
+
+
+def utc(timestamp: float) -> str:
+    """The same wherever it is written."""
+    return strftime("%Y-%m-%d %H:%M:%S UTC", gmtime(timestamp))

@@ -203,6 +203,16 @@ def reinstate(call: Call) -> None:
     _print_effect(done, "restores")
 
 
+def amend(call: Call) -> None:
+    done: results.Amendment = call.run()
+    if done.top_up is None:
+        print_out(f"Tournament {done.tournament} has them as they are today. Nothing was changed.")
+        return
+    print_out(f"Amended tournament {done.tournament}, by top-up {done.top_up}:")
+    for change in done.changes:
+        print_wrapped(change, as_item=True)
+
+
 def _print_effect(done: "results.Sanction", verb: str) -> None:
     detail = done.detail
     if detail.counted is None:
@@ -226,9 +236,6 @@ def _print_effect(done: "results.Sanction", verb: str) -> None:
         return
     print_out("\nThis makes up the difference:", multiline=True)
     print_out(f"  {done.command}")
-    if detail.to_count:
-        named = " ".join(f"--tournament {number}" for number in detail.to_count)
-        print_wrapped(f"Then give `report` and `site` {named}.")
 
 
 @or_json
@@ -236,6 +243,8 @@ def tournaments(rows: "Rows[results.TournamentRow]") -> None:
     def cells(row: "results.TournamentRow") -> tuple[object, ...]:
         notes = [
             *[f"unfinished ({row.scheduled:,} scheduled)"] * (not row.finished),
+            *[f"tops up {row.tops_up}"] * bool(row.tops_up),
+            *["practice"] * row.practice,
             *["guessable seed"] * row.seed_chosen,
             *[plural(len(row.host_failures), "host failure")] * bool(row.host_failures),
             *[plural(len(row.game_failures), "game failure")] * bool(row.game_failures),

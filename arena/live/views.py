@@ -33,7 +33,7 @@ class Board:
     content: SiteContent
     ladder_id: int
     is_final: bool
-    """It then counts the final alone."""
+    """It then counts the final and its top-ups alone."""
     final_progress: tuple[int, int] | None
     """Matches played and scheduled, while the final is played."""
 
@@ -43,14 +43,15 @@ class Board:
 
 
 def read_board(contest: Contest) -> Board:
-    home, config = contest.home, contest.config
+    home = contest.home
     with home.store.database.frozen():
         final, ladder = contest.final(), contest.ladder()
         counted = [final.id] if final and final.finished else []
-        found = ResultSet(home, ladder, counted)
+        ladder = final.ladder if final and counted else ladder
+        found, config = ResultSet(home, ladder, counted), ladder.config
         results = found.results
         progress = progress_of(home, final) if final and not counted else None
-    names = found.public_names
+        names = found.public_names
     entrants = [replace(each, name=names[each.name]) for each in found.entrants]
     ranked = {standing.id for standing in found.standings}
     waiting = [each for each in entrants if each.current and each.id not in ranked]

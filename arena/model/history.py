@@ -20,6 +20,8 @@ MAX_MATCHES = 100_000_000
 
 LIVE = "live"
 """A key in the plan of each tournament that a live contest's ladder starts."""
+TOPS_UP, PRACTICE, MARKS = "tops_up", "practice", "marks"
+"""Keys of a plan: the tournament that it tops up; that it is no result; the marking rule then."""
 
 
 def serial_of(tournament_id: int, block: int, rotation: int, most_seats: int = _ROTATIONS) -> int:
@@ -64,6 +66,23 @@ class Tournament:
     def live(self) -> bool:
         """Whether a live contest's ladder goes on adding matches to it."""
         return LIVE in self.plan and not self.finished
+
+    @property
+    def abandoned(self) -> bool:
+        return bool(self.plan.get("ending", {}).get("abandoned"))
+
+    @property
+    def completed(self) -> bool:
+        return self.finished and not self.abandoned
+
+    @property
+    def practice(self) -> bool:
+        return LIVE in self.plan or PRACTICE in self.plan
+
+    @property
+    def result_id(self) -> int:
+        """The tournament that it tops up, or else itself."""
+        return int(self.plan.get(TOPS_UP, self.id))
 
     def serial(self, block: int, rotation: int) -> int:
         return serial_of(self.id, block, rotation, max(self.plan["sizes"]))

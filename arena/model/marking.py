@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from decimal import ROUND_HALF_UP, Decimal
 from itertools import pairwise
 
@@ -66,6 +66,12 @@ class MarkingRule:
     def uses_score(self) -> bool:
         return bool(self.bands or self.scale)
 
+    @property
+    def toml(self) -> str:
+        """As arena.toml has it."""
+        given = (each.name for each in fields(self) if getattr(self, each.name) != each.default)
+        return "\n".join(["[marks]", *(f"{key} = {_toml(getattr(self, key))}" for key in given)])
+
     def apply(self, score: float, rank: int, field: int, *, late: bool = False) -> Sum:
         """`rank` is among `field` entries."""
         shown = Decimal(f"{score:.{SCORE_DIGITS}f}")
@@ -118,6 +124,16 @@ class MarkingRule:
 def figure(number: Decimal) -> str:
     """With no exponent, and no zeros after the last digit that counts."""
     return f"{number.normalize() + 0:f}"
+
+
+def _toml(value: Decimal | Amount | Point | Bonus | Sequence[Point | Bonus]) -> str:
+    if isinstance(value, Decimal):
+        return figure(value)
+    if isinstance(value, Amount):
+        return f'"{value}"' if value.percent else str(value)
+    if isinstance(value, Point | Bonus):
+        return f"{{ {', '.join(f'{key} = {_toml(each)}' for key, each in vars(value).items())} }}"
+    return f"[{', '.join(map(_toml, value))}]"
 
 
 def _short(number: Decimal) -> Decimal:

@@ -53,16 +53,21 @@ def written(
 ) -> Written[DetailT]:
     numbers = [each.id for each in result_set.tournaments]
     warnings = [*result_set.warnings(), *own_warnings]
-    if not result_set.named and len(numbers) > 1:
-        warnings.append(
-            f"Every tournament of ladder {result_set.ladder.id} counts, any practice included. To "
-            f"count the latest alone, add --tournament {numbers[-1]}."
-        )
+    if not result_set.named:
+        warnings.append("No tournament has a result yet, so this is the whole ladder: practice.")
+    warnings += (
+        f"{result_set.state_of(each)}, so it does not count. --tournament {each.id} shows it."
+        for each in result_set.passed_over
+    )
+    description = result_set.describe()
+    if result_set.by_default:
+        description += f" That is the latest{' finished' * result_set.finished} result."
     ranked = [result_set.versions[standing.id] for standing in result_set.standings]
-    bare = [bot.name for bot in ranked if not (bot.alias or bot.sample)]
-    if bare and any(bot.alias for bot in ranked):
+    names = result_set.public_names
+    bare = [bot.name for bot in ranked if names[bot.name] == bot.name and not bot.sample]
+    if bare and any(names[bot.name] != bot.name for bot in ranked):
         warnings.append(f"With no alias, and so public under their own names: {some(bare)}.")
-    result: Written[DetailT] = Written(folder, numbers, result_set.describe(), warnings)
+    result: Written[DetailT] = Written(folder, numbers, description, warnings)
     return result._with(detail)
 
 

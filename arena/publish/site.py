@@ -15,7 +15,6 @@ from arena.model.progress import Reporter
 from arena.model.versions import Version
 from arena.publish.folder import Draft, Kind, Written, output_folder, written
 from arena.tournament.history import progress_of
-from arena.tournament.rankings import site_notes
 from arena.tournament.result_set import ResultSet
 from arena_leaderboard.site import SiteContent, SiteError, choose_replays, render_site
 from arena_leaderboard.site.content import BotPage, Unfinished
@@ -56,7 +55,7 @@ def publish_site(
         for name in draft.earlier - draft.names if unreadable else ():
             if name.startswith(kept) and (data := draft.read_earlier(name)):
                 draft.update(name, data)
-    warnings = list(site_notes(result_set, result_set.standings, {}))
+    warnings = []
     blank = {f"bots/{page.stem}.html" for page in content.bot_pages if not page.bot}
     if (emptied := len(blank - draft.unchanged)) or unknown:
         warnings.append(
@@ -118,7 +117,7 @@ def site_content(
             for each in result_set.tournaments
             if not each.finished
         ],
-        notes=[*site_notes(result_set, result_set.standings, names), *result_set.repeats()],
+        notes=list(result_set.ended_early()),
         unrated=[each.label for each in entrants if each.current and each.id not in shown],
         bot_pages=list(_bot_pages(result_set, {*pages}, {*shown})),
         published={records[n]["id"] for n in replays if n in records},

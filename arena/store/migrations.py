@@ -27,6 +27,7 @@ from arena.model.snapshot import MANIFEST, SCRIPT, Snapshot, Start, plain_path
 from arena.sandbox.program import PYTHONS
 from arena.source import Source
 from arena.store.files import explained
+from arena.store.old_results import add_participants
 from arena.store.snapshots import read_snapshot
 from arena_protocol.games import GameError, GameUnavailable, load_game
 from arena_protocol.scoring import counted_scores
@@ -156,5 +157,6 @@ STEPS: list[Step] = [
     _add_starts,
     _add_scores_and_lines,
     _add_deadlines,
+    add_participants,
 ]
 SCHEMA_VERSION = 1 + len(STEPS)

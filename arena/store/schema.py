@@ -160,6 +160,28 @@ class TournamentRow(SQLModel, table=True):
     """A hash of all its results, set when it is over."""
 
 
+class ParticipantRow(SQLModel, table=True):
+    """Written once, as its tournament begins. The fields are those of `Participant`."""
+
+    __tablename__ = "participant"
+
+    tournament_id: int = Field(foreign_key="tournament.id", primary_key=True)
+    number: int = Field(primary_key=True)
+    name: str
+    owner: str | None
+    alias: str | None
+    members: str
+    status: str
+    version_id: int | None = Field(foreign_key="version.id")
+    hash: str | None
+    reason: str
+    retired: bool
+    submitted: float | None
+    deadline: float | None
+    late: bool
+    late_left_out: bool
+
+
 class BlockRow(SQLModel, table=True):
     __tablename__ = "block"
     __table_args__ = ({"sqlite_with_rowid": False},)

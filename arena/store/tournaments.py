@@ -1,19 +1,23 @@
-"""Ladders, tournaments and their schedules."""
+"""Ladders, tournaments, their participants and their schedules."""
 
 import json
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict, fields
 from hashlib import sha256
 from typing import Any
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, insert, select
 
 from arena.errors import InvalidInput, NotFound
+from arena.model.entrants import Person
 from arena.model.history import Ladder, Slot, Tournament, block_and_rotation, tournament_serials
 from arena.model.match import MatchConfig
+from arena.model.participants import Participant
 from arena.store.database import Database, canonical
-from arena.store.schema import IncidentRow, LadderRow, TournamentRow
+from arena.store.schema import IncidentRow, LadderRow, ParticipantRow, TournamentRow
+from arena_protocol.games.base import Objective
 from arena_protocol.options import resolve_limits
 
 _PAGE = 500
@@ -22,13 +26,25 @@ _PAGE = 500
 def _ladder(row: LadderRow, package: str = "") -> Ladder:
     """It loads no game, since this one may no longer be installed."""
     options, limits = json.loads(row.options), resolve_limits(json.loads(row.limits))
-    return Ladder(row.id, MatchConfig(row.game, options, limits, row.rules_version, package))
+    objective: Objective = "score" if row.objective == "score" else "place"
+    config = MatchConfig(row.game, options, limits, row.rules_version, package, objective)
+    return Ladder(row.id, config)
 
 
 def _tournament(row: TournamentRow, ladder: LadderRow) -> Tournament:
     facts = row.model_dump(exclude={"ladder_id", "plan", "played"})
     plan = json.loads(row.plan)
     return Tournament(ladder=_ladder(ladder, plan.get("package", "")), plan=plan, **facts)
+
+
+def _dump_members(members: Iterable[Person]) -> str:
+    """The roster's columns keep their order."""
+    return json.dumps([asdict(each) | {"ids": sorted(each.ids)} for each in members])
+
+
+def _load_members(text: str) -> tuple[Person, ...]:
+    people = json.loads(text)
+    return tuple(Person(**each | {"ids": frozenset(map(tuple, each["ids"]))}) for each in people)
 
 
 def ensure_ladder(session: Session, config: MatchConfig) -> LadderRow:
@@ -39,6 +55,7 @@ def ensure_ladder(session: Session, config: MatchConfig) -> LadderRow:
         "limits": canonical(config.limits),
     }
     row = session.exec(select(LadderRow).filter_by(**identity)).first() or LadderRow(**identity)
+    row.objective = row.objective or config.objective
     session.add(row)
     session.flush()
     return row
@@ -86,8 +103,9 @@ class Tournaments:
         seed_hash: str,
         plan: dict[str, Any],
         slots: Iterable[Slot],
+        participants: Iterable[Participant] = (),
     ) -> Tournament:
-        """Store a tournament and its schedule, together or not at all."""
+        """Store a tournament, its participants and its schedule, together or not at all."""
         with self._database.session(write=True) as session:
             ladder = ensure_ladder(session, config)
             same = select(TournamentRow.id).filter_by(ladder_id=ladder.id, seed=seed)
@@ -110,7 +128,22 @@ class Tournaments:
             sqlite = session.connection().connection.driver_connection
             assert sqlite is not None
             _insert_slots(sqlite, row.id, slots)
+            if people := [
+                dict(
+                    vars(each), tournament_id=row.id, number=n, members=_dump_members(each.members)
+                )
+                for n, each in enumerate(participants)
+            ]:
+                session.connection().execute(insert(ParticipantRow), people)
             return _tournament(row, ladder)
+
+    def participants(self, tournament_id: int) -> list[Participant]:
+        """A top-up has only those whom it adds or amends, and a live ladder has none."""
+        columns = (getattr(ParticipantRow, each.name) for each in fields(Participant))
+        query = select(*columns).where(ParticipantRow.tournament_id == tournament_id)
+        with self._database.session() as session:
+            rows = [row._asdict() for row in session.exec(query.order_by(ParticipantRow.number))]
+        return [Participant(**row | {"members": _load_members(row["members"])}) for row in rows]
 
     def extend(self, tournament_id: int, slots: Iterable[Slot]) -> None:
         with self._database.bulk_write() as sqlite:
@@ -119,12 +152,13 @@ class Tournaments:
     def slots(self, tournament_id: int, *, pending: bool = False, start: int = 0) -> Iterator[Slot]:
         """The schedule in order, read a page at a time."""
         while page := self._database.rows(
-            "SELECT number, batch, versions, rated, done FROM block "
+            "SELECT number, batch, versions, rated, done, size FROM block "
             "WHERE tournament_id = ? AND number >= ? AND done <= ? ORDER BY number LIMIT ?",
             *(tournament_id, start, not pending, _PAGE),
         ):
-            for number, batch, versions, rated, done in page:
-                yield Slot(number, batch, tuple(json.loads(versions)), bool(rated), bool(done))
+            for number, batch, versions, rated, done, size in page:
+                seated = tuple(json.loads(versions))
+                yield Slot(number, batch, seated, bool(rated), bool(done), size == 0)
             start = page[-1][0] + 1
 
     def next_slot(self, tournament_id: int) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from arena.errors import InvalidInput, NotFound
-from arena.model.history import Tournament
+from arena.model.history import TOPS_UP, Tournament
 from arena.model.values import Detailed, Rows, Value
 from arena.store.home import Home
 from arena.wording import NOTHING_PLAYED
@@ -46,6 +46,8 @@ class TournamentRow(Value):
     digest: str | None
     host_failures: list[Incident]
     game_failures: list[Incident]
+    tops_up: int | None
+    practice: bool
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,7 @@ def list_tournaments(home: Home) -> Rows[TournamentRow]:
             each,
             game=each.ladder.config.game_name,
             ladder=each.ladder.id,
+            tops_up=each.plan.get(TOPS_UP),
             bots=len(each.plan["entrants"]),
             matches=played,
             scheduled=scheduled,

@@ -8,13 +8,16 @@ from statistics import median_low
 
 from arena.bots.samples import BASELINE
 from arena.errors import InvalidInput, UsageError
+from arena.model.history import LIVE, Tournament
 from arena.model.match import MatchConfig, usual_seats
 from arena.model.versions import Version
 from arena.settings import Schedule
 from arena.store.home import Home
+from arena.tournament.lateness import Lateness
 from arena.tournament.plan import Draft, TooFewBots, draft_plan, draft_reference_plan
+from arena.tournament.result_set import ResultSet, latest_result
 from arena.tournament.schedule import balance
-from arena.wording import duration
+from arena.wording import duration, some
 from arena.workspace import Workspace
 from arena_protocol.text import plural
 
@@ -32,10 +35,15 @@ class TournamentRequest:
     with_reference: bool
     reference_only: int | None = None
     """So many blocks against the reference bots, and no rated table."""
+    top_up: int | None = None
+    """A tournament, whose result gives the versions, the seats and the reference bots."""
+    practice: bool = False
 
     def __post_init__(self) -> None:
         for size in self.schedule.seats or ():
             self.config.game.check_players(size)
+        if self.top_up and self.practice:
+            raise UsageError("A top-up counts, and practice does not. Choose one of the two flags.")
         if self.reference_only and (self.has_length or self.gauntlet or not self.with_reference):
             raise UsageError(
                 "--reference-only plays no rated table. Leave out --gauntlet, --repeats, --time, "
@@ -49,7 +57,7 @@ class TournamentRequest:
 
 @dataclass(frozen=True)
 class Arrears:
-    """What a gauntlet's bot lacks, beside the rest of the ladder. It plays that by default."""
+    """What a gauntlet's bot lacks, beside the others. It plays that by default."""
 
     has: int
     others_have: int
@@ -68,6 +76,18 @@ class Proposal:
     draft: Draft
     arrears: Arrears | None = None
     """If it is a gauntlet that catches up."""
+    result: ResultSet | None = None
+    """The one that it tops up."""
+    practice: bool = False
+
+    @property
+    def entering(self) -> list[Version]:
+        """To sit in another bot's gauntlet enters no version in the result that it tops up."""
+        if self.result is None:
+            return self.versions
+        at, entered = self.draft.plan.gauntlet, self.result.entered
+        own = self.versions if at is None else [self.versions[at]]
+        return [each for each in own if each.id not in entered.get(each.name, ())]
 
 
 def merge_schedules(file: Schedule, given: Schedule) -> Schedule:
@@ -82,38 +102,22 @@ def merge_schedules(file: Schedule, given: Schedule) -> Schedule:
 
 
 def propose(space: Workspace, request: TournamentRequest) -> Proposal:
-    bots, settings, config = space.home.store.bots, space.settings, request.config
+    settings, config = space.settings, request.config
     game = config.game_name
-
-    def resolve(name: str) -> Version:
-        if "/" in name or name.endswith(".py"):
-            raise InvalidInput(
-                f"A tournament takes names, not paths. First run: arena submit {name}"
-            )
-        version = bots.resolve(name, game)
-        if version.disqualified:
-            raise InvalidInput(f"{version.name} is disqualified: {version.disqualified}")
-        return version
-
-    versions = [resolve(name) for name in request.names] or default_field(
-        space.home, config, samples=settings.samples
-    )
-    named = Counter(version.id for version in versions)
-    for version in versions:
-        if named[version.id] > 1:
-            raise InvalidInput(
-                f"{version.label} is named twice. For a copy, submit it with --name."
-            )
-    gauntlet = None if request.gauntlet is None else resolve(request.gauntlet)
-    if gauntlet and gauntlet not in versions:
-        versions.append(gauntlet)
-    # The same bots get the same schedule, in whatever order they were named.
-    versions.sort(key=lambda version: (version.name, version.number))
-    with_reference = request.with_reference and settings.game == game
-    reference = [resolve(name) for name in settings.reference if with_reference]
-    _remark_on_random(space, config, (*versions, *reference), named=bool(request.names))
+    on_ladder = [
+        each for each in space.home.store.tournaments.all() if each.ladder.config == config
+    ]
+    result, practice = _belonging(space.home, request, on_ladder)
+    model = result if request.top_up else None
+    versions, gauntlet = _field(space, request, model)
+    reference, blocks = _reference(space, request, model, gauntlet)
+    if not model:
+        _remark_on_random(space, config, (*versions, *reference), named=bool(request.names))
     schedule = merge_schedules(settings.schedule, request.schedule)
-    if settings.game != game and not set(schedule.seats or ()) <= set(config.game.seats):
+    if model:
+        like = [*model.reference_tournaments[: bool(reference)], *model.tournaments][0]
+        schedule = replace(schedule, seats=request.schedule.seats or tuple(like.plan["sizes"]))
+    elif settings.game != game and not set(schedule.seats or ()) <= set(config.game.seats):
         schedule = replace(schedule, seats=None)  # The file's sizes are for its own game.
     if request.reference_only:
         if not reference:
@@ -123,10 +127,11 @@ def propose(space: Workspace, request: TournamentRequest) -> Proposal:
             )
         sizes = schedule.seats or (usual_seats(config.game),)
         draft = draft_reference_plan(versions, sizes, reference, request.reference_only)
-        return Proposal(config, request.seed, versions, reference, draft)
+        return Proposal(config, request.seed, versions, reference, draft, None, result, practice)
     behind = None
     if gauntlet and not request.has_length:
-        behind = _arrears(space.home, config, gauntlet, versions)
+        played = result.tournaments if result else on_ladder
+        behind = _arrears(space.home, played, gauntlet, versions)
     try:
         draft = draft_plan(
             config.game,
@@ -135,14 +140,106 @@ def propose(space: Workspace, request: TournamentRequest) -> Proposal:
             request.seed,
             gauntlet=gauntlet,
             reference=reference,
-            reference_blocks=settings.reference_blocks,
+            reference_blocks=blocks,
             catch_up=behind.matches if behind else None,
             progress=space.progress,
         )
     except TooFewBots as error:
-        advice = "" if request.names else _more_bots(space, game, error.missing)
+        advice = "" if request.names or model else _more_bots(space, game, error.missing)
         raise InvalidInput(f"{error}{advice}") from None
-    return Proposal(config, request.seed, versions, reference, draft, behind)
+    return Proposal(config, request.seed, versions, reference, draft, behind, result, practice)
+
+
+def _belonging(
+    home: Home, request: TournamentRequest, on_ladder: Sequence[Tournament]
+) -> tuple[ResultSet | None, bool]:
+    """The result that it tops up, and whether it is practice."""
+    if request.top_up:
+        return result_to_top_up(home, request.top_up), False
+    if request.practice or not (request.gauntlet or request.reference_only):
+        return None, request.practice
+    # This one cannot rank a field alone. If a live ladder came since, that contest has no result.
+    latest = latest_result(on_ladder)
+    if any(LIVE in each.plan and each.id > (latest.id if latest else 0) for each in on_ladder):
+        return None, True
+    return ResultSet(home, latest.ladder, [latest.id]) if latest else None, False
+
+
+def result_to_top_up(home: Home, number: int) -> ResultSet:
+    tournament = home.store.tournaments.get(number)
+    if LIVE in tournament.plan:
+        raise InvalidInput(
+            f"Tournament {number} is part of a live ladder, which is practice. Name the final: "
+            "`arena tournaments` lists it."
+        )
+    return ResultSet(home, tournament.ladder, [number])
+
+
+def _resolve(space: Workspace, name: str, game: str) -> Version:
+    if "/" in name or name.endswith(".py"):
+        raise InvalidInput(f"A tournament takes names, not paths. First run: arena submit {name}")
+    version = space.home.store.bots.resolve(name, game)
+    if version.disqualified:
+        raise InvalidInput(f"{version.name} is disqualified: {version.disqualified}")
+    return version
+
+
+def _field(
+    space: Workspace, request: TournamentRequest, model: ResultSet | None
+) -> tuple[list[Version], Version | None]:
+    """With the gauntlet's bot. In a top-up, any other plain name means the version entered."""
+    game = request.config.game_name
+    lateness = Lateness(space.home.store, space.settings.entries, game)
+    entered: dict[str, Version] = {}
+
+    def resolve(name: str) -> Version:
+        version = _resolve(space, name, game)
+        if playing := version if "@" in name else entered.get(version.name):
+            return playing
+        if playing := lateness.playing(version):
+            return playing
+        raise InvalidInput(
+            f"{version.name} came late, and late entries are left out. To play it anyway, name it "
+            f"as {version.label}."
+        )
+
+    gauntlet = None if request.gauntlet is None else resolve(request.gauntlet)
+    if model:
+        usual = [each for each in model.field if not gauntlet or each.name != gauntlet.name]
+        entered = {each.name: each for each in (*usual, gauntlet) if each}
+    else:
+        enrolled = default_field(space.home, request.config, samples=space.settings.samples)
+        usual = lateness.field(enrolled)
+        late = [each.label for each in enrolled if lateness.playing(each) != each]
+        if late and not request.names:
+            space.progress.remark(f"Late, and left out: {some(late)}.")
+    versions = list(map(resolve, request.names)) or usual
+    named = Counter(version.id for version in versions)
+    for version in versions:
+        if named[version.id] > 1:
+            raise InvalidInput(
+                f"{version.label} is named twice. For a copy, submit it with --name."
+            )
+    if gauntlet and gauntlet not in versions:
+        versions.append(gauntlet)
+    # The same bots get the same schedule, in whatever order they were named.
+    return sorted(versions, key=lambda version: (version.name, version.number)), gauntlet
+
+
+def _reference(
+    space: Workspace, request: TournamentRequest, model: ResultSet | None, gauntlet: Version | None
+) -> tuple[list[Version], int]:
+    """The bots, and the blocks. A top-up for ranks must not move scores that no rival may move."""
+    settings, game = space.settings, request.config.game_name
+    names, blocks = settings.reference if settings.game == game else (), settings.reference_blocks
+    if model:
+        if measured := model.reference_tournaments:
+            plan = measured[0].plan
+            names = tuple(model.versions[id].label for id in plan["reference"])
+            blocks = plan["reference_blocks"]
+        if not (request.reference_only or (gauntlet and gauntlet not in model.field)):
+            names = ()
+    return [_resolve(space, name, game) for name in names if request.with_reference], blocks
 
 
 def _remark_on_random(
@@ -179,8 +276,9 @@ def describe(proposal: Proposal) -> list[str]:
         f"{plan.reference_matches:,} unrated matches against the reference bots: "
         f"{', '.join(version.label for version in proposal.reference)}."
     )
+    opening = [heading, *_what_it_is_for(proposal), *draft.remarks]
     if draft.planner is None:
-        return [heading, *draft.remarks, f"Only {reference}"]
+        return [*opening, f"Only {reference}"]
     tables = plural(len(draft.first_pass), "table")
     if plan.gauntlet is not None:
         shape = f"A gauntlet for {proposal.versions[plan.gauntlet].label}, {tables} a pass."
@@ -206,13 +304,21 @@ def describe(proposal: Proposal) -> list[str]:
     else:
         length = f"{matches} will be played, in {plural(plan.passes, 'pass', 'passes')}"
         length += f", if {limits[-1]} is enough." if plan.seconds else "."
-    lines = [heading, *draft.remarks, shape, length]
+    lines = [*opening, shape, length]
     if plan.reference:
         lines.append(f"Before those, {reference}")
     if any(plan.owners):
         names_by_index = [version.label for version in proposal.versions]
         lines += balance(plan.field, draft.first_pass).remarks(names_by_index)
     return lines
+
+
+def _what_it_is_for(proposal: Proposal) -> list[str]:
+    if proposal.result is None:
+        return ["It is practice: no report or site counts it, unless named."] * proposal.practice
+    new = some([each.label for each in proposal.entering])
+    enters = f", and enters {new} in its result" * bool(new)
+    return [f"It tops up tournament {proposal.result.named[0]}{enters}."]
 
 
 def _gives_away(version: Version, config: MatchConfig) -> bool:
@@ -232,18 +338,17 @@ def default_field(home: Home, config: MatchConfig, *, samples: bool = True) -> l
 
 
 def _arrears(
-    home: Home, config: MatchConfig, bot: Version, field: Sequence[Version]
+    home: Home, played: Sequence[Tournament], bot: Version, field: Sequence[Version]
 ) -> Arrears | None:
-    """None if the others have played no round-robin on this ladder.
+    """None if the others have played no round-robin in those tournaments.
 
     Their matches in gauntlets are left out, or each gauntlet would be longer than the last.
     """
     has, others = 0, Counter[int]()
-    for each in home.store.tournaments.all():
-        if each.ladder.config == config:
-            seated = Counter(home.store.matches.results(each.ladder.id, each.id).players.tolist())
-            has += seated[bot.id]
-            if each.plan["gauntlet"] is None:
-                others += seated
+    for each in played:
+        seated = home.store.matches.results(each.ladder.id, each.id).played()
+        has += seated[bot.id]
+        if each.plan["gauntlet"] is None:
+            others += seated
     counts = [others[each.id] for each in field if each != bot and others[each.id]]
     return Arrears(has, median_low(counts)) if counts else None

@@ -1,16 +1,21 @@
-"""Which results count, and which version stands for each bot."""
+"""Which matches count, who took part, and which version stands for each bot.
+
+A result is a tournament with its top-ups. Every report, site and leaderboard reads it from here.
+"""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain, count
 from typing import TYPE_CHECKING
 
 from arena.errors import HostError, InvalidInput, NotFound
-from arena.model.history import Ladder, MatchFilter, MatchSummary
-from arena.model.repeats import repeats_warning
-from arena.model.versions import public_names
+from arena.model.history import Ladder, MatchFilter, MatchSummary, Tournament
+from arena.model.names import name_key
+from arena.model.participants import Participant, amended
+from arena.model.versions import Version
 from arena.store.home import Home
 from arena.tournament.history import progress_of
 from arena_leaderboard.standings import Entrant, Standing
@@ -18,6 +23,7 @@ from arena_protocol.record import Record, RecordError
 from arena_protocol.text import plural
 
 if TYPE_CHECKING:
+    from arena.settings import EntryRules
     from arena_leaderboard.results import Results
 
 
@@ -27,22 +33,15 @@ def choose_results(
     *,
     game: str | None = None,
     ladder_id: int | None = None,
-    as_entered: bool = False,
 ) -> ResultSet | None:
-    """The tournaments named, else the ladder last played. None if nothing has been played."""
-    game = home.game_name(game)
-
-    def fits(ladder: Ladder) -> bool:
-        return game in (None, ladder.config.game_name) and ladder_id in (None, ladder.id)
-
+    """The results named, else the ladder last played. None if nothing has been played."""
+    fitting = _tournaments(home, game, ladder_id)
     for number in sorted(tournament_ids):
         ladder = home.store.tournaments.get(number).ladder
-        if not fits(ladder):
+        if not (fitting := [each for each in fitting if each.ladder.id == ladder.id]):
             raise InvalidInput(f"Tournament {number} is on ladder {ladder.id}, not that one.")
-        ladder_id = ladder.id
-    for tournament in reversed(home.store.tournaments.all()):
-        if fits(tournament.ladder):
-            return ResultSet(home, tournament.ladder, tournament_ids, as_entered=as_entered)
+    if fitting:
+        return ResultSet(home, fitting[-1].ladder, tournament_ids)
     if ladder_id is not None:
         raise NotFound(f"There is no {game or 'such'} ladder {ladder_id}. See `arena ladders`.")
     return None
@@ -54,22 +53,49 @@ def published_results(
     game: str | None = None,
     ladder_id: int | None = None,
 ) -> ResultSet:
-    """What a report or a site shows."""
-    found = choose_results(home, tournament_ids, game=game, ladder_id=ladder_id, as_entered=True)
+    """The results named, else the latest finished one. With none, whatever has been played."""
+    found = choose_results(home, tournament_ids, game=game, ladder_id=ladder_id)
     if found is None:
         raise NotFound(
             f"No tournament{f' of {game}' if game else ''} has been played yet. "
             "`arena tournament` plays one."
         )
+    fitting = _tournaments(home, game, ladder_id)
+    if tournament_ids or not (latest := latest_result(fitting)):
+        return found
+    found = ResultSet(home, latest.ladder, [latest.id])
+    found.by_default = True
+    newer = [each for each in fitting if each.result_id == each.id > latest.id]
+    found.passed_over = [each for each in newer if each.live or not each.practice]
     return found
 
 
-class ResultSet:
-    """The tournaments named, each bot in the version that it last entered; or else a whole ladder.
+def latest_result(tournaments: Collection[Tournament]) -> Tournament | None:
+    """The first tournament of the latest result that was played to its end, or else of any."""
+    firsts = [each for each in tournaments if each.result_id == each.id and not each.practice]
+    ended = _ended(tournaments)
+    return max(firsts, key=lambda each: (each.id in ended, each.id), default=None)
 
-    On a ladder, a bot stands in its current version, as the leaderboard shows it, even if that has
-    not played. With `as_entered`, as reports and sites show it, a version that has not played gives
-    way to the last that did. `featured` versions stand for their bots in any case.
+
+def _ended(tournaments: Iterable[Tournament]) -> set[int]:
+    """An amendment has no entrants, and finishes nothing."""
+    return {each.result_id for each in tournaments if each.completed and each.plan["entrants"]}
+
+
+def _tournaments(home: Home, game: str | None, ladder_id: int | None) -> list[Tournament]:
+    game = home.game_name(game)
+    return [
+        each
+        for each in home.store.tournaments.all()
+        if game in (None, each.ladder.config.game_name) and ladder_id in (None, each.ladder.id)
+    ]
+
+
+class ResultSet:
+    """The results to which the tournaments named belong, or else a whole ladder.
+
+    A bot is shown in its newest version that has results. In a result, that is among the versions
+    that it entered. On a ladder, `featured` versions come first, and retired bots are left out.
     """
 
     def __init__(
@@ -78,21 +104,32 @@ class ResultSet:
         ladder: Ladder,
         tournament_ids: Collection[int] = (),
         *,
-        as_entered: bool = False,
         featured: Sequence[int] = (),
     ) -> None:
-        self.home, self.ladder, self.named = home, ladder, sorted(set(tournament_ids))
-        self._as_entered, self._featured = as_entered, featured
+        self.home, self.ladder, self._featured = home, ladder, featured
+        every = [each for each in home.store.tournaments.all() if each.ladder.id == ladder.id]
+        self.named = sorted({each.result_id for each in every if each.id in tournament_ids})
+        """The first tournament of each result."""
         self.tournaments = [
             each
-            for each in sorted(home.store.tournaments.all(), key=lambda each: each.id)
-            if each.ladder.id == ladder.id and (each.id in self.named or not self.named)
+            for each in sorted(every, key=lambda each: each.id)
+            if each.result_id in self.named or not self.named
         ]
+        self.by_default = False
+        """Whether it was chosen for being the latest."""
+        self.passed_over: list[Tournament] = []
+        """If so, those that are newer, but unfinished."""
         enrolments = home.store.bots.enrolments(ladder.config.game_name)
         self.enrolments = {each.version.name: each for each in enrolments}
         self.versions = {version.id: version for version in home.store.bots.versions()}
-        self.public_names = public_names(self.versions.values())
-        self._barred = {id for id, version in self.versions.items() if version.disqualified}
+        self.barred = {id for id, version in self.versions.items() if version.disqualified}
+
+    @property
+    def finished(self) -> bool:
+        """A result that was abandoned is finished only by a top-up."""
+        ended = _ended(self.tournaments)
+        over = all(each.finished for each in self.tournaments)
+        return bool(self.named) and over and ended >= {*self.named}
 
     @property
     def heading(self) -> str:
@@ -106,48 +143,130 @@ class ResultSet:
     @property
     def title(self) -> str:
         numbers = [each.id for each in self.tournaments]
-        listed = ", ".join(map(str, numbers))
-        if len(numbers) > 3 and numbers == list(range(numbers[0], numbers[-1] + 1)):
-            listed = f"{numbers[0]} to {numbers[-1]}"
-        return f"tournament{'s' * (len(numbers) > 1)} {listed}"
+        title = _numbered("tournament", self.named or numbers)
+        top_ups = [number for number in numbers if self.named and number not in self.named]
+        return f"{title} with {_numbered('top-up', top_ups)}" if top_ups else title
+
+    # Who took part.
+
+    @cached_property
+    def _kept(self) -> list[tuple[Tournament, list[Participant]]]:
+        read = self.home.store.tournaments.participants
+        return [(each, read(each.id)) for each in self.tournaments] if self.named else []
+
+    @cached_property
+    def candidates(self) -> dict[str, list[list[int]]]:
+        """The versions that may stand for each bot, newest first. Some were entered together."""
+        newest_last: list[Iterable[int]] = [
+            [each.version_id or 0 for each in kept if each.status == "entered"]
+            if kept or tournament.result_id != tournament.id
+            else tournament.plan["entrants"]
+            for tournament, kept in self._kept
+        ]
+        if not self.named:
+            active = {name: each for name, each in self.enrolments.items() if not each.retired}
+            newest_last += ([id] for id, each in self.versions.items() if each.name in active)
+            newest_last += [each.version.id for each in active.values()], self._featured
+        found = defaultdict(list)
+        for ids in reversed(newest_last):
+            together = defaultdict(list)
+            for id in ids:
+                together[self.versions[id].name].append(id)
+            for name, own in together.items():
+                found[name].append(own)
+        return dict(found)
 
     @cached_property
     def entered(self) -> dict[str, list[int]]:
         """For each bot, the versions that stand for it: as a rule, just one."""
-        entered: dict[str, list[int]] = {}
-        ever = set[int]()
-        for tournament in self.tournaments if self.named or self._as_entered else ():
-            # A gauntlet enters only its own bot. An opponent's new version has hardly played.
-            ids, at = tournament.plan["entrants"], tournament.plan["gauntlet"]
-            own = ids if at is None else [ids[at]]
-            entered = self._by_name(ids) | entered | self._by_name(own)
-            ever.update(own)
-        for name, enrolment in () if self.named else self.enrolments.items():
-            if enrolment.retired:
-                entered.pop(name, None)
-            elif enrolment.version.id in ever or not self._as_entered:
-                entered[name] = [enrolment.version.id]
-        return entered | self._by_name(self._featured)
+        return {
+            name: next((ids for ids in choices if not self._rated.isdisjoint(ids)), choices[0])
+            for name, choices in self.candidates.items()
+        }
 
-    def _by_name(self, ids: Iterable[int]) -> dict[str, list[int]]:
-        by_name = defaultdict(list)
-        for id in ids:
-            by_name[self.versions[id].name].append(id)
-        return by_name
+    @property
+    def field(self) -> list[Version]:
+        """Those of them that may play on."""
+        ids = (id for _, ids in sorted(self.entered.items()) for id in ids)
+        return [self.versions[id] for id in ids if id not in self.barred]
+
+    @cached_property
+    def _rated(self) -> set[int]:
+        return set(self.results.played())
+
+    def newer(self, name: str) -> Version | None:
+        """The bot's current version, if that waits for its place in these results."""
+        enrolment = self.enrolments.get(name)
+        if not (enrolment and enrolment.active):
+            return None
+        current = enrolment.version
+        is_there = current.id in (self.entered.get(name, ()) if self.named else self._rated)
+        return None if is_there else current
 
     @cached_property
     def entrants(self) -> list[Entrant]:
-        return [
-            Entrant(id, version.name, version.number, id in self.entered.get(version.name, ()))
-            for id, version in self.versions.items()
-            if id not in self._barred
-        ]
+        def entrant(version: Version) -> Entrant:
+            shown = version.id in self.entered.get(version.name, ())
+            newer = self.newer(version.name) if shown else None
+            waiting = newer.number if newer and newer.id != version.id else None
+            return Entrant(version.id, version.name, version.number, shown, waiting)
+
+        return [entrant(each) for id, each in self.versions.items() if id not in self.barred]
+
+    def participants(self, rules: EntryRules) -> list[Participant]:
+        """Everyone, as the tournaments kept them. A ladder keeps nobody, so it needs `rules`."""
+        from arena.tournament.participants import participants_now
+
+        shown = {id for ids in self.entered.values() for id in ids}
+        if self.named and all(kept for each, kept in self._kept if each.id in self.named):
+            everyone = self._participants
+            return [x for x in everyone if x.status != "entered" or x.version_id in shown]
+        game, entered = self.ladder.config.game_name, map(self.versions.__getitem__, sorted(shown))
+        reference = {id for each in self.tournaments for id in each.plan["reference"]}
+        return participants_now(self.home.store, rules, game, entered, reference)
+
+    @cached_property
+    def _participants(self) -> list[Participant]:
+        everyone: list[Participant] = []
+        for tournament, kept in self._kept:
+            if kept and tournament.result_id == tournament.id:
+                everyone = [each for each in everyone if each.status == "entered"]
+            everyone = amended(everyone, kept)
+        return everyone
+
+    @cached_property
+    def public_names(self) -> dict[str, str]:
+        """Each bot's alias at the time. One that had none gets today's, which hides its name."""
+        kept = {x.name: x.alias for x in self._participants if x.alias and x.status == "entered"}
+        today = {each.name: each.alias or each.name for each in self.versions.values()}
+        names, taken = {}, set[str]()
+        for name in sorted(today, key=lambda name: name not in kept):
+            wish = kept.get(name, today[name])  # Since then, it may have passed to another bot.
+            options = chain([wish], (f"{wish} {number}" for number in count(2)))
+            names[name] = next(each for each in options if name_key(each) not in taken)
+            taken.add(name_key(names[name]))
+        return names
+
+    @property
+    def reference_tournaments(self) -> list[Tournament]:
+        """Those with the same reference bots and table sizes: other scores do not compare.
+
+        The latest sets them, unless it measured only the bot of its gauntlet.
+        """
+
+        def yardstick(tournament: Tournament) -> object:
+            return sorted(tournament.plan["reference"]), tournament.plan["sizes"]
+
+        measured = [each for each in self.tournaments if each.plan["reference"]]
+        setters = [each for each in measured if each.plan["gauntlet"] is None] or measured
+        return [each for each in measured if yardstick(each) == yardstick(setters[-1])]
+
+    # The matches.
 
     @cached_property
     def results(self) -> Results:
-        read = self.home.store.matches.results
-        first, *rest = [read(self.ladder.id, id) for id in self.named] or [read(self.ladder.id)]
-        return first.followed_by(rest) if rest else first
+        ids = (each.id for each in self.tournaments if self.named)
+        return self.home.store.matches.results(self.ladder.id, *ids)
 
     @cached_property
     def standings(self) -> list[Standing]:
@@ -160,13 +279,12 @@ class ResultSet:
 
     def count_rated(self) -> int:
         """With the matches of disqualified bots, which `results` leaves out."""
-        count = self.home.store.matches.rated_count
-        ladder = self.ladder.id
-        return sum(count(ladder, id) for id in self.named) if self.named else count(ladder)
+        ids = [each.id for each in self.tournaments if self.named] or [0]
+        return sum(self.home.store.matches.rated_count(self.ladder.id, id) for id in ids)
 
     @property
     def dropped(self) -> int:
-        return self.count_rated() - len(self.results.sizes)
+        return self.count_rated() - len(self.results.sizes) - self.results.copies
 
     def matches(self) -> Iterator[MatchSummary]:
         """Every match of these tournaments, rated or not, in schedule order."""
@@ -174,7 +292,7 @@ class ResultSet:
             yield from self.home.store.matches.summaries(MatchFilter(tournament_id=tournament.id))
 
     def counts(self, match: MatchSummary) -> bool:
-        return match.rated and self._barred.isdisjoint(seat.version_id for seat in match.seats)
+        return match.rated and self.barred.isdisjoint(seat.version_id for seat in match.seats)
 
     def record(self, serial: int) -> Record:
         try:
@@ -190,25 +308,36 @@ class ResultSet:
         )
         if dropped := self.dropped:
             text += f", without {dropped:,} that had a disqualified bot"
+        if copies := self.results.copies:
+            text += f", without {plural(copies, 'copy', 'copies')} of a match"
         return text + "."
 
     def warnings(self) -> Iterator[str]:
+        yield from self.why_not_final()
         for each in self.tournaments:
-            if each.live:
-                yield f"Tournament {each.id} is a live ladder, so these results are not final."
-            elif not each.finished:
-                played, scheduled = progress_of(self.home, each)
-                yield (
-                    f"Tournament {each.id} is unfinished, at {played:,} of {scheduled:,} matches, "
-                    "so these results are not final."
-                )
             if each.seed_chosen:
                 yield f"The seed of tournament {each.id} was chosen, so it was guessable."
-        yield from self.repeats()
 
-    def repeats(self) -> Iterator[str]:
-        """A warning, if many matches were copies of one another."""
-        endings = [each.plan["ending"] for each in self.tournaments if "ending" in each.plan]
-        if repeated := sum(ending.get("repeated", 0) for ending in endings):
-            matches = sum(ending["matches"] for ending in endings)
-            yield repeats_warning(repeated, matches, "the ranks are less sure than they look")
+    def why_not_final(self) -> Iterator[str]:
+        for each in self.tournaments:
+            if not each.finished:
+                yield f"{self.state_of(each)}, so these results are not final."
+        yield from self.ended_early()
+
+    def ended_early(self) -> Iterator[str]:
+        for each in self.tournaments:
+            if each.abandoned and self.named:
+                yield f"{self.state_of(each)}, so its schedule was not played in full."
+
+    def state_of(self, unfinished: Tournament) -> str:
+        played, scheduled = progress_of(self.home, unfinished)
+        state = f"is unfinished, at {played:,} of {scheduled:,} matches"
+        state = "was ended early" if unfinished.abandoned else state
+        return f"Tournament {unfinished.id} {'is a live ladder' if unfinished.live else state}"
+
+
+def _numbered(word: str, numbers: Sequence[int]) -> str:
+    listed = ", ".join(map(str, numbers))
+    if len(numbers) > 3 and numbers == list(range(numbers[0], numbers[-1] + 1)):
+        listed = f"{numbers[0]} to {numbers[-1]}"
+    return f"{word}{'s' * (len(numbers) > 1)} {listed}"

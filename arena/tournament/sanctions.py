@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from statistics import median_low
 
 from arena.errors import InvalidInput, NotInstalled, UsageError
 from arena.model.values import Detailed, Rows, Value
 from arena.model.versions import Version
 from arena.store.home import Home
-from arena.tournament.result_set import ResultSet, choose_results
-from arena.tournament.shortfall import field_of, match_counts, to_count, top_up_command
+from arena.tournament.result_set import ResultSet, choose_results, published_results
+from arena.tournament.shortfall import top_up_command
 from arena.wording import storable
 from arena.workspace import Workspace
 from arena_leaderboard.standings import PROVISIONAL_MATCHES
@@ -37,8 +37,6 @@ class SanctionDetail:
     live: bool = False
     obstacle: str | None = None
     """Why the bots that are short cannot play."""
-    to_count: list[int] = field(default_factory=list)
-    """The tournaments that were named, and the one that will make up the difference."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class Sanction(Value, Detailed[SanctionDetail]):
     """Dropped or restored."""
     short: Rows[ShortBot]
     command: str | None
-    """The tournament that makes up the difference."""
+    """The top-up that makes up the difference."""
 
 
 def disqualify(space: Workspace, name: str, reason: str, tournaments: Sequence[int]) -> Sanction:
@@ -77,27 +75,35 @@ def _find(home: Home, name: str) -> Version:
 
 
 def _results(home: Home, bot: Version, ids: Sequence[int]) -> ResultSet | None:
-    """The tournaments named, or else the ladder last played in the bot's game."""
+    """The results named, or else the latest of the bot's game, unless a live ladder plays on."""
     games = [each.game for each in home.store.bots.enrolments() if each.version.name == bot.name]
-    return choose_results(home, ids, game=None if ids or games[1:] else games[0], as_entered=True)
+    game = None if ids or games[1:] else games[0]
+    found = choose_results(home, ids, game=game)
+    if found is None or ids or any(each.live for each in found.tournaments):
+        return found
+    return published_results(home, game=game)
+
+
+def _counted(result_set: ResultSet) -> int:
+    return result_set.count_rated() - result_set.dropped
 
 
 def _change(space: Workspace, bot: Version, reason: str | None, ids: Sequence[int]) -> Sanction:
     """With no reason, it reinstates."""
     before, changed = _results(space.home, bot, ids), bool(reason) != bool(bot.disqualified)
-    had, total = (match_counts(before), len(before.results.sizes)) if before else (Counter(), 0)
+    had, total = (before.results.played(), _counted(before)) if before else (Counter(), 0)
     space.home.store.bots.set_disqualified(bot.name, reason)
     if not changed or not (after := _results(space.home, bot, ids)):
         return Sanction(bot.name, changed, 0, Rows(), None)._with(SanctionDetail())
-    has, command, enrolment = match_counts(after), None, after.enrolments.get(bot.name)
-    dues = {each.id: had[each.id] for each in field_of(after) if reason}
-    if not reason and enrolment and enrolment.active:
+    has, command, newer = after.results.played(), None, after.newer(bot.name)
+    dues = {each.id: had[each.id] for each in after.field if reason}
+    if not reason and (own := after.entered.get(bot.name) or (newer and [newer.id])):
         # The others may have played on without it.
-        most_played = max(after.entered.get(bot.name, [enrolment.version.id]), key=has.__getitem__)
-        others = [has[each.id] for each in field_of(after) if each.name != bot.name]
+        most_played = max(own, key=has.__getitem__)
+        others = [has[each.id] for each in after.field if each.name != bot.name]
         dues[most_played] = median_low(others or [0])
     losers = sorted((id for id in dues if has[id] < dues[id]), key=has.__getitem__)
-    detail = SanctionDetail(after.title, bool(losers), to_count=to_count(space, after, 1))
+    detail = SanctionDetail(after.title, bool(losers))
     # A live ladder plays those who are short by itself, and holds the lock that a top-up needs.
     detail.live = any(each.live for each in after.tournaments)
     short = [
@@ -111,6 +117,4 @@ def _change(space: Workspace, bot: Version, reason: str | None, ids: Sequence[in
         except (InvalidInput, NotInstalled) as error:
             detail.obstacle = str(error)
     rows = Rows(ShortBot(after.versions[id].name, has[id], dues[id]) for id in short)
-    return Sanction(bot.name, True, abs(len(after.results.sizes) - total), rows, command)._with(
-        detail
-    )
+    return Sanction(bot.name, True, abs(_counted(after) - total), rows, command)._with(detail)

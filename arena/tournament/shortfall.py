@@ -1,66 +1,39 @@
-"""The commands that give bots the matches that they lack, on the ladder of some results."""
+"""The commands that give bots the matches that they lack, in a top-up of a result."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-import numpy as np
-
 from arena.errors import InvalidInput
-from arena.model.match import usual_seats
+from arena.model.history import LIVE, Tournament
 from arena.model.names import name_key
 from arena.model.versions import Version
 from arena.settings import Schedule
 from arena.tournament.plan import draft_plan
-from arena.tournament.proposal import default_field
 from arena.tournament.result_set import ResultSet
 from arena.tournament.schedule import MATCH_BUDGET
 from arena.workspace import Workspace
 from arena_protocol.games.base import Game
 
 
-def match_counts(result_set: ResultSet) -> Counter[int]:
-    ids, counts = np.unique(result_set.results.players, return_counts=True)
-    return Counter(dict(zip(ids.tolist(), counts.tolist(), strict=True)))
-
-
-def field_of(result_set: ResultSet) -> list[Version]:
-    """The bots that were entered, and can still play."""
-    return [
-        result_set.versions[id]
-        for name, ids in sorted(result_set.entered.items())
-        for id in ids
-        if name in result_set.enrolments and result_set.enrolments[name].active
-    ]
-
-
-def to_count(space: Workspace, result_set: ResultSet, commands: int) -> list[int]:
-    """If tournaments were named: those, and the ones that so many commands will make."""
-    first = max(each.id for each in space.home.store.tournaments.all()) + 1
-    return [*result_set.named, *range(first, first + commands)] if result_set.named else []
-
-
 def top_up_command(space: Workspace, result_set: ResultSet, lacks: Mapping[int, int]) -> str:
     """Gives each version id at least so many rated matches. Refuses if no table can be filled."""
-    sizes = tuple(result_set.tournaments[-1].plan["sizes"])
+    sizes = tuple(last_result(result_set).plan["sizes"])
     versions = [result_set.versions[id] for id in lacks]
     gauntlet = versions[0] if len(versions) == 1 else None
 
     def party(version: Version) -> str | int:
         return name_key(version.owner) if version.owner else version.id
 
-    for other in field_of(result_set):
+    for other in result_set.field:
         parties = set(map(party, versions))
         lacks_seats = len(parties) < max(sizes) and party(other) not in parties
         if other not in versions and (gauntlet or lacks_seats):
             versions.append(other)
     versions.sort(key=lambda version: (version.name, version.number))
 
-    flags: list[object] = ["--gauntlet", _word(result_set, gauntlet)] if gauntlet else []
-    if space.settings.reference:
-        flags.append("--no-reference")  # More of those would move scores that no rival may move.
-    flags += top_up_length(result_set.ladder.config.game, versions, sizes, lacks, gauntlet)
-    return tournament_command(space, result_set, versions, sizes, flags)
+    length = top_up_length(result_set.ladder.config.game, versions, sizes, lacks, gauntlet)
+    return tournament_command(space, result_set, versions, length, gauntlet)
 
 
 def top_up_length(
@@ -88,33 +61,28 @@ def top_up_length(
     return "--repeats", repeats
 
 
-def catch_up_command(space: Workspace, result_set: ResultSet, version: Version) -> str:
-    everyone = default_field(space.home, result_set.ladder.config, samples=space.settings.samples)
-    sizes = tuple(result_set.tournaments[-1].plan["sizes"])
-    flags = "--gauntlet", _word(result_set, version)
-    return tournament_command(space, result_set, everyone, sizes, flags)
-
-
 def tournament_command(
     space: Workspace,
     result_set: ResultSet,
-    versions: Sequence[Version],
-    sizes: tuple[int, ...],
-    flags: Sequence[object],
+    versions: Sequence[Version] = (),
+    flags: Sequence[object] = (),
+    gauntlet: Version | None = None,
 ) -> str:
-    """On the same ladder. It adds only the words that the settings do not already imply."""
-    settings, config = space.settings, result_set.ladder.config
-    everyone = default_field(space.home, config, samples=settings.samples)
-    words: list[object] = ["tournament"]
-    if {version.id for version in versions} != {version.id for version in everyone}:
-        words += (_word(result_set, version) for version in versions)
-    if sizes != (settings.schedule.seats or (usual_seats(config.game),)):
-        words += "--seats", ",".join(map(str, sizes))
-    words += space.settings_flags(config)
+    """With no versions, the whole field plays. It adds only what the result does not imply."""
+    field = result_set.field if len(result_set.named) == 1 else []
+    words: list[object] = ["tournament", "--top-up", last_result(result_set).id]
+    if {x.id for x in versions if x != gauntlet} != {x.id for x in field if x != gauntlet}:
+        alone = Counter(each.name for each in field)
+        words += (x.name if x in field and alone[x.name] == 1 else x.label for x in versions)
+    if gauntlet:
+        is_current = result_set.enrolments[gauntlet.name].version == gauntlet
+        words += "--gauntlet", gauntlet.name if is_current else gauntlet.label
     return space.command(*words, *flags, with_settings=True)
 
 
-def _word(result_set: ResultSet, version: Version) -> str:
-    enrolment = result_set.enrolments.get(version.name)
-    is_current = enrolment and enrolment.active and enrolment.version == version
-    return version.name if is_current else version.label
+def last_result(result_set: ResultSet) -> Tournament:
+    """Its first tournament."""
+    for each in reversed(result_set.tournaments):
+        if each.id in result_set.named and LIVE not in each.plan:
+            return each
+    raise InvalidInput("These matches are practice. `arena tournament` plays a result.")

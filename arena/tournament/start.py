@@ -6,15 +6,17 @@ from time import process_time
 from typing import TYPE_CHECKING
 
 from arena.errors import ArenaError, GameFailure, HostError, InvalidInput, NotFound, NotInstalled
-from arena.model.history import MatchFilter, Tournament
+from arena.model.history import MARKS, PRACTICE, TOPS_UP, MatchFilter, Tournament
 from arena.model.match import Contender, MatchConfig
+from arena.model.participants import Participant
 from arena.play.pool import Pool
 from arena.play.runner import require_fit
 from arena.sandbox.program import RUNTIMES
 from arena.store.home import Home
 from arena.tournament.history import progress_of
+from arena.tournament.participants import participants_now
 from arena.tournament.plan import seed_hash
-from arena.tournament.proposal import TournamentRequest, describe, propose
+from arena.tournament.proposal import Proposal, TournamentRequest, describe, propose
 from arena.tournament.rankings import Leaderboard, leaderboard
 from arena.tournament.result_set import ResultSet
 from arena.tournament.run import Ending, Run
@@ -82,10 +84,8 @@ def play_tournament(
         remark(f"Results digest: {digest}")
     if faults := run.faults.total():
         remark(f"{plural(faults, 'fault')}: see `arena matches --faults --tournament {number}`.")
-    result_set = ResultSet(home, run.tournament.ladder, featured=run.plan.entrants)
-    for warning in result_set.repeats():
-        remark(f"Warning: {warning}")
-    rows = leaderboard(result_set)
+    named = [number] * bool(request.top_up if request else TOPS_UP in run.tournament.plan)
+    rows = leaderboard(ResultSet(home, run.tournament.ladder, named, featured=run.plan.entrants))
     if run.set_aside:
         games = [each for each in run.set_aside.values() if isinstance(each, GameFailure)]
         error = Unfinished(
@@ -144,8 +144,9 @@ def _start(space: Workspace, request: TournamentRequest, runner: Pool | Cluster)
         seed,
         seed_chosen=request.seed_chosen,
         seed_hash=seed_hash(seed),
-        plan=draft.plan.dump() | package_note(proposal.config),
+        plan=draft.plan.dump() | package_note(proposal.config) | _purpose(space, proposal),
         slots=draft.plan.opening_slots(seed, draft.planner),
+        participants=_participants(space, proposal),
     )
     first, *rest = describe(proposal)
     for line in (f"Tournament {created.id}. {first}", *rest, f"Seed hash: {created.seed_hash}"):
@@ -153,6 +154,22 @@ def _start(space: Workspace, request: TournamentRequest, runner: Pool | Cluster)
     if request.seed_chosen:
         remark("The seed was chosen, so it is guessable: a bot that guesses it knows every deal.")
     return Run(home, created, draft.planner)
+
+
+def _purpose(space: Workspace, proposal: Proposal) -> dict[str, object]:
+    """Stored with the plan."""
+    if proposal.result:
+        return {TOPS_UP: proposal.result.named[0]}
+    rule = space.settings.marks
+    return {PRACTICE: True} if proposal.practice else {MARKS: rule.toml} if rule else {}
+
+
+def _participants(space: Workspace, proposal: Proposal) -> list[Participant]:
+    """A top-up keeps only those whom it enters, so the rest of its result stays as it was."""
+    game, reference = proposal.config.game_name, proposal.draft.plan.reference
+    store, rules = space.home.store, space.settings.entries
+    everyone = participants_now(store, rules, game, proposal.entering, reference)
+    return [each for each in everyone if each.status == "entered" or not proposal.result]
 
 
 def _last_unfinished(space: Workspace) -> Tournament:

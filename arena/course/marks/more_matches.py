@@ -6,18 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean, median
 
-from arena.course.marks.results import reference_tournaments
 from arena.course.marks.rule import Mark
-from arena.errors import ArenaError, InvalidInput
+from arena.errors import ArenaError
 from arena.model.versions import Version
 from arena.tournament.result_set import ResultSet
-from arena.tournament.shortfall import (
-    catch_up_command,
-    match_counts,
-    to_count,
-    top_up_command,
-    tournament_command,
-)
+from arena.tournament.shortfall import top_up_command, tournament_command
 from arena.workspace import Workspace
 from arena_protocol.text import plural, printable, wrap
 
@@ -36,8 +29,7 @@ def advice(space: Workspace, result_set: ResultSet, marks: Sequence[Mark]) -> st
         except ArenaError as error:
             lines.append(wrap(str(error)))
     if commands:
-        counted = " ".join(f"--tournament {id}" for id in to_count(space, result_set, commands))
-        lines.append("Then write the report again" + (f", with:\n  {counted}" if counted else "."))
+        lines.append("Then write the report again.")
     return "\n".join(lines)
 
 
@@ -45,16 +37,18 @@ def _first_commands(
     space: Workspace, result_set: ResultSet, marks: Sequence[Mark]
 ) -> Iterator[tuple[str, str]]:
     """For those who have no mark, for want of matches."""
-    has = match_counts(result_set)
+    has = result_set.results.played()
     usual, unmeasured = median(has.values() or [0]), []
+    has_reference = result_set.reference_tournaments or space.settings.reference
     for mark in marks:
         version = mark.row.version
         if not (version and mark.awaits_play) or mark.row.retired:
             continue
         # A few rated matches may come from another latecomer's gauntlet.
         if has[version.id] < usual / 2:
-            yield f"For {version.name} to catch up", catch_up_command(space, result_set, version)
-        elif not mark.row.totals.reference.matches and space.settings.reference:
+            command = tournament_command(space, result_set, gauntlet=version)
+            yield f"For {version.name} to catch up", command
+        elif not mark.row.totals.reference.matches and has_reference:
             unmeasured.append(version)
     if unmeasured:
         yield _reference_command(space, result_set, unmeasured)
@@ -76,23 +70,15 @@ def _reference_commands(
 def _reference_command(
     space: Workspace, result_set: ResultSet, versions: Sequence[Version], more: int | None = None
 ) -> tuple[str, str]:
-    """`more` matches each, or else as many as the settings give."""
-    plan = (reference_tournaments(result_set) or result_set.tournaments)[-1].plan
-    game, settings, ids = result_set.ladder.config.game_name, space.settings, plan["reference"]
-    # Matches against other bots would replace the scores, and not add to them.
-    now = (space.home.store.bots.resolve(name, game).id for name in settings.reference)
-    if ids and sorted(now) != sorted(ids):
-        labels = ", ".join(f'"{result_set.versions[id].label}"' for id in ids)
-        raise InvalidInput(
-            "The reference bots have changed since these matches. To play more, set "
-            f"bots = [{labels}] under [reference], and write the report again."
-        )
-    sizes, versions = tuple(plan["sizes"]), sorted(versions, key=lambda each: each.name)
-    blocks = math.ceil(more / sum(sizes)) * len(sizes) if more else settings.reference_blocks
+    """`more` matches each, or else as many as the others had."""
+    plan = (result_set.reference_tournaments or result_set.tournaments)[0].plan
+    sizes, versions = plan["sizes"], sorted(versions, key=lambda each: each.name)
+    usual = plan["reference_blocks"] or space.settings.reference_blocks
+    blocks = math.ceil(more / sum(sizes)) * len(sizes) if more else usual
     matches = round(blocks * fmean(sizes)) * len(versions)
     return (
         f"{matches:,} reference matches, for {plural(len(versions), 'bot')}",
-        tournament_command(space, result_set, versions, sizes, ["--reference-only", blocks]),
+        tournament_command(space, result_set, versions, ["--reference-only", blocks]),
     )
 
 

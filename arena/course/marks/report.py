@@ -9,16 +9,18 @@ from pathlib import Path
 from arena.course.marks.gradebook import GRADEBOOK, Gradebook, fill_gradebook
 from arena.course.marks.more_matches import advice
 from arena.course.marks.owner_folder import folder_name, write_owner_folder
-from arena.course.marks.results import Row, reference_tournaments, result_rows
+from arena.course.marks.results import Row, result_rows
 from arena.course.marks.rule import Entry, Mark, PersonResult, mark_rows, person_results
 from arena.course.matching import label_of
 from arena.errors import InvalidInput, UsageError
 from arena.model.entrants import Person
+from arena.model.history import MARKS
 from arena.model.marking import figure
 from arena.model.names import name_key
 from arena.publish.folder import Cell, Draft, Kind, Written, output_folder, written
+from arena.tournament.lateness import Lateness
 from arena.tournament.result_set import ResultSet
-from arena.wording import gist
+from arena.wording import gist, utc
 from arena.workspace import Workspace
 from arena_protocol.text import plural, printable, wrap
 
@@ -49,6 +51,7 @@ _MARK = ("mark", "mark_low", "mark_high", "mark_sum", "doubt", "matches_to_settl
 _COLUMNS = (
     *(*_RANK, "owner", "bot", "alias", "status", "version"),
     *(*_RATING, *_REFERENCE, "hash", "folder", "detail", "late", "members"),
+    *("submitted", "deadline"),
 )
 _PUBLIC_COLUMNS = (*_RANK, "bot", "version", *_RATING, *_REFERENCE)
 """A list of its own, so that no new column is published by accident."""
@@ -75,28 +78,38 @@ def write_report(
     column: str | None = None,
     *,
     overwrite: bool = False,
+    by_name: bool = False,
     encoding: str | None = None,
 ) -> Written[ReportDetail]:
     rule = space.settings.marks
-    if gradebook is None and (column is not None or encoding is not None or overwrite):
+    if gradebook is None and (column is not None or encoding is not None or overwrite or by_name):
         raise UsageError(
-            "--column, --encoding and --overwrite are for a gradebook. Add --gradebook FILE."
+            "--column, --encoding, --overwrite and --by-name are for a gradebook. "
+            "Add --gradebook FILE."
         )
     if gradebook is not None and rule is None:
         raise InvalidInput(
             "A gradebook needs a marking rule, and the settings have none. Add one to arena.toml, "
             "such as:\n[marks]\nscale = [{ score = 0.2, mark = 0 }, { score = 0.6, mark = 10 }]"
         )
-    rows = result_rows(result_set)
+    if gradebook is not None:
+        _require_finished(space, result_set)
+    rows = result_rows(result_set, space.settings.entries)
     entries = mark_rows(rule, rows, result_set) if rule else [(row, None) for row in rows]
     marks, people = [mark for _, mark in entries if mark], person_results(entries)
     more, summary, book = advice(space, result_set, marks), list(_summary(rows)), None
     if rule and gradebook is not None:
         best = rule.apply(1, 1, 1).mark
         book = fill_gradebook(
-            Path(gradebook), people, best, column, overwrite=overwrite, encoding=encoding
+            Path(gradebook),
+            people,
+            best,
+            column,
+            overwrite=overwrite,
+            by_name=by_name,
+            encoding=encoding,
         )
-    notes = _notes(marks, people, book) if rule else {}
+    notes = _since(space, result_set, rows) | (_notes(marks, people, book) if rule else {})
 
     place_of, basis = _placer(rows), "\n".join(_basis(result_set))
     folders = defaultdict(list)
@@ -110,6 +123,7 @@ def write_report(
         _write_tables(draft, entries, people, place_of)
         if rule:
             summary.append(_doubt_summary(marks))
+        if rule or notes:
             draft.write(NOTES, _notes_text(notes, marks, more))
         files = [(name, use) for name, use in _USES.items() if (draft.folder / name).exists()]
         if book:
@@ -119,7 +133,7 @@ def write_report(
             for name, data in book.files.items():
                 draft.write(name, data)
         listed = "".join(f"{name:<16}{printable(use)}\n" for name, use in files)
-        draft.write("README.txt", f"{listed}\n{basis}\n")
+        draft.write("README.txt", f"{listed}\n{basis}\n" + (f"\n{rule.toml}\n" if rule else ""))
 
     if len(more) > _MAX_ADVICE_CHARS:
         more = f"{NOTES} has the commands that play more."
@@ -127,6 +141,52 @@ def write_report(
         more = f"\nTo give or settle marks, play more.\n{more}"
     detail = ReportDetail(summary, more, files)
     return written(path, result_set, detail, [_warning(*note) for note in notes.items()])
+
+
+def _require_finished(space: Workspace, result_set: ResultSet) -> None:
+    """A file that can be uploaded must not hold marks that are still to change."""
+    if result_set.finished and not result_set.passed_over:
+        return
+    waiting = result_set.passed_over or [x for x in result_set.tournaments if not x.completed]
+    if not waiting:
+        raise InvalidInput("A gradebook needs a finished result. `arena tournament` plays one.")
+    first = next((each for each in waiting if not each.finished), waiting[0])
+    if first.live:
+        step = "Wait for its final"
+    elif first.abandoned:
+        step = f"To finish it: {space.command('tournament', '--top-up', first.result_id)}"
+    else:
+        step = f"To finish it: {space.command('tournament', '--resume')}"
+    if result_set.passed_over:
+        step += f"\nFor the marks of the result before it, add --tournament {result_set.named[0]}"
+    raise InvalidInput(
+        f"{result_set.state_of(first)}, and a gradebook needs a finished result. {step}"
+    )
+
+
+def _since(space: Workspace, result_set: ResultSet, rows: Sequence[Row]) -> dict[str, list[str]]:
+    """What has changed in the home and the settings, and so is not in the result."""
+    if not result_set.named:
+        return {}
+    last, rule = result_set.named[-1], space.settings.marks
+    lateness = Lateness(
+        space.home.store, space.settings.entries, result_set.ladder.config.game_name
+    )
+    known = {row.version.id for row in rows if row.version} | {
+        id for each in result_set.tournaments for id in each.plan["reference"]
+    }
+    newer = lateness.field(filter(None, map(result_set.newer, result_set.enrolments)))
+    enter = space.command("tournament", "--top-up", last, "--gauntlet", "BOT", with_settings=True)
+    lists = {
+        f"Enrolled since, and so not counted. `{enter}` enters one.": [
+            each.label for each in newer if not (each.id in known or each.sample)
+        ]
+    }
+    then = next(each.plan.get(MARKS) for each in result_set.tournaments if each.id == last)
+    if rule and then and then != rule.toml:
+        heading = f"The marks follow today's rule. When tournament {last} began, it had:"
+        lists[heading] = then.splitlines()[1:]
+    return {text: who for text, who in lists.items() if who}
 
 
 def _summary(rows: Sequence[Row]) -> Iterator[str]:
@@ -155,7 +215,7 @@ def _basis(result_set: ResultSet) -> Iterator[str]:
     """What counts. Every owner reads it, so it holds only what is public."""
     yield wrap(result_set.describe())
     yield from map(wrap, result_set.warnings())
-    if measured := reference_tournaments(result_set):
+    if measured := result_set.reference_tournaments:
         bots = [result_set.versions[id] for id in measured[-1].plan["reference"]]
         names = ", ".join(f"{result_set.public_names[bot.name]}@{bot.number}" for bot in bots)
         numbers = ", ".join(str(each.id) for each in measured)
@@ -184,8 +244,6 @@ def _notes(
     lists["No owner, so the mark is no one's."] = [
         mark.row.name for mark in marks if not mark.row.owner and (people or book)
     ]
-    older = "Marked on an older version. `arena tournament --gauntlet BOT` plays the newest."
-    lists[older] = [mark.row.name for mark in marks if mark.steps and mark.row.superseded]
     return {text: who for text, who in lists.items() if who} | (book.notes if book else {})
 
 
@@ -211,7 +269,7 @@ def _notes_text(notes: dict[str, list[str]], marks: Sequence[Mark], more: str) -
     ]
     parts = [
         "\n".join([wrap(heading), *(wrap(line, "    ", first="  ") for line in lines)])
-        for heading, lines in (notes | {_doubt_summary(marks): doubts}).items()
+        for heading, lines in (notes | ({_doubt_summary(marks): doubts} if marks else {})).items()
     ]
     return "\n\n".join(filter(None, [*parts, more])) + "\n"
 
@@ -271,6 +329,8 @@ def _cells(row: Row) -> dict[str, Cell]:
         "hash": row.hash,
         "detail": gist(row.detail),
         "late": "counted" if row.late else "left out" if row.late_left_out else None,
+        "submitted": row.submitted and utc(row.submitted),
+        "deadline": row.deadline and utc(row.deadline),
         "members": "; ".join(map(label_of, row.members)),
     }
 

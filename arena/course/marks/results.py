@@ -1,14 +1,14 @@
 """A row for everyone: how each bot did, and what became of those who did not play."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 from arena.course.marks.totals import Totals, totals_by_version
-from arena.course.marks.totals import reference_tournaments as reference_tournaments
 from arena.model.entrants import Person
-from arena.model.names import name_key, same_name
-from arena.model.versions import Enrolment, Upload, Version
+from arena.model.names import name_key
+from arena.model.participants import Participant
+from arena.model.versions import Version
+from arena.settings import EntryRules
 from arena.tournament.result_set import ResultSet
 from arena_leaderboard.standings import Standing
 
@@ -32,35 +32,44 @@ class Row:
     totals: Totals = field(default_factory=Totals)
     members: tuple[Person, ...] = ()
     retired: bool = False
-    superseded: bool = False
-    """A newer version is enrolled."""
     late: bool = False
     """This version came after the deadline, and counts."""
     late_left_out: bool = False
-    """The latest upload came after the deadline, and was not enrolled."""
+    """The latest upload came after the deadline, and was left out."""
+    submitted: float | None = None
+    deadline: float | None = None
 
 
-def result_rows(result_set: ResultSet) -> list[Row]:
+def result_rows(result_set: ResultSet, rules: EntryRules) -> list[Row]:
     """Best first, then those without a rank by owner."""
-    uploads = result_set.home.store.bots.uploads(result_set.ladder.config.game_name)
-    enrolments = {name_key(name): each for name, each in result_set.enrolments.items()}
-    rows, upload_of = [], {}
-    for upload in uploads:
-        enrolment = enrolments.get(name_key(upload.name))
-        bot = enrolment.version if enrolment else None
-        if bot and (upload.version_id or not bot.owner or same_name(bot.owner, upload.owner)):
-            upload_of[bot.name] = upload
-        else:
-            status = _NOT_ENROLLED.get(upload.status, "missing")
-            detail = upload.reason or "No upload was found."
-            rows.append(
-                Row(upload.name, upload.owner, upload.alias, status, detail, hash=upload.hash)
-            )
-    rows += _enrolled_rows(result_set, upload_of)
+    standings = {standing.id: standing for standing in result_set.standings}
+    totals = totals_by_version(result_set)
+
+    def row(each: Participant) -> Row:
+        version = result_set.versions.get(each.version_id or 0)
+        standing = standings.get(each.version_id or 0)
+        public = result_set.public_names[each.name] if each.status == "entered" else each.alias
+        return Row(
+            each.name,
+            each.owner,
+            public if public != each.name else each.alias,
+            *_status(each, version, ranked=bool(standing)),
+            version=version,
+            hash=each.hash,
+            standing=standing,
+            totals=totals[each.version_id or 0],
+            members=each.members,
+            retired=each.retired,
+            late=each.late,
+            late_left_out=each.late_left_out,
+            submitted=each.submitted,
+            deadline=each.deadline,
+        )
+
     return sorted(
-        _with_entrants(rows, result_set),
+        map(row, result_set.participants(rules)),
         key=lambda row: (
-            (0, row.standing.rank, "", "")
+            (0, row.standing.rank, "", name_key(row.name))
             if row.standing
             else (1, 0, name_key(row.owner or row.name), name_key(row.name))
         ),
@@ -72,66 +81,14 @@ def reference_names(result_set: ResultSet) -> set[str]:
     return {result_set.versions[id].name for plan in plans for id in plan["reference"]}
 
 
-def _with_entrants(rows: list[Row], result_set: ResultSet) -> Iterator[Row]:
-    store = result_set.home.store.entrants
-    members = {name_key(each.owner): each.members for each in store.all()}
-    late = store.late_versions()
-    attempts = store.attempts(result_set.ladder.config.game_name)
-    latest = {name_key(attempt.bot): attempt for attempt in attempts}
-    for row in rows:
-        attempt = latest.get(name_key(row.name))
-        yield replace(
-            row,
-            members=members.get(name_key(row.owner or ""), ()),
-            late=bool(row.version and row.version.id in late),
-            late_left_out=bool(attempt and attempt.late and attempt.status == "refused"),
-        )
-
-
-def _enrolled_rows(result_set: ResultSet, upload_of: dict[str, Upload]) -> Iterator[Row]:
-    standings = {standing.id: standing for standing in result_set.standings}
-    reference = reference_names(result_set)
-    totals = totals_by_version(result_set)
-    for name, enrolment in result_set.enrolments.items():
-        current, upload = enrolment.version, upload_of.get(name)
-        if name not in result_set.entered and not upload and (current.sample or name in reference):
-            continue
-        for id in result_set.entered.get(name, [current.id]):
-            version, standing = result_set.versions[id], standings.get(id)
-            status, detail = _status(result_set, enrolment, version, upload, ranked=bool(standing))
-            owner = version.owner or (upload.owner if upload else None)
-            row = Row(name, owner, version.alias, status, detail, version, version.hash, standing)
-            yield replace(
-                row,
-                totals=totals[id],
-                retired=enrolment.retired,
-                superseded=current.id not in result_set.entered.get(name, [current.id]),
-            )
-
-
-def _status(
-    result_set: ResultSet,
-    enrolment: Enrolment,
-    version: Version,
-    upload: Upload | None,
-    *,
-    ranked: bool,
-) -> tuple[Status, str]:
-    current = enrolment.version
-    # A version that was submitted by hand after the refusal has overtaken it.
-    refusal = ""
-    if upload and upload.status in _NOT_ENROLLED and upload.version_id == current.id:
-        fate = "refused" if upload.status == "refused" else "not tried out"
-        refusal = f"The latest upload was {fate}. {upload.reason}"
+def _status(each: Participant, version: Version | None, *, ranked: bool) -> tuple[Status, str]:
+    if version is None:
+        return _NOT_ENROLLED.get(each.status, "missing"), each.reason or "No upload was found."
     if version.disqualified:
         return "disqualified", version.disqualified
-    if not ranked:
-        if enrolment.retired:
-            return "retired", "It was retired."
-        why = "has no rated match" if version.name in result_set.entered else "was not entered"
-        return "not played", f"It is enrolled, but {why} in {result_set.title}. {refusal}".strip()
-    if refusal:
-        return "older version used", refusal
-    if version != current:
-        return "older version used", f"The current version is {current.number}."
-    return "played", "It has since been retired." if enrolment.retired else ""
+    if ranked:
+        return "older version used" if each.reason else "played", each.reason
+    if each.retired:
+        return "retired", "It was retired."
+    why = "has no rated match" if each.status == "entered" else "was not entered"
+    return "not played", f"It is enrolled, but {why}. {each.reason}".strip()

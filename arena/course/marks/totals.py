@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from arena.model.history import MatchSummary, SeatSummary, Tournament, block_and_rotation
+from arena.model.history import MatchSummary, SeatSummary, block_and_rotation
 from arena.tournament.result_set import ResultSet
 
 MAX_FAULTS_LISTED = 100
@@ -81,22 +81,12 @@ class Totals:
                 self.logged.append(sitting)
 
 
-def reference_tournaments(result_set: ResultSet) -> list[Tournament]:
-    """Those with the latest one's reference bots and table sizes: other scores do not compare."""
-
-    def yardstick(tournament: Tournament) -> object:
-        return sorted(tournament.plan["reference"]), tournament.plan["sizes"]
-
-    measured = [each for each in result_set.tournaments if each.plan["reference"]]
-    return [each for each in measured if yardstick(each) == yardstick(measured[-1])]
-
-
 def totals_by_version(result_set: ResultSet) -> dict[int, Totals]:
     """By version id, from one pass over the matches in bounded memory."""
     slots = result_set.home.store.tournaments.slots
     measured: dict[tuple[int | None, int], int] = {
         (tournament.id, slot.number): slot.versions[0]
-        for tournament in reference_tournaments(result_set)
+        for tournament in result_set.reference_tournaments
         for slot in takewhile(lambda slot: not slot.rated, slots(tournament.id))
     }
     totals: dict[int, Totals] = defaultdict(Totals)
