@@ -6,7 +6,6 @@ and lets its seed be revealed.
 """
 
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from time import monotonic
@@ -18,15 +17,15 @@ from arena.model.match import Block, Contender, usual_seats
 from arena.model.names import name_key
 from arena.model.versions import Version
 from arena.play.runner import Runner, play_blocks
+from arena.tournament.further import further_tables
 from arena.tournament.history import GAME_FAILED, finish
 from arena.tournament.plan import Plan, TooFewBots, fit_sizes, schedule_key, seed_hash
 from arena.tournament.proposal import default_field
 from arena.tournament.run import block_of
-from arena.tournament.schedule import PLANNER_VERSION, focused_tables
+from arena.tournament.schedule import PLANNER_VERSION
 from arena.tournament.start import package_note
 from arena.workspace import choose_seed
 from arena_leaderboard.ranking import doubt
-from arena_leaderboard.ratings.converged import fit
 from arena_leaderboard.results import Results
 from arena_leaderboard.standings import PROVISIONAL_MATCHES
 from arena_protocol.chance import derive
@@ -42,8 +41,6 @@ _BENCH_SECONDS, _FAILURE_PAUSE_SECONDS = 600, 30
 @dataclass(frozen=True)
 class Need:
     weights: list[float]
-    order: list[int]
-    """Strongest first."""
     newcomers: int
 
     def tables(self, least: int, most: int) -> int:
@@ -56,7 +53,7 @@ def find_need(results: Results, field: Sequence[Version], enough: int) -> Need |
 
     A version with `enough` matches only fills seats.
     """
-    ids, played = [each.id for each in field], Counter(results.players.tolist())
+    ids, played = [each.id for each in field], results.played()
     new = [id for id in ids if not played[id]]
     new = new or [id for id in ids if played[id] < min(PROVISIONAL_MATCHES, enough)]
     if new:
@@ -66,11 +63,7 @@ def find_need(results: Results, field: Sequence[Version], enough: int) -> Need |
     else:
         doubts = zip(ids, doubt(results, ids), strict=True)
         weights = [weight * (played[id] < enough) for id, weight in doubts]
-    if not any(weights):
-        return None
-    fitted = fit(results)
-    order = sorted(range(len(ids)), key=lambda at: -fitted.rating(ids[at])[0])
-    return Need(weights, order, len(new))
+    return Need(weights, len(new)) if any(weights) else None
 
 
 class LiveLadder:
@@ -161,22 +154,25 @@ class LiveLadder:
         if current and self._is_over(current, sizes):
             self._end(current)
             current = None
-        if need is None:
+        number, batch = self._store.tournaments.next_slot(current.id) if current else (0, 0)
+        seed, batch, tables = current.seed if current else choose_seed(None), max(1, batch), []
+        if need:
+            count = need.tables(self._runner.capacity, max(self._tables, self._runner.capacity))
+            repeats = self._store.matches.repeats(contest.ladder().id)
+            key = derive(schedule_key(seed), "batch", batch)
+            tables = further_tables(plan, results, repeats, need.weights, count, key)
+        if not (need and tables):
             if current:
                 self._extend(current, plan, [])  # A bot may have gone back to a settled version.
-            self._on_state("The ladder is idle: the ranks are settled.")
+            why = "more matches would be copies" if need else "the ranks are settled"
+            self._on_state(f"The ladder is idle: {why}.")
             return None
-        count = need.tables(self._runner.capacity, max(self._tables, self._runner.capacity))
         self._on_state(
             f"The ladder plays {plural(need.newcomers, 'new version')} first."
             if need.newcomers
             else "The ladder plays where the ranks are in doubt."
         )
-        current = current or self._begin(plan)
-        number, batch = self._store.tournaments.next_slot(current.id)
-        batch = max(1, batch)
-        key = derive(schedule_key(current.seed), "batch", batch)
-        tables = focused_tables(plan.field, need.weights, count, key, need.order)
+        current = current or self._begin(plan, seed)
         self._extend(current, plan, list(plan.slots(tables, number, batch)))
         return current
 
@@ -187,8 +183,8 @@ class LiveLadder:
             or tuple(tournament.plan["sizes"]) != sizes
         )
 
-    def _begin(self, plan: Plan) -> Tournament:
-        config, seed = self._contest.config, choose_seed(None)
+    def _begin(self, plan: Plan, seed: str) -> Tournament:
+        config = self._contest.config
         stored = replace(plan, matches=0).dump() | package_note(config) | {LIVE: True}
         return self._store.tournaments.create(
             config, seed, seed_chosen=False, seed_hash=seed_hash(seed), plan=stored, slots=()

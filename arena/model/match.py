@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
-from typing import Self
+from typing import Self, TypeVar
 
 from arena.errors import NotInstalled
 from arena.model.misses import Miss
@@ -19,6 +19,8 @@ from arena_protocol.games.registry import OWN_ENTRIES, game_names
 from arena_protocol.match import match_id
 from arena_protocol.options import Limits, Options, resolve, resolve_limits
 from arena_protocol.record import FaultKind, Player, Record, move_number, seat_label
+
+T = TypeVar("T")
 
 DEFAULT_SEATS = 4
 RULES_VERSION = "rules_version"
@@ -207,7 +209,7 @@ def seal(packed: bytes, key: bytes) -> bytes:
     return blake2b(packed, key=key, digest_size=16).digest()
 
 
-def rotations(table: tuple[Contender, ...]) -> list[tuple[Contender, ...]]:
+def rotations(table: tuple[T, ...]) -> list[tuple[T, ...]]:
     return [table[shift:] + table[:shift] for shift in range(len(table))]
 
 

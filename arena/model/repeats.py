@@ -12,13 +12,24 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from arena.model.match import Contender, MatchResult, MatchSpec
+from arena.model.match import Contender, MatchConfig, MatchResult, MatchSpec, rotations
+from arena_protocol.games import GAME_NAMES
 
 Seating = tuple[Hashable, ...]
 
 _TELLING_MOVES = 8  # Fewer may be the same by luck.
 _SEATING_PROOF = 4
 _BOT_PROOF = 30  # No fewer than make a rating provisional, or it would stay so.
+
+
+def can_repeat(config: MatchConfig) -> bool:
+    """The arena's own games deal every match anew, so no time goes into asking."""
+    return config.game_name not in GAME_NAMES
+
+
+def table_of(seating: tuple[int, ...]) -> tuple[int, ...]:
+    """The same for every rotation of the seats."""
+    return min(rotations(seating))
 
 
 def seating_of(seats: Iterable[Contender]) -> Seating:
@@ -60,9 +71,6 @@ class Repeats:
         """The matches that were copies of an earlier one."""
         return sum(seen.matches - 1 for seen in self._seen.values() if seen.is_copied)
 
-    def has_varied(self, seating: Seating) -> bool:
-        return seating in self._seen and self._seen[seating].line is None
-
     def is_copied(self, seating: Seating) -> bool:
         return seating in self._seen and self._seen[seating].is_copied
 
@@ -73,7 +81,7 @@ class Repeats:
 
     def is_spent(self, table: Seating) -> bool:
         """Whether a table is exact in every rotation of its seats."""
-        return all(self.is_exact(table[at:] + table[:at]) for at in range(len(table)))
+        return all(map(self.is_exact, rotations(table)))
 
     def _find_exact(self) -> set[Seating]:
         copied = {seating: seen.matches for seating, seen in self._seen.items() if seen.is_copied}

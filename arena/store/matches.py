@@ -18,7 +18,7 @@ from arena.model.history import (
 )
 from arena.model.match import Block, MatchConfig, MatchResult, MatchSpec
 from arena.model.packing import unpack_record
-from arena.model.repeats import Repeats
+from arena.model.repeats import Repeats, can_repeat
 from arena.store.database import Database
 from arena.store.tournaments import Tournaments, ensure_ladder
 from arena_protocol.record import Record, RecordError, check_record
@@ -89,6 +89,22 @@ class Matches:
                 "UPDATE tournament SET played = ?, seconds = ? WHERE id = ?",
                 (time.time(), seconds, tournament.id),
             )
+
+    def skip_blocks(self, tournament_id: int, numbers: Sequence[int]) -> None:
+        with self._database.bulk_write() as sqlite:
+            sqlite.executemany(
+                "UPDATE block SET done = 1, size = 0 WHERE tournament_id = ? AND number = ?",
+                [(tournament_id, number) for number in numbers],
+            )
+
+    def skipped(self, tournament_id: int) -> int:
+        """The matches that were not played, since they would have been copies."""
+        ((count,),) = self._database.rows(
+            "SELECT total(json_array_length(versions)) FROM block "
+            "WHERE tournament_id = ? AND size = 0",
+            tournament_id,
+        )
+        return int(count)
 
     def store_casual(
         self, config: MatchConfig, seed: str, spec: MatchSpec, played: MatchResult
@@ -192,7 +208,9 @@ class Matches:
 
     def repeats(self, ladder_id: int, last: int = _LAST) -> Repeats:
         """What a ladder's tournaments show of each seating, up to this serial number."""
-        repeats = Repeats()
+        repeats, ladder = Repeats(), Tournaments(self._database).ladders().get(ladder_id)
+        if not (ladder and can_repeat(ladder.config)):
+            return repeats
         columns = "position, line, moves, version_id"
         for rows in self._seats(columns, "tournament_id AND line NOT NULL", ladder_id, 0, last):
             for (_, line, moves), seats in groupby(rows, itemgetter(slice(3))):

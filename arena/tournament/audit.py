@@ -16,9 +16,10 @@ from arena.model.history import (
     Tournament,
     block_and_rotation,
 )
-from arena.model.match import MatchConfig, seal
+from arena.model.match import MatchConfig, rotations, seal
 from arena.model.packing import line_of, unpack_columns, unpack_record
 from arena.model.progress import Reporter
+from arena.model.repeats import can_repeat
 from arena.model.values import Detailed, Value
 from arena.store.home import Home
 from arena.store.tournaments import Tournaments
@@ -26,6 +27,7 @@ from arena.tournament.plan import Plan, match_key, seed_hash, tournament_match_i
 from arena.tournament.rankings import RankingCache
 from arena.tournament.result_set import ResultSet
 from arena.tournament.schedule import PLANNER_VERSION
+from arena.tournament.skipping import OPENING_TURNS
 from arena_leaderboard.standings import Standing
 from arena_protocol.chance import seed_key
 from arena_protocol.columns import Columns
@@ -135,8 +137,13 @@ class Audit:
         self.not_derived += (f"Tournament {tournament.id}: {x}." for x in derivation.not_derived)
         stored = self._store.matches.summaries(MatchFilter(tournament_id=tournament.id))
         match = next(stored, None)
+        may_skip = can_repeat(tournament.ladder.config)
+        openings: dict[tuple[int, ...], list[int | None]] = {}
         for slot in self._store.tournaments.slots(tournament.id):
-            for rotation in range(len(slot.versions) if slot.done else 0):
+            seatings = rotations(slot.versions)
+            if slot.skipped and not all(_repeated(openings.get(each, [])) for each in seatings):
+                yield f"block {slot.number} was skipped, though its table had not repeated itself"
+            for rotation, seats in enumerate(seatings if slot.done and not slot.skipped else ()):
                 serial = tournament.serial(slot.number, rotation)
                 while match and match.serial < serial:
                     yield f"match {match.id} is not in its schedule"
@@ -144,9 +151,10 @@ class Audit:
                 if match is None or match.serial > serial:
                     yield f"match {rotation + 1} of block {slot.number} is missing"
                     continue
-                seats = slot.versions[rotation:] + slot.versions[:rotation]
                 if tuple(seat.version_id for seat in match.seats) != seats:
                     yield f"match {match.id} does not have the seats that were scheduled"
+                if may_skip and len(lines := openings.setdefault(seats, [])) < OPENING_TURNS:
+                    lines.append(match.line)
                 if match.rated != (slot.rated and not all(seat.fault for seat in match.seats)):
                     yield f"match {match.id} should {'not ' * match.rated}be rated"
                 match = next(stored, None)
@@ -229,6 +237,10 @@ class Audit:
                         f"{result_set.heading}: the ratings shown for {', '.join(wrong[:5])} do "
                         f"not follow from the results. Deleting {cache.file} refits them."
                     )
+
+
+def _repeated(lines: list[int | None]) -> bool:
+    return len(lines) == OPENING_TURNS and len(set(lines)) == 1
 
 
 def _against_columns(columns: Columns, summary: MatchSummary) -> Iterator[str]:

@@ -11,16 +11,16 @@ from arena.errors import GameFailure, HostError, HostFailure, InvalidInput, Unfi
 from arena.model.history import Slot, Tournament
 from arena.model.match import Block, Contender, MatchConfig, MatchResult, MatchSpec, rotations
 from arena.model.progress import Reporter
-from arena.model.repeats import Repeats
 from arena.play.runner import ATTEMPTS, Runner, play_blocks
 from arena.store.home import Home
+from arena.tournament.further import further_tables
 from arena.tournament.history import GAME_FAILED, finish
 from arena.tournament.plan import Plan, match_key, schedule_key, tournament_match_id
-from arena.tournament.schedule import PLANNER_VERSION, Planner, focused_tables
+from arena.tournament.schedule import PLANNER_VERSION, Planner
+from arena.tournament.skipping import Skipper
 from arena.tournament.time_limit import Pace, TimeLimit
 from arena.wording import duration
 from arena_leaderboard.ranking import doubt
-from arena_leaderboard.ratings.converged import fit
 from arena_protocol.chance import derive
 
 _FOCUSED_TABLES = 25
@@ -33,6 +33,7 @@ class Ending(Enum):
     SETTLED = auto()
     OUT_OF_TIME = auto()
     OUT_OF_MATCHES = auto()
+    ONLY_COPIES = auto()
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ class Run:
         self.plan = Plan.load(tournament.plan)
         self.matches_played, self._matches_stored = home.store.tournaments.progress(tournament.id)
         self.set_aside: dict[int, HostFailure] = {}
-        self._repeats = Repeats()
+        self._skipper = Skipper(home, tournament)
+        self._matches_stored += self._skipper.matches
         self.faults = Counter[int | None]()
         """In this run, by version."""
         self._matches_before = self.matches_played
@@ -87,11 +89,12 @@ class Run:
 
     @property
     def matches_scheduled(self) -> int:
-        return max(self._matches_stored, self.plan.planned_matches or 0)
+        """Without those that were skipped."""
+        return max(self._matches_stored, self.plan.planned_matches or 0) - self._skipper.matches
 
     @property
     def _has_unstored_passes(self) -> bool:
-        return self.plan.passes is None or self._matches_stored < self.matches_scheduled
+        return self.plan.passes is None or self._matches_stored < (self.plan.planned_matches or 0)
 
     @property
     def seconds(self) -> float:
@@ -111,8 +114,16 @@ class Run:
                 break
             start = self._store.tournaments.next_slot(self.tournament.id)[0]
             self._choose_batch()
+        if skipped := self._skipper.matches:
+            progress.remark(
+                f"Skipped {skipped:,} matches. Neither the game nor those bots use chance, so each "
+                "would have been a copy of an earlier one."
+            )
+        if self._ending is Ending.ONLY_COPIES:
+            progress.remark("Nothing is left to learn: more matches would be copies.")
+            self._ending = Ending.COMPLETE
         if not self.set_aside:
-            finish(self._home, self.tournament, abandoned=False, repeated=self._repeats.count)
+            finish(self._home, self.tournament, abandoned=False)
         return self._ending
 
     def _limit_time(self, runner: Runner, progress: Reporter) -> TimeLimit:
@@ -137,8 +148,10 @@ class Run:
         failed_before = {
             block for block, _ in self._store.tournaments.incidents(self.tournament.id)
         }
-        blocks = map(self._block, self._due(start, progress))
-        for block, result in play_blocks(runner, blocks, note_failure):
+        for block, result in chain.from_iterable(
+            play_blocks(runner, map(self._block, stretch), note_failure)
+            for stretch in self._skipper.stretches(self._due(start, progress))
+        ):
             slot = self._in_play.pop(block.number)
             if isinstance(result, GameFailure):
                 self._note_game_failure(block, result, progress)
@@ -167,8 +180,6 @@ class Run:
             self.matches_played += len(result)
             played = list(zip(block.specs, result, strict=True))
             for spec, each in played:
-                if slot.rated:
-                    self._repeats.add_played(spec, each)
                 seats = zip(spec.seats, each.seats, strict=True)
                 self.faults.update(who.version_id for who, seat in seats if seat.fault)
             self._report(progress, [p for p in played if slot.rated and not p[1].all_faulted])
@@ -211,7 +222,7 @@ class Run:
             return
         stored = groupby(tournaments.slots(self.tournament.id, start=start), lambda s: s.batch)
         batches = chain((list(slots) for _, slots in stored), self._further_batches(progress))
-        yield from limit.due(batches, 0 if start else self.matches_played)
+        yield from limit.due(batches, 0 if start else self.matches_played + self._skipper.matches)
         if limit.reached:
             self._ending = Ending.OUT_OF_TIME
 
@@ -223,6 +234,9 @@ class Run:
         planner = self._planner or self.plan.make_planner(seed, progress.checkpoint)
         start, _ = self._store.tournaments.next_slot(self.tournament.id)
         for slots in self.plan.batches(seed, planner, start):
+            if self.plan.passes is None and all(map(self._skipper.is_spent, slots)):
+                self._ending = Ending.ONLY_COPIES
+                return
             self._extend(slots)
             yield slots
 
@@ -246,14 +260,15 @@ class Run:
             return
         wanted = max(_FOCUSED_TABLES, len(plan.entrants))
         if plan.matches is not None:
-            left = plan.matches - (self.matches_scheduled - plan.reference_matches)
+            left = plan.matches - (self._matches_stored - plan.reference_matches)
             wanted = min(wanted, left // max(plan.sizes))
         if wanted <= 0:
             self._ending = Ending.OUT_OF_MATCHES
             return
-        fitted = fit(results)
-        order = sorted(range(len(weights)), key=lambda at: -fitted.rating(plan.entrants[at])[0])
         number, batch = self._store.tournaments.next_slot(tournament.id)
         key = derive(schedule_key(tournament.seed), "batch", batch)
-        tables = focused_tables(plan.field, weights, wanted, key, order)
-        self._extend(list(plan.slots(tables, number, batch)))
+        repeats = self._store.matches.repeats(tournament.ladder.id, tournament.serial(number, 0))
+        if tables := further_tables(plan, results, repeats, weights, wanted, key):
+            self._extend(list(plan.slots(tables, number, batch)))
+        else:
+            self._ending = Ending.ONLY_COPIES

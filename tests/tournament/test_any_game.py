@@ -81,11 +81,6 @@ def test_sixteen_seats_are_stored_ranked_and_verified(home, arena):
 @pytest.mark.long
 def test_copies_of_one_match_are_called_so(home, arena):
     enrol(home, arena, "first"), enrol(home, arena, "last", LAST)
-    said = []
-    home.tournament("first", "last", repeats=5, progress=said.append, **TWO)
-    copies = "8 of 10 matches were copies of an earlier one"
-    assert any(copies in str(each) for each in said)
-    assert any(copies in note for note in home.leaderboard().detail.notes)
     assert home.compare("first", "last", matches=16, **TWO).repeated == 14  # Of 2 seatings.
     assert home.compare("first", "random", matches=16, seed=1, **TWO).repeated == 0
 
