@@ -129,8 +129,9 @@ class Workspace(ExitStack):
         words = ["--game", config.game_name] * (config.game_name != self.settings.game)
         if config.rules_version != usual.rules_version:
             words += "--set", f"{RULES_VERSION}={config.rules_version}"
-        for key, value in (*config.options.items(), *config.limits.items()):
-            if {**usual.options, **usual.limits}.get(key) != value:
+        defaults = {each.name: each.default for each in config.game.options}
+        for key, value in {**defaults, **config.options, **config.limits}.items():
+            if {**defaults, **usual.options, **usual.limits}.get(key) != value:
                 words += "--set", f"{key}={value}"
         return words
 

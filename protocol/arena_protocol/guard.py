@@ -54,9 +54,9 @@ class GuardedState(State):
         # The arena's own tests vouch for the values of its own games, which spares a copy of each.
         self._vouched = game.name in GAME_NAMES
         self._moves = 0
-        self._hold("restore()" if restored else what, start)
+        self._hold("restore()" if restored else what, start, midway=what == "sample()")
 
-    def _hold(self, what: str, start: Callable[[], State]) -> None:
+    def _hold(self, what: str, start: Callable[[], State], *, midway: bool = False) -> None:
         self._legal: Sequence[Data] | None = None
         self._own_legal: Sequence[Data] = ()
         self._inboxes: list[list[Data]] = [[] for _ in range(self._players + 1)]
@@ -70,6 +70,8 @@ class GuardedState(State):
             name for name in _METHODS if getattr(type(self.rules), name) is not getattr(State, name)
         }
         self._direct = self._vouched and "news" in self._written
+        if midway and "outcome" in self._written:
+            self.round = self.rules.round
         self._read_turn()
         self._first = self.to_act or 0
 

@@ -137,7 +137,7 @@ class Match:
         for seat, rank in zip(self.seats, self.ranks(), strict=True):
             seat["rank"] = rank
         rounds = zip(self.state.outcome(), self._moves, strict=True)
-        return {
+        record: Record = {
             "format": RECORD_FORMAT,
             "id": match_id(self._key),
             "game": self.game.name,
@@ -149,3 +149,6 @@ class Match:
             "seats": self.seats,
             "rounds": [cast(RoundRecord, {**ending, "moves": moves}) for ending, moves in rounds],
         }
+        if self.game.library:
+            record["library"] = self.game.library
+        return record

@@ -26,6 +26,8 @@ class Option:
     default: int | str
     choices: tuple[int | str, ...] = ()
     between: tuple[int, int] | None = None
+    added: bool = False
+    """Left out of a match's options while it has its default, so that older ladders go on."""
 
     def parse(self, given: object) -> int | str:
         """Check a value, which may be a number typed as text."""
@@ -46,7 +48,7 @@ class Option:
 
 
 def resolve(known: Iterable[Option], given: Mapping[str, object]) -> Options:
-    """Every known option with its value, checked, or its default."""
+    """Every known option with its value, checked, or its default. But see `Option.added`."""
     by_name = {option.name: option for option in known}
     for name in given:
         if name not in by_name:
@@ -54,10 +56,11 @@ def resolve(known: Iterable[Option], given: Mapping[str, object]) -> Options:
                 f"Unknown option {name!r}. Allowed: {', '.join(by_name) or 'none'}."
                 + suggestion(str(name), by_name)
             )
-    return {
-        name: option.parse(given[name]) if name in given else option.default
+    values = (
+        (option, option.parse(given[name]) if name in given else option.default)
         for name, option in by_name.items()
-    }
+    )
+    return {each.name: value for each, value in values if not each.added or value != each.default}
 
 
 class Limits(TypedDict):

@@ -75,6 +75,8 @@ class Record(TypedDict):
     sandbox: str
     seats: list[SeatRecord]
     rounds: list[RoundRecord]
+    library: NotRequired[str]
+    """Such as "open_spiel 2.0.2", if the rules are a library's."""
     fast: NotRequired[bool]
     """True if all seats shared one process. Such a match is never rated."""
 
@@ -150,7 +152,7 @@ def check_record(value: Any) -> Record:
         raise RecordError(
             f"it has format {brief(value['format'])}, and this arena reads format {RECORD_FORMAT}"
         )
-    _expect(value, _RECORD, "the record")
+    _expect({"library": ""} | value, _RECORD | {"library": str}, "the record")
     try:
         game = load_game(value["game"], value["rules_version"])
         game.check_players(len(value["seats"]))

@@ -15,19 +15,26 @@ from arena_protocol.record import START_UP, Move, Record, RecordError
 class OtherRules(RecordError):
     """A game that is installed apart from the arena does not bear a record out."""
 
-    def __init__(self, problem: str, game: str) -> None:
-        super().__init__(problem, game)
-        self.problem, self.cause = problem.rstrip("."), likely_cause(game)
+    def __init__(self, problem: str, game: str, library: str = "") -> None:
+        super().__init__(problem, game, library)
+        self.problem, self.cause = problem.rstrip("."), likely_cause(game, library)
 
     def __str__(self) -> str:
         return f"{self.problem}. {self.cause}"
 
 
-def likely_cause(game: str) -> str:
-    if game.startswith("openspiel:"):
+def likely_cause(game: str, library: str = "") -> str:
+    """`library` is the record's."""
+    installed = load_game(game).library
+    if library and library != installed:
+        return f"It was played by {brief(library)}, and this is {installed}. Install that version"
+    if installed and not library:
         return (
-            "Most likely another version of open_spiel played it. Install that, or use a new --home"
+            f"Most likely another version than {installed} played it. Install that, "
+            "or use a new --home"
         )
+    if game.startswith("openspiel:"):
+        return f"This same {installed} played it, so most likely the record was changed"
     return (
         f"Most likely the rules of {game} were changed, and its rules_version was not. Raise "
         "that and keep the old rules in `earlier`, or use a new --home. If they were not changed, "
@@ -36,8 +43,9 @@ def likely_cause(game: str) -> str:
 
 
 def _blame(record: Record, error: Exception) -> RecordError:
-    is_built_in = record["game"] in GAME_NAMES
-    return RecordError(str(error)) if is_built_in else OtherRules(str(error), record["game"])
+    if record["game"] in GAME_NAMES:
+        return RecordError(str(error))
+    return OtherRules(str(error), record["game"], record.get("library", ""))
 
 
 @dataclass(frozen=True)

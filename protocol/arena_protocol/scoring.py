@@ -8,13 +8,14 @@ fault cost, so the scores of such a match need not add up as the game's do.
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import count
-from math import fsum
+from math import fsum, isfinite
 from random import Random
 from typing import Any
 
 from arena_protocol.chance import seed_key
 from arena_protocol.games import load_game
-from arena_protocol.games.base import Data, Game
+from arena_protocol.games.base import Data, Game, GameError, brief
+from arena_protocol.games.registry import describe_exception
 from arena_protocol.guard import GuardedState
 from arena_protocol.options import Options
 
@@ -66,9 +67,16 @@ def lowest_score(game: Game, players: int, options: Options) -> float:
     """What the game declares, or else the lowest that a search finds."""
     if game.lowest_score is None:
         return _lowest_found(game.name, game.rules_version, players, tuple(options.items()))
-    if callable(game.lowest_score):
-        return game.lowest_score(players, dict(options))
-    return game.lowest_score
+    if not callable(game.lowest_score):
+        return game.lowest_score
+    try:
+        lowest = game.lowest_score(players, dict(options))
+    except (Exception, SystemExit) as error:
+        summary, traceback = describe_exception(error)
+        raise GameError(f"lowest_score() of {game.title} raised {summary}.", traceback) from error
+    if not (isinstance(lowest, int | float) and isfinite(lowest)):
+        raise GameError(f"lowest_score() of {game.title} gave {brief(lowest)}, not a number.")
+    return lowest
 
 
 @cache
@@ -76,6 +84,13 @@ def _lowest_found(
     name: str, rules_version: int, players: int, options: tuple[tuple[str, int | str], ...]
 ) -> float:
     return search_lowest(load_game(name, rules_version), players, dict(options))
+
+
+def lowest_in(game: Game, rounds: Sequence[Data]) -> float:
+    """Of one match, or if its rounds are independent, of one of those."""
+    scores = [played["scores"] for played in rounds]
+    lowest: float = min(map(min, scores if game.independent_rounds else [total_scores(scores)]))
+    return lowest
 
 
 def search_lowest(game: Game, players: int, options: Options) -> float:
@@ -96,8 +111,7 @@ def search_lowest(game: Game, players: int, options: Options) -> float:
             style = number // styles ** (seat % 2) % styles if is_stubborn else 0
             state.apply(_STYLES[style](state.legal(), rng))
             moves += 1
-        ends = [each["scores"] for each in state.outcome()]
-        found += map(min, ends if game.independent_rounds else [state.scores()])
+        found.append(lowest_in(game, state.outcome()))
         if moves >= _SEARCH_MOVES and number + 1 >= styles**2:
             break
     return min(found)

@@ -23,6 +23,7 @@ CHECKS = {
     "records": "Records replay, and rebuild every message.",
     "copies": "A copy of a state plays on alone.",
     "encoding": "Each view has its features, and each legal action a number of its own.",
+    "scores": "No score was below `lowest_score`, which is what a fault scores.",
     "leaks": "No view, event or legal list gave away what is hidden.",
 }
 """Each check's name, and what its passing means."""

@@ -23,6 +23,7 @@ from arena_protocol.games.registry import describe_exception
 from arena_protocol.options import resolve
 from arena_protocol.record import RecordError, parse_record
 from arena_protocol.replay import OtherRules, conversation
+from arena_protocol.scoring import lowest_in, lowest_score, search_lowest
 from arena_protocol.wire import MAX_MESSAGE_BYTES
 
 _NO_ACTIONS: list[object] = [None, 0, "pass", [], {}, {"kind": "no such kind"}, {"kind": ["x"]}]
@@ -127,6 +128,22 @@ def check_copies(trial: Trial, played: Played) -> None:
 
 def _everything(state: State, trial: Trial) -> bytes:
     return wire([state.to_act, state.legal(), all_views(state, trial.players)])
+
+
+def check_scores(trial: Trial, played: Played) -> None:
+    """Its first match also gets the search, which is for extremes that random play misses."""
+    game, options = trial.game, played.record["options"]
+    if game.objective != "score" or game.lowest_score is None:
+        return
+    declared = lowest_score(game, trial.players, options)
+    found = lowest_in(game, played.record["rounds"])
+    if trial.seed == 0:
+        found = min(found, search_lowest(game, trial.players, options))
+    if found < declared - 1e-9:
+        raise Failure(
+            f"A seat scored {found:g}, and lowest_score is {declared:g}. A bot in that seat would "
+            "gain by crashing. Give the lowest score that is possible."
+        )
 
 
 def check_encoding(trial: Trial, played: Played) -> None:

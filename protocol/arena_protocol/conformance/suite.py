@@ -17,11 +17,13 @@ from arena_protocol.conformance.playing import Failure, Played, Trial, play_tria
 from arena_protocol.games.base import Game, GameError
 from arena_protocol.games.registry import adopt_entry, load_game
 from arena_protocol.guard import GuardedState, NotPlainData
-from arena_protocol.options import Options
+from arena_protocol.options import Options, resolve
+from arena_protocol.scoring import search_lowest
 
 ENOUGH_MOVES, ENOUGH_MATCHES = 3000, 200
 """By default the suite stops at either, once each setting has been played."""
 CALL_SECONDS = 10.0
+_MOST_HANDS = 5  # More separate deals only take longer.
 
 
 def serve(
@@ -54,6 +56,7 @@ class Suite:
             "actions": checks.check_actions,
             "records": checks.check_records,
             "encoding": checks.check_encoding,
+            "scores": checks.check_scores,
             "leaks": self._leaks,
         }
         for seed, setting in zip(count(), cycle(self._settings)):
@@ -94,6 +97,17 @@ class Suite:
         }
         if not any(rules.encoding for rules in (self._game, *self._game.earlier)):
             del found["encoding"]
+        if self._game.objective != "score":
+            del found["scores"]
+        elif self._game.lowest_score is None and not (stopped or self._failed):
+            game, players, options = self._settings[0]
+            with self._judging("ends", Trial(game, players, options, "lowest")):
+                lowest = search_lowest(game, players, resolve(game.options, options))
+                detail = (
+                    "The game has no `lowest_score`, so a fault scores the lowest that a search "
+                    f"finds: {lowest:g} at {players} seats. If less is possible, declare it."
+                )
+                found["scores"] = Check("scores", "not checked", detail)
         if not self._game.sample:
             found["leaks"] = Check("leaks", "not checked", "The game has no `sample`.")
         elif not stopped and not self._leaks.found_hidden:
@@ -110,6 +124,8 @@ def _settings(game: Game, fixed: Options) -> Iterator[tuple[Game, int, Options]]
         yield from ((rules, size, held) for size in sizes)
         for option in rules.options:
             for value in (*option.choices, *(option.between or ())):
+                if option.name == "hands" and rules.independent_rounds and type(value) is int:
+                    value = min(value, _MOST_HANDS)
                 if option.name not in held and value != option.default:
                     yield rules, rules.seats[0], held | {option.name: value}
 

@@ -169,6 +169,8 @@ class Game:
     """
     house_rules: Data = field(default_factory=dict)
     """Fixed values that the published rules leave open, as JSON. Records carry them."""
+    library: str = ""
+    """The package that holds the rules, and its version. Records and ladders keep it."""
     stand_in_skips: frozenset[str] = frozenset()
     """Kinds of action that a faulted bot's stand-in plays only if it has no other."""
     has_trades: Callable[[Options], bool] = lambda options: False

@@ -16,6 +16,7 @@ from arena_protocol.replay import conversation, frames
 from benchmarks.openspiel import DRAWS, FIRST_WINS, MANUAL
 
 SIMULTANEOUS = ["blotto", "goofspiel", "laser_tag", "markov_soccer", "matrix_rps", "oshi_zumo"]
+SIMULTANEOUS += ["python_dynamic_routing", "python_iterated_prisoners_dilemma"]
 SECRET_OPENINGS = ["battleship", "cribbage", "dark_chess", "dark_hex", "first_sealed_auction"]
 SECRET_OPENINGS += ["hearts", "latent_ttt", "phantom_go", "phantom_ttt"]
 
@@ -50,6 +51,12 @@ def test_the_manual_counts_the_games_that_are_listed():
         ("trade_comm", "cooperative"),
         ("tarok", "a record could not hold the outcomes"),
         ("mfg_garnet", "mean-field"),
+        ("python_mfg_predator_prey", "mean-field"),
+        ("python_ant_foraging", "cooperative"),
+        ("python_hangman", "one player"),
+        ("python_pokerkit_wrapper", "another library, pokerkit"),
+        ("chat_game", "prompts for a language model"),
+        ("python_kuhn", "Did you mean python_kuhn_poker"),
         ("efg_game", "read from a file"),
         ("zerosum", "changes another game"),
         ("misere(game=catch())", "catch cannot be hosted: it has one player"),
@@ -222,5 +229,8 @@ def test_a_state_that_cannot_be_guessed_is_refused():
 def test_every_listed_game_is_played_and_replayed():
     for name in FAMILY.members():
         record = parse_record(json.dumps(played(name)).encode())
-        moves = record["rounds"][0]["moves"]
+        moves, game = record["rounds"][0]["moves"], spiel(name)
+        scores = record["rounds"][0]["scores"]
+        assert min(scores) >= game.lowest_score, name
+        assert game.objective == "score" or set(scores) <= {-1, 0, 1}, name
         assert len(conversation(record, 0)) == 2 + sum(move["seat"] == 0 for move in moves), name

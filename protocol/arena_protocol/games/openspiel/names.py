@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 import pyspiel
@@ -24,6 +25,13 @@ Spec = dict[str, Any]
 _NAME = re.compile(r"\s*([\w-]+)\s*(?:\((.*)\))?\s*", re.ASCII)
 _NUMBER = re.compile(r"[-+]?([0-9]{1,16}(\.[0-9]*)?|\.[0-9]+)(e-[0-9]{1,2})?")
 _READS_FILES = re.compile(r"file|path|root|folder|(^|_)dir", re.IGNORECASE)
+MEAN_FIELD = "it is a mean-field game, played by a population and not by seats"
+_NOT_IMPORTED = {
+    ("python_mfg_", "mean_field_"): MEAN_FIELD,
+    ("python_pokerkit_", "python_repeated_pokerkit"): "its rules are those of another library, "
+    "pokerkit, whose version a record does not hold. Try universal_poker",
+}
+"""Games in Python that OpenSpiel may not have registered, by how their names begin."""
 _WANTED = {
     bool: "True or False",
     int: "a whole number of at most 9 digits",
@@ -34,12 +42,13 @@ _WANTED = {
 
 @cache
 def game_types() -> dict[str, Any]:
-    """Those built into the library. A game written in Python would be unknown to the workers."""
-    return {
-        each.short_name: each
-        for each in pyspiel.registered_games()
-        if not each.short_name.startswith("python_")
-    }
+    return {each.short_name: each for each in pyspiel.registered_games()}
+
+
+def add_python_games() -> None:
+    """Those that the library registers only once they are imported, which is slow."""
+    import_module("open_spiel.python.games")
+    game_types.cache_clear()
 
 
 def parse(text: str) -> Spec:
@@ -52,6 +61,11 @@ def parse(text: str) -> Spec:
             "Write it as 'openspiel:chess' or 'openspiel:go(board_size=9,komi=6.5)'."
         )
     name = found[1]
+    for prefixes, reason in _NOT_IMPORTED.items():
+        if name.startswith(prefixes):
+            raise refused(name, reason)
+    if name not in game_types():
+        add_python_games()
     if name not in game_types():
         raise GameUnavailable(
             f"OpenSpiel has no game {name!r}.{_near(name)} To list them: arena games"
@@ -66,6 +80,14 @@ def parse(text: str) -> Spec:
     if name == "turn_based_simultaneous_game" and spec:
         return dict(spec["game"])  # The adapter adds this wrapper itself.
     return {"name": name, **spec}
+
+
+def is_withheld(name: str) -> bool:
+    return any(map(name.startswith, _NOT_IMPORTED))
+
+
+def refused(name: str, reason: str) -> OptionError:
+    return OptionError(f"openspiel:{name} cannot be hosted: {reason}.")
 
 
 def _near(name: str) -> str:

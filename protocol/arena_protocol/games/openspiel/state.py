@@ -53,7 +53,7 @@ class SpielState(State):
 
     def scores(self) -> list[float]:
         # Sums of rewards differ in their last digits, which must not break a tie.
-        rounded = [round(each, 9) for each in self.spiel.returns()]
+        rounded = [round(float(each), 9) for each in self.spiel.returns()]
         return [int(each) if each.is_integer() else each for each in rounded]
 
     def outcome(self) -> list[dict[str, Any]]:
@@ -88,11 +88,11 @@ class SpielState(State):
 
     def _run_on(self) -> None:
         while self.spiel.is_chance_node():
-            outcome = self._draw(*zip(*self.spiel.chance_outcomes(), strict=True))
+            outcome = int(self._draw(*zip(*self.spiel.chance_outcomes(), strict=True)))
             self._outcomes.append(outcome)
             self._events.append({**self._action(outcome), "kind": "chance"})
             self.spiel.apply_action(outcome)
-        self.to_act = None if self.spiel.is_terminal() else self.spiel.current_player()
+        self.to_act = None if self.spiel.is_terminal() else int(self.spiel.current_player())
 
     def _draw(self, outcomes: Sequence[int], weights: Sequence[float]) -> int:
         if isinstance(self._chance, Random):

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from importlib import import_module
 from random import Random
 from typing import Any
 
@@ -48,6 +49,8 @@ def failure(spec: dict[str, Any]) -> str | None:
 
 
 def _play(spec: dict[str, Any]) -> None:
+    if "python_" in json.dumps(spec):
+        import_module("open_spiel.python.games")  # It registers them.
     game = pyspiel.load_game_as_turn_based(spec.pop("name"), spec)
     state, random = game.new_initial_state(), Random(0)
     stop = time.process_time() + _PLAY_CPU_SECONDS

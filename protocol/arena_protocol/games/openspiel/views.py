@@ -28,12 +28,15 @@ _ACTION_LEAKS = {"dark_chess": "+#"}
 """A move marked as check would tell where the unseen king stands."""
 CLUES = {
     "kuhn_poker": (r"^\d+", r"[pb]+"),
+    "python_kuhn_poker": (r"card:\d", r"(?<= )[pb]+$"),
     "leduc_poker": (r"Private: \d+\]", r"Public: \d+\]", r"Round1: [\d ]*", r"Round2: [\d ]*"),
     "universal_poker": (r"Private: \w*", r"Public: \w*", r"Sequences: [\w|]*"),
     "liars_dice": (r"^\d+", r" .*"),
     "first_sealed_auction": (r"val \d+",),
 }
 """The parts of a game's information state that only ever grow at their end."""
+OBSERVED = {"python_iterated_prisoners_dilemma"}
+"""They have an observation for each player, though their type says that they have none."""
 _ATTEMPTS = 10_000
 
 
@@ -42,7 +45,7 @@ class Viewer:
 
     def __init__(self, kind: Any, name: str) -> None:
         self.hides: bool = kind.information != pyspiel.GameType.Information.PERFECT_INFORMATION
-        self._observes = kind.provides_observation_string
+        self._observes = kind.provides_observation_string or name in OBSERVED
         self._recalls = kind.provides_information_state_string
         self._leak, self._action_leak = _LEAKS.get(name), _ACTION_LEAKS.get(name, "")
 
@@ -64,7 +67,7 @@ class Viewer:
 
     def action(self, state: Any, seat: int, action_id: int) -> dict[str, Any]:
         text = state.action_to_string(seat, action_id).rstrip(self._action_leak)
-        return {"kind": "play", "id": action_id, "text": text}
+        return {"kind": "play", "id": int(action_id), "text": text}
 
     def _cut(self, text: str) -> str:
         return re.sub(*self._leak, text) if self._leak else text
@@ -83,7 +86,7 @@ def guess(game: Any, name: str, view: Mapping[str, Any], random: Random) -> Any:
     OpenSpiel's own resampling cannot serve. It starts from the true state, which a bot must not
     have, and in some games its result keeps secrets of that state, such as the cards not dealt.
     """
-    seat, wanted = view["seat"], view["information_state"]
+    seat, wanted = view.get("position", view["seat"]), view["information_state"]
 
     def clues(text: str) -> list[str]:
         return [found[0] if (found := re.search(clue, text)) else "" for clue in CLUES[name]]
@@ -112,7 +115,7 @@ def encoding_of(game: Any) -> Callable[[int, object], Encoding] | None:
         return None
 
     def features(view: Mapping[str, Any]) -> list[float]:
-        seat = view["seat"]
+        seat = view.get("position", view["seat"])
         # Many of the tensors are the same for all seats, so they do not say which one this is.
         seats = [float(each == seat) for each in range(game.num_players())]
         return [*replay(game, view).observation_tensor(seat), *seats]
