@@ -10,6 +10,8 @@ from pydantic import field_validator, model_validator
 
 from arena.errors import BotRejected, InvalidInput
 from arena.model.snapshot import MANIFEST, plain_path
+from arena.sandbox.compilers import COMPILERS
+from arena.sandbox.program import PYTHONS
 from arena.toml_tables import Table
 
 MAX_PATTERNS = 20
@@ -21,6 +23,7 @@ class Manifest(Table):
     """Its paths start at its own folder."""
 
     script: str | None = None
+    lang: str | None = None
     run: tuple[str, ...] | None = None
     exclude: frozenset[str] = frozenset()
 
@@ -46,6 +49,18 @@ class Manifest(Table):
         if not (script.isprintable() and script.strip()):
             raise ValueError(f"script must be a path, written with /; it is {script!r:.80}.")
         return plain_path(script)
+
+    @field_validator("lang", mode="before")
+    @classmethod
+    def _check_lang(cls, given: object) -> str:
+        names = {each.title.lower(): lang for lang, each in COMPILERS.items()}
+        lang = names.get(str(given).lower(), str(given).lower())
+        if lang not in (*COMPILERS, PYTHONS[0]):
+            raise ValueError(
+                f"lang must be {', '.join(COMPILERS)} or {PYTHONS[0]}; it is {given!r:.80}. For "
+                'another language give the command, such as run = ["node", "bot.js"].'
+            )
+        return lang
 
     @field_validator("run", mode="before")
     @classmethod
@@ -88,6 +103,8 @@ class Manifest(Table):
     def _check_one_start(self) -> Self:
         if self.script and self.run:
             raise ValueError("It has both script and run. Keep one.")
+        if self.lang and self.run:
+            raise ValueError("It has both lang and run. To have the source built, keep only lang.")
         return self
 
 
@@ -114,6 +131,6 @@ def _split(line: str) -> list[str]:
     for word in _SHELL_OPERATORS.intersection(words):
         raise ValueError(
             f'run holds "{word}", but it is one command, started without a shell. '
-            "A compiled bot is submitted already built."
+            "To have its source built, leave run out."
         )
     return words

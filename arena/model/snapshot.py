@@ -43,6 +43,10 @@ class Start:
     uses_numpy: bool = False
     imports: tuple[str, ...] = ()
     """What it asks for from outside its own files, such as `sklearn.tree`."""
+    lang: str = ""
+    """The compiled language, if the arena builds it."""
+    main: str = ""
+    """And then its file with the main function."""
 
     @property
     def script(self) -> str:
@@ -145,6 +149,24 @@ class Snapshot:
                 case _:
                     raise ValueError("a file is malformed or repeated")
         return cls(files, frozenset(executables))
+
+
+@dataclass(frozen=True)
+class Built:
+    """What a compiler made of a snapshot. It is stored and sent as one more snapshot."""
+
+    FACTS = "built.json"
+
+    snapshot: Snapshot
+
+    @property
+    def compiler(self) -> str:
+        return str(json.loads(self.snapshot.files[self.FACTS])["compiler"])
+
+    @property
+    def needs(self) -> str:
+        """A processor, such as `x86_64`, or a least version, such as `Java 17`."""
+        return str(json.loads(self.snapshot.files[self.FACTS])["needs"])
 
 
 def path_problem(path: str) -> str | None:

@@ -48,6 +48,7 @@ class HostChecks:
         for bot in block.contenders:
             self._snapshots.check(bot)
             self._require_runtime(bot)
+            self._require_platform(bot)
             self._require_packages(bot)
             if self._sandbox.spec.libraries and not block.fast:
                 self._require_preload(bot)
@@ -90,6 +91,15 @@ class HostChecks:
             except HostFailure as error:
                 raise Unfit(f"{bot.label} cannot play: {error}", bot.label) from None
         self._started.add(bot.program.runtime)
+
+    def _require_platform(self, bot: Contender) -> None:
+        if ours := self._sandbox.lacks(bot.program):
+            needs = bot.program.needs
+            raise Unfit(
+                f"{bot.label} was built for {needs}, and this machine has {ours}. Play it on a "
+                f"machine with {needs}",
+                bot.label,
+            )
 
     def _require_packages(self, bot: Contender) -> None:
         for name in bot.packages:
@@ -142,9 +152,13 @@ class _Snapshots:
 
     def check(self, bot: Contender) -> bool:
         """Whether it is untouched since the last check. Raises Unfit if it is damaged."""
-        folder, digest = bot.program.folder, bot.player["hash"]
-        if os.path.basename(folder) != digest:
+        if os.path.basename(bot.program.folder) != bot.player["hash"]:
             return True  # It is not from a snapshot store, so there is nothing to compare with.
+        folders = filter(None, (bot.program.folder, bot.program.built))
+        return False not in [self._check(bot, folder) for folder in folders]
+
+    def _check(self, bot: Contender, folder: str) -> bool:
+        digest = os.path.basename(folder)
         problem = "is missing or was altered. Submitting the original code again fixes it"
         try:
             files = _list(folder)

@@ -87,7 +87,7 @@ def require_fit(runner: Runner, config: MatchConfig, bots: Iterable[Contender]) 
         # Negative, so that a cluster takes none for a block of the tournament.
         Block(~number, config, (casual_spec("", [bot]),), dry=True)
         for number, bot in enumerate(bots)
-        if bot.packages or bot.program.runtime
+        if bot.packages or bot.program.runtime or bot.program.built
     ]
     for _ in play_all(runner, blocks):
         pass

@@ -1,6 +1,8 @@
 """Starts bots' processes, each through a fork server."""
 
 import os
+import platform
+import re
 import shutil
 import socket
 import tempfile
@@ -15,7 +17,7 @@ import msgpack
 from arena.errors import ArenaError, HostFailure, InvalidInput
 from arena.sandbox import runtimes, seatbelt
 from arena.sandbox.process import Process
-from arena.sandbox.program import RUNTIMES, Program
+from arena.sandbox.program import BUILT, RUNTIMES, Program
 from arena.sandbox.resource_usage import LinuxUsage, PortableUsage
 from arena.sandbox.spawner.scratch import remove_tree
 from arena.sandbox.spawner_client import Loaded, Spawner, entry_command
@@ -174,6 +176,17 @@ class Sandbox:
             if complaint := self._complaint(nothing):
                 raise HostFailure(f"the bots' Python, {self.spec.python}, fails: {complaint}")
 
+    def lacks(self, program: Program) -> str | None:
+        """What this machine has in place of what the program was built for."""
+        if not program.runtime:
+            return platform.machine() if program.needs not in ("", platform.machine()) else None
+        if program.needs and program.runtime not in self._runtimes:
+            self._admit(program.runtime)
+        said = self._runtimes[program.runtime].said if program.needs else ""
+        found = re.search(r"java\.specification\.version = (?:1\.)?(\d+)", said)
+        is_older = found and int(found[1]) < int(program.needs.split()[1])
+        return f"Java {found[1]}" if found and is_older else None
+
     def usable_runtimes(self) -> tuple[list[str], list[str]]:
         """Those that start in this sandbox, and a sentence on each other one that is installed."""
         usable, failures = [], []
@@ -305,12 +318,14 @@ class Sandbox:
         )
 
     def _needs(self, program: Program) -> list[str]:
-        return self._runtimes[program.runtime].readable if program.runtime else []
+        runtime = self._runtimes[program.runtime].readable if program.runtime else []
+        return [*runtime, *filter(None, [program.built])]
 
     def _command(self, program: Program, memory_mb: int) -> list[str]:
         if program.runtime:
             flags = runtimes.LANGUAGES[program.runtime].flags(memory_mb)
             argv = [self._runtimes[program.runtime].path, *flags, *program.command[1:]]
+            argv = [word.replace(BUILT, program.built or BUILT) for word in argv]
         elif program.is_python:
             argv = program.locate()
         else:

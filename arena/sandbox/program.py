@@ -12,6 +12,8 @@ from arena.sandbox.spawner.startup import Startup
 
 PYTHONS = ("python", "python3")
 RUNTIMES = tuple(LANGUAGES)
+BUILT = "{built}"
+"""In a command, the folder of what the arena built."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,10 @@ class Program:
     """The top-level packages from outside its own files that it asks for."""
     watched: bool = False
     """For a try-out: whether to find out what it misses, and to stop it once it cannot start."""
+    built: str = ""
+    """For a bot that came as source: the folder of its compiled program."""
+    needs: str = ""
+    """And the processor or the Java for which that was built."""
 
     @property
     def is_python(self) -> bool:
@@ -49,7 +55,7 @@ class Program:
 
     def locate(self) -> list[str]:
         """The arguments to run; for Python, the script's own. Raises if there is nothing to run."""
-        name, *arguments = self.command
+        name, *arguments = (word.replace(BUILT, self.built or BUILT) for word in self.command)
         if self.is_python:
             if not arguments or arguments[0].startswith("-"):
                 raise BotRejected(f"A Python bot's run command must be {name} and then a script.")
@@ -58,7 +64,7 @@ class Program:
             if shutil.which(name) is None:
                 raise HostError(f"This bot needs {name}, which is not installed or not on PATH.")
             return [name, *arguments]
-        folder = Path(self.folder).resolve()
+        folder = Path(self.built or self.folder).resolve()
         own = (folder / name).resolve()
         if own.is_relative_to(folder) and own.is_file():
             return [str(own), *arguments]

@@ -87,7 +87,8 @@ class Home:
 
     def contender(self, version: Version) -> Contender:
         """Refuses a version whose snapshot no longer matches its hash."""
-        program = self.snapshots.program(self.snapshots.fetch(version.hash, version.label))
+        snapshot = self.snapshots.fetch(version.hash, version.label)
+        program = self.snapshots.program(snapshot, version.label)
         return Contender(version.player, program, version.id, version.software)
 
     def holds(self, game: str) -> bool:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import stat
 import tempfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from arena.errors import HostError
-from arena.model.snapshot import Snapshot
+from arena.model.snapshot import Built, Snapshot
 from arena.sandbox.program import Program
 from arena.store.files import explained, locked, require_local, require_permission, sync
 
@@ -62,11 +64,20 @@ class SnapshotStore:
         start = self._bots and self._bots.start_of(snapshot.hash, only_of_a_version=True)
         return replace(snapshot, start=start) if start else snapshot
 
-    def keep(self, snapshot: Snapshot, *, durably: bool = False) -> Program:
+    def settled_build(self, snapshot: Snapshot) -> Built | None:
+        """A version keeps its first program, whatever compiler the host has later."""
+        is_version = self._bots and self._bots.start_of(snapshot.hash, only_of_a_version=True)
+        return self._built(snapshot.hash) if is_version else None
+
+    def keep(
+        self, snapshot: Snapshot, built: Built | None = None, *, durably: bool = False
+    ) -> Program:
         """Write a snapshot, whole or not at all. A damaged copy of it is replaced."""
         with explained(self._folder):
             if self._read(snapshot.hash) is None:
                 self._write(snapshot, durably)
+            if built and not self.settled_build(snapshot):
+                self._write_built(snapshot.hash, built, durably)
         snapshot = self.settled(snapshot)
         if self._bots and self._bots.start_of(snapshot.hash) != snapshot.start:
             self._bots.keep_start(snapshot.hash, snapshot.start)
@@ -83,8 +94,11 @@ class SnapshotStore:
             raise _damaged(f"The database's record of how {label} starts")
         return replace(snapshot, start=start)
 
-    def program(self, snapshot: Snapshot) -> Program:
+    def program(self, snapshot: Snapshot, label: str = "this bot") -> Program:
         start = snapshot.start
+        built = self._built(snapshot.hash) if start.lang else None
+        if start.lang and not built:
+            raise _damaged(f"The compiled program of {label} ({self._pointer(snapshot.hash)})")
         return Program(
             str(self._folder / snapshot.hash),
             start.command,
@@ -92,7 +106,28 @@ class SnapshotStore:
             uses_numpy=start.uses_numpy,
             startup=start.startup,
             imports=tuple(sorted({name.partition(".")[0] for name in start.imports})),
+            built=str(self._folder / built.snapshot.hash) if built else "",
+            needs=built.needs if built else "",
         )
+
+    def _pointer(self, digest: str) -> Path:
+        """It holds the hash of what was built from that source."""
+        return self._folder / f"{digest}.built"
+
+    def _built(self, digest: str) -> Built | None:
+        with explained(self._pointer(digest)), suppress(FileNotFoundError):
+            name = self._pointer(digest).read_text(errors="replace")
+            if re.fullmatch("[0-9a-f]{64}", name) and (snapshot := self._read(name)):
+                return Built(snapshot) if Built.FACTS in snapshot.files else None
+        return None
+
+    def _write_built(self, digest: str, built: Built, durably: bool) -> None:
+        self._write(built.snapshot, durably)
+        with tempfile.TemporaryDirectory(dir=self._folder, prefix=".new-") as staging:
+            (fresh := Path(staging, "pointer")).write_text(built.snapshot.hash)
+            sync(*[fresh] * durably)
+            fresh.replace(self._pointer(digest))
+        sync(*[self._folder] * durably)
 
     def _read(self, digest: str) -> Snapshot | None:
         try:

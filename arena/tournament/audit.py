@@ -107,7 +107,7 @@ class Audit:
             yield f"The database is damaged: {problem}."
         for version in self.versions.values():
             try:
-                self._home.snapshots.fetch(version.hash, version.label)
+                self._home.contender(version)
             except ArenaError as refusal:
                 yield str(refusal)
         for tournament in self.tournaments.values():

@@ -32,6 +32,7 @@ from arena.play.cluster.handshake import (
     Rules,
     code_hash,
     installed_rules,
+    snapshots_of,
 )
 from arena.play.plugins import offer_rules
 from arena.play.pool import Pool
@@ -132,17 +133,19 @@ class Agent:
         return result
 
     def _local(self, contender: Contender) -> Contender:
-        folder = self._kept.get(contender.player["hash"])
-        if folder is None:
+        if not self._kept.keys() >= {*snapshots_of(contender)}:
             raise HostError(f"it has no snapshot of {contender.player['bot']}")
-        return replace(contender, program=replace(contender.program, folder=folder))
+        folder, *built = (self._kept[digest] for digest in snapshots_of(contender))
+        program = replace(contender.program, folder=folder, built="".join(built))
+        return replace(contender, program=program)
 
     def _require_intact(self, block: Block) -> None:
         """Cleaners sweep temporary folders, and the coordinator can send a snapshot again."""
         for bot in block.contenders:
-            digest, name = bot.player["hash"], bot.player["bot"]
+            name = bot.player["bot"]
             try:
-                self._snapshots.fetch(digest, name)
+                for digest in snapshots_of(bot):
+                    self._snapshots.fetch(digest, name)
             except ArenaError:
                 raise HostError(f"its snapshot of {name} was deleted or altered") from None
 

@@ -24,7 +24,7 @@ from uuid import uuid4
 
 from arena.errors import HostError, HostFailure, InvalidInput, missing_extra
 from arena.model.match import Block, Contender, MatchResult
-from arena.play.cluster.handshake import AgentLost, Handshake, Report
+from arena.play.cluster.handshake import AgentLost, Handshake, Report, snapshots_of
 from arena.store.snapshots import SnapshotStore
 from arena_protocol.options import OptionError
 
@@ -240,9 +240,9 @@ class AgentClient:
         return {"refusal": "The arena crashed or froze as it started. The worker's log says why."}
 
     async def _play(self, block: Block) -> list[MatchResult] | HostFailure:
-        seated = {who.player["hash"]: who for who in block.contenders}
+        seated = {digest: who for who in block.contenders for digest in snapshots_of(who)}
         for digest in seated.keys() - self._shipments.keys():
-            self._shipments[digest] = asyncio.create_task(self._ship(seated[digest]))
+            self._shipments[digest] = asyncio.create_task(self._ship(seated[digest], digest))
         try:
             for digest in seated:
                 await self._shipments[digest]
@@ -251,9 +251,9 @@ class AgentClient:
             return error
         return played
 
-    async def _ship(self, contender: Contender) -> None:
+    async def _ship(self, contender: Contender, digest: str) -> None:
         snapshots = SnapshotStore(Path(contender.program.folder).parent)
-        digest, name = contender.player["hash"], contender.player["bot"]
+        name = contender.player["bot"]
         packed = await asyncio.to_thread(lambda: snapshots.fetch(digest, name).pack())
         await self._ask("snapshot", (digest, packed))
 

@@ -8,6 +8,7 @@ from typing import NotRequired, TypedDict
 import arena
 import arena_protocol
 from arena.errors import HostFailure
+from arena.model.match import Contender
 from arena_protocol.games.origin import game_origin
 
 
@@ -41,6 +42,11 @@ class Report(TypedDict):
 
 class AgentLost(HostFailure):
     """The agent cannot go on, though a new one on the same worker might."""
+
+
+def snapshots_of(bot: Contender) -> list[str]:
+    """The hashes of what a worker is sent. It builds nothing, so all play the same program."""
+    return [bot.player["hash"], *filter(None, [Path(bot.program.built).name])]
 
 
 def code_hash() -> str:

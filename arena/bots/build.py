@@ -1,0 +1,243 @@
+"""Builds a snapshot's source with the host's compiler, and says whose fault a failure is."""
+
+import hashlib
+import json
+import os
+import platform
+import re
+import shutil
+import tempfile
+import threading
+from collections.abc import Collection
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from arena.bots.project import Project, Recipe, language_of
+from arena.errors import BotRejected, HostError, HostFailure
+from arena.model.progress import CHECKPOINT_SECONDS, Reporter
+from arena.model.snapshot import MANIFEST, MAX_BYTES, MAX_FILES, MEGABYTE, Built, Snapshot, Start
+from arena.sandbox.build import Build, BuildLimits, OverLimit, try_build_escapes
+from arena.sandbox.compilers import COMPILERS, Toolchain, find_toolchain
+from arena.sandbox.selftest import BUILD_ESCAPES
+from arena.sandbox.spec import ENVIRONMENT, Kind
+from arena.store.snapshots import write_snapshot
+from arena.wording import some
+from arena_protocol.text import printable
+
+LIMITS = BuildLimits()
+AT_ONCE = 4
+SHOWN_LINES, _SHOWN_WIDTH = 40, 300
+
+_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_MISSING_HEADER = re.compile(r"fatal error: '?([^:'\n]+)'?(?:: No such file| file not found)")
+_MISSING_PACKAGE = re.compile(
+    r"package \S+ does not exist|no required module provides|unresolved import|can't find crate"
+)
+_CLASH = re.compile(
+    r"multiple definition|duplicate (class|symbol)|redeclared in this|undefined ref"
+)
+
+
+class _Failed(Exception):
+    """Its message is the end of a sentence, and then what the compiler said."""
+
+
+class Builder:
+    """Builds a few bots at a time, beside the matches. Closing it ends them."""
+
+    def __init__(self, kind: Kind, hidden: Path, progress: Reporter) -> None:
+        """`hidden` is a folder that no compiler may be able to read."""
+        self._kind, self._hidden, self._progress = kind, hidden, progress
+        self._threads, self._stop = ThreadPoolExecutor(AT_ONCE), threading.Event()
+        self._is_tested = kind == "none"
+        self._testing, self._warming = threading.Lock(), threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        self._threads.shutdown(cancel_futures=True)
+
+    def start(self, snapshot: Snapshot) -> Future[Built]:
+        """The future raises BotRejected if the source is at fault, and otherwise HostError."""
+        return self._threads.submit(self._judged, snapshot)
+
+    def wait(self, builds: Collection[Future[Built]]) -> None:
+        """For one of them to end."""
+        while not wait(builds, CHECKPOINT_SECONDS, FIRST_COMPLETED).done:
+            self._progress.checkpoint()
+
+    def build(self, snapshot: Snapshot) -> Built:
+        self.wait([future := self.start(snapshot)])
+        return future.result()
+
+    def _judged(self, snapshot: Snapshot) -> Built:
+        lang = snapshot.start.lang
+        try:
+            self._require_confinement()
+            toolchain = find_toolchain(lang)
+            try:
+                return self._compile(snapshot, toolchain, self._warm_cache(lang, toolchain))
+            except _Failed as failure:
+                self._require_working(lang, toolchain)
+                raise BotRejected(f"It does not build{failure}") from None
+        except (HostFailure, OSError) as error:
+            raise HostError(
+                f"This machine cannot build {COMPILERS[lang].title}, which is not the bot's "
+                f"fault: {printable(str(error))}."
+            ) from None
+
+    def _require_confinement(self) -> None:
+        with self._testing:
+            if not self._is_tested:
+                escapes = try_build_escapes(self._kind)
+                if ways := [BUILD_ESCAPES[name] for name, worked in escapes.items() if worked]:
+                    raise HostFailure(f"a compiler could {', '.join(ways)}. Run `arena doctor`")
+                self._is_tested = True
+
+    def _require_working(self, lang: str, toolchain: Toolchain, keep: Path | None = None) -> None:
+        """Only the arena's own source is built, so no entrant can sway the answer."""
+        try:
+            cache = None if keep else self._warm_cache(lang, toolchain)
+            self._compile(trivial_program(lang), toolchain, cache, keep)
+        except _Failed as failure:
+            said = " ".join(str(failure).split())[:400].rstrip(".")
+            raise HostFailure(
+                f"even a trivial program does not build{said}. Repair the compiler, with its "
+                "static libraries, and check it with `arena doctor`"
+            ) from None
+
+    def _warm_cache(self, lang: str, toolchain: Toolchain) -> Path | None:
+        """Go compiles its standard library too. Each build gets its own copy of a cache of that,
+        which only the arena's trivial program has filled."""
+        compiler = COMPILERS[lang]
+        if "{work}/cache" not in compiler.environment.values():
+            return None
+        key = hashlib.sha256(repr((compiler, toolchain)).encode()).hexdigest()[:16]
+        caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+        cache = Path(caches, "startups-arena", f"{lang}-{key}")
+        with self._warming, suppress(OSError):  # Without it, each build is only slower.
+            if not cache.exists():
+                cache.parent.mkdir(parents=True, exist_ok=True)
+                with tempfile.TemporaryDirectory(dir=cache.parent) as staging:
+                    self._require_working(lang, toolchain, keep=Path(staging, "cache"))
+                    Path(staging, "cache").rename(cache)
+        return cache if os.path.isdir(cache) else None
+
+    def _compile(
+        self, snapshot: Snapshot, toolchain: Toolchain, cache: Path | None, keep: Path | None = None
+    ) -> Built:
+        start, project = snapshot.start, Project(snapshot.files)
+        compiler, recipe = COMPILERS[start.lang], project.recipe(start, toolchain.version)
+        version = toolchain.version + recipe.remark
+        with Build(self._kind, toolchain.readable, LIMITS, self._stop) as build:
+            self._require_hidden(build)
+            write_snapshot(_compilers_copy(project, recipe), build.source)
+            (out := build.scratch / "out").mkdir()
+            if cache:
+                shutil.copytree(cache, build.scratch / "cache")
+
+            def fill(word: str) -> list[str]:
+                places = {"out": str(out), "work": str(build.scratch), **toolchain.paths}
+                return [
+                    re.sub(r"\{(\w+)\}(?=/|$)", lambda x: places.get(x[1], x[0]), each)
+                    for each in recipe.words.get(word[1:-1], [word])
+                ]
+
+            folders = [*map(os.path.dirname, toolchain.paths.values()), ENVIRONMENT["PATH"]]
+            environment = {name: fill(value)[0] for name, value in compiler.environment.items()}
+            environment |= {"PATH": ":".join(folders), **recipe.environment}
+            for command in [compiler.first] * bool(recipe.words.get("library")) + [
+                compiler.command
+            ]:
+                tool, *words = command.split()
+                argv = [toolchain.paths[tool], *(each for word in words for each in fill(word))]
+                try:
+                    if not build.run(argv, environment, start.startup.cwd):
+                        raise _Failed(f" with {version}:\n{_account(build, snapshot, recipe)}")
+                except OverLimit as limit:
+                    said = _shown(build, recipe)
+                    raise _Failed(f": {version} {limit}, the limit.\n{said}".rstrip()) from None
+            if keep:
+                shutil.copytree(build.scratch / "cache", keep)
+            return _product(out, start, version)
+
+    def _require_hidden(self, build: Build) -> None:
+        """Other entrants' files wait in the temporary folder."""
+        for path in map(os.path.realpath, build.readable if self._kind != "none" else ()):
+            for folder in (self._hidden.resolve(), build.top.parent):
+                if folder.is_relative_to(path):
+                    raise HostFailure(f"{folder} lies under {path}, which compilers read. Move it")
+
+
+def trivial_program(lang: str) -> Snapshot:
+    name, text = COMPILERS[lang].trivial
+    files = {name: f"{text}\n".encode()}
+    return Snapshot(files, start=Project(files).start(name))
+
+
+def _compilers_copy(project: Project, recipe: Recipe) -> Snapshot:
+    """Text as Windows saves it becomes UTF-8. C keeps its bytes, which its strings may need."""
+    files: dict[str, bytes | None] = dict(project.files)
+    for path, data in project.files.items():
+        is_c = language_of(path) in ("c", "cpp") or path.endswith((".h", ".hpp"))
+        if data.startswith(_WIDE_MARKS) if is_c else language_of(path):
+            files[path] = project.text(path).encode()
+    files |= recipe.changes
+    try:
+        return Snapshot({path: data for path, data in files.items() if data is not None})
+    except ValueError as error:
+        raise _Failed(f": {printable(str(error))}.") from None
+
+
+def _product(out: Path, start: Start, compiler: str) -> Built:
+    paths = [path for path in out.rglob("*") if path.is_file() and not path.is_symlink()]
+    if len(paths) > MAX_FILES or sum(path.stat().st_size for path in paths) > MAX_BYTES:
+        raise _Failed(
+            f": the program is over the limit of {MAX_BYTES // MEGABYTE} MB in {MAX_FILES:,} "
+            "files. A large array counts, unless it starts as all zeros."
+        )
+    files = {path.relative_to(out).as_posix(): path.read_bytes() for path in paths}
+    is_java = start.command[0] == "java"
+    wanted = start.command[-1].replace(".", "/") + ".class" if is_java else "bot"
+    if wanted not in files or files[wanted].startswith(b"!<arch>"):
+        raise _Failed(f": {printable(start.main)} gives no program that can be started.")
+    needs = f"Java {files[wanted][7] - 44}" if is_java else platform.machine()
+    files[Built.FACTS] = json.dumps({"compiler": compiler, "needs": needs}).encode()
+    try:
+        return Built(Snapshot(files, frozenset(() if is_java else ("bot",))))
+    except ValueError as error:
+        raise _Failed(f": {printable(str(error))}.") from None
+
+
+def _shown(build: Build, recipe: Recipe) -> str:
+    """The start of the messages, where the first error is, with the author's names for files."""
+    text = re.sub(rf"{re.escape(str(build.top))}/(source/|scratch/(out/)?)?", "", build.messages)
+    for name, own in recipe.renamed.items():
+        text = text.replace(f"{name}:", f"{own}:")
+    lines = [
+        printable(line[:_SHOWN_WIDTH].expandtabs(4)) + "..." * (len(line) > _SHOWN_WIDTH)
+        for line in text.replace("\r\n", "\n").strip().split("\n", SHOWN_LINES)
+    ]
+    return "\n".join(lines[:SHOWN_LINES] + ["..."] * (len(lines) > SHOWN_LINES))
+
+
+def _account(build: Build, snapshot: Snapshot, recipe: Recipe) -> str:
+    said, hint = _shown(build, recipe), ""
+    header = _MISSING_HEADER.search(said)
+    name = header and re.split(r"[/\\]", header[1])[-1].casefold()
+    if near := [path for path in snapshot.files if path.rpartition("/")[2].casefold() == name]:
+        hint = f"{near[0]} exists. Write its path with /, in its exact letter case."
+    elif len(snapshot.files) == 1:
+        hint = f"Only {snapshot.start.main} was sent. If it needs other files, send its folder."
+    elif header or _MISSING_PACKAGE.search(said):
+        hint = "The arena downloads no packages. Send all that the bot needs with it."
+    elif _CLASH.search(said) and snapshot.start.lang != "rust":
+        hint = (
+            f"The arena compiled {some(recipe.words['sources'], 12)}. To leave a file out, list "
+            f"it under exclude in a {MANIFEST}."
+        )
+    return f"{said}\n{printable(hint)}".strip()
