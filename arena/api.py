@@ -806,6 +806,7 @@ class Arena:
             str | None, Help("The gradebook's column for the marks, by heading or letter.", "NAME")
         ] = None,
         overwrite: Annotated[bool, Help("Replace marks that the gradebook has already.")] = False,
+        by_name: Annotated[bool, Help("Also fill in rows that share only a name.")] = False,
         encoding: Encoding = None,
         settings: Settings = None,
         progress: OnProgress = None,
@@ -818,7 +819,13 @@ class Arena:
             found = published_results(space.home, listed(tournament), game, ladder)
             book = file(gradebook), column
             return write_report(
-                space, file(folder), found, *book, overwrite=overwrite, encoding=encoding
+                space,
+                file(folder),
+                found,
+                *book,
+                overwrite=overwrite,
+                by_name=by_name,
+                encoding=encoding,
             )
 
     @command("organisers")
