@@ -10,12 +10,12 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Literal, TextIO
 
-from arena.bots.aliases import new_alias
 from arena.course.importing.people import add_roster
 from arena.course.matching import label_of
 from arena.course.roster import RosterRow, read_roster
 from arena.errors import InvalidInput, NotFound, UsageError
 from arena.live.contest import ORGANISER, Caller, NotSignedIn, bot_of
+from arena.model.aliases import new_alias
 from arena.model.entrants import MAX_OWNER_LENGTH, Entrant, Person
 from arena.model.live import DEFAULT_HOST, DEFAULT_PORT
 from arena.model.names import MAX_NAME_LENGTH, name_key

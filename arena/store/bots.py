@@ -139,7 +139,7 @@ class Bots:
             if bot is None:
                 _check_public_name(session, submission)
             bot = bot or BotRow(name=submission.name, key=name_key(submission.name))
-            same_owner = name_key(bot.owner or "") == name_key(submission.owner or "")
+            same_owner = name_key(bot.owner or "") in ("", name_key(submission.owner or ""))
             bot.alias = submission.alias or (bot.alias if same_owner else None)
             bot.owner, bot.sample = submission.owner, submission.sample
             session.add(bot)
@@ -196,6 +196,9 @@ class Bots:
         text = start.to_json()
         with self._database.session(write=True) as session:
             session.merge(StartRow(hash=digest, start=text, seal=Start.seal(digest, text)))
+
+    def trimmed_snapshots(self) -> set[str]:
+        return {digest for (digest,) in self._database.rows("SELECT hash FROM start WHERE trimmed")}
 
     def retire(self, name: str, game: str | None = None) -> None:
         with self._database.session(write=True) as session:

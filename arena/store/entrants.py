@@ -58,6 +58,19 @@ class Entrants:
                 session.add(EntrantRow(**fields))
             session.add_all(map(_person_row, people.values()))
 
+    def rename(self, old: str, new: str | None) -> None:
+        """An owner, wherever else it is stored. None forgets one who has sent nothing."""
+        with self._database.session(write=True) as session:
+            run = session.connection().exec_driver_sql
+            if new is None:
+                run("DELETE FROM upload WHERE owner = ? AND status = 'missing'", (old,))
+                return
+            for table in ("bot", "upload", "attempt", "ticket", "participant"):
+                run(f"UPDATE {table} SET owner = ? WHERE owner = ?", (new, old))
+            for table, start in (("invite", ""), ("ticket", ""), ("source", "/")):
+                keys = start + name_key(new), start + name_key(old)
+                run(f"UPDATE OR REPLACE {table} SET key = ? WHERE key = ?", keys)
+
     def deadlines(self) -> list[tuple[str, float | None, float | None]]:
         """Each member's entrant's key, `deadline` and `replaces`. Empty if nobody has their own."""
         return self._database.rows(

@@ -14,14 +14,18 @@ For what ALTER TABLE cannot do, create `new_bot`, copy the rows, drop `bot`, ren
 create its indexes, in that order. Foreign keys are off meanwhile, and are checked at the end.
 """
 
+import re
 import shlex
 import sqlite3
 import tomllib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from random import Random
 from typing import Any
 
+from arena.model.aliases import new_alias
+from arena.model.names import name_key
 from arena.model.packing import line_of, unpack_columns
 from arena.model.snapshot import MANIFEST, SCRIPT, Snapshot, Start, plain_path
 from arena.sandbox.program import PYTHONS
@@ -150,6 +154,32 @@ def _add_deadlines(sqlite: sqlite3.Connection, home: Path) -> None:
         sqlite.execute(f"ALTER TABLE {table} ADD COLUMN {column}")
 
 
+def _mark_trimmed(sqlite: sqlite3.Connection, home: Path) -> None:
+    sqlite.execute("ALTER TABLE start ADD COLUMN trimmed BOOLEAN")
+    sqlite.execute("UPDATE start SET trimmed = 1")
+
+
+def _give_aliases(sqlite: sqlite3.Connection, home: Path) -> None:
+    """To each imported bot that is public under its file's name, with or without a number."""
+    names = sqlite.execute(
+        "SELECT name FROM bot UNION SELECT alias FROM bot UNION SELECT alias FROM entrant"
+    )
+    taken = {name_key(name) for (name,) in names if name}
+    imported = sqlite.execute(
+        "SELECT bot.id, name, owner, alias, min(created) FROM bot JOIN version ON bot_id = bot.id "
+        "WHERE NOT sample AND version.id IN "
+        "(SELECT version_id FROM upload UNION SELECT version_id FROM attempt) GROUP BY bot.id"
+    )
+    for id, name, owner, alias, created in imported.fetchall():
+        if alias is None or re.fullmatch(rf"{re.escape(name[:35])} \d+", alias):
+            # A home that cannot be written is migrated each time that it is opened.
+            alias = new_alias(taken, f"{name} {owner or ''}", Random(f"{id} {created!r}"))
+            taken.add(name_key(alias))
+            sqlite.execute("UPDATE bot SET alias = ? WHERE id = ?", (alias, id))
+            for table in ("upload", "participant"):
+                sqlite.execute(f"UPDATE {table} SET alias = ? WHERE name = ?", (alias, name))
+
+
 STEPS: list[Step] = [
     _add_software,
     _add_entrants,
@@ -158,5 +188,7 @@ STEPS: list[Step] = [
     _add_scores_and_lines,
     _add_deadlines,
     add_participants,
+    _mark_trimmed,
+    _give_aliases,
 ]
 SCHEMA_VERSION = 1 + len(STEPS)

@@ -41,6 +41,8 @@ class StartRow(SQLModel, table=True):
     hash: str = Field(primary_key=True)
     start: str
     seal: str
+    trimmed: bool | None = None
+    """True if it is from before uploads were stored whole."""
 
 
 class EnrolmentRow(SQLModel, table=True):

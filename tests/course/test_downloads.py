@@ -130,7 +130,7 @@ def test_a_download_is_the_same_as_a_zip_a_folder_or_a_folder_with_the_zip(cours
 )
 def test_ordinary_names_are_no_layout(course, files):
     rows = course.take(files)
-    assert {(row.status, row.owner, row.alias) for row in rows.values()} == {("new", None, None)}
+    assert {(row.status, row.owner) for row in rows.values()} == {("new", None)}
     assert rows.keys() == {name.partition("/")[0] for name in files}
 
 

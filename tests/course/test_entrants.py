@@ -23,6 +23,8 @@ from tests.course.course import (
     gradescope,
     receipt,
     states,
+    write,
+    zipped,
 )
 
 LONG = "2026-autumn-artificial-intelligence-startups-"
@@ -179,6 +181,25 @@ def test_nothing_public_says_who(course, pool):
     (refused,) = arena.uploads(owner="lvidal")
     with pytest.raises(InvalidInput, match="never public"):
         arena.replay(refused.match, public=True)
+
+
+def test_nor_does_it_for_a_plain_folder_or_an_unknown_download(course):
+    course.take({"jito.py": code(1), "Osei, Kofi (48212)/bot.py": code(2)})
+    course.take(
+        {"Vidal_Luz#48213.zip": zipped({"bot.py": code(3)})}, "entry,owner\nvidal_luz#48213,L"
+    )
+    arena, public = course.arena, course.folder / "public"
+    fix = write(course.folder, {"fix.py": code(4)}) / "fix.py"
+    arena.submit(fix, name="jito", owner="Jun Ito", no_check=True)
+    bots = [row for row in arena.bots() if not row.sample]
+    arena.tournament(*(row.bot for row in bots), seats=3, rounds=1, repeats=1, workers=1)
+    arena.site(public)
+    arena.report(course.folder / "report")
+    shutil.copy(course.folder / "report" / "public.csv", public)
+    shutil.rmtree(public / "assets", ignore_errors=True)
+    shown = text_under(public) + str([path.name for path in public.rglob("*")])
+    assert not re.findall(r"(?i)jito|jun.ito|kofi|osei|vidal|\b4821[23]\b", shown)
+    assert [row.alias in shown for row in bots] == [True] * 3
 
 
 def test_refused_try_outs_do_not_pile_up(course, pool):

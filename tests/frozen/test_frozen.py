@@ -36,6 +36,10 @@ def holds(now, then):
     return now == (pytest.approx(then, abs=1e-4) if isinstance(then, float) else then)
 
 
+def without_new_alias(row):
+    return row | {"alias": None} if str(row.get("bot")).startswith("2026-autumn") else row
+
+
 def unpacked(folder, version):
     arena = Command(folder)
     shutil.unpack_archive(HERE / f"home-{version}.zip", arena.home)
@@ -54,7 +58,9 @@ def test_an_old_home_says_what_it_said_then(homes, version):
         for command, then in SAID[version].items():
             name, *_ = command.split()
             now = json.dumps(getattr(arena, name)(**FLAGS.get(command, {})), default=as_dict)
-            assert holds(json.loads(now), then), command
+            # Imported bots have been given aliases.
+            now = json.loads(now, object_hook=without_new_alias if version == 4 else None)
+            assert holds(now, then), command
 
 
 @pytest.mark.parametrize("name", ["startups-1.json", "fund-1.json"])
@@ -74,6 +80,16 @@ def test_an_old_home_can_be_resumed_reported_and_verified(tmp_path):
         assert holds(as_dict(arena.verify()), {"ok": True, "matches": 14, "problems": []})
         arena.report(old.folder / "report", tournament=1)
     assert "Kite" in (old.folder / "report" / "public.csv").read_text()
+
+
+def test_only_the_imported_bots_get_aliases_and_always_the_same(homes, tmp_path):
+    def aliases(home):
+        with Arena(home) as arena:
+            return {row.bot: row.alias for row in arena.bots(all=True) if row.alias}
+
+    given = aliases(homes[4].home)
+    assert [bot[:11] for bot in given] == ["2026-autumn"] * 2
+    assert given == aliases(unpacked(tmp_path, 4).home)
 
 
 def assert_starts_as_then(path):

@@ -9,11 +9,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from itertools import count
 
-from arena.bots.aliases import new_alias
 from arena.course.entrants import Record
 from arena.course.importing.download import Sender
 from arena.course.importing.layouts import LAYOUTS
 from arena.course.importing.people import Candidate
+from arena.model.aliases import new_alias
 from arena.model.names import MAX_NAME_LENGTH, is_cut, name_key, same_name, tidy_name
 from arena.model.versions import Version
 from arena.store.home import Store
@@ -153,11 +153,9 @@ class BotNames:
             self._given.add(candidate.key)
         if not candidate.problem and (candidate.sent or is_cut(stem)):
             self._keep(stem, candidate.name)
-        if candidate.key in self._private:
-            candidate.private = stem
 
     def _label(self, candidate: Candidate, *, is_ours: bool) -> None:
-        """The roster decides. Without a row, the owner and alias stay as they were.
+        """The roster decides. What it does not say stays as it was.
 
         `is_ours` says that an import brought the bot of that name, so its owner may change.
         """
@@ -171,30 +169,32 @@ class BotNames:
             )
         elif bot:
             candidate.name, candidate.bot = bot.name, bot
-            if not candidate.rows or (candidate.private and not candidate.alias):
+            if not (candidate.rows and candidate.alias):
                 candidate.alias = bot.alias
 
     def _settle_aliases(self, candidates: Sequence[Candidate]) -> None:
-        """Number any public name that is taken. Showing the real name would give it away."""
+        """Every bot gets one, since a file's name may be a person's. One that is taken gets a
+        number."""
 
         def wish(candidate: Candidate) -> str:
             return (candidate.alias or candidate.name)[:MAX_NAME_LENGTH].rstrip()
 
-        def claim(each: Candidate) -> tuple[bool, bool]:
-            has_it = each.bot and same_name(each.bot.alias or each.bot.name, wish(each))
-            return not has_it, not each.alias
+        def is_new(each: Candidate) -> bool:
+            return not (each.bot and same_name(each.bot.alias or each.bot.name, wish(each)))
 
         public = {key: name_key(bot.alias or bot.name) for key, bot in self._bots.items()}
         taken = {*public, *public.values(), *(name_key(wish(each)) for each in candidates)}
         for each in candidates:
-            if each.private and not each.alias and (each.sent or each.bot):
+            if not each.alias and (each.sent or each.bot):
                 earlier = each.earlier.alias if each.earlier else None
-                each.alias = earlier or new_alias(taken, each.private)
+                each.alias = earlier or new_alias(
+                    taken, f"{each.private} {each.owner or ''} {each.stem}"
+                )
                 taken.add(name_key(each.alias))
         claimants = [each for each in candidates if each.bot or (each.sent and not each.problem)]
         holders = {public[key]: key for key in public.keys() - (each.key for each in claimants)}
         wishes = {name_key(wish(each)) for each in claimants}
-        for each in sorted(claimants, key=claim):
+        for each in sorted(claimants, key=is_new):
             if holders.setdefault(name_key(name := wish(each)), each.key) != each.key:
                 numbered = (f"{name[: MAX_NAME_LENGTH - 5]} {number}" for number in count(2))
                 alias = next(
@@ -202,7 +202,7 @@ class BotNames:
                 )
                 each.alias, holders[name_key(alias)] = alias, each.key
                 each.notes.append(f"Another bot goes by {name} in public, so its alias is {alias}.")
-            elif each.alias and each.alias != name:
+            elif each.alias != name:
                 each.alias = name
                 each.notes.append(f"Its alias is cut to {MAX_NAME_LENGTH} characters: {name}.")
 

@@ -9,6 +9,7 @@ from arena.bots.tree import is_document
 from arena.course.entrants import Party, Record, Register
 from arena.course.importing.download import PLAIN, Download, HandIn, Sender
 from arena.course.matching import Identity, label_of, letters, match_people, may_be_named
+from arena.course.misread import respell
 from arena.course.roster import RosterRow, entry_key
 from arena.errors import ArenaError, NotFound
 from arena.model.entrants import Person
@@ -36,7 +37,7 @@ class Candidate:
     attempts: list[HandIn] = field(default_factory=list)
     """Oldest first. The last one counts."""
     private: str = ""
-    """Who it is, if a download said so. Its name must then not be public."""
+    """Who it is, if a download said so. No word of that may be in its alias."""
     problem: str | None = None
     notes: list[str] = field(default_factory=list)
 
@@ -84,9 +85,7 @@ def find_candidates(
         _recognise_files([each for each in senders if each.stem], rows)
         people = _People(register, rows, [each for each in senders if each.people])
         candidates, warnings = people.settle(), people.warnings
-        for stray in _pair([each for each in senders if not each.people], []):
-            stray.private = stray.stem if download.layout != PLAIN else ""
-            candidates.append(stray)
+        candidates += _pair([each for each in senders if not each.people], [])
     for candidate in candidates:
         _choose_attempts(candidate)
         if record := candidate.record:
@@ -102,11 +101,11 @@ def add_roster(
     store: Store, game: str, rows: Sequence[RosterRow]
 ) -> tuple[dict[str, str | None], list[str]]:
     """Store its people. Returns each owner's alias by key, and warnings. Call it in one write."""
-    register = Register(store, game)
+    respelt, register = respell(store, rows), Register(store, game)
     candidates, warnings = find_candidates(register, Download(PLAIN, []), rows)
     store.entrants.save(register.entrants())
     wishes = (each.record or each.rows[0] for each in candidates)
-    return {name_key(each.owner): each.alias for each in wishes}, warnings
+    return {name_key(each.owner): each.alias for each in wishes}, respelt + warnings
 
 
 def _pair(senders: Sequence[Sender], rows: Sequence[RosterRow]) -> list[Candidate]:
