@@ -25,6 +25,7 @@ class Participant:
     """Of the version, or else of the upload that was refused."""
     reason: str = ""
     """Why there is no version, or why it is not the latest upload."""
+    sample: bool = False
     retired: bool = False
     submitted: float | None = None
     """When it was handed in, if that is known."""

@@ -14,7 +14,7 @@ from arena.model.names import name_key
 
 Row = dict[str, Any]
 
-_BLANK: Row = {"version_id": None, "hash": None, "reason": "", "retired": False}
+_BLANK: Row = {"version_id": None, "hash": None, "reason": "", "retired": False, "sample": False}
 
 
 def add_participants(sqlite: sqlite3.Connection, home: Path) -> None:
@@ -23,7 +23,8 @@ def add_participants(sqlite: sqlite3.Connection, home: Path) -> None:
         "name VARCHAR NOT NULL, owner VARCHAR, alias VARCHAR, members VARCHAR NOT NULL, "
         "status VARCHAR NOT NULL, version_id INTEGER, hash VARCHAR, reason VARCHAR NOT NULL, "
         "retired BOOLEAN NOT NULL, submitted FLOAT, deadline FLOAT, late BOOLEAN NOT NULL, "
-        "late_left_out BOOLEAN NOT NULL, PRIMARY KEY (tournament_id, number), "
+        "late_left_out BOOLEAN NOT NULL, sample BOOLEAN NOT NULL, "
+        "PRIMARY KEY (tournament_id, number), "
         "FOREIGN KEY(tournament_id) REFERENCES tournament (id), "
         "FOREIGN KEY(version_id) REFERENCES version (id))"
     )
@@ -55,7 +56,7 @@ def add_participants(sqlite: sqlite3.Connection, home: Path) -> None:
         sqlite.executemany(
             "INSERT INTO participant VALUES (:tournament, :number, :name, :owner, :alias, "
             ":members, :status, :version_id, :hash, :reason, :retired, :submitted, NULL, :late, "
-            ":left)",
+            ":left, :sample)",
             (row | {"tournament": each["id"], "number": n} for n, row in enumerate(people)),
         )
 

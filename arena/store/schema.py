@@ -177,6 +177,7 @@ class ParticipantRow(SQLModel, table=True):
     version_id: int | None = Field(foreign_key="version.id")
     hash: str | None
     reason: str
+    sample: bool
     retired: bool
     submitted: float | None
     deadline: float | None

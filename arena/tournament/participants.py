@@ -72,7 +72,9 @@ def _with_a_bot(
     receipt, owner = lateness.receipt(version), version.owner or (upload.owner if upload else None)
     status: Part = "entered" if entered else "not entered" if on_time else "refused"
     row = Participant(version.name, owner, version.alias, (), status, hash=version.hash)
-    row = replace(row, retired=enrolment.retired, submitted=receipt.submitted)
+    row = replace(
+        row, sample=version.sample, retired=enrolment.retired, submitted=receipt.submitted
+    )
     if status == "refused":
         return replace(row, reason="It came after the deadline. Late entries are left out.")
     reason = ""

@@ -1,6 +1,6 @@
 """A row for everyone: how each bot did, and what became of those who did not play."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from arena.course.marks.totals import Totals, totals_by_version
@@ -54,7 +54,7 @@ def result_rows(result_set: ResultSet, rules: EntryRules) -> list[Row]:
             each.owner,
             public if public != each.name else each.alias,
             *_status(each, version, ranked=bool(standing)),
-            version=version,
+            version=version and replace(version, owner=each.owner, sample=each.sample),
             hash=each.hash,
             standing=standing,
             totals=totals[each.version_id or 0],
