@@ -17,8 +17,7 @@ from arena.store.home import Home
 from arena_leaderboard.profile import profile
 from arena_leaderboard.ranking import APART_ERRORS, doubt, standings
 from arena_leaderboard.ratings.converged import fit
-from arena_leaderboard.ratings.running import RunningRatings
-from arena_leaderboard.results import Results
+from arena_leaderboard.ratings.expected import ScoreFit
 from benchmarks.harness import arena_with, run_parts
 from tests.command import Command
 from tests.leaderboard import simulation as sim
@@ -53,22 +52,6 @@ def one_pass(rater, matches):
     return rater
 
 
-def routines():
-    rng = np.random.default_rng(1)
-    print("The package's update, ours and the fit, on 10,000 matches")
-    shapes = sim.hard_shapes(rng, 10_000)
-    for name in ("60 bots", "2 to 7 seats", "two always fault"):
-        matches, players = sim.matches_of(shapes[name]), np.unique(shapes[name].players).tolist()
-        package, slow = timed(one_pass, sim.PackageRatings(), matches)
-        print(f"  {name:18} the package: {slow:.2f} s CPU")
-        for label, (rater, seconds) in {
-            "running": timed(one_pass, RunningRatings(), matches),
-            "fit": timed(fit, shapes[name]),
-        }.items():
-            gap = np.abs([np.subtract(rater.rating(bot), package.rating(bot)) for bot in players])
-            print(f"    {label:8} {slow / seconds:4.0f} times as fast, differs by {gap.max():.1g}")
-
-
 def error_against_one_pass():
     rng = np.random.default_rng(1)
     print("Root mean square error of mu, 60 bots, less the common shift")
@@ -77,7 +60,7 @@ def error_against_one_pass():
         for _ in range(ladders):
             skills = rng.normal(25, 3, 60)
             results = sim.round_robin(rng, skills, matches)
-            running = one_pass(RunningRatings(), sim.matches_of(results))
+            running = one_pass(sim.PackageRatings(), sim.matches_of(results))
             squares += [
                 np.var([rater.rating(bot)[0] for bot in range(60)] - skills)
                 for rater in (fit(results), running)
@@ -140,15 +123,48 @@ def settling():
     print(f"  4 identical bots, 200 runs: {matches:,.0f} matches, {apart:.1%} of pairs told apart")
 
 
+def score_speed():
+    rng = np.random.default_rng(1)
+    print("Expected scores, with the error of every gap")
+    for bots, seats, matches in (
+        *((60, 2, 100_000), (60, 4, 100_000)),
+        *((bots, 2, 100 * bots) for bots in (250, 500, 1000, 2000)),
+    ):
+        game = sim.ScoreGame(rng, bots, seats)
+        tables = np.array([rng.choice(bots, seats, replace=False) for _ in range(matches)])
+        seconds = timed(
+            lambda results, ids: ScoreFit(results, ids).gaps(ids), game.play(tables), range(bots)
+        )[1]
+        print(f"  {bots:5,} bots, {seats} seats, {matches:7,} matches: {seconds:5.2f} s CPU")
+
+
+def score_coverage():
+    rng = np.random.default_rng(1)
+    print("8 bots, 200 ladders. Coverage of rank, score and gap; width; twins told apart")
+    for name, game in {
+        "zero-sum": {},
+        "zero-sum, pots": {"pots": True},
+        "general-sum, pots": {"zero_sum": False, "pots": True},
+        "four seats, pots": {"seats": 4, "pots": True},
+    }.items():
+        for schedule in ("even", "uneven", "neighbours", "two groups"):
+            figures = [
+                "| {:.1%} {:.1%} {:.1%} {:.1f} {:.1%}".format(
+                    *sim.score_figures(rng, schedule, each, 200, **game)
+                )
+                for each in (10, 100, 1000)
+            ]
+            print(f"  {name:17} {schedule:10} 10/100/1000 matches each", *figures)
+
+
 def results_of(arena, tournament=None):
     with closing(Home(arena.home)) as home:
         return home.store.matches.results(1, tournament)
 
 
 def window(results, start, count):
-    seats = slice(4 * start, 4 * (start + count))
-    parts = results.players, results.ranks, results.faults
-    return Results(results.sizes[start : start + count], *(part[seats] for part in parts))
+    numbers = np.arange(len(results.sizes))
+    return results.only((start <= numbers) & (numbers < start + count))
 
 
 def real_twins():
@@ -190,5 +206,5 @@ def real_settling():
 
 
 if __name__ == "__main__":
-    simulated = speed, routines, error_against_one_pass, coverage, twins, two_seats, settling
-    run_parts(*simulated, real_twins, real_settling)
+    simulated = speed, error_against_one_pass, coverage, twins, two_seats, settling
+    run_parts(*simulated, score_speed, score_coverage, real_twins, real_settling)

@@ -3,8 +3,9 @@
 import os
 import sys
 import warnings
-from collections import Counter
+from collections.abc import Sequence
 from contextlib import closing
+from time import monotonic
 from typing import TYPE_CHECKING, Annotated
 
 from rich.console import Console, Group, RenderableType
@@ -32,8 +33,11 @@ from arena_protocol.text import error_line, plural
 
 if TYPE_CHECKING:
     from arena import results
+    from arena_leaderboard.standings import Standing
 
 _LISTED_MATCHES = 30
+_RANKING_SHARE = 0.02
+"""The most of a tournament's time that goes on its running table."""
 
 
 def submit(call: Call) -> None:
@@ -62,34 +66,19 @@ def tournament(call: Call, json: Json = False) -> None:
 
 
 class _LiveTable:
-    """This run's matches, rated one by one as they arrive."""
+    """This tournament's leaderboard so far."""
 
     def __init__(self) -> None:
-        from arena_leaderboard.ratings.running import RunningRatings
-
-        self._ratings = RunningRatings()
-        self._matches, self._wins, self._draws = Counter[int](), Counter[int](), Counter[int]()
+        self._rows: Sequence[Standing] = ()
+        self._due = 0.0
 
     def draw(self, progress: Progress, step: "results.Step", screen: Console) -> RenderableType:
-        from arena_leaderboard.terminal.leaderboard import RunningRow, running_table
+        from arena_leaderboard.terminal.leaderboard import running_table
 
-        for spec, result in step.rated:
-            ids = [who.version_id or 0 for who in spec.seats]
-            ranks = [seat.rank for seat in result.seats]
-            self._ratings.update(ids, ranks)
-            self._matches.update(ids)
-            self._wins.update(id for id, rank in zip(ids, ranks, strict=True) if rank == 1)
-            self._draws.update(ids if ranks == [1, 1] else ())
-        rows = [
-            RunningRow(
-                step.run.contenders[id].label,
-                *self._ratings.rating(id),
-                *(self._matches[id], self._wins[id], step.run.faults[id]),
-                draws=self._draws[id] if step.run.plan.sizes == (2,) else None,
-            )
-            for id in step.run.plan.entrants
-        ]
-        table = running_table(rows, width=screen.width, height=min(24, screen.height - 4))
+        if (began := monotonic()) >= self._due:
+            self._rows = step.run.standings()
+            self._due = began + (monotonic() - began) / _RANKING_SHARE if self._rows else 0
+        table = running_table(self._rows, width=screen.width, height=min(24, screen.height - 4))
         return Group("", table, "", bar(progress, step.share, screen))
 
 

@@ -6,7 +6,7 @@ from itertools import combinations, cycle, islice, permutations, product
 from arena.model.repeats import Repeats
 from arena.tournament.plan import Plan
 from arena.tournament.schedule import Field, Table, focused_tables
-from arena_leaderboard.ratings.converged import fit
+from arena_leaderboard.ranking import focus
 from arena_leaderboard.results import Results
 from arena_protocol.chance import Stream
 
@@ -19,9 +19,8 @@ def further_tables(
     def is_fresh(table: Table) -> bool:
         return not repeats.is_spent(tuple(plan.entrants[bot] for bot in table))
 
-    field, fitted = plan.field, fit(results)
-    order = sorted(range(field.bots), key=lambda at: -fitted.rating(plan.entrants[at])[0])
-    tables = list(filter(is_fresh, focused_tables(field, doubts, count, key, order)))
+    field, (weights, order) = plan.field, focus(results, plan.entrants, doubts)
+    tables = list(filter(is_fresh, focused_tables(field, weights, count, key, order)))
     if lacking := count - len(tables):
         # Their neighbours have nothing more to show them, but other opponents may.
         doubted = sorted((at for at in order if doubts[at]), key=lambda at: -doubts[at])

@@ -33,6 +33,10 @@ class LeaderboardRow(Value):
     current: bool
     predecessor: Predecessor | None
     waiting: int | None
+    draws: int
+    mean_score: float
+    expected_score: float | None
+    margin: float | None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from time import monotonic
 
 from arena.errors import GameFailure, HostError, HostFailure, InvalidInput, Unfit
 from arena.model.history import Slot, Tournament
-from arena.model.match import Block, Contender, MatchConfig, MatchResult, MatchSpec, rotations
+from arena.model.match import Block, Contender, MatchConfig, MatchSpec, rotations
 from arena.model.progress import Reporter
 from arena.play.runner import ATTEMPTS, Runner, play_blocks
 from arena.store.home import Home
@@ -20,7 +20,8 @@ from arena.tournament.schedule import PLANNER_VERSION, Planner
 from arena.tournament.skipping import Skipper
 from arena.tournament.time_limit import Pace, TimeLimit
 from arena.wording import duration
-from arena_leaderboard.ranking import doubt
+from arena_leaderboard.ranking import doubt, standings
+from arena_leaderboard.standings import Entrant, Standing
 from arena_protocol.chance import derive
 
 _FOCUSED_TABLES = 25
@@ -43,8 +44,6 @@ class Step:
     run: "Run"
     share: float
     """Of the matches or of the time, whichever is nearer its end."""
-    rated: list[tuple[MatchSpec, MatchResult]]
-    """The rated matches that have just been stored."""
 
 
 def block_of(
@@ -104,7 +103,7 @@ class Run:
     def play(self, runner: Runner, progress: Reporter) -> Ending:
         """Unless blocks were set aside, the tournament is over when this returns."""
         self._began = monotonic()
-        self._report(progress, [])
+        self._report(progress)
         if self.plan.seconds is not None:
             runner = self.time_limit = self._limit_time(runner, progress)
         start = 0
@@ -182,7 +181,7 @@ class Run:
             for spec, each in played:
                 seats = zip(spec.seats, each.seats, strict=True)
                 self.faults.update(who.version_id for who, seat in seats if seat.fault)
-            self._report(progress, [p for p in played if slot.rated and not p[1].all_faulted])
+            self._report(progress)
 
     def _note_game_failure(self, block: Block, failure: GameFailure, progress: Reporter) -> None:
         self.set_aside[block.number] = failure
@@ -190,7 +189,13 @@ class Run:
         self._store.tournaments.log_incident(self.tournament.id, block.number, message)
         progress.remark(f"Block {block.number} is set aside: {str(failure).splitlines()[0]}")
 
-    def _report(self, progress: Reporter, rated: list[tuple[MatchSpec, MatchResult]]) -> None:
+    def standings(self) -> list[Standing]:
+        """Of the entrants, from this tournament's matches so far."""
+        results = self._store.matches.results(self.tournament.ladder.id, self.tournament.id)
+        players = ((id, self.contenders[id].player) for id in self.plan.entrants)
+        return standings(results, [Entrant(id, who["bot"], who["version"]) for id, who in players])
+
+    def _report(self, progress: Reporter) -> None:
         plan, done = self.plan, self.matches_played
         rate = (done - self._matches_before) / max(1e-6, monotonic() - self._began)
         total = plan.matches if plan.open_ended else self.matches_scheduled
@@ -206,7 +211,7 @@ class Run:
             words += f", {rate:,.0f} a second" if rate >= 10 else f", {rate * 60:,.0f} a minute"
         if lefts:
             words += f", {'at most ' * plan.until_settled}{duration(max(0, min(lefts)))} left"
-        progress.count(words, done, total, Step(self, min(1.0, max(shares)), rated))
+        progress.count(words, done, total, Step(self, min(1.0, max(shares))))
 
     def _block(self, slot: Slot) -> Block:
         self._in_play[slot.number] = slot

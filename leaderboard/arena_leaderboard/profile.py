@@ -1,23 +1,23 @@
 """One bot in depth: its versions, their histories, and where they do well."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from arena_leaderboard.ranking import standings
-from arena_leaderboard.ratings.running import RunningRatings
-from arena_leaderboard.results import Results
-from arena_leaderboard.standings import Duels, Entrant
+from arena_leaderboard.ranking import Strengths, current_ids
+from arena_leaderboard.ratings.batch import Floats
+from arena_leaderboard.ratings.model import PRIOR_MU, PRIOR_SIGMA
+from arena_leaderboard.results import Results, opposed_seats, seat_numbers
+from arena_leaderboard.standings import BAR_SIGMAS, Duels, Entrant, Standing, bar_ends
 
 HISTORY_POINTS = 100
 
 Point = tuple[int, float, float]
-"""Matches played so far, mu and sigma."""
+"""Matches played so far, an estimate and its standard error: as a rule, mu and sigma."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,10 @@ class Meetings:
     meetings: int
     above: int
     tied: int
+    mean_score: float | None = field(default=None, kw_only=True)
+    """Of the first of the two, with each seating counted once. None unless scores rank."""
+    margin: float | None = field(default=None, kw_only=True)
+    """Half of its 95% interval."""
 
     @property
     def _duels(self) -> Duels:
@@ -33,27 +37,44 @@ class Meetings:
 
 @dataclass(frozen=True)
 class HeadToHead:
-    """How often one bot finished above another, a tie being half, with Wilson's 95% interval."""
+    """How one bot did with another at the table, in the game's objective, and the 95% interval.
+
+    That is its mean score there, or else how often it finished above the other, a tie being half.
+    """
 
     meetings: int
-    share: float
+    value: float
     low: float
     high: float
+    par: float
     duels: Duels
 
     @classmethod
-    def of(cls, met: Meetings) -> Self:
-        share = (met.above + met.tied / 2) / met.meetings
-        return cls(met.meetings, share, *wilson_interval(share, met.meetings), met._duels)
+    def of(cls, met: Meetings, par_score: float | None) -> Self:
+        if met.mean_score is None or met.margin is None or par_score is None:
+            share = (met.above + met.tied / 2) / met.meetings
+            return cls(met.meetings, share, *wilson_interval(share, met.meetings), 0.5, met._duels)
+        ends = met.mean_score - met.margin, met.mean_score + met.margin
+        return cls(met.meetings, met.mean_score, *ends, par_score, met._duels)
 
     @property
     def verdict(self) -> str:
-        return "ahead" if self.low > 0.5 else "behind" if self.high < 0.5 else "open"
+        return "ahead" if self.low > self.par else "behind" if self.high < self.par else "open"
 
-    @property
-    def shade(self) -> int:
-        """From 0, for an even share, to 4."""
-        return min(int(abs(self.share - 0.5) * 12), 4)
+
+def score_ends(pairs: Sequence[HeadToHead]) -> list[float]:
+    """What a scale of mean scores must span."""
+    ends = bar_ends(
+        [(met.meetings, met.value, (met.high - met.value) / BAR_SIGMAS) for met in pairs]
+    )
+    return ends + [each for met in pairs for each in (met.value, met.par)]
+
+
+def par_score(rows: Sequence[Standing]) -> float | None:
+    """The mean expected score of the field. None if places rank."""
+    ranked = [row for row in rows if row.current] or rows
+    scores = [row.expected_score for row in ranked if row.expected_score is not None]
+    return round(fmean(scores), 9) if scores else None
 
 
 def wilson_interval(share: float, trials: int) -> tuple[float, float]:
@@ -73,13 +94,13 @@ class Split:
     mean_place: float
     outplaced: float
     """The share of opponents finished above, a tie being half. Par is 0.5 at any table size."""
+    draws: int
+    mean_score: float
 
     @property
     def _duels(self) -> Duels:
         """If every match had two seats."""
-        lost = round((self.mean_place - 1) * self.matches)
-        drawn = round(2 * (self.matches * (1 - self.outplaced) - lost))
-        return Duels(self.matches - drawn - lost, drawn, lost)
+        return Duels(self.wins, self.draws, self.matches - self.wins - self.draws)
 
 
 @dataclass(frozen=True)
@@ -118,6 +139,12 @@ class VersionProfile:
     by_size: list[SizeSplit]
     by_opponent: list[Opponent]
     """Strongest first."""
+    draws: int
+    mean_score: float
+    expected_score: float | None
+    margin: float | None
+    score_history: list[Point] | None
+    """Of the expected score. None if places rank."""
 
 
 @dataclass(frozen=True)
@@ -128,6 +155,8 @@ class Profile:
     unrated_versions: list[int]
     current_version: int | None
     """None for a retired bot."""
+    par_score: float | None
+    """The mean expected score of the field. None if places rank."""
 
 
 def profile(results: Results, entrants: Sequence[Entrant], name: str) -> Profile:
@@ -135,10 +164,10 @@ def profile(results: Results, entrants: Sequence[Entrant], name: str) -> Profile
     own = [entrant for entrant in entrants if entrant.name == name]
     if not own:
         raise KeyError(name)
-    table = standings(results, entrants, all_versions=True)
+    found = Strengths(results, current_ids(entrants))
+    table = found.standings(entrants, all_versions=True)
     rated = sorted((row for row in table if row.bot == name), key=lambda row: row.version)
-    history = histories(results) if rated else {}
-    met = head_to_head(results)
+    histories, met = Histories(found), head_to_head(found)
     splits = _Splits(results)
     versions = [
         VersionProfile(
@@ -152,93 +181,108 @@ def profile(results: Results, entrants: Sequence[Entrant], name: str) -> Profile
             mean_place=row.mean_place,
             faults=row.faults,
             provisional=row.provisional,
-            history=history[row.id],
+            history=histories.of_rating(row.id),
             by_seat=[SeatSplit(*split) for split in splits.of(row.id, splits.seat)],
             by_size=[SizeSplit(*split) for split in splits.of(row.id, splits.size)],
             by_opponent=[
-                Opponent(
-                    pair.meetings, pair.above, pair.tied, other.bot, other.version, other.current
-                )
+                Opponent(**vars(pair), bot=other.bot, version=other.version, current=other.current)
                 for other in table
                 if (pair := met.get((row.id, other.id)))
             ],
+            draws=row.draws,
+            mean_score=row.mean_score,
+            expected_score=row.expected_score,
+            margin=row.margin,
+            score_history=histories.of_score(row.id),
         )
         for row in rated
     ]
     unrated = {entrant.version for entrant in own} - {row.version for row in rated}
     current = next((entrant.waiting or entrant.version for entrant in own if entrant.current), None)
-    return Profile(name, versions, sorted(unrated), current)
+    return Profile(name, versions, sorted(unrated), current, par_score(table))
 
 
-def histories(results: Results) -> dict[int, list[Point]]:
-    """Each player's running rating at up to `HISTORY_POINTS` even steps, first match to last."""
-    ids, totals = np.unique(results.players, return_counts=True)
-    due = {
-        player: set(np.linspace(1, total, HISTORY_POINTS).round().astype(int).tolist())
-        for player, total in zip(ids.tolist(), totals.tolist(), strict=True)
-    }
-    points: dict[int, list[Point]] = {player: [] for player in due}
-    played: defaultdict[int, int] = defaultdict(int)
-    running = RunningRatings()
-    players, ranks = results.players.tolist(), results.ranks.tolist()
-    end = 0
-    for size in results.sizes.tolist():
-        start, end = end, end + size
-        table = players[start:end]
-        running.update(table, ranks[start:end])
-        for player in table:
-            played[player] += 1
-            if played[player] in due[player]:
-                points[player].append((played[player], *running.rating(player)))
-    return points
+class Histories:
+    """What a player's first matches say of it, with its opponents as they are known now.
+
+    Each match adds the evidence that it gave to the whole fit, so a history ends at the
+    leaderboard's figure, and no fit is repeated.
+    """
+
+    def __init__(self, found: Strengths) -> None:
+        self._found, players = found, found.results.players
+        self._seats = np.split(np.argsort(players, kind="stable"), np.cumsum(found.matches))
+        self._ratings = found.ratings.evidence(len(players))
+        self._scores = found.scores.evidence() if found.scores else None
+
+    def of_rating(self, player: int) -> list[Point]:
+        (at,), (mu, sigma) = self._found.at([player]), self._found.ratings.rating(player)
+        gained, pull = (each[self._seats[at]].cumsum() for each in self._ratings)
+        precision = PRIOR_SIGMA**-2 + gained
+        mus = mu + (pull + (PRIOR_MU - mu) * PRIOR_SIGMA**-2) / precision
+        return _points(mus, precision**-0.5, (mu, sigma))
+
+    def of_score(self, player: int) -> list[Point] | None:
+        if not (self._scores and (scores := self._found.scores)):
+            return None
+        (at,) = self._found.at([player])
+        weight, pull = (each[self._seats[at]] for each in self._scores)
+        expected, error = float(scores.expected[at]), float(scores.error[at])
+        # An early figure has the error of the last, and that of the matches which it lacks.
+        thinness = (weight**2).cumsum() / weight.cumsum() ** 2
+        errors = np.sqrt(error**2 + scores.spread**2 * (thinness - thinness[-1]).clip(min=0))
+        return _points(expected + pull.cumsum() / weight.cumsum(), errors, (expected, error))
 
 
-def head_to_head(results: Results) -> dict[tuple[int, int], Meetings]:
+def _points(values: Floats, errors: Floats, last: tuple[float, float]) -> list[Point]:
+    """Up to `HISTORY_POINTS`, at even steps. `last` is the end, without the rounding of sums."""
+    played = np.unique(np.linspace(1, len(values), HISTORY_POINTS).round().astype(int))[:-1]
+    columns = played.tolist(), values[played - 1].tolist(), errors[played - 1].tolist()
+    return [*zip(*columns, strict=True), (len(values), *last)]
+
+
+def head_to_head(found: Strengths) -> dict[tuple[int, int], Meetings]:
     """For each ordered pair of ids that have met, how the first fared against the second."""
+    results = found.results
     ids, seated = np.unique(results.players, return_inverse=True)
-    own, other = _opposed_seats(results)
+    own, other = opposed_seats(results.sizes)
     pairs, pair_of = np.unique(seated[own] * len(ids) + seated[other], return_inverse=True)
     lead = results.ranks[other] - results.ranks[own]
     counts = [
         np.bincount(pair_of[chosen], minlength=len(pairs)).tolist()
         for chosen in (slice(None), lead > 0, lead == 0)
     ]
+    means = margins = [None] * len(pairs)
+    if found.scores:
+        mean, error = found.scores.pairs()
+        means, margins = mean.tolist(), (BAR_SIGMAS * error).tolist()
     firsts, seconds = ids[pairs // len(ids)].tolist(), ids[pairs % len(ids)].tolist()
+    columns = zip(firsts, seconds, means, margins, *counts, strict=True)
     return {
-        (first, second): Meetings(*totals)
-        for first, second, *totals in zip(firsts, seconds, *counts, strict=True)
+        (first, second): Meetings(*totals, mean_score=mean, margin=margin)
+        for first, second, mean, margin, *totals in columns
     }
-
-
-def _opposed_seats(results: Results) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Every ordered pair of seats that shared a match, as indices into the results."""
-    starts = np.cumsum(results.sizes) - results.sizes
-    firsts, seconds = [starts[:0]], [starts[:0]]
-    for first, second in combinations(range(results.sizes.max(initial=0)), 2):
-        large_enough = starts[results.sizes > second]
-        firsts.append(large_enough + first)
-        seconds.append(large_enough + second)
-    return np.concatenate(firsts + seconds), np.concatenate(seconds + firsts)
 
 
 class _Splits:
     def __init__(self, results: Results) -> None:
         self._results = results
-        self.size = np.repeat(results.sizes, results.sizes)
-        starts = np.repeat(np.cumsum(results.sizes) - results.sizes, results.sizes)
-        self.seat = np.arange(len(starts)) - starts
-        own, other = _opposed_seats(results)
+        self.size, self.seat = np.repeat(results.sizes, results.sizes), seat_numbers(results.sizes)
+        own, other = opposed_seats(results.sizes)
         points = (np.sign(results.ranks[other] - results.ranks[own]) + 1) / 2
-        self._outplaced = np.bincount(own, points, len(starts)) / (self.size - 1)
+        self._outplaced = np.bincount(own, points, len(self.seat)) / (self.size - 1)
+        self._firsts = results.firsts()
 
-    def of(self, player: int, keys: NDArray[np.int64]) -> list[tuple[int, int, float, float, int]]:
+    def of(
+        self, player: int, keys: NDArray[np.int64]
+    ) -> list[tuple[int, int, float, float, int, float, int]]:
         """The fields of a `Split`, then the key, for each key that the player has had."""
         own = np.flatnonzero(self._results.players == player)
         splits = []
         for key in np.unique(keys[own]).tolist():
             seats = own[keys[own] == key]
-            ranks = self._results.ranks[seats]
-            wins = int(((ranks == 1) & ~self._results.faults[seats]).sum())
-            outplaced = float(self._outplaced[seats].mean())
-            splits.append((len(seats), wins, float(ranks.mean()), outplaced, key))
+            wins, draws = (int(each[seats].sum()) for each in self._firsts)
+            by_seat = self._results.ranks, self._outplaced, self._results.scores
+            place, outplaced, score = (float(each[seats].mean()) for each in by_seat)
+            splits.append((len(seats), wins, place, outplaced, draws, score, key))
         return splits

@@ -1,21 +1,29 @@
 """From results to ranks, and how sure those ranks are."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Sequence
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from arena_leaderboard.ratings.converged import fit
+from arena_leaderboard.ratings.batch import Floats
+from arena_leaderboard.ratings.converged import Fit, fit
+from arena_leaderboard.ratings.expected import ScoreFit
+from arena_leaderboard.ratings.seatings import Seatings
 from arena_leaderboard.results import Results
 from arena_leaderboard.standings import (
+    BAR_SIGMAS,
     PROVISIONAL_MATCHES,
     Entrant,
     Predecessor,
     Standing,
     conservative_score,
+    figure,
 )
 
 APART_ERRORS = 2.1
-"""Two bots are told apart when their mus differ by this many standard errors.
+"""Two bots are told apart when their strengths differ by this many standard errors.
 
 The errors are estimates too, and at 1.96 identical bots were told apart in 6 to 7% of pairs.
 """
@@ -23,85 +31,215 @@ SETTLED_ERRORS = 3.0
 """Stricter, since a run that looks after every batch would otherwise stop on a lucky streak."""
 LEVEL_MARGIN = 0.5
 """Bots surely this close in mu, about 0.1 of a place at four seats, are settled as level."""
+LEVEL_LUCK = 0.1
+"""The same for expected scores, as a part of one match's luck."""
+_SAME_RATING = 1e-5
+"""The fit stops near its fixed point, not on it."""
+_SAME_SCORE = 1e-9
+"""As a part of the largest score."""
+
+
+class Strengths:
+    """How strong each player is, in the game's objective. `field` has the ids that are ranked.
+
+    The arrays are in the order of `players`.
+    """
+
+    def __init__(self, results: Results, field: Collection[int]) -> None:
+        self.results, self._field = results, field
+        self.players, self._seated = np.unique(results.players, return_inverse=True)
+        self.scores = ScoreFit(results, field) if results.objective == "score" else None
+        self.matches = self.totals(np.ones(len(self._seated)))
+        self.wins, self.draws = map(self.totals, results.firsts())
+        self._exact_matches = self.totals(np.repeat(results.exact, results.sizes))
+
+    def totals(self, by_seat: np.ndarray) -> NDArray[np.int64]:
+        return np.bincount(self._seated, by_seat, len(self.players)).astype(np.int64)
+
+    @cached_property
+    def ratings(self) -> Fit:
+        return fit(self.results)
+
+    @cached_property
+    def mean_scores(self) -> list[float]:
+        """Summed exactly, so that the order of the matches leaves no trace."""
+        scores = self.results.scores[np.argsort(self._seated)]
+        parts = np.split(scores, np.cumsum(self.matches))[:-1]
+        return [math.fsum(part.tolist()) / len(part) for part in parts]
+
+    @cached_property
+    def exact(self) -> NDArray[np.bool_]:
+        """It has played every seating with the field, and no seating of its can end otherwise."""
+        exact = self._exact_matches == self.matches
+        if exact.any():
+            seatings = Seatings(self.results)
+            shares = seatings.shares(np.isin(self.players, list(self._field)).astype(np.float64))
+            exact &= seatings.by_player(shares).round(12) == 1
+        return np.asarray(exact)
+
+    @property
+    def provisional(self) -> NDArray[np.bool_]:
+        """It takes enough matches to show that one is exact, though they count once."""
+        return np.asarray((self.matches < PROVISIONAL_MATCHES) & (self._exact_matches == 0))
+
+    def at(self, ids: Sequence[int]) -> NDArray[np.intp]:
+        return np.searchsorted(self.players, ids)
+
+    def equal(self, ids: Sequence[int]) -> NDArray[np.bool_]:
+        """For each pair, whether their results are equal. All must have played."""
+        at = self.at(ids)
+
+        def within(values: Floats, tolerance: float) -> NDArray[np.bool_]:
+            # In runs of near values, so that two who equal a third equal each other.
+            order = np.argsort(values[at])
+            run = np.cumsum(np.diff(values[at][order], prepend=-np.inf) > tolerance)
+            run = run[np.argsort(order)]
+            return np.asarray(run[:, None] == run)
+
+        if self.scores:
+            largest = np.abs(self.results.scores).max(initial=0)
+            return within(self.scores.expected, _SAME_SCORE * largest)
+        # Between two that only ever draw, more draws are no better result.
+        drawn = (self.draws == self.matches)[at]
+        as_sure = within(self.ratings.sigma, _SAME_RATING) | (drawn[:, None] & drawn)
+        return np.asarray(within(self.ratings.mu, _SAME_RATING) & as_sure)
+
+    def gaps(self, ids: Sequence[int]) -> tuple[Floats, Floats]:
+        """Row's strength less column's, and its standard error, which is 0 if it is exact."""
+        gap, error = (self.scores or self.ratings).gaps(ids)
+        gap[self.equal(ids)] = 0
+        return gap, error
+
+    def tied_for_good(self, ids: Sequence[int]) -> NDArray[np.bool_]:
+        """For each pair, whether they are equal, and more matches would only say so again."""
+        lasting = self.exact
+        if not self.scores:
+            lasting = lasting | ((self.draws == self.matches) & ~self.provisional)
+        lasting = lasting[self.at(ids)]
+        return np.asarray(self.equal(ids) & lasting[:, None] & lasting)
+
+    def standings(self, entrants: Sequence[Entrant], *, all_versions: bool) -> list[Standing]:
+        results, index = self.results, {id: at for at, id in enumerate(self.players.tolist())}
+        rated = [entrant for entrant in entrants if entrant.id in index]
+        figures: dict[int, Predecessor] = {}
+        predecessors: dict[int, Predecessor | None] = {}
+        latest: dict[str, Predecessor] = {}
+        for entrant in sorted(rated, key=lambda entrant: entrant.version):
+            predecessors[entrant.id] = latest.get(entrant.name)
+            figures[entrant.id] = latest[entrant.name] = self._figures(entrant, index[entrant.id])
+
+        shown = [entrant for entrant in rated if all_versions or entrant.current]
+        shown.sort(key=lambda entrant: -figure(figures[entrant.id]))
+        equal = self.equal([entrant.id for entrant in shown])
+        ranks: dict[int, int] = {}
+        for row, entrant in enumerate(shown):
+            shares = row and equal[row, row - 1]
+            ranks[entrant.id] = ranks[shown[row - 1].id] if shares else row + 1
+        shown.sort(key=lambda entrant: (ranks[entrant.id], entrant.name, -entrant.version))
+
+        ids = [entrant.id for entrant in shown]
+        gap, error = self.gaps(ids)
+        stronger = gap > np.multiply(error, APART_ERRORS, out=error)
+        not_above = stronger | self.tied_for_good(ids) | np.eye(len(ids), dtype=np.bool_)
+        lows, highs = 1 + stronger.sum(axis=0), 1 + (~not_above).sum(axis=1)
+        rank = np.array([ranks[id] for id in ids], np.int64)
+        places, faults = self.totals(results.ranks), self.totals(results.faults)
+        provisional, two_seats = self.provisional, bool((results.sizes == 2).all())
+        rows = []
+        for row, entrant in enumerate(shown):
+            at, own, peers = index[entrant.id], figures[entrant.id], rank == rank[row]
+            rows.append(
+                Standing(
+                    id=entrant.id,
+                    bot=entrant.name,
+                    version=entrant.version,
+                    current=entrant.current,
+                    waiting=entrant.waiting,
+                    rank=int(rank[row]),
+                    rank_low=int(min(rank[row], lows[peers].min())),
+                    rank_high=int(max(rank[row], highs[peers].max())),
+                    tied=bool(peers.sum() > 1),
+                    like_next=row + 1 < len(shown) and not stronger[row, row + 1],
+                    mu=own.mu,
+                    sigma=own.sigma,
+                    score=own.score,
+                    expected_score=own.expected_score,
+                    margin=own.margin,
+                    predecessor=predecessors[entrant.id],
+                    matches=int(self.matches[at]),
+                    wins=int(self.wins[at]),
+                    draws=int(self.draws[at]),
+                    mean_place=float(places[at] / self.matches[at]),
+                    mean_score=self.mean_scores[at],
+                    faults=int(faults[at]),
+                    provisional=bool(provisional[at]),
+                    exact=bool(self.exact[at]),
+                    two_seats=two_seats,
+                )
+            )
+        return rows
+
+    def _figures(self, entrant: Entrant, at: int) -> Predecessor:
+        mu, sigma = self.ratings.rating(entrant.id)
+        rating = entrant.label, mu, sigma, conservative_score(mu, sigma)
+        if not self.scores:
+            return Predecessor(*rating)
+        margin = BAR_SIGMAS * float(self.scores.error[at])
+        return Predecessor(*rating, float(self.scores.expected[at]), margin)
+
+
+def current_ids(entrants: Sequence[Entrant]) -> list[int]:
+    return [entrant.id for entrant in entrants if entrant.current]
 
 
 def standings(
     results: Results, entrants: Sequence[Entrant], *, all_versions: bool = False
 ) -> list[Standing]:
     """Best first. Every result counts, but only the versions shown are ranked."""
-    fitted = fit(results)
-    seated = np.searchsorted(fitted.players, results.players)
-
-    def totals(by_seat: np.ndarray) -> dict[int, int]:
-        sums = np.bincount(seated, by_seat, len(fitted.players)).astype(np.int64)
-        return dict(zip(fitted.players.tolist(), sums.tolist(), strict=True))
-
-    matches, places = totals(np.ones(len(seated))), totals(results.ranks)
-    wins, faults = totals((results.ranks == 1) & ~results.faults), totals(results.faults)
-    draws: dict[int, int] = {}
-    if (results.sizes == 2).all():
-        draws = totals(np.repeat(results.ranks[::2] == results.ranks[1::2], 2))
-
-    rated = [entrant for entrant in entrants if entrant.id in matches]
-    rating = {entrant.id: fitted.rating(entrant.id) for entrant in rated}
-    score = {player: conservative_score(*pair) for player, pair in rating.items()}
-    predecessors: dict[int, Predecessor | None] = {}
-    latest: dict[str, Predecessor] = {}
-    for entrant in sorted(rated, key=lambda entrant: entrant.version):
-        predecessors[entrant.id] = latest.get(entrant.name)
-        latest[entrant.name] = Predecessor(entrant.label, *rating[entrant.id], score[entrant.id])
-
-    shown = [entrant for entrant in rated if all_versions or entrant.current]
-    shown.sort(key=lambda entrant: (-score[entrant.id], entrant.name, -entrant.version))
-    gap, error = fitted.gaps([entrant.id for entrant in shown])
-    stronger = gap > np.multiply(error, APART_ERRORS, out=error)
-    above, below = stronger.sum(axis=0).tolist(), stronger.sum(axis=1).tolist()
-    return [
-        Standing(
-            id=entrant.id,
-            bot=entrant.name,
-            version=entrant.version,
-            current=entrant.current,
-            rank=row + 1,
-            rank_low=min(row, above[row]) + 1,
-            rank_high=max(row + 1, len(shown) - below[row]),
-            mu=rating[entrant.id][0],
-            sigma=rating[entrant.id][1],
-            score=score[entrant.id],
-            matches=matches[entrant.id],
-            wins=wins[entrant.id],
-            mean_place=places[entrant.id] / matches[entrant.id],
-            faults=faults[entrant.id],
-            provisional=matches[entrant.id] < PROVISIONAL_MATCHES,
-            like_next=row + 1 < len(shown) and not stronger[row, row + 1],
-            predecessor=predecessors[entrant.id],
-            draws=draws.get(entrant.id),
-            waiting=entrant.waiting,
-        )
-        for row, entrant in enumerate(shown)
-    ]
+    return Strengths(results, current_ids(entrants)).standings(entrants, all_versions=all_versions)
 
 
 def doubt(results: Results, ids: Sequence[int]) -> list[float]:
     """How much each one's rank among `ids` would gain from more matches, from 0 to 1.
 
-    It is 1 for a provisional or unplayed version, and 0 for one that is told apart from, or level
-    with, each of the others. All zero means settled.
+    It is 1 for a provisional or unplayed version. It is 0 for an exact one, and for one that is
+    told apart from, or level with, each of the others. All zero means settled.
     """
-    fitted = fit(results)
-    matches = dict(zip(*np.unique(results.players, return_counts=True), strict=True))
-    known = sorted({player for player in ids if matches.get(player, 0) >= PROVISIONAL_MATCHES})
-    gap, error = fitted.gaps(known)
+    found = Strengths(results, ids)
+    known = sorted(set(ids).intersection(found.players[~found.provisional].tolist()))
+    at = found.at(known)
+    gap, error = found.gaps(known)
+    if found.scores:
+        # Where hardly any luck is seen, a hundredth of the spread of all scores is level.
+        level = LEVEL_LUCK * max(found.scores.luck, found.scores.spread / 10)
+        variance = found.scores.error[at] ** 2
+    else:
+        level, variance = LEVEL_MARGIN, found.ratings.sigma[at] ** 2
     distance = np.abs(gap)
-    undecided = (distance <= SETTLED_ERRORS * error) & (
-        distance + APART_ERRORS * error > LEVEL_MARGIN
-    )
+    undecided = (distance <= SETTLED_ERRORS * error) & (distance + APART_ERRORS * error > level)
+    undecided &= ~found.tied_for_good(known) & ~found.exact[at, None]
+    np.fill_diagonal(undecided, False)
     # Each open pair counts by how easily its order could be wrong, and falls mostly on the one
     # of the two that is less well known.
-    np.fill_diagonal(error, np.inf)
-    closeness = np.exp(-((distance / error) ** 2) / 2)
-    variance = np.array([fitted.rating(player)[1] ** 2 for player in known])
-    share = variance[:, None] / (variance[:, None] + variance)
-    need = (undecided * closeness * share).sum(axis=1)
+    one, other = np.nonzero(undecided)
+    closeness = np.exp(-((distance[one, other] / error[one, other]) ** 2) / 2)
+    share = variance[one] / (variance[one] + variance[other])
+    need = np.bincount(one, closeness * share, len(known))
     weights = dict(zip(known, (need / (1 + need)).tolist(), strict=True))
     return [weights.get(player, 1.0) for player in ids]
+
+
+def focus(
+    results: Results, ids: Sequence[int], doubts: Sequence[float]
+) -> tuple[list[float], list[int]]:
+    """How often each of `ids` should play next, and an order in which neighbours should meet.
+
+    A rating learns most from equals. An expected score needs every opponent: so there the settled
+    ones play too, and the order is shuffled anew as results come in.
+    """
+    if results.objective == "score":
+        order = np.random.RandomState(len(results.sizes)).permutation(len(ids)).tolist()
+        least = sum(doubts) / len(ids)
+        return [max(each, least) for each in doubts], order
+    fitted = fit(results)
+    return list(doubts), sorted(range(len(ids)), key=lambda at: -fitted.rating(ids[at])[0])

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Literal, Self
 
 import numpy as np
@@ -53,17 +54,32 @@ class Results:
         sizes = np.array([len(match) for match in listed], np.int64)
         return cls(sizes, seats[:, 0], seats[:, 1], seats[:, 2].astype(np.bool_))
 
-    def followed_by(self, others: Sequence[Self]) -> Self:
-        names = [each.name for each in fields(self) if each.name != "objective"]
-        parts = self, *others
-        return replace(
-            self, **{name: np.concatenate([vars(part)[name] for part in parts]) for name in names}
-        )
-
     def only(self, kept: NDArray[np.bool_]) -> Self:
         """The matches for which `kept` is true."""
         seats = np.repeat(kept, self.sizes)
-        by_seat = (each[seats] for each in (self.players, self.ranks, self.faults, self.scores))
-        players, ranks, faults, scores = by_seat
+        by_seat = self.players[seats], self.ranks[seats], self.faults[seats], self.scores[seats]
         sizes, exact, times = self.sizes[kept], self.exact[kept], self.times[kept]
-        return type(self)(sizes, players, ranks, faults, scores, exact, self.objective, times)
+        return type(self)(sizes, *by_seat, exact, self.objective, times)
+
+    def firsts(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """For each seat: whether it won, which is to come first alone, and whether it drew."""
+        match = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        first = self.ranks == 1
+        shared = np.bincount(match, first)[match] > 1
+        return first & ~shared, first & shared
+
+
+def seat_numbers(sizes: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Each seat's number at its own table."""
+    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+
+
+def opposed_seats(sizes: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Every ordered pair of seats that shared a table, as indices into all the seats."""
+    starts = np.cumsum(sizes) - sizes
+    firsts, seconds = [starts[:0]], [starts[:0]]
+    for first, second in combinations(range(sizes.max(initial=0)), 2):
+        large_enough = starts[sizes > second]
+        firsts.append(large_enough + first)
+        seconds.append(large_enough + second)
+    return np.concatenate(firsts + seconds), np.concatenate(seconds + firsts)

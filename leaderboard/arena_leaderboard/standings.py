@@ -3,9 +3,10 @@
 import csv
 import io
 import json
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from arena_protocol.text import spreadsheet_cell
 
@@ -14,9 +15,10 @@ PROVISIONAL_MATCHES = 30
 _CSV_COLUMNS = (
     *("rank", "bot", "version", "score", "mu", "sigma", "matches", "wins", "mean_place", "faults"),
     *("rank_low", "rank_high", "like_next", "provisional", "current", "waiting"),
+    *("draws", "mean_score", "expected_score", "margin"),
 )
 BAR_SIGMAS = 2
-"""How far a rating's bar reaches to either side of mu."""
+"""How far a rating's bar reaches to either side of mu, in standard errors."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Entrant:
     current: bool = True
     """False for a replaced version, and for every version of a retired bot."""
     waiting: int | None = None
-    """The number of a newer version, which has no results here yet."""
+    """The number of a newer version that has no results yet."""
 
     @property
     def label(self) -> str:
@@ -40,13 +42,51 @@ def conservative_score(mu: float, sigma: float) -> float:
     return mu - 3 * sigma
 
 
-def bar_ends(ratings: Sequence[tuple[int, float, float]]) -> list[float]:
-    """What a scale must span, from each rating's matches, mu and sigma.
+class Rated(Protocol):
+    """A version's figures. The last two are None unless the game is played for a score."""
+
+    @property
+    def mu(self) -> float: ...
+    @property
+    def sigma(self) -> float: ...
+    @property
+    def score(self) -> float: ...
+    @property
+    def expected_score(self) -> float | None: ...
+    @property
+    def margin(self) -> float | None: ...
+
+
+def is_for_score(rows: Iterable[Rated]) -> bool:
+    return any(row.expected_score is not None for row in rows)
+
+
+def figure(row: Rated) -> float:
+    """What it is ranked by."""
+    return row.score if row.expected_score is None else row.expected_score
+
+
+def estimate(row: Rated) -> tuple[float, float]:
+    """The middle of its bar, and the standard error."""
+    if row.expected_score is None or row.margin is None:
+        return row.mu, row.sigma
+    return row.expected_score, row.margin / BAR_SIGMAS
+
+
+def decimals(rows: Iterable[Rated]) -> int:
+    """Two, or as many as show three digits of the spread of the expected scores."""
+    scores = [row.expected_score for row in rows if row.expected_score is not None] or [0]
+    spread = max(scores) - min(scores) or abs(scores[0]) or 1
+    return min(max(2 - math.floor(math.log10(spread)), 2), 12)
+
+
+def bar_ends(estimates: Sequence[tuple[int, float, float]]) -> list[float]:
+    """What a scale must span, from each estimate's matches, middle and standard error.
 
     A provisional bar may run off the scale, so that it does not squash the others.
     """
-    firm = [each for each in ratings if each[0] >= PROVISIONAL_MATCHES] or ratings
-    return [mu + side * BAR_SIGMAS * sigma for _, mu, sigma in firm for side in (-1, 1)]
+    firm = [each for each in estimates if each[0] >= PROVISIONAL_MATCHES] or estimates
+    return [middle + side * BAR_SIGMAS * error for _, middle, error in firm for side in (-1, 1)]
 
 
 class Duels(NamedTuple):
@@ -68,6 +108,8 @@ class Predecessor:
     mu: float
     sigma: float
     score: float
+    expected_score: float | None = None
+    margin: float | None = None
 
 
 @dataclass(frozen=True)
@@ -77,6 +119,7 @@ class Standing:
     version: int
     current: bool
     rank: int
+    """Equal for equal results: 1, 1, 3."""
     rank_low: int
     """The best rank in the 95% interval, so `rank_low <= rank <= rank_high`."""
     rank_high: int
@@ -85,15 +128,27 @@ class Standing:
     score: float
     matches: int
     wins: int
-    """First places, shared ones included."""
+    """First places that it did not share."""
     mean_place: float
     faults: int
     provisional: bool
     like_next: bool
     """The results do not show that this row is stronger than the row below."""
     predecessor: Predecessor | None
-    draws: int | None = None
-    """None unless every match had two seats. If both bots have a fault, that is a draw too."""
+    draws: int = 0
+    """First places that it shared."""
+    mean_score: float = 0.0
+    """The game's own score a match, against whoever it met."""
+    expected_score: float | None = None
+    """The score a match against the field, which ranks it. None if places do."""
+    margin: float | None = None
+    """Half of the 95% interval of the expected score."""
+    tied: bool = False
+    """It shares its rank."""
+    exact: bool = False
+    """It has played every seating with the field, and each always plays the same match."""
+    two_seats: bool = False
+    """Every match of the ladder had two seats."""
     waiting: int | None = None
 
     @property
@@ -102,10 +157,8 @@ class Standing:
 
     @property
     def duels(self) -> Duels | None:
-        if self.draws is None:
-            return None
-        lost = round((self.mean_place - 1) * self.matches)
-        return Duels(self.matches - self.draws - lost, self.draws, lost)
+        lost = self.matches - self.wins - self.draws
+        return Duels(self.wins, self.draws, lost) if self.two_seats else None
 
 
 def dump_standings(standings: Iterable[Standing]) -> str:

@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 import trueskill
 
-from arena_leaderboard.ranking import doubt, standings
+from arena_leaderboard.ranking import APART_ERRORS, Strengths, doubt, standings
 from arena_leaderboard.results import Results
 from arena_leaderboard.sequential import SequentialTest
 from arena_leaderboard.standings import Entrant
@@ -80,8 +80,9 @@ def two_seat_figures(rng, ladders, passes=10, **conditions):
 
 
 def joined(*parts):
-    fields = ("sizes", "players", "ranks", "faults")
-    return Results(*(np.concatenate([getattr(part, name) for part in parts]) for name in fields))
+    names = vars(parts[0]).keys() - {"objective"}
+    arrays = {name: np.concatenate([vars(part)[name] for part in parts]) for name in names}
+    return Results(**arrays, objective=parts[0].objective)
 
 
 def matches_of(results):
@@ -112,6 +113,93 @@ def hard_shapes(rng, matches):
         "two always fault": round_robin(rng, skills[:10], matches, fault_rates=two_broken),
         "no luck at all": round_robin(rng, skills[:8], matches, luck=0),
     }
+
+
+def scored(tables, scores, exact=False, faults=False):
+    """A ladder that is played for a score, from a row of players and of scores for each match."""
+    tables, scores = np.asarray(tables), np.asarray(scores, float)
+    ranks = 1 + (scores[:, None, :] > scores[:, :, None]).sum(axis=2)
+    return Results(
+        np.full(len(tables), tables.shape[1]),
+        *(tables.ravel(), ranks.ravel(), np.broadcast_to(faults, tables.shape).ravel()),
+        *(scores.ravel(), np.broadcast_to(exact, len(tables)), "score"),
+    )
+
+
+class ScoreGame:
+    """A made-up game with known expected scores. Bots 0 and 1 are identical.
+
+    Seats differ in worth, and a part of each pay-off depends on the pair. A match's luck has a
+    standard deviation of about 1. With `pots`, most of it comes from one match in fifty, whose pot
+    is 7; bots then differ in how often they take it, and may pay for that in the other matches.
+    """
+
+    def __init__(self, rng, bots, seats=2, zero_sum=True, pots=False):
+        self.rng, self.bots, self.seats, self.zero_sum, self.pots = rng, bots, seats, zero_sum, pots
+        earns, gives = rng.normal(0, 0.2, (2, bots))
+        pay = earns[:, None] + gives + rng.normal(0, 0.15, (bots, bots))
+        self.greed = rng.exponential(size=bots) ** 2
+        pay[1], self.greed[1] = pay[0], self.greed[0]
+        pay[:, 1] = pay[:, 0]
+        self.pay = (pay - pay.T) / 2**0.5 if zero_sum else pay + 3
+        np.fill_diagonal(self.pay, 0)
+        self.truth = (self.pay.sum(axis=1) / (bots - 1)).round(9)
+
+    def play(self, tables):
+        rng, seats = self.rng, self.seats
+        mean = self.pay[tables[:, :, None], tables[:, None, :]].sum(axis=2) / (seats - 1)
+        luck = rng.normal(0, 0.2 if self.pots else 1, tables.shape)
+        if self.pots:
+            chance = self.greed[tables] / self.greed[tables].sum(axis=1, keepdims=True)
+            taker = (rng.exponential(size=tables.shape) / chance).argmin(axis=1)
+            taken = (taker[:, None] == np.arange(seats)) & (rng.random((len(tables), 1)) < 0.02)
+            luck += 7 * seats * (taken - 0.02 * chance)
+        if self.zero_sum:
+            luck -= luck.mean(axis=1, keepdims=True)
+        return scored(tables, mean + luck + np.linspace(-0.3, 0.3, seats))
+
+    def tables(self, schedule, matches_each):
+        rng, bots, seats = self.rng, self.bots, self.seats
+        matches = matches_each * bots // seats
+        if schedule == "even":
+            return draw_tables(rng, bots, matches, seats)
+        if schedule == "uneven":
+            # Some play thirty times as often as others, and the weaker takes the worse seat.
+            tables = draw_tables(
+                rng, bots, matches, seats, rng.permutation(np.geomspace(1, 30, bots))
+            )
+            ordered = np.take_along_axis(tables, self.truth[tables].argsort(axis=1), axis=1)
+            return np.where(rng.random((matches, 1)) < 0.7, ordered, tables)
+        if schedule == "neighbours":
+            near = draw_tables(rng, seats + 1, matches, seats)
+            return self.truth.argsort()[near + rng.integers(0, bots - seats, (matches, 1))]
+        assert schedule == "two groups"
+        half, order = bots // 2, self.truth.argsort()
+        groups = [draw_tables(rng, half, matches // 2, seats) + start for start in (0, half)]
+        return order[np.vstack([*groups, [half - seats // 2 + np.arange(seats)]])]
+
+
+def score_figures(rng, schedule, matches_each, ladders, bots=8, **game):
+    """How often the intervals hold the true rank, expected score and gap between two bots.
+
+    Then the mean width of a rank interval, and how often identical bots are told apart.
+    """
+    ranks, scores, gaps, widths, apart = [], [], [], [], []
+    for _ in range(ladders):
+        made = ScoreGame(rng, bots, **game)
+        results = made.play(made.tables(schedule, matches_each))
+        if len(np.unique(results.players)) < bots:
+            continue
+        found, truth = Strengths(results, range(bots)), made.truth
+        for row in found.standings(entrants(bots), all_versions=False):
+            ranks.append(row.rank_low <= 1 + (truth > truth[row.id]).sum() <= row.rank_high)
+            scores.append(abs(row.expected_score - truth[row.id]) <= row.margin)
+            widths.append(row.rank_high - row.rank_low + 1)
+        gap, error = found.gaps(range(bots))
+        held = np.abs(gap - (truth[:, None] - truth)) <= APART_ERRORS * error
+        gaps.append(held[np.triu_indices(bots, 1)].mean())
+        apart.append(not held[0, 1])
+    return tuple(map(np.mean, (ranks, scores, gaps, widths, apart)))
 
 
 def deal_samples(rng, gain, deals, alike=0.0):

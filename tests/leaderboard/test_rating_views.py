@@ -13,7 +13,7 @@ from arena_leaderboard.results import Results
 from arena_leaderboard.sequential import SequentialTest
 from arena_leaderboard.standings import Entrant
 from arena_leaderboard.terminal.comparison import comparison_view
-from arena_leaderboard.terminal.leaderboard import RunningRow, leaderboard_table, running_table
+from arena_leaderboard.terminal.leaderboard import leaderboard_table, running_table
 from arena_leaderboard.terminal.profile import profile_view
 from tests.leaderboard import simulation as sim
 
@@ -27,7 +27,8 @@ RESULTS = sim.joined(
     Results.of([[(4, 1, False), (0, 2, False)]]),
 )
 TABLE = standings(RESULTS, ENTRANTS, all_versions=True)
-RUNNING = [RunningRow(f"{NAMES[n % 4]}@{n}", n, 8.3, n, 0, 0) for n in range(60)]
+RUNNING = [replace(TABLE[0], bot=NAMES[n % 4], version=n, rank=60 - n) for n in range(59, -1, -1)]
+SCORES = replace(RESULTS, scores=(2.5 - RESULTS.ranks) * 1000, objective="score")
 
 
 def shown(picture, encoding="utf-8", **settings):
@@ -43,7 +44,9 @@ def shown(picture, encoding="utf-8", **settings):
 def test_every_view_fits_and_keeps_names_as_text(width, encoding):
     for picture in (
         leaderboard_table(TABLE, title=NAMES[2], width=width),
+        leaderboard_table(standings(SCORES, ENTRANTS), title="", width=width),
         running_table(RUNNING, width=width, height=12),
+        profile_view(profile(SCORES, ENTRANTS, NAMES[2]), width=width),
         profile_view(profile(RESULTS, ENTRANTS, NAMES[2]), width=width),
         profile_view(profile(RESULTS, ENTRANTS, "plain"), width=width, version=1),
         comparison_view(SequentialTest(4), new=NAMES[2], old=NAMES[1], width=width),
@@ -117,5 +120,5 @@ def test_two_seats_read_as_won_drawn_and_lost():
     assert re.search(r"ann@1.* 5-3-4 .*\n.*bo@1.* 4-3-5 ", table)
     assert "place" not in table
     assert shown(profile_view(profile(results, entrants, "ann"), width=80)).count(" 5-3-4 ") == 3
-    live = running_table([RunningRow("ann@1", 25, 1, 12, 8, 5, draws=3)], width=80, height=9)
+    live = running_table(standings(results, entrants), width=80, height=9)
     assert " 5-3-4 " in shown(live)

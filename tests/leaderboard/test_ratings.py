@@ -8,7 +8,6 @@ import trueskill
 from arena_leaderboard.ratings import converged
 from arena_leaderboard.ratings.cholesky import Cholesky, sandwich
 from arena_leaderboard.ratings.converged import MAX_PASSES, fit
-from arena_leaderboard.ratings.running import RunningRatings
 from arena_leaderboard.results import Results
 from tests.leaderboard import simulation as sim
 
@@ -32,9 +31,6 @@ def ratings(rater, count):
 @pytest.mark.parametrize("seats", [*range(2, 8), 9, 16])
 def test_one_match_is_rated_as_the_package_rates_it(seats):
     ranks = (np.random.default_rng(seats).permutation(seats) + 1).tolist()
-    running = RunningRatings()
-    running.update(range(seats), ranks)
-    assert ratings(running, seats) == pytest.approx(by_package(ranks), abs=1e-4)
     fitted = fit(Results.of([match(*ranks)]))
     assert ratings(fitted, seats) == pytest.approx(by_package(ranks), abs=1e-5)
 
@@ -61,11 +57,7 @@ def test_the_fit_is_where_plain_propagation_with_the_package_settles():
 
 def test_draws_are_rated_much_as_the_package_rates_them():
     results = sim.two_seats(np.random.default_rng(0), [19, 23, 25, 27, 31], 1, draws=0.6)
-    matches, package, running = sim.matches_of(results), sim.PackageRatings(), RunningRatings()
-    for seats in matches:
-        for rater in (package, running):
-            rater.update(*list(zip(*seats, strict=True))[:2])
-    assert ratings(running, 5) == pytest.approx(ratings(package, 5), abs=1e-4)
+    matches = sim.matches_of(results)
     # The fit gives drawn seats one performance, where the package allows them a small margin.
     assert ratings(fit(results), 5) == pytest.approx(settled_by_package(matches), abs=0.03)
 
@@ -126,30 +118,11 @@ def test_nothing_but_ties_leaves_everyone_level():
 
 
 def test_the_unplayed_have_the_prior():
-    for rater in (RunningRatings(), fit(Results.of([])), fit(Results.of([match(1, 2)]))):
+    for rater in (fit(Results.of([])), fit(Results.of([match(1, 2)]))):
         assert rater.rating(9) == pytest.approx((25, 25 / 3))
 
 
-@pytest.mark.parametrize("ranks", [(1, 2), (2, 1), (1, 1)])
-def test_running_ratings_survive_a_gulf(ranks):
-    running = RunningRatings({0: (2000, 1), 1: (0, 1)})
-    running.update([0, 1], ranks)
-    assert ratings(running, 2).tolist() == [[2000, 1], [0, 1]]
-
-
-def test_running_ratings_follow_the_package():
-    rng = np.random.default_rng(0)
-    skills = rng.normal(25, 4, 8)
-    parts = [sim.round_robin(rng, skills, 20, seats, fault_rates=0.2) for seats in range(7, 1, -1)]
-    package, running = sim.PackageRatings(), RunningRatings()
-    for seats in sim.matches_of(sim.joined(*parts)):
-        players, ranks, _ = zip(*seats, strict=True)
-        package.update(players, ranks)
-        running.update(players, ranks)
-        assert ratings(running, 8) == pytest.approx(ratings(package, 8), abs=1e-3)
-
-
-def test_running_ratings_and_a_cached_leaderboard_load_no_numpy():
+def test_a_cached_leaderboard_loads_no_numpy():
     script = (
         "import sys, arena_leaderboard.terminal.leaderboard\n"
         "assert 'trueskill' not in sys.modules\n"

@@ -1,1 +1,1 @@
-"""The rating model. Nothing outside this package imports trueskill."""
+"""TrueSkill, and the expected score. Nothing outside this package imports trueskill."""

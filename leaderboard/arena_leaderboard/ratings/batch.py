@@ -48,14 +48,16 @@ def _truncation(lead: Floats) -> tuple[Floats, Floats]:
 class Batch:
     """Distinct matches with one pattern of ties. A row is a seat or a gap; a column is a match."""
 
-    def __init__(self, levels: Ints, players: Ints, repeats: Floats) -> None:
+    def __init__(self, levels: Ints, players: Ints, repeats: Ints, seats: Ints) -> None:
         self.players = players
-        self.repeats = repeats
+        self.repeats = repeats.astype(np.float64)
+        self.seats, self.columns = seats, np.repeat(np.arange(len(repeats)), repeats)
+        """For every match, repeats too: where its seats are in the results, and its column here."""
         self._level_of = levels
         self._members = [np.flatnonzero(levels == level) for level in range(levels[-1] + 1)]
         self._gap_precision = np.zeros((len(self._members) - 1, len(repeats)))
         self._gap_pull = np.zeros_like(self._gap_precision)
-        self._seat_precision = np.zeros(players.shape)
+        self.seat_precision = np.zeros(players.shape)
 
     def _by_level(self, by_seat: Floats) -> Floats:
         if len(self._members) == len(by_seat):
@@ -81,7 +83,7 @@ class Batch:
     def refine(self, mu: Floats, skill_precision: Floats) -> Floats:
         """Update every site, and return the precision that these matches give each player."""
         # Each match is judged against what all the other matches say of its players.
-        cavity_precision = skill_precision[self.players] - self._seat_precision
+        cavity_precision = skill_precision[self.players] - self.seat_precision
         cavity_variance = 1 / np.maximum(cavity_precision, PRIOR_SIGMA**-2)
         cavity_mean = mu[self.players] - cavity_variance * self.slopes(mu)
         seat_precision = 1 / (cavity_variance + LUCK_VARIANCE)
@@ -108,8 +110,8 @@ class Batch:
 
         heard = self._from_below(precision, pull)[0] + self._from_above(precision)
         others = (heard + precision)[self._level_of] - seat_precision
-        self._seat_precision = others / (1 + others * LUCK_VARIANCE)
-        return self.by_player(self._seat_precision, len(mu))
+        self.seat_precision = others / (1 + others * LUCK_VARIANCE)
+        return self.by_player(self.seat_precision, len(mu))
 
     def _from_above(self, precision: Floats) -> Floats:
         heard = np.zeros_like(precision)
@@ -154,14 +156,16 @@ def batches(sizes: Ints, players: Ints, ranks: Ints) -> Iterator[Batch]:
         seats = np.take_along_axis(seats, np.lexsort((players[seats], ranks[seats])), axis=1)
         steps = np.diff(ranks[seats], prepend=ranks[seats[:, :1]]) > 0
         rows = np.hstack([np.cumsum(steps, axis=1), players[seats]])
-        rows = rows[np.lexsort(rows.T[::-1])]
+        order = np.lexsort(rows.T[::-1])
+        rows, seats = rows[order], seats[order]
         distinct = _run_starts(rows)
-        repeats = np.diff(distinct, append=len(rows)).astype(np.float64)
+        repeats = np.diff(distinct, append=len(rows))
         rows = rows[distinct]
         for pattern in np.split(np.arange(len(rows)), _run_starts(rows[:, :size])[1:]):
             for part in np.array_split(pattern, math.ceil(len(pattern) / _BATCH_MATCHES)):
                 seated = np.ascontiguousarray(rows[part, size:].T)
-                yield Batch(rows[part[0], :size], seated, repeats[part])
+                own = seats[distinct[part[0]] : distinct[part[-1]] + repeats[part[-1]]]
+                yield Batch(rows[part[0], :size], seated, repeats[part], own.T)
 
 
 def _run_starts(rows: Ints) -> Ints:

@@ -39,6 +39,7 @@ class Fit:
     """Its inverse is the skills' covariance, which unlike `sigma` knows who has played whom."""
     _scatter: Floats
     """Of the results themselves, for the sandwich estimate of that covariance."""
+    _played: Sequence[Batch]
 
     def rating(self, player: int) -> Rating:
         """The prior, for one who has not played."""
@@ -46,6 +47,17 @@ class Fit:
         if index == len(self.players) or self.players[index] != player:
             return PRIOR_MU, PRIOR_SIGMA
         return float(self.mu[index]), float(self.sigma[index])
+
+    def evidence(self, seats: int) -> tuple[Floats, Floats]:
+        """For each seat of the results: the precision that it gave its player, and its pull on mu.
+
+        With the prior's, a player's precisions add up to that of its rating, and its pulls to 0.
+        """
+        precision, pull = np.zeros((2, seats))
+        for batch in self._played:
+            precision[batch.seats] = batch.seat_precision[:, batch.columns]
+            pull[batch.seats] = batch.slopes(self.mu)[:, batch.columns]
+        return precision, pull
 
     def gaps(self, players: Sequence[int]) -> tuple[Floats, Floats]:
         """Row's mu less column's, and its standard error, for players who have all played.
@@ -57,8 +69,8 @@ class Fit:
         # Most versions of a long history are not shown, and need no column of the covariance.
         columns, order = np.unique(chosen, return_inverse=True)
         sides = self._curvature.inverse(columns)
-        variance = _of_differences(sandwich(self._scatter, sides))
-        np.maximum(variance, _of_differences(sides[columns]), out=variance)
+        variance = of_differences(sandwich(self._scatter, sides))
+        np.maximum(variance, of_differences(sides[columns]), out=variance)
         del sides
         error = np.sqrt(variance.clip(min=0, out=variance), out=variance)[order].take(order, axis=1)
         mu = self.mu[chosen]
@@ -67,7 +79,7 @@ class Fit:
         ), error
 
 
-def _of_differences(covariance: Floats) -> Floats:
+def of_differences(covariance: Floats) -> Floats:
     """The variance of each pair's difference, written over their covariance."""
     own = covariance.diagonal().copy()
     covariance *= -2
@@ -120,6 +132,7 @@ def fit(results: Results) -> Fit:
         passes,
         curvature if curvature and curved_at is wanted else curve(),
         _precision_matrix(scatter, np.empty_like(square)),
+        played,
     )
 
 

@@ -4,15 +4,24 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from statistics import median
 from typing import Self
 
 import numpy as np
 
-from arena_leaderboard.profile import HeadToHead, Point, head_to_head, histories
-from arena_leaderboard.ranking import standings
+from arena_leaderboard.profile import (
+    HeadToHead,
+    Histories,
+    Point,
+    head_to_head,
+    par_score,
+    score_ends,
+)
+from arena_leaderboard.ranking import Strengths, current_ids
 from arena_leaderboard.site.content import BotPage, SiteContent
 from arena_leaderboard.site.rendering import file_stem
-from arena_leaderboard.standings import BAR_SIGMAS, Standing, bar_ends
+from arena_leaderboard.standings import BAR_SIGMAS, Standing, bar_ends, decimals, estimate
 
 MAX_OPPONENTS = 60
 """On one bot's page: the nearest in rank. Without a bound, a site grows with the bots squared."""
@@ -27,10 +36,10 @@ class Scale:
     step: float
 
     @classmethod
-    def spanning(cls, values: Iterable[float], *, least_step: float = 0.01) -> Self:
+    def spanning(cls, values: Iterable[float], *, least_step: float = 0) -> Self:
         """A scale of about five round steps."""
         listed = list(values) or [0]
-        rough = max((max(listed) - min(listed)) / 5, least_step)
+        rough = max((max(listed) - min(listed)) / 5, least_step) or 0.1
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(power * times for times in (1, 2, 5, 10) if power * times >= rough)
         low = math.floor(min(listed) / step) * step
@@ -43,16 +52,17 @@ class Scale:
     def ticks(self) -> list[tuple[float, str]]:
         count = round((self.high - self.low) / self.step)
         values = [self.low + index * self.step for index in range(count + 1)]
-        return [(self.at(value), f"{round(value, 6):z,.8g}") for value in values]
+        return [(self.at(value), f"{round(value, 12):z,.8g}") for value in values]
 
     def interval(self, row: Standing) -> tuple[float, float, float]:
-        reach = BAR_SIGMAS * row.sigma
-        return self.at(row.mu - reach), self.at(row.mu), self.at(row.mu + reach)
+        middle, error = estimate(row)
+        reach = BAR_SIGMAS * error
+        return self.at(middle - reach), self.at(middle), self.at(middle + reach)
 
 
 def rating_scale(rows: Sequence[Standing]) -> Scale:
-    ends = bar_ends([(row.matches, row.mu, row.sigma) for row in rows])
-    return Scale.spanning(ends + [row.mu for row in rows])
+    estimates = [(row.matches, *estimate(row)) for row in rows]
+    return Scale.spanning(bar_ends(estimates) + [middle for _, middle, _ in estimates])
 
 
 @dataclass(frozen=True)
@@ -61,6 +71,7 @@ class HistoryPlot:
     rating: Scale
     line: str
     band: str
+    last: float
 
     @classmethod
     def of(cls, history: Sequence[Point]) -> Self:
@@ -75,7 +86,8 @@ class HistoryPlot:
 
         # The first point is doubled, so that a history of one match shows as a dot.
         line = points(0)[:1] + points(0)
-        return cls(matches, rating, " ".join(line), " ".join(points(1) + points(-1)[::-1]))
+        band = points(1) + points(-1)[::-1]
+        return cls(matches, rating, " ".join(line), " ".join(band), history[-1][1])
 
 
 @dataclass(frozen=True)
@@ -92,8 +104,12 @@ class SiteRanking:
         self.is_duel = bool(self.rows) and all(row.duels for row in self.rows)
         self._results = results = content.results
         self._sizes = np.repeat(results.sizes, results.sizes)
-        self._met = head_to_head(results)
-        self._histories = histories(results)
+        self.for_score = results.objective == "score"
+        self.par = par_score(self.rows)
+        self.digits = f"z.{decimals(self.rows)}f"
+        """The format of a figure."""
+        found = Strengths(results, current_ids(content.entrants))
+        self._met, self._histories = head_to_head(found), Histories(found)
         given = {(page.bot, page.version) for page in content.bot_pages}
         self.bot_pages = [*content.bot_pages] + [
             BotPage(file_stem(row.label), row.bot, row.version)
@@ -102,8 +118,8 @@ class SiteRanking:
         ]
         self.pages = {(each.bot, each.version): f"bots/{each.stem}.html" for each in self.bot_pages}
         rated = {row.id: row for row in self.rows}
-        if self._histories.keys() - rated.keys():
-            everyone = standings(results, content.entrants, all_versions=True)
+        if set(found.players.tolist()) - rated.keys():
+            everyone = found.standings(content.entrants, all_versions=True)
             rated = {row.id: row for row in everyone} | rated
         self.rated = rated
         """Every version that has a rating, by id."""
@@ -113,7 +129,24 @@ class SiteRanking:
 
     def head_to_head(self, row: Standing, other: Standing) -> HeadToHead | None:
         met = self._met.get((row.id, other.id))
-        return HeadToHead.of(met) if met else None
+        return HeadToHead.of(met, self.par) if met else None
+
+    def shade(self, pair: HeadToHead) -> int:
+        """From 0, at par, to 4."""
+        return min(int(abs(pair.value - pair.par) / self._shade_step), 4)
+
+    @cached_property
+    def _shade_step(self) -> float:
+        if self.par is None:
+            return 1 / 12
+        # The median, since the penalties of one broken bot would leave all others pale.
+        return median(abs((met.mean_score or 0) - self.par) for met in self._met.values()) / 2 or 1
+
+    def opponents_scale(self, row: Standing) -> Scale:
+        if not self.for_score:
+            return Scale(0, 1, 0.5)
+        pairs = (self.head_to_head(row, other) for other in self.opponents(row))
+        return Scale.spanning(score_ends([pair for pair in pairs if pair]))
 
     def opponents(self, row: Standing) -> list[Standing]:
         met = [other for other in self.rows if (row.id, other.id) in self._met]
@@ -121,7 +154,7 @@ class SiteRanking:
         return sorted(nearest, key=lambda other: other.rank)
 
     def history(self, row: Standing) -> HistoryPlot:
-        return HistoryPlot.of(self._histories[row.id])
+        return HistoryPlot.of(self._histories.of_score(row.id) or self._histories.of_rating(row.id))
 
     def versions(self, row: Standing) -> list[Standing]:
         """The rated versions of this bot, newest first."""

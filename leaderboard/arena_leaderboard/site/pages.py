@@ -11,7 +11,7 @@ from arena_leaderboard.site.content import SiteContent, SiteError
 from arena_leaderboard.site.figures import MAX_OPPONENTS, SiteRanking, rating_scale
 from arena_leaderboard.site.rendering import Renderer
 from arena_leaderboard.site.replay_pages import Replay, site_page
-from arena_leaderboard.standings import BAR_SIGMAS, PROVISIONAL_MATCHES
+from arena_leaderboard.standings import BAR_SIGMAS, PROVISIONAL_MATCHES, figure
 from arena_leaderboard.text import short_names
 from arena_protocol.games import load_game
 from arena_protocol.options import resolve
@@ -109,6 +109,7 @@ def site_renderer(game: str, overlay: BaseLoader | None = None, **shared: Any) -
         overlay,
         **shared,
         rating_scale=rating_scale,
+        figure=figure,
         BAR_SIGMAS=BAR_SIGMAS,
         MAX_OPPONENTS=MAX_OPPONENTS,
         PROVISIONAL_MATCHES=PROVISIONAL_MATCHES,

@@ -13,7 +13,7 @@ from rich.measure import Measurement
 from rich.segment import Segment
 from rich.text import Text
 
-from arena_leaderboard.standings import Duels
+from arena_leaderboard.standings import Duels, Rated, decimals, is_for_score
 from arena_leaderboard.text import short_names
 from arena_protocol.text import printable
 
@@ -38,8 +38,8 @@ class Pen:
         encoded = printable(untrusted).encode(self.encoding, "backslashreplace")
         return Text(encoded.decode(self.encoding), style)
 
-    def error(self, sigma: float) -> str:
-        return f"{self.pick('±', '+-')}{sigma:.2f}"
+    def error(self, sigma: float, decimals: int = 2) -> str:
+        return f"{self.pick('±', '+-')}{sigma:.{decimals}f}"
 
 
 @dataclass(frozen=True)
@@ -66,9 +66,11 @@ class Axis:
 
     @classmethod
     def spanning(cls, values: Sequence[float], width: int) -> Self:
-        """Between whole numbers."""
-        low = math.floor(min(values, default=0))
-        return cls(low, max(math.ceil(max(values, default=0)), low + 1), width)
+        """Between whole numbers, or round fractions if the values are close."""
+        least, most = min(values, default=0), max(values, default=0)
+        parts = 10 ** max(0, -math.floor(math.log10((most - least) / 2 or 1)))
+        low = math.floor(least * parts)
+        return cls(low / parts, max(math.ceil(most * parts), low + 1) / parts, width)
 
     def cell(self, value: float) -> int:
         return self._half_cell(value) // 2
@@ -229,3 +231,20 @@ def count_of_faults(faults: int) -> Text:
 
 def duels_column(results: Sequence[Duels | None]) -> Column:
     return Column("won-drew-lost", [Text(str(each)) for each in results], spare=2, airy=True)
+
+
+def figure_columns(rows: Sequence[Rated], pen: Pen) -> list[Column]:
+    """What the rows are ranked by, and how sure that is."""
+    if not is_for_score(rows):
+        ratings = [Text.assemble(f"{row.mu:z.2f}", (pen.error(row.sigma), "dim")) for row in rows]
+        return [
+            Column("score", [Text(f"{row.score:z.2f}", "bold") for row in rows]),
+            Column(pen.pick("mu±sigma", "mu+-sigma"), ratings, spare=3, airy=True),
+        ]
+    digits = decimals(rows)
+    return [
+        Column("expected", [Text(f"{row.expected_score:z.{digits}f}", "bold") for row in rows]),
+        Column(
+            "", [Text(pen.error(row.margin or 0, digits), "dim") for row in rows], "left", spare=2
+        ),
+    ]

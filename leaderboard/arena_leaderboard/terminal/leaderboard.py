@@ -1,7 +1,7 @@
 """The leaderboard, and the live table of a running tournament. It loads no numpy."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import pairwise, zip_longest
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -9,10 +9,11 @@ from rich.text import Text
 from arena_leaderboard.standings import (
     BAR_SIGMAS,
     PROVISIONAL_MATCHES,
-    Duels,
     Standing,
     bar_ends,
-    conservative_score,
+    decimals,
+    estimate,
+    is_for_score,
 )
 from arena_leaderboard.terminal.charts import (
     Axis,
@@ -21,29 +22,12 @@ from arena_leaderboard.terminal.charts import (
     Pen,
     count_of_faults,
     duels_column,
+    figure_columns,
     fitted,
 )
 from arena_protocol.text import plural
 
 _MEDALS = {1: "bold yellow", 2: "bold", 3: "bold"}
-
-
-@dataclass(frozen=True)
-class RunningRow:
-    label: str
-    mu: float
-    sigma: float
-    matches: int
-    wins: int
-    faults: int
-    draws: int | None = None
-    """None unless every match had two seats."""
-
-    @property
-    def duels(self) -> Duels | None:
-        if self.draws is None:
-            return None
-        return Duels(self.wins - self.draws, self.draws, self.matches - self.wins)
 
 
 def leaderboard_table(standings: Sequence[Standing], *, title: str, width: int) -> RenderableType:
@@ -52,87 +36,89 @@ def leaderboard_table(standings: Sequence[Standing], *, title: str, width: int) 
         if not standings:
             return Group(heading, Text("No rated matches yet."))
         places = Column("place", [Text(f"{row.mean_place:.2f}") for row in standings], spare=2)
+        intervals = [
+            _rank_interval(row, below, pen) for row, below in zip_longest(standings, standings[1:])
+        ]
+        names = [_name(row, decimals_shown, pen) for row in standings]
         columns = [
             Column("#", [Text(str(row.rank), _MEDALS.get(row.rank, "")) for row in standings]),
-            Column("95%", [_rank_interval(row, pen) for row in standings], "left", airy=True),
-            Column("bot", [_name(row, pen) for row in standings], justify="left", folds=True),
+            Column("95%", intervals, "left", airy=True),
+            Column("bot", names, justify="left", folds=True),
             *_rating_columns(standings, pen),
-            *[places] * (not _are_duels(standings)),
+            *[places] * _shows_places(standings),
             Column("faults", [count_of_faults(row.faults) for row in standings], spare=1),
         ]
         return Group(heading, fitted(columns, pen), *_legend(standings, pen))
 
+    decimals_shown = decimals(standings)
     return Drawn(draw, width)
 
 
-def running_table(rows: Sequence[RunningRow], *, width: int, height: int) -> RenderableType:
-    """The leaders by score, in at most `height` lines, of which it needs four."""
+def running_table(rows: Sequence[Standing], *, width: int, height: int) -> RenderableType:
+    """The leaders, in at most `height` lines, of which it needs four."""
 
     def draw(pen: Pen) -> RenderableType:
-        ordered = sorted(rows, key=lambda row: (-conservative_score(row.mu, row.sigma), row.label))
         room = max(height - 2, 2)
-        shown = ordered if len(ordered) <= room else ordered[: room - 1]
+        shown = rows if len(rows) <= room else rows[: room - 1]
         columns = [
-            Column("#", [Text(str(rank + 1)) for rank in range(len(shown))]),
+            Column("#", [Text(str(row.rank)) for row in shown]),
             Column("bot", [pen.text(row.label) for row in shown], justify="left", cuts=True),
             *_rating_columns(shown, pen),
             Column("faults", [count_of_faults(row.faults) for row in shown], spare=1),
         ]
         table = fitted(columns, pen)
-        if hidden := len(ordered) - len(shown):
+        if hidden := len(rows) - len(shown):
             return Group(table, Text(f"and {plural(hidden, 'more bot')}", "dim"))
         return table
 
     return Drawn(draw, width)
 
 
-def _rating_columns(rows: Sequence[Standing] | Sequence[RunningRow], pen: Pen) -> list[Column]:
-    scores = [Text(f"{conservative_score(row.mu, row.sigma):z.2f}", "bold") for row in rows]
-    ratings = [Text.assemble(f"{row.mu:z.2f}", (pen.error(row.sigma), "dim")) for row in rows]
-    wins = [Text(f"{row.wins / row.matches:.0%}" if row.matches else "-") for row in rows]
-
-    extent = bar_ends([(row.matches, row.mu, row.sigma) for row in rows])
-    extent += [row.mu for row in rows]
+def _rating_columns(rows: Sequence[Standing], pen: Pen) -> list[Column]:
+    estimates = [(row.matches, *estimate(row)) for row in rows]
+    extent = bar_ends(estimates) + [middle for _, middle, _ in estimates]
 
     def bars(width: int) -> tuple[Text, list[Text]]:
         axis = Axis.spanning(extent, width)
         return axis.ends(), [
             axis.bar(
-                row.mu - BAR_SIGMAS * row.sigma,
-                row.mu,
-                row.mu + BAR_SIGMAS * row.sigma,
-                "yellow" if row.matches < PROVISIONAL_MATCHES else "cyan",
+                middle - BAR_SIGMAS * error,
+                middle,
+                middle + BAR_SIGMAS * error,
+                "yellow" if row.provisional else "cyan",
                 pen,
             )
-            for row in rows
+            for row, (_, middle, error) in zip(rows, estimates, strict=True)
         ]
 
-    record = [
-        Column("matches", [Text(f"{row.matches:,}") for row in rows], spare=4),
-        Column("won", wins, spare=5, airy=True),
-    ]
-    return [
-        Column("score", scores),
-        Column(pen.pick("mu±sigma", "mu+-sigma"), ratings, spare=3, airy=True),
-        Column("", chart=bars, spare=6),
-        *([duels_column([row.duels for row in rows])] if _are_duels(rows) else record),
-    ]
+    matches = Column("matches", [Text(f"{row.matches:,}") for row in rows], spare=4)
+    if is_for_score(rows):
+        digits = decimals(rows)
+        means = [Text(f"{row.mean_score:z.{digits}f}") for row in rows]
+        record = [matches, Column("mean", means, spare=5, airy=True)]
+    elif _shows_places(rows):
+        wins = [Text(f"{row.wins / row.matches:.0%}") for row in rows]
+        record = [matches, Column("won", wins, spare=5, airy=True)]
+    else:
+        record = [duels_column([row.duels for row in rows])]
+    return [*figure_columns(rows, pen), Column("", chart=bars, spare=6), *record]
 
 
-def _are_duels(rows: Sequence[Standing] | Sequence[RunningRow]) -> bool:
-    return bool(rows) and all(row.duels for row in rows)
+def _shows_places(rows: Sequence[Standing]) -> bool:
+    return not is_for_score(rows) and not any(row.duels for row in rows)
 
 
-def _rank_interval(row: Standing, pen: Pen) -> Text:
+def _rank_interval(row: Standing, below: Standing | None, pen: Pen) -> Text:
     span = f"{row.rank_low}-{row.rank_high}" if row.rank_low < row.rank_high else str(row.rank)
-    return Text.assemble((span, "dim"), (_like_mark(pen) if row.like_next else "", "magenta"))
+    mark = "=" if below and below.rank == row.rank else _like_mark(pen) * row.like_next
+    return Text.assemble((span, "dim"), (mark, "magenta"))
 
 
 def _like_mark(pen: Pen) -> str:
     return pen.pick("≈", "~")
 
 
-def _name(row: Standing, pen: Pen) -> Text:
+def _name(row: Standing, digits: int, pen: Pen) -> Text:
     name = pen.text(row.bot, _MEDALS.get(row.rank, "") if row.current else "dim")
     name.append(f"@{row.version}", "dim not bold")
     if not row.current:
@@ -143,7 +129,9 @@ def _name(row: Standing, pen: Pen) -> Text:
         name.append("?", "bold yellow")
         if before := row.predecessor:
             version = before.label.rpartition("@")[2]
-            name.append(f"\n@{version}: {before.mu:z.2f}{pen.error(before.sigma)}", "dim not bold")
+            middle, error = estimate(before)
+            shown = pen.error(error if before.margin is None else before.margin, digits)
+            name.append(f"\n@{version}: {middle:z.{digits}f}{shown}", "dim not bold")
     return name
 
 
@@ -153,11 +141,28 @@ def _legend(standings: Sequence[Standing], pen: Pen) -> list[Text]:
         [("mu:", "", "estimated skill"), ("sigma:", "", "its uncertainty"), ("bar:", "", bar)],
         [("95%:", "", "likely ranks"), ("score:", "", "mu - 3 sigma")],
     ]
-    if not _are_duels(standings):
+    if is_for_score(standings):
+        lines = [
+            [
+                (
+                    "expected:",
+                    "",
+                    "score a match against this field, allowing for opponents and seats",
+                )
+            ],
+            [
+                (f"{pen.pick('±', '+-')}, bar:", "", "its 95% interval"),
+                ("95%:", "", "likely ranks"),
+                ("mean:", "", "score a match, as played"),
+            ],
+        ]
+    elif _shows_places(standings):
         lines[-1].append(("place:", "", "mean"))
     if any(row.faults for row in standings):
         lines.append([("faults:", "", "matches lost to a crash, a limit or an illegal move")])
-    if any(row.like_next for row in standings):
+    if any(row.tied for row in standings):
+        lines.append([("=", "magenta", "the same result as the next row, and so the same rank")])
+    if any(row.like_next and row.rank < below.rank for row, below in pairwise(standings)):
         lines.append([(_like_mark(pen), "magenta", "cannot be told apart from the next row")])
     if thin := [row for row in standings if row.provisional]:
         beside = "; below it, the version before" if any(row.predecessor for row in thin) else ""
