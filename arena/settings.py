@@ -241,7 +241,7 @@ _PositiveMark = Annotated[Decimal, Field(ge=Decimal("0.0001"), le=MAX_MARK)]
 
 
 class _Point(Table):
-    score: Annotated[Decimal, Field(ge=0, le=1)]
+    score: Annotated[Decimal, Field(ge=-(10**12), le=10**12)]
     mark: _Mark
 
 
@@ -457,7 +457,9 @@ def read_settings(path: Path, holds: Callable[[str], bool] = lambda game: False)
         values["options"] = _options(values["options"], (*game.options, _RULES))
         for size in values["schedule"].seats or ():
             game.check_players(size)
-    except OptionError as error:
+        if game.objective == "place" and values["marks"]:
+            values["marks"].require_shares(game.title)
+    except (OptionError, InvalidInput) as error:
         if not (isinstance(error, GameUnavailable) and holds(values["game"])):
             raise InvalidInput(f"{path}: {error}") from None
     return Settings.model_construct(path=path.absolute(), **values)

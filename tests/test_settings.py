@@ -124,7 +124,10 @@ def test_a_mistake_is_named(tmp_path, text, words):
         ("bands = [[0.3, 5]]", r"bands cannot hold \[0.3, 5\]"),
         ("bands = { 0.3 = 5 }", "It should be a list"),
         ("bands = [{ score = 0.3 }]", "bands: mark is missing"),
-        ("bands = [{ score = 30, mark = 5 }]", "bands: score cannot be 30.* equal to 1"),
+        (
+            "bands = [{ score = 30, mark = 5 }]",
+            "has the score 30, but Startups is played for places",
+        ),
         ('bands = [{ score = 0.3, mark = "B" }]', "mark cannot be 'B'. It should be a number"),
         ("bands = [{ score = 0.3, mark = nan }]", "cannot be nan"),
         ("bands = [{ score = 0.3, mark = 1 }, { score = 0.30, mark = 2 }]", "0.3 twice"),

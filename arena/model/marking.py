@@ -6,6 +6,8 @@ from dataclasses import dataclass, fields
 from decimal import ROUND_HALF_UP, Decimal
 from itertools import pairwise
 
+from arena.errors import InvalidInput
+
 SCORE_DIGITS = 4
 """A score is marked as the report shows it, so that anyone can check the sum."""
 STEP_DIGITS = 4
@@ -67,6 +69,26 @@ class MarkingRule:
         return bool(self.bands or self.scale)
 
     @property
+    def scores(self) -> list[Decimal]:
+        return sorted(point.score for point in (*self.bands, *self.scale))
+
+    @property
+    def in_shares(self) -> bool:
+        return all(0 <= score <= 1 for score in self.scores)
+
+    def require_shares(self, game: str) -> None:
+        if not self.in_shares:
+            wrong = max(self.scores, key=lambda score: abs(2 * score - 1))
+            raise InvalidInput(
+                f"[marks] has the score {figure(wrong)}, but {game} is played for places, so a "
+                "reference score is from 0 to 1. Write 30% as 0.3."
+            )
+
+    @property
+    def best(self) -> Decimal:
+        return self.apply(float(max(self.scores, default=0)) + 1, 1, 1).mark
+
+    @property
     def toml(self) -> str:
         """As arena.toml has it."""
         given = (each.name for each in fields(self) if getattr(self, each.name) != each.default)
@@ -74,7 +96,7 @@ class MarkingRule:
 
     def apply(self, score: float, rank: int, field: int, *, late: bool = False) -> Sum:
         """`rank` is among `field` entries."""
-        shown = Decimal(f"{score:.{SCORE_DIGITS}f}")
+        shown = Decimal(f"{score:z.{SCORE_DIGITS}f}")
         steps = [self._band(shown)] if self.bands else []
         steps += [self._slide(shown)] if self.scale else []
         steps += [self._bonus(rank, field)] if self.rank_bonus else []

@@ -80,6 +80,11 @@ class MatchConfig:
         except GameUnavailable:
             return self.stored_objective
 
+    @property
+    def changed_objective(self) -> bool:
+        """For a stored one. What its faults scored may then follow the other objective."""
+        return self.objective != self.stored_objective
+
     def resolved(self) -> Self:
         """With every option of the game, in the order in which bots get them."""
         return replace(self, options=resolve(self.game.options, self.options))

@@ -224,21 +224,21 @@ class Matches:
 
         The tables of disqualified bots are left out, and a repeated match is listed once.
         """
-        from arena.store.results import SEAT_COLUMNS, results_of
+        from arena.store.results import results_of, seat_columns
 
         spans = [tournament_serials(id) for id in sorted(tournament_ids)] or [(0, _LAST)]
-        last = spans[-1][1]
+        last, ladder = spans[-1][1], Tournaments(self._database).ladders().get(ladder_id)
+        objective = ladder.config.objective if ladder else "place"
+        columns = seat_columns(trust_faults=not (ladder and ladder.config.changed_objective))
         pages = (
             page
             for span in ([(0, last)] if with_earlier else spans)
-            for page in self._seats(SEAT_COLUMNS, "rated", ladder_id, *span)
+            for page in self._seats(columns, "rated", ladder_id, *span)
         )
         barred = self._database.rows(
             "SELECT version.id FROM version JOIN bot ON bot.id = bot_id "
             "WHERE disqualified IS NOT NULL"
         )
-        ladder = Tournaments(self._database).ladders().get(ladder_id)
-        objective = ladder.config.objective if ladder else "place"
         # Later tournaments are no evidence here, or they would change a finished result.
         return results_of(
             pages, [id for (id,) in barred], objective, lambda: self.repeats(ladder_id, last)

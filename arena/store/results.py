@@ -11,12 +11,16 @@ from arena.model.repeats import Repeats
 from arena_leaderboard.results import Results
 from arena_protocol.games.base import Objective
 
-# Few numbers for each seat: a Python object for every column would take far longer.
-SEAT_COLUMNS = (
-    "version_id * 256 + rank * 4 + (seat = 0) * 2 + (fault IS NOT NULL), score, "
-    "CASE seat WHEN 0 THEN coalesce(line, position) ELSE 0 END"
-)
 _SEAT = np.dtype([("facts", np.int64), ("score", np.float64), ("line", np.int64)])
+
+
+def seat_columns(*, trust_faults: bool) -> str:
+    """Few numbers for each seat: a Python object for every column would take far longer."""
+    score = "score" if trust_faults else "CASE WHEN fault IS NULL THEN score END"
+    return (
+        f"version_id * 256 + rank * 4 + (seat = 0) * 2 + (fault IS NOT NULL), {score}, "
+        "CASE seat WHEN 0 THEN coalesce(line, position) ELSE 0 END"
+    )
 
 
 def results_of(

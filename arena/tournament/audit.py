@@ -188,7 +188,7 @@ class Audit:
                 yield from self._against_tables(record, summary, ladder)
                 yield from _against_seed(record, key)
             if sealed and stored.packed:
-                yield from _against_columns(unpack_columns(stored.packed), summary)
+                yield from _against_columns(unpack_columns(stored.packed), summary, ladder)
         except OtherRules as error:
             if sealed:
                 found = self._other_rules.setdefault(error.cause, [])
@@ -243,13 +243,18 @@ def _repeated(lines: list[int | None]) -> bool:
     return len(lines) == OPENING_TURNS and len(set(lines)) == 1
 
 
-def _against_columns(columns: Columns, summary: MatchSummary) -> Iterator[str]:
+def _against_columns(
+    columns: Columns, summary: MatchSummary, ladder: Ladder | None
+) -> Iterator[str]:
     if (summary.line, summary.moves) != (line_of(columns), len(columns.chosen)):
         yield "its line of play, by which copies are found, is not that of its record"
     with suppress(GameUnavailable):  # Only its game can say what a fault scores.
         scores = counted_scores(columns.head)
         for number, (row, score) in enumerate(zip(summary.seats, scores, strict=False)):
-            if row.score != score and not (row.score is None and row.fault):
+            is_unused = row.fault and (
+                row.score is None or (ladder and ladder.config.changed_objective)
+            )
+            if row.score != score and not is_unused:
                 yield f"the score of seat {number} is {row.score}, but the record gives {score}"
 
 

@@ -61,13 +61,13 @@ def progress_of(home: Home, tournament: Tournament) -> tuple[int, int]:
     """Matches played, and matches scheduled, with those of passes that are not stored yet."""
     played, stored = home.store.tournaments.progress(tournament.id)
     planned = None if tournament.finished else tournament.plan.get("planned_matches")
-    return played, max(stored, planned or 0)
+    return played, max(stored, (planned or 0) - home.store.matches.skipped(tournament.id))
 
 
-def finish(home: Home, tournament: Tournament, *, abandoned: bool, repeated: int = 0) -> None:
+def finish(home: Home, tournament: Tournament, *, abandoned: bool) -> None:
     """End it for good. An audit needs the ending, to tell unplayed blocks from dropped ones."""
     played, _ = home.store.tournaments.progress(tournament.id)
-    ending = {"matches": played, "abandoned": abandoned, "repeated": repeated}
+    ending = {"matches": played, "abandoned": abandoned}
     home.store.tournaments.finish(tournament.id, tournament.plan | {"ending": ending})
 
 

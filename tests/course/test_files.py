@@ -8,12 +8,12 @@ import pytest
 from arena.bots.aliases import record_for_owner
 from arena.course.marks.owner_folder import folder_name
 from arena.course.marks.report import _KIND as REPORT
-from arena.course.marks.results import (
+from arena.course.marks.totals import (
     MAX_FAULTS_LISTED,
     MAX_MATCHES_LOGGED,
-    ReferenceScore,
     Sitting,
     Totals,
+    share_beaten,
 )
 from arena.errors import InvalidInput
 from arena.model.history import MatchSummary, SeatSummary
@@ -88,9 +88,7 @@ def test_csv_is_as_excel_wants_it(tmp_path):
 )
 def test_a_tie_is_half_and_a_fault_is_last(ranks, fault, share):
     seats = [SeatSummary("bot", 1, 1, rank, fault if rank == 2 else None) for rank in ranks]
-    score = ReferenceScore()
-    score.add(seats[0], MatchSummary(0, "id", 1, 1, False, seats))
-    assert (score.mean, score.error) == (share, None)
+    assert share_beaten(seats[0], MatchSummary(0, "id", 1, 1, False, seats)) == share
 
 
 def test_what_is_kept_of_a_bot_does_not_grow_with_its_matches():

@@ -15,7 +15,7 @@ from arena.course.matching import label_of
 from arena.errors import InvalidInput, UsageError
 from arena.model.entrants import Person
 from arena.model.history import MARKS
-from arena.model.marking import figure
+from arena.model.marking import MarkingRule, figure
 from arena.model.names import name_key
 from arena.publish.folder import Cell, Draft, Kind, Written, output_folder, written
 from arena.tournament.lateness import Lateness
@@ -46,16 +46,28 @@ _KIND = Kind(
 
 _RANK = ("rank", "rank_low", "rank_high")
 _RATING = ("score", "mu", "sigma", "matches", "wins", "mean_place", "faults")
+_MORE = ("draws", "mean_score", "expected_score", "margin")
 _REFERENCE = ("reference_score", "reference_error", "reference_matches", "reference_faults")
 _MARK = ("mark", "mark_low", "mark_high", "mark_sum", "doubt", "matches_to_settle")
 _COLUMNS = (
     *(*_RANK, "owner", "bot", "alias", "status", "version"),
     *(*_RATING, *_REFERENCE, "hash", "folder", "detail", "late", "members"),
-    *("submitted", "deadline"),
+    *("submitted", "deadline", *_MORE),
 )
-_PUBLIC_COLUMNS = (*_RANK, "bot", "version", *_RATING, *_REFERENCE)
+_PUBLIC_COLUMNS = (*_RANK, "bot", "version", *_RATING, *_REFERENCE, *_MORE)
 """A list of its own, so that no new column is published by accident."""
 _PEOPLE_COLUMNS = ("person", "ids", "owner", "bot", "alias", "status", "late", "folder")
+
+_REFERENCE_SCORES = {
+    "place": (
+        "the share of its opponents that a bot finished above",
+        "A tie is half, and a fault scores 0",
+    ),
+    "score": (
+        "a bot's mean score a match, in the game's own units",
+        "A fault gets the game's lowest score",
+    ),
+}
 
 _Line = tuple[dict[str, Cell], Sequence[Person]]
 
@@ -99,17 +111,17 @@ def write_report(
     marks, people = [mark for _, mark in entries if mark], person_results(entries)
     more, summary, book = advice(space, result_set, marks), list(_summary(rows)), None
     if rule and gradebook is not None:
-        best = rule.apply(1, 1, 1).mark
         book = fill_gradebook(
             Path(gradebook),
             people,
-            best,
+            rule.best,
             column,
             overwrite=overwrite,
             by_name=by_name,
             encoding=encoding,
         )
     notes = _since(space, result_set, rows) | (_notes(marks, people, book) if rule else {})
+    notes |= _other_units(rule, marks) if rule else {}
 
     place_of, basis = _placer(rows), "\n".join(_basis(result_set))
     folders = defaultdict(list)
@@ -219,10 +231,10 @@ def _basis(result_set: ResultSet) -> Iterator[str]:
         bots = [result_set.versions[id] for id in measured[-1].plan["reference"]]
         names = ", ".join(f"{result_set.public_names[bot.name]}@{bot.number}" for bot in bots)
         numbers = ", ".join(str(each.id) for each in measured)
+        what, odd_cases = _REFERENCE_SCORES[result_set.ladder.config.objective]
         yield wrap(
-            "The reference score is the share of its opponents that a bot finished above, at "
-            f"tables with only these: {names} (in tournament{'s' * (len(measured) > 1)} "
-            f"{numbers}). A tie is half, and a fault scores 0."
+            f"The reference score is {what}, at tables with only these: {names} (in "
+            f"tournament{'s' * (len(measured) > 1)} {numbers}). {odd_cases}."
         )
     for each in result_set.tournaments:
         yield f"Tournament {each.id}:"
@@ -247,6 +259,18 @@ def _notes(
     return {text: who for text, who in lists.items() if who} | (book.notes if book else {})
 
 
+def _other_units(rule: MarkingRule, marks: Sequence[Mark]) -> dict[str, list[str]]:
+    """A rule that was written for a game for places, on scores that are mostly far from shares."""
+    means = [x for mark in marks if mark.steps and (x := mark.row.totals.reference.mean)]
+    outside = sum(not 0 <= mean <= 1 for mean in means)
+    if not (rule.uses_score and rule.in_shares) or 2 * outside <= len(means):
+        return {}
+    return {
+        f"The scores in [marks] are all from 0 to 1, but this game's are in its own units, here "
+        f"from {min(means):,.2f} to {max(means):,.2f}. Check that the rule means those.": []
+    }
+
+
 def _warning(heading: str, lines: Sequence[str]) -> str:
     rest = len(lines) - _MAX_NAMED
     tail = f"; and {rest:,} more, in {NOTES}" * (rest > 0)
@@ -255,9 +279,19 @@ def _warning(heading: str, lines: Sequence[str]) -> str:
 
 def _doubt_summary(marks: Sequence[Mark]) -> str:
     earned = plural(sum(bool(mark.steps) for mark in marks), "mark")
-    if doubtful := sum(bool(mark.doubts) for mark in marks):
-        return f"{earned} from play. In doubt: {doubtful:,}, which more matches could change."
-    return f"{earned} from play, and none is in doubt."
+    doubtful = [mark.doubts for mark in marks if mark.doubts]
+    lasting = sum(all(doubt.lasting for doubt in doubts) for doubts in doubtful)
+    if not doubtful:
+        return f"{earned} from play, and none is in doubt."
+    text = f"{earned} from play."
+    if open_ := len(doubtful) - lasting:
+        text += f" In doubt: {open_:,}, which more matches could change."
+    if lasting:
+        text += (
+            f" In doubt for want of chance: {lasting:,}. Those bots play the same few matches "
+            "again and again. To test them more widely, give them opponents that use chance."
+        )
+    return text
 
 
 def _notes_text(notes: dict[str, list[str]], marks: Sequence[Mark], more: str) -> str:
@@ -314,7 +348,7 @@ def _roster_cell(people: Sequence[Person], heading: str) -> str:
 
 
 def _cells(row: Row) -> dict[str, Cell]:
-    figures = {key: getattr(row.standing, key, None) for key in (*_RANK, *_RATING)}
+    figures = {key: getattr(row.standing, key, None) for key in (*_RANK, *_RATING, *_MORE)}
     reference = row.totals.reference
     if reference.matches and row.status != "disqualified":
         values = reference.mean, reference.error, reference.matches, reference.faults

@@ -31,7 +31,6 @@ _STEPS = (10, 20, 30, 50, 70, 100, 150, 200, 300, 400, 500, 700, 1000, 1500, 200
 MAX_MORE_MATCHES = _STEPS[-1]
 """For one bot. More is not practical."""
 _ERRORS = 1.96
-_WIDEST_SPREAD = 0.5  # Of anything between 0 and 1.
 
 
 @dataclass(frozen=True)
@@ -47,9 +46,10 @@ class Estimate:
     def of(cls, score: ReferenceScore) -> "Estimate":
         """A few matches say little of the spread, so they are given the widest."""
         few = score.matches < PROVISIONAL_MATCHES
-        error = _WIDEST_SPREAD / math.sqrt(score.matches) if few else score.error or 0
+        error = score.span / 2 / math.sqrt(score.matches) if few else score.error or 0
         # What never happened in n matches may still happen 3 times in n.
-        return cls(score.mean or 0.0, max(_ERRORS * error, 3 / score.matches), score.matches)
+        margin = max(_ERRORS * error, 3 * score.span / score.matches, 10**-SCORE_DIGITS / 2)
+        return cls(score.mean or 0.0, margin, score.matches)
 
     def near(self, boundaries: Sequence[float]) -> list[float]:
         return [edge for edge in boundaries if -self.margin < edge - self.value <= self.margin]
@@ -108,8 +108,12 @@ class Doubt:
     """The matches at those tables that would settle it. None if no practical number would."""
     players: Sequence[int] = ()
     """For a rank: the versions near the same boundary, which must all play so many."""
+    lasting: bool = False
+    """More matches would be copies, and so could change nothing."""
 
     def __str__(self) -> str:
+        if self.lasting:
+            return f"{self.cause} More would be copies: neither the game nor the bots use chance."
         if self.more is None:
             return f"{self.cause} Even {MAX_MORE_MATCHES:,} more matches may not settle it."
         return f"{self.cause} About {self.more:,} more {self.tables} matches should settle it."
@@ -176,6 +180,9 @@ def mark_rows(rule: MarkingRule, rows: Sequence[Row], result_set: ResultSet) -> 
 class _Marker:
     def __init__(self, rule: MarkingRule, rows: Sequence[Row], result_set: ResultSet) -> None:
         self._rule, self._result_set = rule, result_set
+        self._for_score = result_set.ladder.config.objective == "score"
+        if not self._for_score:
+            rule.require_shares(result_set.ladder.config.title)
         self._ranked = [row.standing for row in rows if row.standing]
         self._places = {standing.id: place for place, standing in enumerate(self._ranked)}
 
@@ -201,7 +208,9 @@ class _Marker:
         rule, field = self._rule, len(self._ranked)
         score = Estimate.of(row.totals.reference) if rule.uses_score else None
         mean, margin = (score.value, score.margin) if score else (0.0, 0.0)
-        scores = max(0.0, mean - margin), min(1.0, mean + margin)
+        scores = mean - margin, mean + margin
+        if not self._for_score:
+            scores = max(0.0, scores[0]), min(1.0, scores[1])
         ranks = self._ranks.interval(place) if rule.rank_bonus else (1, 1)
 
         def mark_at(score: float, rank: int) -> Decimal:
@@ -210,7 +219,7 @@ class _Marker:
         # A boundary is none if the maximum, say, gives the same mark on both sides of it.
         boundaries = [
             edge
-            for edge in (float(band.score) for band in rule.bands if band.score)
+            for edge in (float(band.score) for band in rule.bands if band.score or self._for_score)
             if any(mark_at(edge - 10**-SCORE_DIGITS, at) != mark_at(edge, at) for at in ranks)
         ]
         lasts = [
@@ -219,7 +228,7 @@ class _Marker:
             if ranks[0] <= last < ranks[1]
             and any(mark_at(at, last) != mark_at(at, last + 1) for at in scores)
         ]
-        doubts = list(_score_doubts(score, scores, boundaries)) if score else []
+        doubts = list(_score_doubts(row.totals.reference, scores, boundaries)) if score else []
         if lasts:
             cause = (
                 f"Its rank may be from {ranks[0]:,} to {ranks[1]:,}, and a bonus ends at rank "
@@ -235,20 +244,21 @@ class _Marker:
 
 
 def _score_doubts(
-    score: Estimate, interval: tuple[float, float], boundaries: Sequence[float]
+    reference: ReferenceScore, interval: tuple[float, float], boundaries: Sequence[float]
 ) -> Iterator[Doubt]:
-    causes = []
+    causes, score = [], Estimate.of(reference)
     if score.matches < PROVISIONAL_MATCHES:
-        causes.append(
-            f"It has only {plural(score.matches, 'reference match', 'reference matches')}."
-        )
+        kind = "different reference" if reference.varied < score.matches else "reference"
+        causes.append(f"It has only {plural(score.matches, f'{kind} match', f'{kind} matches')}.")
     if near := score.near(boundaries):
         low, high = interval
         causes.append(
             f"Its reference score may be from {low:.3f} to {high:.3f}, and a band starts at "
             f"{' and '.join(f'{edge:g}' for edge in near)}."
         )
-    if causes:
+    if causes and not reference.varied:
+        yield Doubt("reference", " ".join(causes), None, lasting=True)
+    elif causes:
         yield Doubt("reference", " ".join(causes), score.matches_to_settle(boundaries))
 
 

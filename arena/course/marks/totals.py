@@ -4,44 +4,80 @@ import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import takewhile
+from statistics import stdev
 
-from arena.model.history import MatchSummary, SeatSummary, block_and_rotation
+from arena.model.history import (
+    MatchSummary,
+    SeatSummary,
+    Slot,
+    block_and_rotation,
+    tournament_serials,
+)
+from arena.model.match import rotations
+from arena.model.repeats import Seating
 from arena.tournament.result_set import ResultSet
+from arena_protocol.scoring import counted_scores
 
 MAX_FAULTS_LISTED = 100
 MAX_MATCHES_LOGGED = 20
 
 
+def share_beaten(own: SeatSummary, match: MatchSummary) -> float:
+    """Of its opponents. A tie is half. A fault is last, even beside another fault."""
+    ranks = [seat.rank for seat in match.seats if seat is not own]
+    beaten = sum((own.rank < rank) + (own.rank == rank) / 2 for rank in ranks)
+    return 0.0 if own.fault else beaten / len(ranks)
+
+
 @dataclass
 class ReferenceScore:
-    """The share of its opponents that a bot finished above, from 0 to 1."""
+    """A bot's mean result at reference tables: its share beaten, or in a game for score, its score.
 
-    matches: int = 0
+    A copied match is one match. In the mean it stands for all its turns in the schedule, played
+    or skipped, so that each reference bot weighs the same for everyone.
+    """
+
+    varied: int = 0
+    """The matches that chance had a part in."""
     faults: int = 0
     _sum: float = 0.0
     _squares: float = 0.0
+    span: float = 1.0
+    """How far apart two results can be, as far as is known."""
+    _copied: dict[Seating, float] = field(default_factory=dict)
+    _turns: Counter[Seating] = field(default_factory=Counter)
 
-    def add(self, own: SeatSummary, match: MatchSummary) -> None:
-        """A tie is half. A fault is last, even beside another fault."""
-        ranks = [seat.rank for seat in match.seats if seat is not own]
-        beaten = sum((own.rank < rank) + (own.rank == rank) / 2 for rank in ranks)
-        share = 0.0 if own.fault else beaten / len(ranks)
-        self.matches += 1
-        self.faults += own.fault is not None
-        self._sum += share
-        self._squares += share**2
+    def add(self, result: float, *, fault: bool, copied: Seating | None = None) -> None:
+        self.faults += fault and copied not in self._copied
+        if copied:
+            self._copied[copied] = result
+            self._turns[copied] += 1
+        else:
+            self.varied += 1
+            self._sum += result
+            self._squares += result**2
+
+    def skip(self, seating: Seating) -> None:
+        if seating in self._copied:
+            self._turns[seating] += 1
+
+    @property
+    def matches(self) -> int:
+        return self.varied + len(self._copied)
 
     @property
     def mean(self) -> float | None:
-        return self._sum / self.matches if self.matches else None
+        copied = math.fsum(result * self._turns[each] for each, result in self._copied.items())
+        return (self._sum + copied) / (self.varied + self._turns.total()) if self.matches else None
 
     @property
     def error(self) -> float | None:
-        """The standard error. Each match has its own deal, so they are independent."""
-        if self.matches < 2:
-            return None
-        spread = max(0.0, self._squares - self._sum**2 / self.matches) / (self.matches - 1)
-        return math.sqrt(spread / self.matches)
+        """The standard error. It comes from the matches with chance, if there are any."""
+        if self.varied < 2:
+            results = [*self._copied.values(), *[self._sum] * self.varied]
+            return stdev(results) / math.sqrt(len(results)) if results[1:] else None
+        spread = max(0.0, self._squares - self._sum**2 / self.varied) / (self.varied - 1)
+        return math.sqrt(spread * self.varied) / (self.varied + self._turns.total())
 
 
 @dataclass(frozen=True)
@@ -83,21 +119,47 @@ class Totals:
 
 def totals_by_version(result_set: ResultSet) -> dict[int, Totals]:
     """By version id, from one pass over the matches in bounded memory."""
-    slots = result_set.home.store.tournaments.slots
-    measured: dict[tuple[int | None, int], int] = {
-        (tournament.id, slot.number): slot.versions[0]
+    store, ladder = result_set.home.store, result_set.ladder
+    measured: dict[tuple[int | None, int], Slot] = {
+        (tournament.id, slot.number): slot
         for tournament in result_set.reference_tournaments
-        for slot in takewhile(lambda slot: not slot.rated, slots(tournament.id))
+        for slot in takewhile(lambda slot: not slot.rated, store.tournaments.slots(tournament.id))
     }
+    last = tournament_serials(result_set.tournaments[-1].id)[1] if measured else 0
+    repeats, for_score = store.matches.repeats(ladder.id, last), ladder.config.objective == "score"
     totals: dict[int, Totals] = defaultdict(Totals)
+    extremes: dict[int, list[float]] = defaultdict(list)
     for match in result_set.matches():
-        subject = measured.get((match.tournament_id, block_and_rotation(match.serial)[0]))
-        table = "reference" if subject else "rated" if result_set.counts(match) else "not counted"
-        drawn = all(seat.rank == 1 for seat in match.seats)
+        slot = measured.get((match.tournament_id, block_and_rotation(match.serial)[0]))
+        table = "reference" if slot else "rated" if result_set.counts(match) else "not counted"
+        drawn = sum(seat.rank == 1 for seat in match.seats) > 1
         for number, seat in enumerate(match.seats):
-            if seat.version_id and subject in (None, seat.version_id):
-                own = totals[seat.version_id]
-                own.add(Sitting(match.serial, number, table), seat, drawn=drawn)
-                if subject:
-                    own.reference.add(seat, match)
+            if not seat.version_id or (slot and seat.version_id != slot.versions[0]):
+                continue
+            own = totals[seat.version_id]
+            own.add(Sitting(match.serial, number, table), seat, drawn=drawn and seat.rank == 1)
+            if not slot:
+                continue
+            if for_score:
+                scores = _scores(result_set, match)
+                seen = *extremes[seat.version_id], *scores
+                extremes[seat.version_id] = [min(seen), max(seen)]
+                own.reference.span = max(seen) - min(seen)
+            seating = tuple(each.version_id for each in match.seats)
+            own.reference.add(
+                scores[number] if for_score else share_beaten(seat, match),
+                fault=bool(seat.fault),
+                copied=seating if repeats.is_copied(seating) else None,
+            )
+    for slot in measured.values():
+        for seating in rotations(slot.versions) if slot.skipped else ():
+            totals[slot.versions[0]].reference.skip(seating)
     return totals
+
+
+def _scores(result_set: ResultSet, match: MatchSummary) -> list[float]:
+    """A fault's stored score may be from when its game was missing, or was played for places."""
+    stored = [seat.score for seat in match.seats if seat.score is not None and not seat.fault]
+    if len(stored) == len(match.seats):
+        return stored
+    return counted_scores(result_set.record(match.serial))
