@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from arena.model.history import MatchFilter
+from arena.model.packing import pack_record, unpack_record
 from arena.model.progress import Reporter
 from arena.tournament.audit import verify
 from tests.store.homes import FROZEN_MATCHES, opened
@@ -35,9 +36,19 @@ def test_an_old_home_gets_them_from_its_records(frozen):
 def test_a_damaged_record_and_a_missing_game_do_not_stop_that(frozen):
     first = "(SELECT min(position) FROM match WHERE rated)"
     change(frozen, f"UPDATE record SET packed = substr(packed, 1, 40) WHERE position = {first}")
-    change(frozen, "UPDATE ladder SET game = 'gone' WHERE id = 1")
+    for table in ("ladder", "enrolment", "upload"):
+        change(frozen, f"UPDATE {table} SET game = 'gone' WHERE game = 'startups'")
+    with closing(sqlite3.connect(frozen / "arena.db")) as sqlite, sqlite:
+        rated = "SELECT * FROM record WHERE position IN (SELECT position FROM match WHERE rated)"
+        serial, packed = sqlite.execute(rated).fetchall()[1]
+        record = unpack_record(packed) | {"game": "gone"}
+        record["seats"][0]["fault"] = {"kind": "crash", "message": "", "round": 0, "move": 0}
+        sqlite.execute("REPLACE INTO record VALUES (?, ?)", (serial, pack_record(record)))
     with opened(frozen) as home:
-        lines = [each.line for each in home.store.matches.summaries(MatchFilter())]
+        summaries = {each.serial: each for each in home.store.matches.summaries(MatchFilter())}
+        lost, *kept = (seat.score for seat in summaries[serial].seats)
+        assert lost is None and None not in kept
+        lines = [each.line for each in summaries.values()]
         assert (len(lines), lines.count(None)) == (FROZEN_MATCHES, 1)
         results = home.store.matches.results(1)
         assert len(results.sizes) == home.store.matches.rated_count(1)
