@@ -27,7 +27,7 @@ from arena_protocol.games import GAME_NAMES, GameError
 from arena_protocol.games.origin import game_origin
 from arena_protocol.record import RecordError
 from arena_protocol.replay import OtherRules, likely_cause, restore, walk
-from arena_protocol.text import plural
+from arena_protocol.text import install_line, plural
 
 if TYPE_CHECKING:
     from arena.play.cluster.runner import Cluster
@@ -218,6 +218,26 @@ def _require_runtime(contender: Contender, runner: Pool | Cluster) -> None:
         raise type(error)(f"{contender.label} cannot play. {error}") from None
 
 
+def _require_same_library(home: Home, config: MatchConfig, tournaments: list[Tournament]) -> None:
+    """No replay shows that a library now tells a seat other things, or deals with other odds."""
+    if not (installed := config.game.library):
+        return
+    matches = home.store.matches
+    for each in tournaments:
+        for match in matches.summaries(MatchFilter(tournament_id=each.id)):
+            try:
+                first = matches.record(match.serial).get("library") or each.plan.get("package")
+            except RecordError:
+                continue
+            if first in (None, installed):
+                return
+            raise InvalidInput(
+                f"This ladder was played with {first}, and {installed} is installed. Its rules may "
+                "differ, so the ladder takes no more matches. Use a new --home, or go back with: "
+                + install_line(first.replace(" ", "=="))
+            )
+
+
 def require_same_rules(home: Home, config: MatchConfig) -> None:
     """Keeps two games out of one ladder, when a plug-in changes and its rules_version does not.
 
@@ -227,6 +247,7 @@ def require_same_rules(home: Home, config: MatchConfig) -> None:
         return
     matches, end = home.store.matches, process_time() + _REPLAY_SECONDS
     on_the_ladder = [each for each in home.store.tournaments.all() if each.ladder.config == config]
+    _require_same_library(home, config, on_the_ladder)
     latest = (
         match
         for each in reversed(on_the_ladder)
@@ -238,10 +259,12 @@ def require_same_rules(home: Home, config: MatchConfig) -> None:
             for _ in walk(record, restore(record)):
                 pass
         except (OtherRules, GameError) as error:
-            problem = error.problem if isinstance(error, OtherRules) else str(error).rstrip(".")
+            problem, cause = str(error).rstrip("."), likely_cause(config.game_name)
+            if isinstance(error, OtherRules):
+                problem, cause = error.problem, error.cause
             raise InvalidInput(
                 f"This ladder takes no more matches, since its match {match.id} no longer "
-                f"replays: {problem}. {likely_cause(config.game_name)}."
+                f"replays: {problem}. {cause}."
             ) from None
         except RecordError:
             pass  # A damaged record says nothing of the rules. `verify` names it.

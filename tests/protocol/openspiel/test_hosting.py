@@ -13,6 +13,13 @@ from benchmarks.openspiel import mcts_ladder, play_at_random
 from tests.command import REPOSITORY
 from tests.table import without_workers
 
+GUESSER = """
+from arena_protocol import run
+from arena_protocol.games.openspiel import spiel_state
+
+run(lambda turn: {"kind": "play", "id": spiel_state(turn).legal_actions()[-1]})
+"""
+
 
 @pytest.mark.long
 @without_workers()
@@ -46,6 +53,31 @@ def test_the_advice_for_an_empty_table_fills_it(arena):
     for line in copies:
         arena.run(*line.split(), "--no-check")
     assert len(arena.json("tournament", *game, "--repeats", 1, "--workers", 1)) == 3
+
+
+def test_a_ladder_takes_no_match_from_another_version_of_the_library(arena, monkeypatch):
+    import pyspiel
+
+    home, game, played = Arena(arena.home), "openspiel:kuhn_poker", pyspiel.__version__
+    with without_workers():
+        rows = play_at_random(home, game)
+        assert home.replay()["library"] == f"open_spiel {played}"
+        monkeypatch.setattr(pyspiel, "__version__", "2.99")
+        monkeypatch.setattr(registry, "_loaded", {})
+        with pytest.raises(ArenaError, match=rf"2\.99 is installed.*open_spiel=={played}"):
+            home.tournament(game=game, repeats=1)
+    assert home.leaderboard(game=game) == rows and home.verify().problems == []
+
+
+@pytest.mark.long
+@without_workers()
+def test_a_game_in_python_plays_in_the_sandbox_and_fast(arena):
+    home, bot = Arena(arena.home), arena.write("guesser.py", GUESSER)
+    given = {"game": "openspiel:python_kuhn_poker", "options": {"hands": 4}, "seed": 1}
+    slow, fast = (home.match(bot, "random", **given, fast=fast) for fast in (False, True))
+    assert fast["fast"] and not any(seat["fault"] for seat in slow["seats"] + fast["seats"])
+    assert [hand["scores"] for hand in slow["rounds"]] == [h["scores"] for h in fast["rounds"]]
+    assert home.verify().problems == []
 
 
 def test_without_the_extra_its_line_is_printed_and_the_ladder_still_opens(arena, monkeypatch):
