@@ -9,6 +9,7 @@ from arena_protocol.text import error_line
 
 NOTHING_PLAYED = "No rated matches yet. `arena tournament` plays some."
 _GIST_CHARS = 300
+_FOR_ORGANISER = "For the organiser: "
 
 
 def gist(text: str) -> str:
@@ -16,6 +17,16 @@ def gist(text: str) -> str:
     first, error = text.strip().partition("\n")[0], error_line(text.strip())
     line = f"{first} ({error})" if error else first
     return line if len(line) <= _GIST_CHARS else line[: _GIST_CHARS - 3] + "..."
+
+
+def for_organiser(reason: str) -> str:
+    """Marks a reason whose steps only an organiser can take. It may also name other entrants."""
+    return _FOR_ORGANISER + reason.removeprefix(_FOR_ORGANISER)
+
+
+def for_entrant(reason: str) -> str:
+    own, mark, _ = reason.partition(_FOR_ORGANISER)
+    return own + "Only the organiser can mend this, so ask them." * bool(mark)
 
 
 def some(names: Sequence[str], most: int = 12) -> str:

@@ -1,40 +1,43 @@
-"""What an author is told: warnings on an upload, even if it plays, and why a bot crashed."""
+"""What is said of an upload: warnings, even if it plays, what it missed, and why it crashed."""
 
-import os
 import posixpath
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator
-from itertools import takewhile
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from packaging.utils import canonicalize_name
+
+from arena.bots.missed import ORGANISER, Reader, Upload
 from arena.bots.read import Entry
+from arena.bots.requirements import BotsPython, Declared, Lack
 from arena.bots.tree import is_script
 from arena.model.match import Failure
-from arena.model.snapshot import MANIFEST, Snapshot, plain_path
+from arena.model.misses import NEVER_READY, Miss
+from arena.model.snapshot import Snapshot, plain_path
 from arena.sandbox.spawner.startup import python_can_read, source_text
-from arena.source import MAX_FILE_BYTES
-from arena.wording import as_path, some
+from arena.wording import some
 from arena_protocol.text import printable
+
+MOST_TOLD = 8
 
 _CODE = (".py", ".js", ".mjs", ".cjs", ".java", ".c", ".cc", ".cpp", ".rs", ".go", ".rb", ".php")
 _LFS_POINTER = b"version https://git-lfs"
 _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 _PARAMS = re.compile(r"\bparams\b")
 _NAMED_PARAM = re.compile(r"""\bparams(?:\.get\(|\[)\s*["']([^"'\n]+)["']\s*[],)]""")
-_CONFIGS = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf")
-_TOOL_CONFIGS = (MANIFEST, "pyproject.toml", "setup.cfg", "tox.ini", "package.json")
+_READY = re.compile(r"(?<!al)(?<!is)ready(?!ok)")  # Every bot's first message has that word.
+_MUTE = "Nothing in it speaks the arena's protocol."
 
-_NO_MODULE = re.compile(r"^ModuleNotFoundError: No module named '([\w.]+)'", re.MULTILINE)
 _QUOTED = r"""(?P<quote>['"])(?P<path>.+?)(?P=quote)"""
+# For what the watch cannot see: other languages, and native code.
 _NO_FILE = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        rf"No such file(?: or directory)?(?::|, \w+) b?{_QUOTED}",  # Python and Node.
+        rf"No such file(?: or directory)?(?::|, \w+) b?{_QUOTED}",
         r"FileNotFoundException: (?P<path>.+) \(No such file",
         r"NoSuchFileException: (?P<path>.+)",
-        r"Error: (?P<path>.+) not found\.",  # numpy.
-        r"NO_SUCHFILE : Load model from (?P<path>.+?) failed",  # onnxruntime.
     )
 ]
 _DENIED = re.compile(rf"(?:Permission denied|Read-only file system)(?::|, \w+) {_QUOTED}", re.I)
@@ -53,7 +56,7 @@ def notes_on(entry: Entry) -> list[str]:
 def warnings_on(entry: Entry, params: Collection[str] = ()) -> list[str]:
     snapshot = entry.snapshot
     unread = [each.sentence for each in unread_params(snapshot, params)]
-    found = *entry.warnings, *_named_but_left_out(entry), *_unfit_files(snapshot), *unread
+    found = *entry.warnings, *_unfit_files(snapshot), *unread
     return list(map(printable, found))
 
 
@@ -65,7 +68,7 @@ class Unread(NamedTuple):
 
 def unread_params(snapshot: Snapshot, keys: Collection[str], flag: str = "--param") -> list[Unread]:
     """By a search of the text, which serves for every language."""
-    code = _text(snapshot, _CODE) if keys else ""
+    code = _code(snapshot) if keys else ""
     named = _NAMED_PARAM.findall(code)
     # A bot that hands all its params on may read any of them whose name is in its files.
     hands_on = not code or len(_PARAMS.findall(code)) > len(named)
@@ -84,33 +87,11 @@ def unread_params(snapshot: Snapshot, keys: Collection[str], flag: str = "--para
     return found
 
 
-def _text(snapshot: Snapshot, endings: tuple[str, ...], most_bytes: int = sys.maxsize) -> str:
+def _code(snapshot: Snapshot) -> str:
     return "\n".join(
         source_text(content) if is_script(path) else content.decode(errors="replace")
         for path, content in snapshot.files.items()
-        if (path.lower().endswith(endings) or path == snapshot.start.script)
-        and posixpath.basename(path).lower() not in _TOOL_CONFIGS
-        and len(content) <= most_bytes
-    )
-
-
-def _named_but_left_out(entry: Entry) -> Iterator[str]:
-    """The bot may well play on without such a file, but worse."""
-    text = _text(entry.snapshot, _CODE + _CONFIGS, MAX_FILE_BYTES) if entry.skipped else ""
-    text += "'.env'" * ("load_dotenv" in text) + "\n"
-    kept = {part for path in entry.snapshot.files for part in path.split("/")}
-    for name, path in list({posixpath.basename(each): each for each in entry.skipped}.items())[:50]:
-        word = re.escape(name)
-        if name not in kept and re.search(rf"""{word}(?<=["'/\\ ]{word})["'/\\\n]""", text):
-            yield f"It names {path}, which {_why_left_out(path, entry)}"
-
-
-def _why_left_out(path: str, entry: Entry) -> str:
-    if path in entry.excluded:
-        return f"was left out, as exclude in {MANIFEST} says. Take it off that list, if need be."
-    return (
-        "was left out, as all hidden files, caches and virtual environments are. "
-        "Rename it or move it, if the bot needs it."
+        if path.lower().endswith(_CODE) or path == snapshot.start.script
     )
 
 
@@ -130,85 +111,121 @@ def _unfit_files(snapshot: Snapshot) -> Iterator[str]:
         )
 
 
-def explain(failure: Failure | None, entry: Entry) -> list[str]:
-    """Sentences for its author, unless the facts add nothing to the traceback."""
-    if failure is None:
-        return []
-    words = failure.message if failure.kind == "crash" else ""
-    found = _missing_module(words, entry) or _missing_file(words, entry) or _denied(words)
-    start = entry.snapshot.start
-    # Every bot's first message has that word.
-    if (
-        not found
-        and start.script
-        and not (start.uses_sdk or "ready" in _text(entry.snapshot, _CODE))
-    ):
-        found = "Nothing in it speaks the arena's protocol. `arena new` writes a bot that does."
-    return [printable(found)] if found else []
+class Findings:
+    """What a try-out showed, and how the bot's requirements compare with the bots' Python."""
+
+    def __init__(
+        self,
+        entry: Entry,
+        python: Callable[[], BotsPython | None],
+        missed: Sequence[Miss] = (),
+        failure: Failure | None = None,
+    ) -> None:
+        """`python` takes a moment, so it is called only if the bot has requirements."""
+        self._entry, self._failure = entry, failure
+        self._words = words = failure.message if failure and failure.kind == "crash" else ""
+        declared = Declared(entry.snapshot)
+        found = python() if declared.wanted else None
+        self._lacks, self._unread = declared.lacks(found) if found else [], declared.problems
+        # The likeliest cause of a crash comes first.
+        missed = sorted(dict.fromkeys(missed), key=lambda miss: miss.asked not in words[-300:])
+        self._missed = [miss for miss in missed if self._matters(miss)] or self._named_in_crash()
+
+    def _matters(self, miss: Miss) -> bool:
+        if miss.kind != "module":
+            return True
+        if miss.detail:  # The traceback says no less.
+            return "relative import" in miss.detail or miss.detail[:80] not in self._words
+        # Portable code tries one system's module, and then another's.
+        is_standard = miss.asked.partition(".")[0] in sys.stdlib_module_names
+        return not is_standard or f"'{miss.asked}'" in self._words
+
+    def _named_in_crash(self) -> list[Miss]:
+        found = [match for pattern in _NO_FILE for match in pattern.finditer(self._words)]
+        if not found:
+            return []
+        asked = max(found, key=lambda match: match.start())["path"][:200].replace("\\\\", "\\")
+        path = posixpath.join(self._entry.snapshot.start.startup.cwd, plain_path(asked))
+        return [Miss("file", asked, path)]
+
+    def _is_mute(self) -> bool:
+        """Only after it has failed to start. Its code may be packed, or a library may speak."""
+        failure, snapshot = self._failure, self._entry.snapshot
+        start = snapshot.start
+        if not failure or failure.move or failure.kind == "memory" or start.uses_sdk:
+            return False
+        if any(miss.kind == "module" for miss in self._missed):  # That one may be what speaks.
+            return False
+        if failure.kind == "timeout" and failure.message != NEVER_READY and start.imports:
+            return False
+        if start.script:
+            return not _READY.search(_code(snapshot))
+        files = snapshot.files.values()
+        return not any(b"\0" in x or _READY.search(x.decode(errors="replace")) for x in files)
+
+    def fault(self, reader: Reader) -> str:
+        """What went wrong. A program for another contest is spared the details of the wire."""
+        if not self._is_mute():
+            return str(self._failure)
+        output = self._words.partition("\n")[2]
+        return f"{_MUTE} {reader.begin}\n{output}".rstrip()
+
+    def account(self, reader: Reader) -> list[str]:
+        """The advice, for where the fault itself is shown as the arena logged it."""
+        return [f"{_MUTE} {reader.begin}"] if self._is_mute() else self.advice(reader)
+
+    def advice(self, reader: Reader) -> list[str]:
+        """Sentences for this reader, unless the facts add nothing to the fault."""
+        if self._is_mute():
+            return []
+        upload = Upload(self._entry, reader, [x.name for x in self._lacks if x.found is None])
+        told = list(dict.fromkeys(filter(None, map(upload.explain, self._missed))))
+        if more := len(told[MOST_TOLD:]):
+            told[MOST_TOLD:] = [f"It missed at least {more} more."]
+        if denied := _denied(self._words, [miss.asked for miss in self._missed]):
+            told.insert(0, denied)
+        told += _on_lacks(self._lacks, reader)
+        told += (f"Not all requirements were compared. {each}" for each in self._unread[:1])
+        return list(map(printable, told))
+
+    def needs(self) -> dict[str, str]:
+        """By package: what it asks for and does not get, for `class_needs`."""
+        upload = Upload(self._entry, ORGANISER)
+        imports = (miss.asked for miss in self._missed if upload.may_be_package(miss))
+        found = {str(canonicalize_name(name)): f"import {name}" for name in imports}
+        return found | {
+            each.name: each.wanted + f" (it has {each.found})" * bool(each.found)
+            for each in self._lacks
+        }
 
 
-def _missing_module(words: str, entry: Entry) -> str | None:
-    if entry.alone and "attempted relative import" in words:
-        return f"{entry.alone.name} is part of a package. {_submit_its_folder(entry)}"
-    if not (modules := _NO_MODULE.findall(words)):
-        return None
-    module = modules[-1]
-    stem = module.replace(".", "/")
-    for path in (f"{stem}.py", f"{stem}/__init__.py", stem):
-        if found := _not_taken(path, entry):
-            return found
-    if near := _nearest([f"{stem}.py", f"{stem}/__init__.py"], entry.snapshot.files):
-        return f"{near} exists, but `import {module}` does not lead there."
-    top = module.partition(".")[0]
-    if top in sys.stdlib_module_names:
-        return f"{module} comes with Python on some systems and versions, but not with the bots'."
-    if top != module and any(f"/{top}/" in f"/{path}" for path in entry.snapshot.files):
-        return f"The bot's package {top} has no module {module.partition('.')[2]}."
-    if vendored := _left_out("site-packages", entry):
-        return vendored
-    return (
-        f"{module} is neither among the bot's files nor installed in the bots' Python. Install its "
-        "package there: the `python` setting in arena.toml names that environment."
-    )
+def class_needs(needs: Mapping[str, Mapping[str, str]]) -> list[str]:
+    """From each bot's needs, a line for each package. The most wanted come first."""
+    bots = defaultdict[str, dict[str, str]](dict)
+    for bot, own in sorted(needs.items()):
+        for package, wanted in own.items():
+            bots[package][bot] = wanted
+    return [
+        printable(f"{some(sorted({*wanted.values()}), 4)}, for {some(list(wanted), 5)}")
+        for _, wanted in sorted(bots.items(), key=lambda each: (-len(each[1]), each[0]))
+    ]
 
 
-def _missing_file(words: str, entry: Entry) -> str | None:
-    found = [match for pattern in _NO_FILE for match in pattern.finditer(words)]
-    if not found:
-        return None
-    asked = max(found, key=lambda match: match.start())["path"].replace("\\\\", "\\")
-    path = plain_path(asked)
-    if not_taken := _not_taken(path, entry):
-        return not_taken
-    if near := _nearest([path], entry.snapshot.files):
-        if near.casefold() == path.casefold() and not entry.snapshot.start.startup.cwd:
-            advice = "Write paths with /, in their exact letter case."
-        else:
-            advice = "Build the path from the script's own: Path(__file__).parent."
-        return f"{near} exists; the bot asked for {asked}. {advice}"
-    folders = "" if posixpath.splitext(path)[1] else " A folder is kept only if it holds a file."
-    return f"The bot asked for {asked}, and none of its files has that name.{folders}"
+def _on_lacks(lacks: Sequence[Lack], reader: Reader) -> Iterator[str]:
+    files = some(sorted({each.file for each in lacks}), 2)
+    if absent := [each.wanted for each in lacks if each.found is None]:
+        yield (
+            f"Wanted by {files}, and not installed for the bots: {some(absent, MOST_TOLD)}. "
+            f"If the bot needs one, {reader.get_package}"
+        )
+    if others := [f"{each.wanted} (they have {each.found})" for each in lacks if each.found]:
+        yield f"Wanted by {files}, but the bots have another version: {some(others, MOST_TOLD)}."
 
 
-def _not_taken(path: str, entry: Entry) -> str | None:
-    """Why a file that its author has is not in the snapshot."""
-    if entry.alone and not path.startswith("/") and os.path.exists(entry.alone.parent / path):
-        return f"{path} exists, but {entry.alone.name} was sent alone. {_submit_its_folder(entry)}"
-    return _left_out(path, entry)
-
-
-def _left_out(path: str, entry: Entry) -> str | None:
-    names = set(path.casefold().split("/"))
-    for skipped in entry.skipped:
-        if posixpath.basename(skipped).casefold() in names:
-            return f"{skipped} {_why_left_out(skipped, entry)}"
-    return None
-
-
-def _denied(words: str) -> str | None:
+def _denied(words: str, missed: Collection[str]) -> str | None:
     last = words.rpartition("Traceback (most recent call last)")[2]
     if "EOFError: EOF when reading a line" in last:
-        return "It calls input(), but a bot has no keyboard. Use a constant, or --param."
+        return "It calls input(), but a bot has no keyboard. Use a constant instead."
     if "UnicodeDecodeError: 'utf-8' codec" in last:
         return (
             "Text is UTF-8 here, whatever it is on Windows. Save the file as UTF-8, or name its "
@@ -226,7 +243,7 @@ def _denied(words: str) -> str | None:
             "It tried to start a process, which a bot cannot do. Threads work, as with "
             "concurrent.futures.ThreadPoolExecutor."
         )
-    if not (denied := _DENIED.search(last)):
+    if not (denied := _DENIED.search(last)) or denied["path"] in missed:
         return None
     if denied["path"].startswith(("/", "..")):
         rule = "is outside the bot's files. It reads only those, and writes only"
@@ -236,25 +253,3 @@ def _denied(words: str) -> str | None:
         f"{denied['path']} {rule} in TMPDIR (tempfile.gettempdir()), which lasts for one match. "
         "A log belongs on stderr, which replays show."
     )
-
-
-def _nearest(wanted: list[str], paths: Iterable[str]) -> str | None:
-    """Among the files and their folders, the one that shares the longest ending with a wanted."""
-
-    def shared(path: str) -> int:
-        pairs = (zip(_backwards(path), _backwards(each), strict=False) for each in wanted)
-        return max(len(list(takewhile(lambda pair: pair[0] == pair[1], each))) for each in pairs)
-
-    places = {place for path in paths for place in (path, posixpath.dirname(path))}
-    best = max(sorted(places, key=len), key=shared, default=None)
-    return best if best and shared(best) else None
-
-
-def _backwards(path: str) -> list[str]:
-    """A package goes by its folder's name."""
-    return path.removesuffix("/__init__.py").casefold().split("/")[::-1]
-
-
-def _submit_its_folder(entry: Entry) -> str:
-    assert entry.alone
-    return f"Submit the folder that holds all of the bot, such as {as_path(entry.alone.parent)}"

@@ -104,7 +104,7 @@ class Submitter:
         survey: tuple[str, ...] = (PROCESSOR,)
         if bot.program.is_python:
             survey = (PYTHON, *snapshot.start.imports)
-        return replace(self.table.block(number, bot), survey=survey)
+        return replace(self.table.block(number, bot.watched), survey=survey)
 
     def _enrol(
         self, submission: Submission, snapshot: Snapshot, tryout: Tryout | None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arena.bots.manifest import is_manifest, script_line
-from arena.bots.start import Layout
+from arena.bots.start import Layout, NoStart
 from arena.bots.tree import (
     DiskNode,
     Listing,
@@ -25,6 +25,7 @@ from arena.bots.tree import (
 from arena.bots.zips import check_zip_size, damage_refused, read_zip
 from arena.errors import BotRejected
 from arena.model.snapshot import MANIFEST, Snapshot, plain_path
+from arena.wording import some
 from arena_protocol.text import printable
 
 MAX_ZIPS = 10
@@ -139,7 +140,7 @@ def _unzipped(listing: Listing, names: list[str]) -> Tree:
     if len(zips) > MAX_ZIPS:
         raise BotRejected(f"It has more than the limit of {MAX_ZIPS} zips. Send one.")
     check_zip_size(" with ".join(zips), sum(node.size() for node in zips.values()))
-    tree = Tree({}, listing.skipped)
+    tree = Tree({}, listing.skipped, listing.excluded)
     for path, node in zips.items():
         with node.as_file() as file:
             inside = read_zip(file, path)
@@ -160,8 +161,16 @@ def _unzipped(listing: Listing, names: list[str]) -> Tree:
 
 def _entry(tree: Tree, name: str, entry: str | None = None, folder: Path | None = None) -> Entry:
     layout = Layout(tree.files, name)
-    choice = layout.choose() if entry is None else layout.entry(entry)
-    snapshot, top = layout.snapshot(choice)
+    try:
+        choice = layout.choose() if entry is None else layout.entry(entry)
+        snapshot, top = layout.snapshot(choice)
+    except NoStart as error:
+        if not tree.excluded:
+            raise
+        cause = f"exclude in {MANIFEST} leaves out {printable(some(tree.excluded, 5))}"
+        if any(map(is_script, tree.excluded)) and not any(map(is_script, tree.files)):
+            raise BotRejected(f"{cause}, and so every script. Take the bot off that list.") from None
+        raise BotRejected(f"{error} But {cause}. If the bot is there, take it off.") from None
     warnings, why = list(tree.warnings), choice.why
     if is_manifest(choice.path) and snapshot.start.script:
         why = why or f"as {MANIFEST} says"

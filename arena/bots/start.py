@@ -37,6 +37,14 @@ _SPARE = re.compile(
 )
 
 
+class NoStart(BotRejected):
+    """The files lack what would start."""
+
+
+class SeveralStarts(BotRejected):
+    """Their author must choose."""
+
+
 class Choice(NamedTuple):
     path: str
     """A script, or a bot.toml that says how to start."""
@@ -104,10 +112,10 @@ class Layout:
         # With no player in sight, the try-out will tell.
         chosen, *tied = list(filter(is_named, usual)) or usual or players or _highest(likely)
         if tied:
-            raise BotRejected(
+            raise SeveralStarts(
                 f"There is more than one possible entry point: {self.shown(chosen, *tied)}. Choose "
                 f"one with the line {script_line('PATH')} in a {MANIFEST} at the top of the "
-                "folder. For `arena submit` alone, --entry PATH does the same."
+                "folder."
             )
         higher = (path for path in through if _depth(path) < _depth(chosen))
         others = {*players, *(path for path in higher if reach[path].launches(path))} - {chosen}
@@ -128,7 +136,7 @@ class Layout:
         ]
         if not (scripts or folders):
             hints = [f" {self.shown(x)} {advice_on(x)}" for x in self.files if advice_on(x)]
-            raise BotRejected(
+            raise NoStart(
                 f"There is no entry point: no Python script, and no {MANIFEST} with script or run."
                 + "".join(hints[:1])
             )
@@ -195,7 +203,8 @@ class Layout:
             problem = f"is not among the bot's Python scripts: {self.shown(*scripts) or 'none'}"
             if found:
                 problem = f"fits {self.shown(*found)}. Give one"
-            raise BotRejected(f"{origin} names {printable(typed):.200}, which {problem}.")
+            kind = BotRejected if found else NoStart
+            raise kind(f"{origin} names {printable(typed):.200}, which {problem}.")
         return found[0]
 
 
@@ -222,7 +231,7 @@ def _command_start(source: Source, run: tuple[str, ...], cwd: str) -> Start:
             )
         name = f"./{program}" if cwd else name
     elif "/" in name and not posixpath.isabs(name):
-        raise BotRejected(
+        raise NoStart(
             f"{MANIFEST} runs {printable(name)}, which is not among the bot's files. "
             "A compiled bot is submitted already built: the arena runs no build."
         )

@@ -7,7 +7,7 @@ import re
 import stat
 import unicodedata
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,8 +16,9 @@ from typing import Protocol
 
 from arena.bots.manifest import Manifest, is_manifest, read_manifest
 from arena.errors import ArenaError, BotRejected, HostError, InvalidInput, NotFound
-from arena.model.snapshot import MANIFEST, MAX_BYTES, MAX_FILES, MEGABYTE, path_problem
+from arena.model.snapshot import MANIFEST, MAX_BYTES, MAX_FILES, MEGABYTE, ancestors, path_problem
 from arena.text_files import MAX_TOML_BYTES
+from arena.wording import some
 from arena_protocol.text import printable
 
 MAX_MANIFESTS = 20
@@ -113,13 +114,33 @@ class Listing:
         self.files: dict[str, Node] = {}
         self.skipped: list[str] = []
         self.excluded: list[str] = []
-        self._folders = self._manifests = 0
+        self._folders, self._manifests, self._met = 0, dict[str, Manifest | None](), set[str]()
         self._walk(children, "", (root,), {}, is_below_code=False)
 
     def read(self) -> Tree:
         check_limits({path: node.size() for path, node in self.files.items()})
         files = {path: node.read() for path, node in self.files.items()}
-        return Tree(files, self.skipped, self.excluded)
+        return Tree(files, self.skipped, self.excluded, list(self._idle_exclusions()))
+
+    def _idle_exclusions(self) -> Iterator[str]:
+        """A slip in one would store, and perhaps hand in, what its author meant to keep back."""
+        unopened = set(self.skipped)
+        for top, manifest in self._manifests.items():
+            met = {path.removeprefix(top) for path in self._met if path.startswith(top)}
+            idle = [
+                item
+                for item in (manifest.idle(met) if manifest else ())
+                if unopened.isdisjoint(ancestors(top + item))
+                and not is_litter(posixpath.basename(item))
+            ]
+            if idle:
+                name = posixpath.basename(idle[0]).casefold()
+                near = sorted(x for x in met if posixpath.basename(x).casefold() == name)[:1]
+                hint = f"There is {near[0]}." if near else "Its paths start at that file's folder."
+                yield printable(
+                    f"exclude in {top}{MANIFEST} has {some(idle, 5):.400}, which "
+                    f"{'match' if idle[1:] else 'matches'} nothing. {hint}"
+                )
 
     def _walk(
         self,
@@ -142,6 +163,7 @@ class Listing:
         seen = set()
         for name, child in sorted(children.items()):
             path = prefix + unicodedata.normalize("NFC", name)
+            self._met.add(path)
             unwanted = is_litter(name) or (mixed and name.lower() in _ENVIRONMENT_PARTS)
             excluded = any(each.excludes(path[len(top) :]) for top, each in manifests.items())
             node = None if unwanted or excluded else child.follow(path)
@@ -166,15 +188,16 @@ class Listing:
         node = child.follow(prefix + name)
         if node is None or node.children() is not None:
             return {}
-        self._manifests += 1
-        if self._manifests > MAX_MANIFESTS:
+        self._manifests[prefix] = None
+        if len(self._manifests) > MAX_MANIFESTS:
             raise BotRejected(
                 f"The bot has more than the limit of {MAX_MANIFESTS} {MANIFEST} files."
             )
         if node.size() > MAX_TOML_BYTES:
             limit = MAX_TOML_BYTES // 1024
             raise BotRejected(f"{printable(prefix + name)} is larger than the limit of {limit} KB.")
-        return {prefix: read_manifest(node.read())}
+        manifest = self._manifests[prefix] = read_manifest(node.read())
+        return {prefix: manifest}
 
 
 def check_limits(sizes: Mapping[str, int]) -> None:

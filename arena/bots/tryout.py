@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from arena.bots.advice import explain
+from arena.bots.advice import Findings
 from arena.bots.read import Entry, read_entry
+from arena.bots.requirements import BotsPython
 from arena.bots.samples import BASELINE, sample_path
 from arena.errors import NotFound
 from arena.model.match import (
@@ -67,6 +68,16 @@ class Tryout:
         return Timing(seat.thinking_ms / max(1, seat.moves), seat.start_ms)
 
 
+def findings(
+    entry: Entry, tryout: Tryout | None, python: Callable[[], BotsPython | None]
+) -> Findings:
+    if tryout is None:
+        return Findings(entry, python)
+    seat = tryout.result.seats[0]
+    failure = logged_fault(tryout.result.record, 0) if seat.fault else None
+    return Findings(entry, python, seat.missed, failure)
+
+
 @dataclass(frozen=True)
 class TryoutTable:
     config: MatchConfig
@@ -85,22 +96,21 @@ def keep_refusal(
     entry: Entry,
     tryout: Tryout,
     earlier: str | None = None,
-) -> tuple[str, list[str]]:
-    """The id of the match, which is logged unrated, and the explanation of the fault.
+) -> str:
+    """The id of the match, which is logged unrated.
 
     `earlier` is the match in which the same files failed before. It serves if nothing differs.
     """
     record, (seed,) = tryout.result.record, TRY_OUT
     program = snapshots.keep(entry.snapshot, durably=True)
-    causes = explain(logged_fault(record, 0), entry)
     with suppress(NotFound, RecordError):
         if earlier and _outline(matches.record(matches.find(earlier))) == _outline(record):
-            return earlier, causes
+            return earlier
     bot = Contender(record["seats"][0], program)
     seats = bot, *[table.opponent] * (table.seats - 1)
     spec = MatchSpec(record["id"], seed_key(seed), seats)
     matches.store_casual(table.config, seed, spec, tryout.result)
-    return spec.id, causes
+    return spec.id
 
 
 def _outline(record: Record) -> tuple[object, ...]:

@@ -9,7 +9,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from arena.bots.advice import explain, warnings_on
+from arena.bots.advice import Findings, warnings_on
+from arena.bots.missed import AUTHOR
+from arena.bots.requirements import bots_python
 from arena.model.match import (
     Block,
     Contender,
@@ -193,11 +195,14 @@ def check(
         config.game.check_players(size)
     pool = space.pool(min(len(sizes), len(usable_cores())))
     contender = space.contender(bot, config.game_name, params)
-    rehearsal = rehearse(pool, config, contender, space.baseline, sizes, seed, space.progress)
+    watched = contender.watched
+    rehearsal = rehearse(pool, config, watched, space.baseline, sizes, seed, space.progress)
     logged, commands, entry = None, [], space.entry_of(contender)
-    remarks = warnings_on(entry, params)
+    missed = [miss for each in rehearsal.tables for miss in each.result.seats[each.seat].missed]
+    fault = next((each.usage.fault for each in rehearsal.failures), None)
+    found = Findings(entry, lambda: bots_python(space.settings), missed, fault)
+    remarks = found.account(AUTHOR) + warnings_on(entry, params)
     for failed in rehearsal.failures[:1]:
-        remarks[:0] = explain(failed.usage.fault, entry)
         if space.log_if_possible(config, seed, failed.spec, failed.result):
             logged = failed.spec.id
         if save:

@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from arena.bots.advice import warnings_on
 from arena.bots.enrol import Accepted, FailedTryout, Submitter
+from arena.bots.missed import AUTHOR
 from arena.bots.read import Entry
+from arena.bots.requirements import bots_python
 from arena.bots.samples import PREFIX
-from arena.bots.tryout import keep_refusal
+from arena.bots.start import SeveralStarts
+from arena.bots.tryout import findings, keep_refusal
 from arena.errors import ArenaError, BotRejected, InvalidInput, UsageError
 from arena.model.match import MatchConfig
 from arena.model.names import check_name, name_key
@@ -55,6 +59,7 @@ def submit(
         raise UsageError("--name names one bot, so give it one path.")
     pool, game = space.pool(1) if try_out else None, config.game_name
     details = params, storable(message), storable(owner or "") or None
+    python = cache(lambda: bots_python(space.settings))
     taken: dict[str, str] = {}
     rows, errors = Rows[Submitted](), list[ArenaError]()
 
@@ -66,6 +71,8 @@ def submit(
             default, entry = space.read_bot(path, entry_point)
             chosen = check_name(default if name is None else name)
         except BotRejected as error:
+            if isinstance(error, SeveralStarts):
+                error = BotRejected(f"{error} --entry PATH does the same.")
             return (
                 error if path in str(error) or len(paths) == 1 else BotRejected(f"{path}: {error}")
             )
@@ -85,15 +92,16 @@ def submit(
         report(_describe_entry(path, entry))
         if not entry.alone:
             report(replace(entry, snapshot=home.snapshots.settled(entry.snapshot)).start)
-        remarks = warnings_on(entry, params)
+        found = findings(entry, verdict.tryout, python)
+        remarks = found.advice(AUTHOR) + warnings_on(entry, params)
         if isinstance(verdict, FailedTryout):
-            match, causes = keep_refusal(
+            match = keep_refusal(
                 home.store.matches, home.snapshots, table, entry, verdict.tryout
             )
             versions = [each.version for each in home.store.bots.enrolments(game)]
             stays = [each.label for each in versions if name_key(each.name) == name_key(chosen)]
             fate = f"so {stays[0]} stays" if stays else "and was not enrolled"
-            lines = f"{chosen} failed its try-out, {fate}.", str(verdict), *causes, *remarks
+            lines = f"{chosen} failed its try-out, {fate}.", found.fault(AUTHOR), *remarks
             return BotRejected("\n".join([*lines, _next_steps(space, match)]))
         if verdict.tryout:
             report(f"It passed its try-out, at {verdict.tryout.timing.move_ms:.2f} ms a move.")

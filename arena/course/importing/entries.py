@@ -9,13 +9,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from arena.bots.advice import notes_on
+from arena.bots.advice import Findings, class_needs, notes_on
 from arena.bots.enrol import Accepted, FailedTryout, Submitter
+from arena.bots.missed import ENTRANT, ORGANISER
 from arena.bots.read import Entry
-from arena.bots.tryout import keep_refusal
+from arena.bots.requirements import bots_python
+from arena.bots.tryout import findings, keep_refusal
 from arena.course.entrants import Register
 from arena.course.importing.copies import CopyFinder, SimilarBots
 from arena.course.importing.deadline import how_late, is_left_out, settle_lateness
@@ -32,7 +35,7 @@ from arena.model.snapshot import Snapshot
 from arena.model.values import Detailed, Rows, Value
 from arena.model.versions import Change, Submission, Upload, Version
 from arena.play.runner import Runner
-from arena.wording import some, storable
+from arena.wording import for_organiser, some, storable
 from arena.workspace import Workspace
 from arena_protocol.text import printable
 
@@ -77,6 +80,7 @@ class Imported(Value, Detailed[ImportDetail]):
     game: str
     entries: Rows[EntryRow]
     leads: Rows[SimilarBots]
+    lacking: list[str]
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,14 @@ class _Outcome:
     hash: str | None = None
     match: str | None = None
     """Its try-out, if it failed that."""
+    is_organisers: bool = False
+    """Whether the reason is nothing that its author can mend."""
+
+    @property
+    def marked_reason(self) -> str:
+        """For where its author may come to read it."""
+        is_organisers = self.reason and (self.is_organisers or self.fate == "untried")
+        return for_organiser(self.reason) if is_organisers else self.reason
 
     @property
     def status(self) -> Literal["enrolled", "refused", "untried"]:
@@ -132,7 +144,7 @@ def import_entries(
     late = sum(each.late for each in job.candidates)
     source = LAYOUTS[download.layout].title if download.layout in LAYOUTS else ""
     detail = ImportDetail(owners, source, late, _next_commands(space, config, entries))
-    return Imported(config.game_name, entries, leads)._with(detail)
+    return Imported(config.game_name, entries, leads, class_needs(job.needs))._with(detail)
 
 
 def hand_in(
@@ -158,6 +170,9 @@ class Import:
         self._game, self._table = game, space.tryout_table(config)
         self._place, self._layout = printable(str(path.resolve())), download.layout
         self._has_roster, self._rules = bool(rows), settings.entries
+        self._is_live, self._python = bool(download.owner), cache(lambda: bots_python(settings))
+        self.needs: dict[str, dict[str, str]] = {}
+        """By bot: the packages that it asks for, and does not get."""
         self.copies = CopyFinder(self._home, self._table)
         reference = settings.reference if settings.game == game else ()
         self._unpinned = {name_key(name) for name in reference if "@" not in name}
@@ -203,6 +218,8 @@ class Import:
         submitter.submit_all(uploads(), judge)
         outcomes = [*(decided[index] for index in range(total)), *self._withdrawn()]
         self._remember(outcomes)
+        if self._is_live:
+            outcomes = [replace(each, reason=each.marked_reason) for each in outcomes]
         return list(map(_row, outcomes))
 
     def _submission(self, candidate: Candidate, digest: str) -> Submission:
@@ -260,12 +277,12 @@ class Import:
         current, earlier, sent = self._current(candidate), candidate.earlier, candidate.sent
         is_retired = current and self._enrolled[candidate.key].retired
         if is_retired and not (sent and earlier and _TAKEN_OUT in earlier.reason):
-            candidate.notes += [_RETIRED] if sent else []
+            candidate.notes += [_RETIRED] if sent and not self._is_live else []
             return _Outcome(candidate, "retired", current)
         if sent is None:
             return self._absent(candidate, current)
         if candidate.problem:
-            return _Outcome(candidate, "refused", current, candidate.problem)
+            return _Outcome(candidate, "refused", current, candidate.problem, is_organisers=True)
         # An upload that was taken before must not displace a later `arena submit`.
         taken = [earlier.hash] if earlier and earlier.hash and earlier.status == "enrolled" else []
         known = [current.hash, *taken] if current and not is_retired else []
@@ -273,6 +290,8 @@ class Import:
         if candidate.late and self._rules.late == "exclude":
             return self._leave_out(candidate, sent, current, digest)
         if digest in known:
+            if isinstance(entry, Entry) and not self._is_live:
+                self.needs[candidate.name] = Findings(entry, self._python).needs()
             return _Outcome(candidate, "unchanged", current, hash=digest)
         if current and self._is_outdated(candidate, sent, digest):
             candidate.notes.append("A later attempt is enrolled already, and stays.")
@@ -284,7 +303,7 @@ class Import:
                 f"{current.name} is a reference bot, and a new version would move everyone's "
                 f'score. To take this upload, write "{current.label}" under [reference].'
             )
-            return _Outcome(candidate, "refused", current, reason, digest)
+            return _Outcome(candidate, "refused", current, reason, digest, is_organisers=True)
         return entry
 
     def _read(self, sent: HandIn, known: list[str]) -> tuple[Entry | ArenaError, str | None]:
@@ -351,7 +370,14 @@ class Import:
         self, candidate: Candidate, entry: Entry, verdict: Accepted | ArenaError
     ) -> _Outcome:
         digest, home = entry.snapshot.hash, self._home
+        tryout = verdict.tryout if isinstance(verdict, Accepted | FailedTryout) else None
+        found = findings(entry, tryout, self._python)
+        self.needs[candidate.name] = found.needs()
         candidate.notes += notes_on(entry)
+        if not self._is_live:
+            candidate.notes += found.advice(ORGANISER)
+        elif isinstance(verdict, Accepted):
+            candidate.notes += found.advice(ENTRANT)
         if isinstance(verdict, Accepted):
             if verdict.tryout:
                 self.copies.note_try_out(verdict.version, verdict.tryout.result)
@@ -360,12 +386,14 @@ class Import:
         if isinstance(verdict, FailedTryout):
             same = (each.match for each in self._log[candidate.key] if each.hash == digest)
             earlier = next(filter(None, reversed([*same])), None)
-            match, causes = keep_refusal(
+            match = keep_refusal(
                 home.store.matches, home.snapshots, self._table, entry, verdict.tryout, earlier
             )
-            reason = "\n".join([f"Its try-out failed: {reason}", *causes])
+            fault = f"Its try-out failed: {found.fault(ENTRANT)}"
+            reason = "\n".join([fault, *found.advice(ENTRANT)])
             candidate.notes.append(f"`arena replay {match}` shows its try-out.")
-        return _Outcome(candidate, _blame(verdict), self._current(candidate), reason, digest, match)
+        current, is_claim = self._current(candidate), isinstance(verdict, InvalidInput)
+        return _Outcome(candidate, _blame(verdict), current, reason, digest, match, is_claim)
 
     def _log_attempt(self, outcome: _Outcome) -> None:
         candidate = outcome.candidate
@@ -429,7 +457,7 @@ class Import:
             owner=candidate.owner,
             alias=candidate.alias,
             status="missing" if fate == "missing" else outcome.status,
-            reason=storable(outcome.reason),
+            reason=storable(outcome.marked_reason),
             hash=outcome.hash,
             version_id=outcome.version.id if outcome.version else None,
         )

@@ -20,7 +20,7 @@ from arena.model.names import check_name, name_key
 from arena.model.versions import Version
 from arena.publish.folder import Cell, Draft
 from arena.tournament.result_set import ResultSet
-from arena.wording import gist
+from arena.wording import for_entrant, gist
 from arena_protocol.record import Record, move_number
 from arena_protocol.text import plural, printable, wrap
 
@@ -63,7 +63,7 @@ def write_owner_folder(
 def _summary(row: Row, field: int) -> Iterator[str]:
     yield f"{row.version.label if row.version else row.name or 'Your entry'}: {row.status}"
     if row.detail:
-        first, _, rest = row.detail.partition("\n")
+        first, _, rest = for_entrant(row.detail).partition("\n")
         yield wrap(first, "  ")
         if rest:
             yield textwrap.indent(printable(rest, multiline=True), "    ")

@@ -4,8 +4,6 @@ import io
 import json
 import re
 import shutil
-import subprocess
-import sys
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,21 +13,14 @@ from pathlib import Path
 from string import Template
 
 import arena_protocol
-from arena.errors import ArenaError
+from arena.bots.requirements import bots_python
 from arena.lab.new import starter_files
 from arena.live import client
 from arena.live.contest import Contest
 from arena.model.match import RULES_VERSION, usual_seats
 from arena.sandbox.program import RUNTIMES
-from arena.sandbox.spec import ENVIRONMENT
 from arena_protocol.games.origin import Origin, game_origin
 from arena_protocol.games.registry import GROUP
-
-_LIST = """
-import importlib.metadata, json, platform
-packages = {each.name: each.version for each in importlib.metadata.distributions()}
-print(json.dumps([platform.python_version(), packages]))
-"""
 
 
 @dataclass(frozen=True)
@@ -44,15 +35,9 @@ class Briefing:
 
 def prepare_briefing(contest: Contest) -> Briefing:
     seats = contest.settings.schedule.seats or (usual_seats(contest.config.game),)
-    try:
-        command = [contest.settings.interpreter() or sys.executable, "-I", "-B", "-c", _LIST]
-        answer = subprocess.check_output(
-            command, stdin=subprocess.DEVNULL, env=ENVIRONMENT, timeout=60
-        )
-        python, found = json.loads(answer)
-    except (ArenaError, OSError, ValueError, subprocess.SubprocessError):
-        python, found = None, {}
-    packages = sorted(found.items(), key=lambda each: each[0].casefold())
+    found = bots_python(contest.settings)
+    python = found.version if found else None
+    packages = [each[:2] for _, each in sorted(found.packages.items())] if found else []
     runtimes = [name for name in RUNTIMES if python and shutil.which(name)]
     return Briefing(seats, python, packages, runtimes, _kit(contest, seats))
 
