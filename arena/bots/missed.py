@@ -99,7 +99,7 @@ class Upload:
         absent = f"which is not in {self._reader.upload}."
         if path.startswith("/") or path[1:3] == ":/":
             return f"{absent} A bot reads only its own files, so put it with them."
-        if len(self._files) == 1:
+        if len(self._files) == 1 and not self._entry.skipped:
             return f"{absent} Only one script was sent. {self._send_folder}"
         if alike := self._alike(path):
             return f"{absent} The nearest name is {alike}."
@@ -117,7 +117,7 @@ class Upload:
     def _broken(self, miss: Miss) -> str:
         if len(self._files) == 1 and "attempted relative import" in miss.detail:
             return f"Its script is part of a package, but was sent alone. {self._send_folder}"
-        return f"It could not import {miss.asked}: {miss.detail.rstrip('.')}."
+        return f"An import of {miss.asked} failed: {miss.detail.rstrip('.')}."
 
     def _absent_module(self, module: str) -> str:
         stem, (top, _, rest) = module.replace(".", "/"), module.partition(".")
@@ -129,7 +129,7 @@ class Upload:
             case = " Letter case counts here." * (stem not in near and stem.lower() in near.lower())
             return f"{failed}: that name does not lead to {near}.{case}"
         if top in sys.stdlib_module_names:
-            return f"{failed}, which comes with some Pythons, but not with the bots'."
+            return f"{failed}, which comes with Python on some systems, but not with the bots'."
         if rest and top.casefold() in self._named:
             return f"{failed}: {stem}.py is not in {reader.upload}."
         if rest:  # The error names the first part that is absent, so the package is there.

@@ -169,7 +169,7 @@ def _entry(tree: Tree, name: str, entry: str | None = None, folder: Path | None 
             raise
         cause = f"exclude in {MANIFEST} leaves out {printable(some(tree.excluded, 5))}"
         if any(map(is_script, tree.excluded)) and not any(map(is_script, tree.files)):
-            raise BotRejected(f"{cause}, and so every script. Take the bot off that list.") from None
+            raise BotRejected(f"{cause}, and so every script. Take them off it.") from None
         raise BotRejected(f"{error} But {cause}. If the bot is there, take it off.") from None
     warnings, why = list(tree.warnings), choice.why
     if is_manifest(choice.path) and snapshot.start.script:

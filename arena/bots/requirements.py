@@ -146,7 +146,9 @@ class Declared:
         for line in plain_text(data.decode(errors="replace")).replace("\\\n", " ").split("\n"):
             line = re.split(r"(?:^|\s)#|\s--(?:hash|config|global)", line.strip())[0].strip()
             if included := _INCLUDE.fullmatch(line):
-                other = plain_path(posixpath.join(posixpath.dirname(path), included[1].strip("\"'")))
+                other = plain_path(
+                    posixpath.join(posixpath.dirname(path), included[1].strip("\"'"))
+                )
                 if other not in self._files:
                     self.problems.append(f"{path} includes {other:.80}, which is not in the bot.")
                 elif other not in self._queue:

@@ -129,9 +129,10 @@ class Listing:
             met = {path.removeprefix(top) for path in self._met if path.startswith(top)}
             idle = [
                 item
-                for item in (manifest.idle(met) if manifest else ())
+                for item in (sorted(manifest.exclude - met) if manifest else ())
                 if unopened.isdisjoint(ancestors(top + item))
                 and not is_litter(posixpath.basename(item))
+                and not ("*" in item and any(map(_only(item).excludes, met)))
             ]
             if idle:
                 name = posixpath.basename(idle[0]).casefold()
@@ -198,6 +199,10 @@ class Listing:
             raise BotRejected(f"{printable(prefix + name)} is larger than the limit of {limit} KB.")
         manifest = self._manifests[prefix] = read_manifest(node.read())
         return {prefix: manifest}
+
+
+def _only(pattern: str) -> Manifest:
+    return Manifest.model_construct(exclude=frozenset([pattern]))
 
 
 def check_limits(sizes: Mapping[str, int]) -> None:

@@ -56,6 +56,13 @@ def _print_import(result: "results.Imported") -> None:
     missing = [_who(row) for row in rows if row.status == "missing"]
     _print_list("On the roster, but with no upload:", missing)
     _print_list("Notes:", [f"{_who(row)}: {' '.join(row.notes)}" for row in rows if row.notes])
+    if result.lacking:
+        _print_list("What the class needs, and the bots' Python lacks:", result.lacking)
+        print_wrapped(
+            "Entrants wrote these names, and an import may be a forgotten file, so check each one. "
+            "Install packages in the Python that the `python` setting names, then import again."
+        )
+        print_out()
     leads = [_describe_similar(lead, detail.owners) for lead in result.leads]
     _print_list("Possible copies, for a person to check:", leads)
     counts = Counter[str](row.status for row in rows)

@@ -95,9 +95,7 @@ def submit(
         found = findings(entry, verdict.tryout, python)
         remarks = found.advice(AUTHOR) + warnings_on(entry, params)
         if isinstance(verdict, FailedTryout):
-            match = keep_refusal(
-                home.store.matches, home.snapshots, table, entry, verdict.tryout
-            )
+            match = keep_refusal(home.store.matches, home.snapshots, table, entry, verdict.tryout)
             versions = [each.version for each in home.store.bots.enrolments(game)]
             stays = [each.label for each in versions if name_key(each.name) == name_key(chosen)]
             fate = f"so {stays[0]} stays" if stays else "and was not enrolled"

@@ -17,6 +17,7 @@ from arena.publish.site import bot_key
 from arena.tournament.history import progress_of
 from arena.tournament.rankings import LeaderboardRow
 from arena.tournament.result_set import ResultSet
+from arena.wording import for_entrant
 from arena_leaderboard.site.content import BotPage, SiteContent
 from arena_protocol.record import Record
 
@@ -259,6 +260,6 @@ class Accounts:
 def _shown_reason(ticket: Ticket) -> str | None:
     """The cause of a host's failure is for the organiser."""
     if ticket.status != UNTRIED:
-        return ticket.reason
+        return ticket.reason and for_entrant(ticket.reason)
     step = "It will be tried again" if ticket.tries < MAX_TRIES else "Tell the organiser"
     return f"The server failed to try this upload out, and has kept it. {step}."

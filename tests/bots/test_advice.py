@@ -4,27 +4,27 @@ import re
 
 import pytest
 
-from arena.bots.advice import explain, notes_on, unread_params, warnings_on
+from arena.bots.advice import notes_on, unread_params, warnings_on
 from arena.bots.read import read_entry, read_files
-from arena.model.match import logged_fault
+from arena.errors import BotRejected
 from tests.bots.uploads import BOT, bot, make_folder
 
 DATA = {"data/weights.txt": "1"}
 CASES = [
-    (r"open('Data\\Weights.txt')", DATA, r"data/weights.txt exists; the bot asked for Data\\W"),
-    ("open('C:/Users/me/weights.txt')", DATA, "data/weights.txt exists.*__file__"),
-    ("import numpy; numpy.loadtxt('weights.txt')", DATA, "data/weights.txt exists"),
-    ("open('book.txt')", DATA, "book.txt, and none of its files has that name"),
+    (r"open('Data\\Weights.txt')", DATA, r"for Data\\W.*is data/weights.txt.*case.*with /"),
+    ("open('C:/Users/me/weights.txt')", DATA, "is data/weights.txt.*__file__"),
+    ("import numpy; numpy.loadtxt('weights.txt')", DATA, "the file is data/weights.txt"),
+    ("open('book.txt')", DATA, "book.txt, which is not in the bot's files"),
     ("open('.env')", {".env": ""}, ".env was left out, as all hidden files"),
-    ("open('d/x')", {"d/x": "", "bot.toml": "exclude = ['d']"}, "d was left out, as exclude"),
-    ("import not_installed.x", {}, "not_installed is neither.*`python` setting"),
-    ("import Tactics", {"tactics.py": ""}, "tactics.py exists, but `import Tactics`"),
-    ("import lib.gone", {"lib/x.py": ""}, "package lib has no module gone"),
+    ("open('d/x')", {"d/x": "", "bot.toml": "exclude = ['d']"}, "exclude in bot.toml leaves out d"),
+    ("import not_installed.x", {}, "import not_installed. .*`python` setting"),
+    ("import Tactics", {"tactics.py": ""}, "Tactics: .* lead to tactics.py. Letter case"),
+    ("import lib.gone", {"lib/x.py": ""}, "lib/gone.py is not in the bot's files"),
     ("import tiny", {"vendor/site-packages/tiny.py": ""}, "vendor/site-packages was left out"),
     ("import os; os.listdir('runs')", {"runs/.gitkeep": ""}, "kept only if it holds a file"),
     ("open('names.txt').read()", {"names.txt": b"Jos\xe9 "}, 'encoding="cp1252"'),
     ("import sqlite3; sqlite3.connect('b').execute('create table t (a)')", {}, "immutable=1"),
-    ("import winreg", {}, "winreg comes with Python on some systems"),
+    ("import winreg", {}, "winreg, which comes with Python on some systems"),
     ("input('Level? ')", {}, "no keyboard"),
     ("import logging; logging.basicConfig(filename='x.log')", {}, "x.log .*read-only.*stderr"),
     ("open('/etc/shadow')", {}, "/etc/shadow is outside the bot's files"),
@@ -45,9 +45,8 @@ def explained(try_out):
     tried = try_out(uploads, dict.fromkeys(SENT_ALONE, "bot.py"))
 
     def explained(name):
-        entry, record, number = tried[name]
         assert tried[name].seat["fault"]["kind"] == "crash"
-        return " ".join(explain(logged_fault(record, number), entry))
+        return tried[name].advice()
 
     return explained
 
@@ -75,9 +74,11 @@ def test_only_a_script_that_was_sent_alone_is_told_to_send_its_folder(explained,
     ("line", "files", "warning"),
     [
         ("", {"model": "version https://git-lfs.x/spec/v1"}, "model is a Git LFS pointer"),
-        ("exists('.env')", {".env": ""}, "names .env, which was left out, as all hidden"),
-        ("load_dotenv()", {".env": ""}, "names .env"),
-        ("", {"c.yaml": "at: m/", "m/w": "", "bot.toml": "exclude = ['m']"}, "names m, .*exclude"),
+        ("", {"Raw/w": "", "bot.toml": "exclude = ['raw']"}, "raw, which matches nothing.* is Raw"),
+        ("", {"a/raw/w": "", "bot.toml": "exclude = ['raw']"}, "nothing. There is a/raw"),
+        ("", {"bot.toml": "exclude = ['*.pdf', 'x']"}, r"has \*.pdf, x, which match nothing"),
+        ("", {"a/b.pdf": "", "m/w": "", "bot.toml": "exclude = ['*.pdf', 'm', 'm/w']"}, "^$"),
+        ("", {"bot.toml": "exclude = ['.git', '__pycache__', '*.pyc']"}, "^$"),
         ("", {"m/w": "", "bot.toml": "exclude = ['m']"}, "^$"),
         ("", {"pyproject.toml": "skip = '.venv'", ".venv/x": ""}, "^$"),
         ("", {"x.py": b"# Zo\xeb"}, "cannot decode x.py.*Save it as UTF-8"),
@@ -87,6 +88,19 @@ def test_only_a_script_that_was_sent_alone_is_told_to_send_its_folder(explained,
 def test_what_may_not_be_as_its_author_meant(tmp_path, line, files, warning):
     entry = read_entry(make_folder(tmp_path, {"bot.py": bot(line), **files}))
     assert re.search(warning, " ".join(warnings_on(entry)))
+
+
+@pytest.mark.parametrize(
+    ("manifest", "script", "cause"),
+    [
+        ("exclude = ['*.py']", "bot.py", "^exclude in bot.toml leaves out bot.py, and so every"),
+        ("exclude = ['a.py']\nscript = 'a.py'", "a.py", "^exclude in bot.toml leaves out a.py"),
+        ("exclude = ['src']", "src/bot.py", "But exclude in bot.toml leaves out src"),
+    ],
+)
+def test_an_exclude_that_removes_the_bot_is_named(send, manifest, script, cause):
+    with pytest.raises(BotRejected, match=cause):
+        send({"bot.toml": manifest, script: BOT})
 
 
 def test_an_organiser_hears_of_the_start_only_if_there_was_a_choice():

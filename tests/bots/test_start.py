@@ -58,7 +58,7 @@ def test_finds_the_script(files, script):
         ({"a/bot.py": BOT, "b/bot.py": BOT}, "a/bot.py, b/bot.py"),
         ({"shark.py": BOT, "second/shark.py": BOT}, "second/shark.py, shark.py"),
         ({"main.py": BOT, "sparring.py": BOT}, "main.py, sparring.py"),
-        ({"sparring.py": BOT, "agent/main.py": BOT}, "agent/main.py, sparring.py.*--entry"),
+        ({"sparring.py": BOT, "agent/main.py": BOT}, "agent/main.py, sparring.py.*script ="),
         ({"random_bot.py": BOT, "version2/main.py": BOT}, "random_bot.py, version2/main.py"),
         ({"shark.py": BOT + b"(", "sparring.py": BOT}, "shark.py, sparring.py"),
         ({"fit.py": b"fit()", "a/x.py": BOT, "b/y.py": BOT}, "a/x.py, b/y.py"),

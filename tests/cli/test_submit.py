@@ -66,7 +66,7 @@ def test_a_first_bots_usual_mistakes_get_advice(arena):
     arena.write("helper.py", "")
     scripts = arena.write("imports.py", "import helper"), arena.write("saves.py", "open('q', 'w')")
     said = arena.refused("submit", *scripts, arena.write("typo.py", "def act(turn)"), *SHORT)
-    assert "helper.py exists, but imports.py was sent alone" in said and "in TMPDIR" in said
+    assert "import helper, which was not taken, since imports.py" in said and "in TMPDIR" in said
     assert "SyntaxError" in said and "spawner" not in said
 
 

@@ -21,7 +21,7 @@ def packed(folder):
     name, content = _pack(folder)
     (archive := folder.with_name(name)).write_bytes(content)
     with zipfile.ZipFile(archive) as opened:
-        return archive, set(opened.namelist())
+        return archive, {each.filename for each in opened.infolist() if not each.is_dir()}
 
 
 def test_a_folder_is_sent_as_the_files_that_would_be_stored(bare):

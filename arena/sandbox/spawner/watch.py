@@ -240,6 +240,10 @@ class Watch:
         # As in `try: from . import x`, and then `except ImportError: import x`.
         for name in (module.rpartition(".")[2], *taken) if self._missed["module"] else ():
             self._settle(name, "module")
+        # The statement itself is about to raise this one.
+        for name in taken if type(taken) is tuple and taken != ("*",) else ():
+            if not (hasattr(outcome, name) or f"{outcome.__name__}.{name}" in sys.modules):
+                self._report("module", outcome.__name__, name, f"cannot import name {name!r}")
         for name in [each for each in self._later if each in sys.modules]:
             # One that is still being imported does not have its functions yet.
             if not getattr(sys.modules[name].__spec__, "_initializing", False):

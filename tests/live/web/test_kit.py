@@ -28,7 +28,8 @@ def test_it_carries_the_game_and_names_only_packages_from_an_index(arena, monkey
         zipfile.ZipFile(io.BytesIO(prepare_briefing(contest).kit)).extractall(arena.folder)
     kit = arena.folder / "starter-kit"
     assert "python -m pip install msgpack numpy\n" in (kit / "README.txt").read_text()
-    assert zipfile.ZipFile(io.BytesIO(_pack(kit)[1])).namelist() == ["bot.py", "bot.toml"]
+    sent = zipfile.ZipFile(io.BytesIO(_pack(kit)[1])).infolist()
+    assert [each.filename for each in sent if not each.is_dir()] == ["bot.py", "bot.toml"]
     (kit / "msgpack").symlink_to(os.path.dirname(msgpack.__file__))
     command = [sys.executable, "-S", "play.py", "2"]
     assert "of 2 matches" in subprocess.check_output(command, cwd=kit, env={}, text=True)
