@@ -9,9 +9,10 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from arena.bots import samples
+from arena.bots.project import language_of
 from arena.bots.read import Entry, read_entry
 from arena.bots.tryout import TryoutTable, baseline, guest
 from arena.descriptors import fill_standard_descriptors
@@ -26,9 +27,10 @@ from arena.model.match import (
 )
 from arena.model.names import default_name
 from arena.model.progress import Reporter
+from arena.model.snapshot import Snapshot
 from arena.model.versions import Version
 from arena.play.pool import Pool
-from arena.sandbox.spec import NATIVE_KIND, SandboxSpec
+from arena.sandbox.spec import NATIVE_KIND, Kind, SandboxSpec
 from arena.settings import Settings, find_settings
 from arena.store.files import Unwritable
 from arena.store.home import HOME_CONTENTS, Home, is_home
@@ -36,6 +38,9 @@ from arena.store.snapshots import SnapshotStore
 from arena.wording import command_line
 from arena_protocol.games import GAME_MODULES, GameUnavailable, load_game
 from arena_protocol.record import MAX_RECORD_BYTES, Record, RecordError, parse_record
+
+if TYPE_CHECKING:
+    from arena.bots.build import Builder
 
 MAX_SEED_CHARS = 200
 
@@ -63,6 +68,7 @@ class Workspace(ExitStack):
         self._game: str | None = None
         """The one that this call plays, once that is known."""
         self._entries: dict[str, Entry] = {}
+        self._built: set[str] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -192,6 +198,13 @@ class Workspace(ExitStack):
         """Call it before opening the home: the workers then start while sqlmodel loads."""
         return self.enter_context(Pool(self.sandbox_spec, workers, self.home_path, self.progress))
 
+    @cached_property
+    def builder(self) -> "Builder":
+        from arena.bots.build import Builder  # Slow to load, and most calls build nothing.
+
+        kind: Kind = "none" if self.unsafe else NATIVE_KIND
+        return self.enter_context(Builder(kind, self.home_path, self.progress))
+
     def table_size(self, config: MatchConfig) -> int:
         """For try-outs and comparisons: of the settings' sizes, the nearest to the default."""
         return usual_seats(config.game, self.settings.schedule.seats or ())
@@ -217,7 +230,7 @@ class Workspace(ExitStack):
         if "/" in reference or reference.startswith(samples.PREFIX):
             return None
         exists = os.path.lexists(reference)
-        is_path = exists or reference.lower().endswith((".py", ".zip"))
+        is_path = exists or reference.lower().endswith((".py", ".zip")) or language_of(reference)
         if is_path and not self.has_home:
             return None
         try:
@@ -240,14 +253,25 @@ class Workspace(ExitStack):
         if version is None:
             name, entry = self.read_bot(reference)
             self._entries[entry.snapshot.hash] = entry
-            return guest(self._guests, name, entry.snapshot, dict(params or {}))
+            return self._guest(name, entry.snapshot, dict(params or {}))
         if params:
             snapshot = self.home.snapshots.fetch(version.hash, version.label)
-            varied = guest(self._guests, version.name, snapshot, {**version.params, **params})
+            varied = self._guest(version.name, snapshot, {**version.params, **params})
             return replace(varied, software=version.software)
         contender = self.home.contender(version)
         contender.program.locate()
         return contender
+
+    def _guest(self, name: str, snapshot: Snapshot, params: dict[str, Any]) -> Contender:
+        """Source is built once a call, and not at all if it is an enrolled version."""
+        if snapshot.start.lang and snapshot.hash not in self._built:
+            built = self.home.snapshots.settled_build(snapshot) if self.has_home else None
+            if built is None:
+                self.progress.remark(f"Building {name}.")
+                built = self.builder.build(snapshot)
+            self._guests.keep(snapshot, built)
+            self._built.add(snapshot.hash)
+        return guest(self._guests, name, snapshot, params)
 
     def entry_of(self, contender: Contender) -> Entry:
         """Its files, and if it came from a path, the facts of that upload."""

@@ -86,8 +86,8 @@ class Builder:
                 raise BotRejected(f"It does not build{failure}") from None
         except (HostFailure, OSError) as error:
             raise HostError(
-                f"This machine cannot build {COMPILERS[lang].title}, which is not the bot's "
-                f"fault: {printable(str(error))}."
+                f"This machine cannot build {COMPILERS[lang].title}: {printable(str(error))}. "
+                "No bot is at fault."
             ) from None
 
     def _require_confinement(self) -> None:

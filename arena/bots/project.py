@@ -46,6 +46,7 @@ _JAVA_PART = re.compile(
     r"(?<![.\w])(public\s+(?:(?:final|abstract)\s+)?)?(?:class|enum|interface|record)\s+([\w$]+)"
     r"|[{}]|\bvoid\s+main\s*\("
 )
+_LIBRARY_JAR = re.compile(r"([^:]*/)?libs?/[^:]*\.jar")
 _NO_PACKAGES = "The arena downloads no packages."
 
 
@@ -122,7 +123,7 @@ class Project:
     def speaks(self) -> bool:
         """Every bot's first message has this word."""
         code = (path for path in self._own if language_of(path) or path.endswith(_HEADERS))
-        return any("ready" in self.text(path) for path in code)
+        return any(re.search("(?<![aA]l)ready", self.text(path)) for path in code)
 
     def start(self, main: str, lang: str = "", home: str | None = None) -> Start:
         """`home` is the folder of a bot.toml that speaks for it. Refuses what cannot be built."""
@@ -311,7 +312,7 @@ class Project:
         return recipe
 
     def _jars(self, root: str) -> list[str]:
-        jars = (x for x in self._own if re.search(r"(^|/)libs?/.*\.jar$", x) and ":" not in x)
+        jars = (x for x in self._own if _LIBRARY_JAR.fullmatch(x) and "build/libs/" not in x)
         return [_from(root, path) for path in jars][:_MOST_FOLDERS]
 
     def _java_command(self, main: str, root: str) -> tuple[str, ...]:

@@ -4,18 +4,23 @@ import os
 import platform
 import resource
 import sys
+import tempfile
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
 
+from arena.bots.build import Builder, trivial_program
 from arena.errors import ArenaError, HostFailure
 from arena.model.values import Detailed, Value
 from arena.sandbox import selftest
+from arena.sandbox.build import try_build_escapes
+from arena.sandbox.compilers import COMPILERS, is_installed
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.machine import check_python, require_open_files
 from arena.sandbox.spec import NATIVE_KIND, Kind, SandboxSpec
+from arena.store.snapshots import SnapshotStore
 from arena.workspace import Workspace
 
 _KERNEL_SETTINGS = Path("/proc/sys/kernel")
@@ -31,7 +36,7 @@ _MODES_ARE_IGNORED = (
 @dataclass(frozen=True)
 class DiagnosisDetail:
     checks: list[str]
-    """A line for each of `holds`."""
+    """`holds`, as lines."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class Diagnosis(Value, Detailed[DiagnosisDetail]):
     sandbox: str
     python: str
     runtimes: list[str]
+    compilers: dict[str, str]
+    """For each language that this machine can build, the compiler's version."""
     holds: dict[str, bool]
     problems: list[str]
     advice: list[str]
@@ -56,6 +63,8 @@ def diagnose(space: Workspace) -> Diagnosis:
     escapes: dict[str, bool] = {}
     unconfined: dict[str, bool] = {}
     runtimes: list[str] = []
+    compilers: dict[str, str] = {}
+    builds: dict[str, bool] = {}
     problems, notes = advice_for_home(space.home_path), advice_for_core_dumps()
     try:
         require_open_files()
@@ -71,23 +80,53 @@ def diagnose(space: Workspace) -> Diagnosis:
             runtimes, failures = sandbox.usable_runtimes()
             problems += failures
             sandbox.check_libraries()
+            if langs := list(filter(is_installed, COMPILERS)):
+                compilers, failures = _try_compilers(space.builder, sandbox, langs)
+                problems += failures
+                builds = try_build_escapes(kind) if kind != "seatbelt" else {}
         with Sandbox(replace(spec, kind="none")) as sandbox:
             unconfined = selftest.try_escapes(sandbox)
     except (HostFailure, OSError) as error:
         problems.append(f"The sandbox does not start: {error}. {advice_for_no_sandbox()}")
     except ArenaError as error:
         problems.append(str(error))
-    if any(escapes.values()):
+    if any([*escapes.values(), *builds.values()]):
         remedy = "Drop --unsafe-no-sandbox." if space.unsafe else advice_for_no_sandbox()
         problems.append(f"Bots are not fully confined. {remedy}")
     holds = {name: not worked for name, worked in escapes.items()}
-    found = Diagnosis(not problems, spec.kind, python, runtimes, holds, problems, notes)
+    holds |= {f"build_{name}": not worked for name, worked in builds.items()}
+    found = Diagnosis(not problems, spec.kind, python, runtimes, compilers, holds, problems, notes)
     checks = [
         f"{'FAILS  a bot can' if worked else 'holds  a bot cannot'} {selftest.ESCAPES[name]}"
         + " (nor can one outside the sandbox)" * (unconfined.get(name) is False)
         for name, worked in escapes.items()
     ]
+    if ways := [selftest.BUILD_ESCAPES[name] for name, worked in builds.items() if worked]:
+        checks += [f"FAILS  a compiler can {way}" for way in ways]
+    elif builds:
+        checks.append("holds  a compiler is confined alike, and cannot leave a process behind")
     return found._with(DiagnosisDetail(checks))
+
+
+def _try_compilers(
+    builder: Builder, sandbox: Sandbox, langs: list[str]
+) -> tuple[dict[str, str], list[str]]:
+    """Builds and runs a trivial program in each. Returns the versions, and the failures."""
+    sources = {lang: trivial_program(lang) for lang in langs}
+    builds = {lang: builder.start(source) for lang, source in sources.items()}
+    versions, failures = {}, []
+    with tempfile.TemporaryDirectory(prefix="arena-") as folder:
+        for lang, build in builds.items():
+            builder.wait([build])
+            try:
+                program = SnapshotStore(Path(folder)).keep(sources[lang], build.result())
+                sandbox.try_built(program)
+                versions[lang] = build.result().compiler
+            except ArenaError as error:
+                failures.append(str(error))
+            except HostFailure as error:
+                failures.append(f"No {COMPILERS[lang].title} bot can play: {error}.")
+    return versions, failures
 
 
 def _setting(name: str) -> str:

@@ -176,6 +176,13 @@ class Sandbox:
             if complaint := self._complaint(nothing):
                 raise HostFailure(f"the bots' Python, {self.spec.python}, fails: {complaint}")
 
+    def try_built(self, trivial: Program) -> None:
+        """Raises HostFailure unless what the arena built from its own source runs."""
+        if trivial.runtime:
+            self.check_runtime(trivial)
+        if complaint := self._complaint(trivial):
+            raise HostFailure(f"what its compiler makes does not start in the sandbox: {complaint}")
+
     def lacks(self, program: Program) -> str | None:
         """What this machine has in place of what the program was built for."""
         if not program.runtime:
