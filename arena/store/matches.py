@@ -217,9 +217,7 @@ class Matches:
                 repeats.add(tuple(seat[3] for seat in seats), line, moves)
         return repeats
 
-    def results(
-        self, ladder_id: int, *tournament_ids: int, with_earlier: bool = False
-    ) -> "Results":
+    def results(self, ladder_id: int, *tournament_ids: int) -> "Results":
         """A ladder's rated results, or some tournaments'.
 
         The tables of disqualified bots are left out, and a repeated match is listed once.
@@ -230,11 +228,7 @@ class Matches:
         last, ladder = spans[-1][1], Tournaments(self._database).ladders().get(ladder_id)
         objective = ladder.config.objective if ladder else "place"
         columns = seat_columns(trust_faults=not (ladder and ladder.config.changed_objective))
-        pages = (
-            page
-            for span in ([(0, last)] if with_earlier else spans)
-            for page in self._seats(columns, "rated", ladder_id, *span)
-        )
+        pages = (page for span in spans for page in self._seats(columns, "rated", ladder_id, *span))
         barred = self._database.rows(
             "SELECT version.id FROM version JOIN bot ON bot.id = bot_id "
             "WHERE disqualified IS NOT NULL"

@@ -252,10 +252,15 @@ class Run:
     def _choose_batch(self) -> None:
         """Store more blocks where the ranks are in doubt, or else set the ending."""
         plan, tournament = self.plan, self.tournament
-        # Leaving later tournaments out makes a resumed run choose as an unbroken one would.
-        results = self._store.matches.results(
-            tournament.ladder.id, tournament.id, with_earlier=True
-        )
+        # A result must be settled by its own matches. Practice has only its ladder. Leaving later
+        # tournaments out makes a resumed run choose as an unbroken one would.
+        counted = [
+            each.id
+            for each in self._store.tournaments.all()
+            if each.id <= tournament.id
+            and (tournament.practice or each.result_id == tournament.result_id)
+        ]
+        results = self._store.matches.results(tournament.ladder.id, *counted)
         weights = doubt(results, plan.entrants)
         if not any(weights if plan.gauntlet is None else [weights[plan.gauntlet]]):
             self._ending = Ending.SETTLED

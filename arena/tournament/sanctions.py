@@ -106,9 +106,11 @@ def _change(space: Workspace, bot: Version, reason: str | None, ids: Sequence[in
     detail = SanctionDetail(after.title, bool(losers))
     # A live ladder plays those who are short by itself, and holds the lock that a top-up needs.
     detail.live = any(each.live for each in after.tournaments)
+    exact = {row.id for row in after.standings if row.exact} if after.results.copies else ()
     short = [
         id
         for id in losers
+        if id not in exact  # It could play only copies.
         if has[id] < max(PROVISIONAL_MATCHES, dues[id] * (1 - TOLERATED_LOSS)) and not detail.live
     ]
     if short:

@@ -118,6 +118,22 @@ class Strengths:
         lasting = lasting[self.at(ids)]
         return np.asarray(self.equal(ids) & lasting[:, None] & lasting)
 
+    def told_apart(self, ids: Sequence[int]) -> NDArray[np.bool_]:
+        """For each pair, whether the row is surely the stronger."""
+        gap, error = self.gaps(ids)
+        return gap > np.multiply(error, APART_ERRORS, out=error)
+
+    def intervals(
+        self, ids: Sequence[int], rank: NDArray[np.int64], stronger: NDArray[np.bool_]
+    ) -> tuple[list[int], list[int]]:
+        """The best ranks and the worst among `ids`. Those who share a rank share these too."""
+        not_above = stronger | self.tied_for_good(ids) | np.eye(len(ids), dtype=np.bool_)
+        lows, highs = 1 + stronger.sum(axis=0), 1 + (~not_above).sum(axis=1)
+        return (
+            [int(min(own, lows[rank == own].min())) for own in rank],
+            [int(max(own, highs[rank == own].max())) for own in rank],
+        )
+
     def standings(self, entrants: Sequence[Entrant], *, all_versions: bool) -> list[Standing]:
         results, index = self.results, {id: at for at, id in enumerate(self.players.tolist())}
         rated = [entrant for entrant in entrants if entrant.id in index]
@@ -138,11 +154,9 @@ class Strengths:
         shown.sort(key=lambda entrant: (ranks[entrant.id], entrant.name, -entrant.version))
 
         ids = [entrant.id for entrant in shown]
-        gap, error = self.gaps(ids)
-        stronger = gap > np.multiply(error, APART_ERRORS, out=error)
-        not_above = stronger | self.tied_for_good(ids) | np.eye(len(ids), dtype=np.bool_)
-        lows, highs = 1 + stronger.sum(axis=0), 1 + (~not_above).sum(axis=1)
         rank = np.array([ranks[id] for id in ids], np.int64)
+        stronger = self.told_apart(ids)
+        lows, highs = self.intervals(ids, rank, stronger)
         places, faults = self.totals(results.ranks), self.totals(results.faults)
         provisional, two_seats = self.provisional, bool((results.sizes == 2).all())
         rows = []
@@ -156,8 +170,8 @@ class Strengths:
                     current=entrant.current,
                     waiting=entrant.waiting,
                     rank=int(rank[row]),
-                    rank_low=int(min(rank[row], lows[peers].min())),
-                    rank_high=int(max(rank[row], highs[peers].max())),
+                    rank_low=lows[row],
+                    rank_high=highs[row],
                     tied=bool(peers.sum() > 1),
                     like_next=row + 1 < len(shown) and not stronger[row, row + 1],
                     mu=own.mu,

@@ -13,8 +13,7 @@ from arena.course.marks.rule import CHANCE, Estimate, Ranks
 from arena.course.marks.totals import ReferenceScore
 from arena.errors import InvalidInput
 from arena.settings import read_settings
-from arena_leaderboard.ranking import standings
-from arena_leaderboard.ratings.converged import fit
+from arena_leaderboard.ranking import Strengths, standings
 from tests.command import REPOSITORY
 from tests.leaderboard import simulation as sim
 
@@ -122,7 +121,7 @@ def test_the_matches_advised_settle_a_score_as_often_as_promised(boundaries):
 
 def ranked(results, bots):
     rows = standings(results, sim.entrants(bots))
-    return rows, Ranks(fit(results), [row.id for row in rows], [row.matches for row in rows])
+    return rows, Ranks(Strengths(results, [row.id for row in rows]), rows)
 
 
 def test_rank_intervals_are_the_leaderboards():
@@ -138,7 +137,7 @@ def test_the_matches_advised_settle_a_rank_as_often_as_promised():
     rng, bots, top, settled = np.random.default_rng(4), 12, 3, []
     for skills in rng.normal(25, 3, (65, bots)):
         rows, first = ranked(results := sim.round_robin(rng, skills, bots * 25), bots)
-        needs = {at: first.lead(at, top).matches_to_settle([0]) for at in first.near(top)}
+        needs = {at: first.matches_to_settle(at, top) for at in first.near(top)}
         if advised := [place for place in needs if needs[place]]:
             place, count = rng.choice(advised), max(4, len(needs))
             players = np.array([rows[at].id for at in dict.fromkeys([*needs, *range(bots)])])

@@ -46,7 +46,10 @@ def test_copies_add_no_confidence_to_a_mark_and_nobody_is_sent_to_play_more(aren
         assert [rows[x][column] for x in ("ann", "ben")] == [
             once[x][column] for x in ("ann", "ben")
         ]
-    assert "More would be copies" in rows["ann"]["doubt"] and not rows["ann"]["matches_to_settle"]
+    assert (
+        "More matches would be copies" in rows["ann"]["doubt"]
+        and not rows["ann"]["matches_to_settle"]
+    )
     assert "none is in doubt" not in written.detail.summary[-1]
     assert not written.detail.more_matches
     assert home.tournaments()[-1].matches < 80 and home.verify().problems == []
@@ -76,6 +79,30 @@ def test_a_game_for_score_is_marked_in_its_own_units(arena):
 
     settings.write_text(settings.read_text().replace(scale, BANDS))
     assert "own units, here from 19.00 to 50.00" in str(report(arena, home, settings)[0].warnings)
+
+
+PERFECT = "min(turn.legal, key=lambda action: '408217635'.index(str(action['cell'])))"
+
+
+@pytest.mark.parametrize("repeats", [1, 20])
+def test_equal_results_share_a_mark_and_a_draw_is_no_win(arena, repeats):
+    bonus = "rank_bonus = [{ top = 1, mark = 3 }]"
+    home, settings = course(arena, "tictactoe", bonus, ann=PERFECT, ben=PERFECT, zoe=PERFECT)
+    home.tournament(repeats=repeats, settings=settings)
+    written, rows = report(arena, home, settings)
+    columns = "rank", "mark", "wins", "draws", "doubt"
+    assert [[row[each] for each in columns] for row in rows.values()] == [
+        ["1", "3", "0", "4", ""]
+    ] * 3
+    assert not written.detail.more_matches
+
+
+def test_a_rank_that_rests_on_copies_gets_no_advice_to_play_more(arena):
+    bonus = "rank_bonus = [{ top = 1, mark = 3 }]"
+    home, settings = course(arena, "tictactoe", bonus, ann=PERFECT, ben=FIRST, cy=LAST)
+    home.tournament(repeats=3, settings=settings)
+    written, rows = report(arena, home, settings)
+    assert "would be copies" in rows["ann"]["doubt"] and not written.detail.more_matches
 
 
 def test_a_game_for_places_refuses_a_rule_in_other_units(arena):

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -19,9 +19,8 @@ from arena.model.entrants import Person
 from arena.model.marking import SCORE_DIGITS, MarkingRule, figure
 from arena.model.names import name_key
 from arena.tournament.result_set import ResultSet
-from arena_leaderboard.ranking import APART_ERRORS
-from arena_leaderboard.ratings.converged import Fit, fit
-from arena_leaderboard.standings import PROVISIONAL_MATCHES
+from arena_leaderboard.ranking import APART_ERRORS, Strengths, current_ids
+from arena_leaderboard.standings import PROVISIONAL_MATCHES, Standing
 from arena_protocol.text import plural
 
 CHANCE = 0.8
@@ -74,30 +73,46 @@ class Estimate:
 
 
 class Ranks:
-    """Of `ids`, best first, among themselves. A place is an index into them."""
+    """Of `rows`, best first, among themselves. A place is an index into them."""
 
-    def __init__(self, fitted: Fit, ids: Sequence[int], matches: Sequence[int]) -> None:
-        self._gap, error = fitted.gaps(ids)
-        self._margin, self._matches = APART_ERRORS * error, matches
-        stronger, places = self._gap > self._margin, np.arange(len(ids))
-        self._low = np.minimum(places, stronger.sum(axis=0)) + 1
-        self._high = np.maximum(places + 1, len(ids) - stronger.sum(axis=1))
+    def __init__(self, strengths: Strengths, rows: Sequence[Standing]) -> None:
+        self._rows, ids = rows, [row.id for row in rows]
+        self._gap, error = strengths.gaps(ids)
+        self._margin = APART_ERRORS * error
+        shown = np.array([row.rank for row in rows])
+        self._rank = np.searchsorted(shown, shown) + 1
+        self._low, self._high = strengths.intervals(ids, self._rank, self._gap > self._margin)
+
+    def rank(self, place: int) -> int:
+        """Equal results share one."""
+        return int(self._rank[place])
 
     def interval(self, place: int) -> tuple[int, int]:
         """The best rank and the worst, as the leaderboard finds them."""
-        return int(self._low[place]), int(self._high[place])
+        return self._low[place], self._high[place]
 
     def near(self, last_rank: int) -> list[int]:
         """The places that may be on either side of the line under that rank."""
-        return list(map(int, np.flatnonzero((self._low <= last_rank) & (last_rank < self._high))))
+        places = range(len(self._rows))
+        return [at for at in places if self._low[at] <= last_rank < self._high[at]]
 
-    def lead(self, place: int, last_rank: int) -> Estimate:
-        """Over the bot across that line that it is the hardest to tell from."""
-        across = range(last_rank, len(self._matches)) if place < last_rank else range(last_rank)
+    def is_drawn(self, last_rank: int) -> bool:
+        """Whether all near that line share a rank, and have only ever drawn."""
+        near = [self._rows[at] for at in self.near(last_rank)]
+        return all((row.rank, row.draws) == (near[0].rank, row.matches) for row in near)
+
+    def matches_to_settle(self, place: int, last_rank: int) -> int | None:
+        """Its lead over the bot across that line that it is the hardest to tell from."""
+        peers = np.flatnonzero(self._rank == self._rank[place])
+        if peers[0] < last_rank <= peers[-1]:
+            return None  # Nothing shows that there is a lead to find.
+        across = range(last_rank, len(self._rows)) if place < last_rank else range(last_rank)
         gap, margin = self._gap[place] * (1 if place < last_rank else -1), self._margin[place]
-        rival = min(across, key=lambda at: gap[at] / margin[at])
-        matches = (self._matches[place] + self._matches[rival]) // 2
-        return Estimate(float(gap[rival]), float(margin[rival]), matches)
+        if not (unsure := [at for at in across if margin[at]]):
+            return None
+        rival = min(unsure, key=lambda at: gap[at] / margin[at])
+        matches = (self._rows[place].matches + self._rows[rival].matches) // 2
+        return Estimate(float(gap[rival]), float(margin[rival]), matches).matches_to_settle([0])
 
 
 @dataclass(frozen=True)
@@ -113,7 +128,7 @@ class Doubt:
 
     def __str__(self) -> str:
         if self.lasting:
-            return f"{self.cause} More would be copies: neither the game nor the bots use chance."
+            return f"{self.cause} More matches would be copies, as no chance is used."
         if self.more is None:
             return f"{self.cause} Even {MAX_MORE_MATCHES:,} more matches may not settle it."
         return f"{self.cause} About {self.more:,} more {self.tables} matches should settle it."
@@ -188,8 +203,14 @@ class _Marker:
 
     @cached_property
     def _ranks(self) -> Ranks:
-        matches = [standing.matches for standing in self._ranked]
-        return Ranks(fit(self._result_set.results), list(self._places), matches)
+        field = current_ids(self._result_set.entrants)
+        return Ranks(Strengths(self._result_set.results, field), self._ranked)
+
+    @cached_property
+    def _with_chance(self) -> Collection[int]:
+        """The versions that have a rated match which is no copy."""
+        results = self._result_set.results
+        return results.only(results.times == 1).played()
 
     def mark(self, row: Row) -> Mark:
         rule = self._rule
@@ -226,21 +247,30 @@ class _Marker:
             last
             for last in sorted({bonus.last_rank(field) for bonus in rule.rank_bonus})
             if ranks[0] <= last < ranks[1]
+            and not self._ranks.is_drawn(last)
             and any(mark_at(at, last) != mark_at(at, last + 1) for at in scores)
         ]
         doubts = list(_score_doubts(row.totals.reference, scores, boundaries)) if score else []
-        if lasts:
-            cause = (
-                f"Its rank may be from {ranks[0]:,} to {ranks[1]:,}, and a bonus ends at rank "
-                f"{' and '.join(map(str, lasts))}."
-            )
-            needs = [self._ranks.lead(place, last).matches_to_settle([0]) for last in lasts]
-            more = max(filter(None, needs)) if all(needs) else None
-            near = [self._ranked[at].id for last in lasts for at in self._ranks.near(last)]
-            doubts.append(Doubt("rated", cause, more, near))
-        total = rule.apply(mean, place + 1, field, late=row.late)
+        doubts += [self._rank_doubt(place, lasts)] if lasts else []
+        rank = self._ranks.rank(place) if rule.rank_bonus else 1
+        total = rule.apply(mean, rank, field, late=row.late)
         interval = mark_at(scores[0], ranks[1]), mark_at(scores[1], ranks[0])
         return Mark(row, total.mark, "", total.steps, interval, doubts)
+
+    def _rank_doubt(self, place: int, lasts: Sequence[int]) -> Doubt:
+        low, high = self._ranks.interval(place)
+        cause = (
+            f"Its rank may be from {low:,} to {high:,}, and a bonus ends at rank "
+            f"{' and '.join(map(str, lasts))}."
+        )
+        if self._ranked[place].id not in self._with_chance:
+            return Doubt("rated", cause, None, lasting=True)
+        needs = [self._ranks.matches_to_settle(place, last) for last in lasts]
+        near = [self._ranked[at].id for last in lasts for at in self._ranks.near(last)]
+        # An expected score needs every opponent, and neighbours may have only copies to play.
+        if self._for_score or self._result_set.results.copies:
+            near = list(self._places)
+        return Doubt("rated", cause, max(filter(None, needs)) if all(needs) else None, near)
 
 
 def _score_doubts(
