@@ -1,20 +1,29 @@
 """A home with the rules that it is served under, who calls on it, and how they are refused."""
 
+import fcntl
+import os
 import shutil
 import time
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from arena.errors import ArenaError
 from arena.model.history import Ladder, Tournament
-from arena.model.live import BotFacts
+from arena.model.live import WAITING, BotFacts
 from arena.model.match import MatchConfig
 from arena.model.names import name_key
 from arena.model.snapshot import MEGABYTE
+from arena.model.versions import Version
 from arena.settings import Settings
 from arena.store.home import Home
 from arena.store.live import Live
+from arena.tournament.lateness import Deadlines, Lateness
+from arena.tournament.plan import TooFewBots, fit_sizes
+from arena.tournament.proposal import default_field
+from arena.workspace import Workspace
 
 ORGANISER = ""
 """The key of the organiser's invite, which no owner can have."""
@@ -74,6 +83,11 @@ class Contest:
     home: Home
     settings: Settings
     config: MatchConfig
+    final_command: str = "arena final"
+
+    @classmethod
+    def of(cls, space: Workspace, config: MatchConfig) -> Self:
+        return cls(space.home, space.settings, config, space.command("final", with_settings=True))
 
     @property
     def live(self) -> Live:
@@ -88,18 +102,70 @@ class Contest:
     def uploads(self) -> Path:
         return self.folder / "uploads"
 
+    @contextmanager
+    def alone(self) -> Iterator[bool]:
+        """Whether no server is running. None can start meanwhile."""
+        self.uploads.mkdir(parents=True, exist_ok=True)
+        descriptor, is_alone = os.open(self.folder, os.O_RDONLY), False
+        try:
+            with suppress(BlockingIOError):
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                is_alone = True
+            yield is_alone
+        finally:
+            os.close(descriptor)
+
     @property
     def title(self) -> str:
         return self.settings.serve.title or f"{self.config.game.title} Arena"
 
-    @property
-    def deadline(self) -> str | None:
-        rules = self.settings.entries
-        return None if rules.closes is None else rules.describe(rules.closes)
+    def deadlines(self) -> Deadlines:
+        """Read anew each time, since a roster may give an extension while the server runs."""
+        return Deadlines(self.home.store, self.settings.entries)
 
-    def is_closed(self, now: float | None = None) -> bool:
-        closes = self.settings.entries.closes
-        return closes is not None and (now or time.time()) > closes
+    def deadline(self, owner: str | None = None) -> str | None:
+        """In words. Without an owner, the usual one."""
+        time = self.deadlines().of(owner)
+        return None if time is None else self.settings.entries.describe(time)
+
+    def is_closed_to(self, owner: str | None, now: float | None = None) -> bool:
+        return self.deadlines().is_late(owner, now or time.time(), False) or self.was_ended()
+
+    def is_closed(self) -> bool:
+        """To everyone, so that the final is due."""
+        last = self.deadlines().last
+        return (last is not None and time.time() > last) or self.was_ended()
+
+    def was_ended(self) -> bool:
+        """Whether the organiser has kept a final, in the face of the deadlines that now hold."""
+        draw = self.live.last_draw()
+        if not (draw and draw.terms and draw.choice == "keep" and self.final()):
+            return False
+        now = self.deadlines()
+        return (draw.terms["deadline"], draw.terms["own"]) == (now.usual, now.own)
+
+    def stamp(self) -> object:
+        """Changes whenever a page, or what there is to play, may have."""
+        live, is_closed = self.live, self.is_closed()
+        phase = is_closed, self.is_closed_to(None), is_closed and live.with_status(WAITING, 1)
+        return live.stamp(self.config.game_name), self.deadlines().own, live.last_draw(), phase
+
+    def lateness(self, bot: str | None = None) -> Lateness:
+        return Lateness(self.home.store, self.settings.entries, self.config.game_name, bot)
+
+    def field(self) -> list[Version]:
+        """Who plays, each in the version that was on time."""
+        current = default_field(self.home, self.config, samples=self.settings.samples)
+        return self.lateness().field(current)
+
+    def missing_bots(self) -> int:
+        """How many more the final needs to fill a table, if it is due."""
+        if self.is_closed() and not self.final() and not self.live.with_status(WAITING, 1):
+            try:
+                fit_sizes(self.config.game, owners_of(self.field()), (self.config.game.seats[0],))
+            except TooFewBots as error:
+                return error.missing
+        return 0
 
     def free_bytes(self) -> int:
         return shutil.disk_usage(self.home.path).free
@@ -122,13 +188,16 @@ class Contest:
         return next((each.ladder for each in self.tournaments()), Ladder(0, self.config))
 
     def final(self) -> Tournament | None:
-        """One from before the deadline, which has since been moved, is no final."""
-        seeds = self.live.final_seeds()
-        for each in reversed(self.tournaments()):
-            abandoned = each.plan.get("ending", {}).get("abandoned")
-            if each.seed in seeds and self.is_closed(each.created) and not abandoned:
-                return each
-        return None
+        """The last that was drawn, whatever has changed since, until the organiser gives it up."""
+        draw = self.live.last_draw()
+        if draw is None or draw.choice == "new":
+            return None
+        final = self.home.store.tournaments.get(draw.tournament)
+        return None if final.plan.get("ending", {}).get("abandoned") else final
+
+
+def owners_of(field: Sequence[Version]) -> tuple[str | None, ...]:
+    return tuple(name_key(each.owner) if each.owner else None for each in field)
 
 
 def is_owner(key: str, bot: BotFacts) -> bool:

@@ -11,16 +11,14 @@ from dataclasses import dataclass, replace
 from time import monotonic
 
 from arena.errors import ArenaError, Busy, GameFailure, HostFailure, Unfit
-from arena.live.contest import RESERVE_BYTES, Contest
+from arena.live.contest import RESERVE_BYTES, Contest, owners_of
 from arena.model.history import LIVE, Slot, Tournament
 from arena.model.match import Block, Contender, usual_seats
-from arena.model.names import name_key
 from arena.model.versions import Version
 from arena.play.runner import Runner, play_blocks
 from arena.tournament.further import further_tables
 from arena.tournament.history import GAME_FAILED, finish
 from arena.tournament.plan import Plan, TooFewBots, fit_sizes, schedule_key, seed_hash
-from arena.tournament.proposal import default_field
 from arena.tournament.run import block_of
 from arena.tournament.schedule import PLANNER_VERSION
 from arena.tournament.start import package_note
@@ -87,7 +85,7 @@ class LiveLadder:
         """Plays a batch, if one is due. Returns the seconds to wait, or None after the deadline."""
         contest = self._contest
         self._benched = {label: end for label, end in self._benched.items() if end > monotonic()}
-        stamp = contest.live.stamp(contest.config.game_name), list(self._benched)
+        stamp = contest.stamp(), list(self._benched)
         is_closed = contest.is_closed()
         if stamp == self._idle_at and not is_closed:
             return 0.5
@@ -137,9 +135,8 @@ class LiveLadder:
     def _choose(self, current: Tournament | None) -> Tournament | None:
         """Stores the next batch, and returns its tournament. None if there is nothing to play."""
         contest, settings, config = self._contest, self._contest.settings, self._contest.config
-        field = default_field(contest.home, config, samples=settings.samples)
-        field = [each for each in field if each.label not in self._benched]
-        owners = tuple(name_key(each.owner) if each.owner else None for each in field)
+        field = [each for each in contest.field() if each.label not in self._benched]
+        owners = owners_of(field)
         try:
             wanted = settings.schedule.seats or (usual_seats(config.game),)
             sizes, _ = fit_sizes(config.game, owners, wanted)

@@ -17,12 +17,12 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Literal
 
-from arena.errors import ArenaError, Busy, HostFailure
+from arena.errors import ArenaError, Busy, HostFailure, InvalidInput, NotFound
 from arena.live.contest import Contest
-from arena.live.final import open_runner, play_final
+from arena.live.final import open_runner, play_final, question
 from arena.live.ladder import LiveLadder
 from arena.live.queue import MAX_TRIES, Tryouts
-from arena.model.live import UNTRIED
+from arena.model.live import UNTRIED, WAITING
 from arena.model.match import Block, MatchConfig, MatchResult
 from arena.model.progress import CHECKPOINT_SECONDS, Progress, Reporter
 from arena.play.runner import Outcome, Runner
@@ -34,9 +34,10 @@ from arena.workspace import Workspace
 STOP_SECONDS = 15
 _MOST_TRY_OUTS = 8
 _RETRY_SECONDS = 120
+_WATCH_SECONDS = 1
 
 
-Kind = Literal["ready", "remark", "result", "state", "trouble", "failure"]
+Kind = Literal["ready", "remark", "result", "state", "question", "trouble", "failure"]
 
 
 @dataclass
@@ -130,6 +131,7 @@ class Player:
     def __init__(self, orders: Orders, connection: Connection) -> None:
         self._orders, self._connection, self._sending = orders, connection, threading.Lock()
         self.progress, self._state = Reporter(self._forward), ""
+        self._said: dict[Kind, str] = {}
 
     def tell(self, kind: Kind, message: object = "") -> None:
         with self._sending, suppress(OSError):
@@ -163,12 +165,31 @@ class Player:
     def run(self) -> None:
         orders = self._orders
         with self._workspace() as space:
-            contest = Contest(space.home, orders.settings, orders.config)
+            contest = Contest.of(space, orders.config)
             space.enter_context(locked(contest.uploads))  # An earlier one may still be ending.
-            if not (contest.is_closed() and contest.final()):
-                self._play_until_closed(contest)
-            self.tell("ready")
-            self._play_final(contest)
+            has_begun = contest.final() is not None
+            while True:
+                stamp = contest.stamp()
+                self._say_once("question", question(contest))
+                if not has_begun or _has_more_to_play(contest):
+                    self._play_until_closed(contest)
+                    has_begun = True
+                    continue
+                self.tell("ready")
+                try:
+                    self._conclude(contest)
+                except Busy:
+                    self._set_state("The final waits, while another command plays a tournament.")
+                    self._pause(5)
+                    continue
+                # The clock may be corrected, an extension given, a bot imported or a choice made.
+                while contest.stamp() == stamp:
+                    self._pause(_WATCH_SECONDS)
+
+    def _say_once(self, kind: Kind, message: str) -> None:
+        if message and message != self._said.get(kind):
+            self.tell(kind, message)
+        self._said[kind] = message
 
     def _play_until_closed(self, contest: Contest) -> None:
         with self._workspace() as space:
@@ -225,14 +246,27 @@ class Player:
                     contest.live.try_again(MAX_TRIES)
                 self._pause(CHECKPOINT_SECONDS)
 
-    def _play_final(self, contest: Contest) -> None:
-        while True:
-            self._set_state("The final is being planned.")
-            with suppress(Busy), self._workspace() as space:
-                final = play_final(space, contest, self._orders.workers, self._orders.cluster)
-                break
-            self._set_state("The final waits, while another command plays a tournament.")
-            self._pause(5)
-        self._set_state(f"The contest is over. Its final is tournament {final.id}.")
-        report = space.command("report", "report", "--tournament", final.id, with_settings=True)
-        self.tell("result", f"The final is over. This writes its results: {report}")
+    def _conclude(self, contest: Contest) -> None:
+        """Plays the final, unless it needs the organiser first."""
+        final = contest.final()
+        if question(contest):
+            self._set_state("The final waits for the organiser's choice.")
+            return
+        with self._workspace() as space:
+            if not (final and final.finished):
+                self._set_state("The final is being planned.")
+                try:
+                    final = play_final(space, contest, self._orders.workers, self._orders.cluster)
+                except (InvalidInput, NotFound) as error:  # Starting again would not help.
+                    self._set_state("There is no final yet, because it cannot be played.")
+                    self._say_once("trouble", f"The final cannot be played. {error}")
+                    return
+            self._set_state(f"The contest is over. Its final is tournament {final.id}.")
+            report = space.command("report", "report", "--tournament", final.id, with_settings=True)
+        self._say_once("result", f"The final is over. This writes its results: {report}")
+
+
+def _has_more_to_play(contest: Contest) -> bool:
+    """Before the final: uploads to come or to try out, or a ladder to bring to its end."""
+    is_waiting = bool(contest.live.with_status(WAITING, 1))
+    return not contest.is_closed() or is_waiting or any(x.live for x in contest.tournaments())

@@ -122,8 +122,10 @@ class Uploads:
 
     def _admit(self, caller: Caller, now: float, size: int) -> None:
         contest, rules = self._contest, self._rules
-        if contest.is_closed(now):
-            raise NotAllowed(f"Uploads closed at {contest.deadline}.")
+        if contest.was_ended():
+            raise NotAllowed("Uploads have closed, and the final stands.")
+        if contest.is_closed_to(caller.key, now):
+            raise NotAllowed(f"Uploads closed at {contest.deadline(caller.key)}.")
         if bot := contest.bot_of(caller.key):
             if bot.disqualified:
                 raise NotAllowed(f"Your bot is disqualified: {bot.disqualified}")

@@ -1,7 +1,5 @@
 """`serve`. The caller's thread watches the playing process, and others answer requests."""
 
-import fcntl
-import os
 import socket
 import sys
 import threading
@@ -16,6 +14,7 @@ import trio
 
 from arena.errors import ArenaError, Busy, missing_extra
 from arena.live.contest import Contest
+from arena.live.final import begin_serving
 from arena.live.player import Orders
 from arena.live.queue import Uploads
 from arena.live.supervisor import Supervisor
@@ -71,8 +70,10 @@ def _announce(space: Workspace, served: "Served", listener: socket.socket) -> No
         remark(f"Settings are from {contest.settings.path}.")
     if not ip_address(host).is_loopback:
         remark("Warning: this address has no TLS, so others on the network can read the tokens.")
-    if contest.deadline:
-        remark(f"The deadline is {contest.deadline}. The final follows it.")
+    if last := contest.deadlines().last:
+        when = contest.settings.entries.describe(last)
+        after = "it" if when == contest.deadline() else f"the last extension, at {when}"
+        remark(f"The deadline is {contest.deadline()}. The final follows {after}.")
     else:
         remark("There is no deadline, and so no final. Set one under [entries].")
     if not contest.live.invited():
@@ -113,16 +114,14 @@ def _open(
 ) -> tuple[Contest, Uploads, Supervisor]:
     """All of it ends with the workspace."""
     settings, config = space.settings, space.config()
-    contest = Contest(space.ensure_home(), settings, config)
+    space.ensure_home()
+    contest = Contest.of(space, config)
     require_writable(contest.home.path / "arena.db")  # Or it would serve a copy that goes stale.
     contest.uploads.mkdir(parents=True, exist_ok=True)
     sync(contest.folder, contest.home.path)
-    descriptor = os.open(contest.folder, os.O_RDONLY)
-    space.callback(os.close, descriptor)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise Busy(f"Another `arena serve` is running in {contest.home.path}.") from None
+    if not space.enter_context(contest.alone()):
+        raise Busy(f"Another `arena serve` is running in {contest.home.path}.")
+    begin_serving(contest)
     uploads = Uploads(contest)
     space.enter_context(uploads.arrivals.file)
     uploads.recover()

@@ -88,6 +88,8 @@ class Supervisor:
             case "trouble":
                 self.note(message)
                 self._progress.remark(f"Warning: {message}")
+            case "question":  # The status page shows it for as long as it is open.
+                self._progress.remark(f"Warning: {message}")
             case "remark" | "result":
                 self._progress.remark(message, is_result=kind == "result")
 

@@ -34,8 +34,9 @@ class Ticket:
 class Draw:
     """That a tournament is a final, and what it was drawn from."""
 
+    tournament: int
     seed: str
-    terms: dict[str, Any]
+    terms: dict[str, Any] | None
     """The settings and uploads of that moment, or those under which the organiser kept it."""
     choice: Literal["keep", "new"] | None = None
 

@@ -1,5 +1,6 @@
 """What a live contest stores, and the quick queries behind its pages."""
 
+import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from operator import itemgetter
 from typing import Any, Literal
 
 from arena.model.history import MatchSummary, SeatSummary
-from arena.model.live import UNTRIED, WAITING, BotFacts, Ticket
+from arena.model.live import UNTRIED, WAITING, BotFacts, Draw, Ticket
 from arena.store.database import Database, canonical
 
 _COLUMNS = ", ".join(f'"{each.name}"' for each in fields(Ticket))
@@ -148,13 +149,22 @@ class Live:
     def replace_plan(self, tournament_id: int, plan: dict[str, Any]) -> None:
         self._execute("UPDATE tournament SET plan = ? WHERE id = ?", canonical(plan), tournament_id)
 
-    def announce_final(self, seed: str) -> None:
+    def announce_final(self, seed: str, terms: dict[str, Any]) -> None:
         with self.writing() as sqlite:
             sqlite.execute("DELETE FROM final WHERE seed NOT IN (SELECT seed FROM tournament)")
-            sqlite.execute("INSERT INTO final (seed) VALUES (?)", (seed,))
+            sqlite.execute("INSERT INTO final VALUES (?, ?, NULL)", (seed, canonical(terms)))
 
-    def final_seeds(self) -> set[str]:
-        return {seed for (seed,) in self._rows("SELECT seed FROM final")}
+    def last_draw(self) -> Draw | None:
+        for id, seed, terms, choice in self._rows(
+            "SELECT min(id), seed, terms, choice FROM final JOIN tournament USING (seed) "
+            "GROUP BY seed ORDER BY 1 DESC LIMIT 1"
+        ):
+            return Draw(id, seed, json.loads(terms or "null"), choice)
+        return None
+
+    def update_draw(self, draw: Draw) -> None:
+        statement = "UPDATE final SET terms = ?, choice = ? WHERE seed = ?"
+        self._execute(statement, canonical(draw.terms), draw.choice, draw.seed)
 
     def incidents(self, most: int) -> list[tuple[float, str]]:
         query = (

@@ -68,12 +68,12 @@ class Receipt:
 
 
 class Lateness:
-    """The rule, applied to all that was handed in for one game."""
+    """The rule, applied to all that was handed in for one game, or only for one bot of it."""
 
-    def __init__(self, store: Store, rules: EntryRules, game: str) -> None:
+    def __init__(self, store: Store, rules: EntryRules, game: str, bot: str | None = None) -> None:
         self.deadlines, self._store = Deadlines(store, rules), store
         self._log = defaultdict[str, list[Attempt]](list)
-        for attempt in store.entrants.attempts(game):
+        for attempt in store.entrants.attempts(game, bot):
             self._log[name_key(attempt.bot)].append(attempt)
 
     @cached_property

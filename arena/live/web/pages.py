@@ -104,7 +104,7 @@ class Pages:
     def refresh(self) -> None:
         """A request never waits for a fit: it gets the edition that was last finished."""
         contest = self._contest
-        stamp = contest.live.stamp(contest.config.game_name), contest.is_closed()
+        stamp = contest.stamp()
         if stamp != self._stamp:
             edition = Edition(read_board(contest))
             edition.cache.fill("index.html", lambda: self.top(edition, "index.html"))

@@ -12,6 +12,7 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 
 from arena.live import invites
 from arena.live.contest import ORGANISER, Caller, Refusal, Unknown
+from arena.live.final import question
 from arena.live.views import PAGE, View, Visibility, record_in
 from arena.live.web import callers
 from arena.live.web.app import Handler, Served, wants_json
@@ -303,6 +304,8 @@ def status_page(served: Served, request: Request) -> Response:
     return _page(
         *(served, request, "status.html"),
         state=served.supervisor.state,
+        question=question(contest),
+        own_deadlines=[(time, key, "") for key, time in sorted(contest.deadlines().own.items())],
         invited=len(live.invited() - {ORGANISER}),
         bots=sorted(owned, key=lambda bot: name_key(bot.public_name)),
         free_bytes=contest.free_bytes(),
