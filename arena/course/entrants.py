@@ -88,6 +88,7 @@ class Register:
             fresh = replace(person, ids=frozenset(id for id in person.ids if id[0] != OWNER))
             if number is not None:
                 old = self.people[number]
+                timed = fresh if _tells_deadline(fresh, old) else old
                 # A spreadsheet writes "?" for each letter that its encoding lacks.
                 is_newer = fresh.on_roster and "?" not in fresh.name
                 fresh = replace(
@@ -96,6 +97,8 @@ class Register:
                     ids=old.ids | fresh.ids,
                     team=fresh.team if _tells_team(fresh) else old.team,
                     number=number,
+                    deadline=timed.deadline,
+                    replaces=timed.replaces,
                 )
             number = self._add(fresh)
             if person.ids:
@@ -227,3 +230,11 @@ def _is_named_for(owner: str, person: Person) -> bool:
 def _tells_team(person: Person) -> bool:
     """An empty cell takes them out of their team. A roster with no such column does not."""
     return bool(person.team or {"team", "group"} & find_columns(list(person.columns)).keys())
+
+
+def _tells_deadline(fresh: Person, old: Person) -> bool:
+    """Moodle's worksheet does not take away what a column named deadline gave."""
+    if fresh.deadline is None:
+        return False
+    is_moodles, was_given = fresh.replaces is None, old.replaces is not None
+    return not (is_moodles and was_given and (old.deadline or 0) >= fresh.deadline)

@@ -46,6 +46,12 @@ class RosterRow:
     repository: str = field(default="", compare=False)
     submitted: str = field(default="", compare=False)
     where: str = field(default="", compare=False)
+    deadline: str | None = field(default=None, compare=False)
+    """None without such a column, as is Moodle's `status`."""
+    status: str | None = field(default=None, compare=False)
+    due: str = field(default="", compare=False)
+    time: float | str | None = field(default=None, compare=False)
+    """`submitted` in seconds, or why it is unclear, once the roster's times have been read."""
 
 
 def read_roster(path: Path, *, encoding: str | None = None) -> list[RosterRow]:
@@ -136,6 +142,7 @@ def _columns(sheet: Sheet) -> dict[str, int]:
     if "entry" not in columns and (moodle := find_worksheet(header, lines)):
         columns = {key: at for key, at in columns.items() if at != moodle.identifier}
         placed = {MOODLE: moodle.identifier, "name": moodle.name, "submitted": moodle.submitted}
+        placed |= {"status": moodle.status, "due": moodle.due}
         for key, place in placed.items():
             if place is not None and place not in columns.values():
                 columns.setdefault(key, place)
@@ -166,7 +173,7 @@ def _columns(sheet: Sheet) -> dict[str, int]:
         )
     if "entry" in columns:
         columns.setdefault("owner", columns[who[0]])
-    for key in ("entry", "alias", who[0]):
+    for key in ("entry", "alias", "deadline", "submitted", who[0]):
         if key in columns and keys.count(keys[columns[key]]) > 1:
             heading = printable(header.cells[columns[key]])
             raise InvalidInput(f'{where}: two columns are headed "{heading}".')
@@ -192,6 +199,9 @@ def _row(sheet: Sheet, line: Line, person: Person, columns: dict[str, int]) -> R
         repository=cell["repository"].rpartition("/")[2],
         submitted=cell["submitted"],
         where=where,
+        deadline=cell["deadline"] if "deadline" in columns else None,
+        status=cell["status"] if "status" in columns else None,
+        due=cell["due"],
     )
 
 

@@ -49,6 +49,7 @@ _HEADINGS = {
     "email": "email emailaddress mail emailadresse adressedecourriel direccióndecorreo",
     "id": "id identifier rosteridentifier",
     "repository": "studentrepositoryname",
+    "deadline": "deadline owndeadline extendeddeadline",
     "submitted": "submitted submittedat submissiontime submissiontimestamp lastmodifiedsubmission",
 }
 _MEANINGFUL = re.compile(r"\((\d+|submission)\)")  # Canvas's assignment; Moodle's time.

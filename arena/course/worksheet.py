@@ -21,6 +21,9 @@ PARTICIPANT = re.compile(r"(\D{5,40}|[^\x00-\x7f]{1,40} ?)(\d{1,20})")
 _MOODLES_WORD = re.compile(r"Part.*|.*[^A-Za-z_.-].*")
 _NUMBER = re.compile(r"\d{1,9}([.,]\d{1,9})?")
 _TIME = re.compile(r"-|.*\d[:.h時]\s?\d\d.*|.*\d{4}.*")
+_DATED = re.compile(r"(?=.*\d{4}).*\d[:.h時]\s?\d\d.*")
+_AFTER_A_COLON = re.compile(r"\D*?[:\uff1a] ?(.*)")
+_WITHOUT_WORDS = re.compile(r"\D*(\d.*\d(?: ?[AP]M)?)\D*", re.IGNORECASE)
 _NO = """no nein non não nee nej nei ne nie nem nu ei ez nē hayır όχι нет ні не לא لا خیر नहीं ไม่
 tidak không 否 いいえ 아니오 아니요"""  # noqa: RUF001
 
@@ -33,6 +36,8 @@ class Worksheet:
 
     identifier: int
     name: int | None
+    status: int | None
+    due: int | None
     grade: int | None
     maximum: int | None
     scale: int | None
@@ -62,9 +67,12 @@ def find_worksheet(header: Line, lines: Sequence[Line]) -> Worksheet | None:
     times = [at for at in later if _all(_TIME, columns[at])]
     # In anonymous marking, the second column is the status.
     has_names = not first and keys[1:] and grade != 2 and "status" not in keys[1]
+    status, due = _find_status(columns[: grade or len(keys)], find_columns(header.cells))
     return Worksheet(
         identifier=first,
         name=1 if has_names and 2 * len(columns[1]) > len(people) else None,
+        status=headed("status", status),
+        due=headed("duedate", due if grade else None),
         grade=headed("grade", grade),
         maximum=headed("maximumgrade", grade + 1 if grade and not has_scale else None),
         scale=headed("scale", grade + 1 if grade and has_scale else None),
@@ -75,6 +83,36 @@ def find_worksheet(header: Line, lines: Sequence[Line]) -> Worksheet | None:
 
 def is_no(cell: str) -> bool:
     return name_key(cell[:MAX_NAME_CHARS]) in name_key(_NO).split()
+
+
+def extension_in(status: str) -> str:
+    """Its time. A status has parts with " - " between them, and only this last one has a date."""
+    if not (year := re.search(r"\d{4}", status)):
+        return ""
+    part = status[status.rfind(" - ", 0, year.start()) + 1 :]
+    found = _AFTER_A_COLON.fullmatch(part) or _WITHOUT_WORDS.fullmatch(part)
+    return found[1] if found else part
+
+
+def is_draft(status: str) -> bool:
+    """In the translations that were checked, no other status has brackets."""
+    return bool(re.search(r"[)\uff09]$", status.partition(" - ")[0]))
+
+
+def _find_status(columns: list[_Cells], known: dict[str, int]) -> tuple[int | None, int | None]:
+    """And the due date, among the columns before the grade."""
+    dated = [at for at, cells in enumerate(columns) if any(map(_DATED.fullmatch, cells))]
+    told = [at for at in dated if any(" - " in cell for cell in columns[at])]
+    if not (times := [at for at in dated if at not in told]):
+        last = len(columns) - 1
+        return next(iter(told), min(last, known.get("group", last + 1) - 1) or None), None
+    start = times[0]
+    while start > 1 and columns[start - 1] <= {"", "-"}:
+        start -= 1
+    run = list(
+        takewhile(lambda x: x in times or columns[x] <= {"", "-"}, range(start, len(columns)))
+    )
+    return start - 1, run[1] if run[2:] else None
 
 
 def _all(pattern: re.Pattern[str], cells: _Cells) -> bool:

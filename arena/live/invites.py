@@ -12,7 +12,8 @@ from typing import Literal, TextIO
 
 from arena.course.importing.people import add_roster
 from arena.course.matching import label_of
-from arena.course.roster import RosterRow, read_roster
+from arena.course.roster import RosterRow
+from arena.course.roster_times import own_deadlines, read_timed_roster
 from arena.errors import InvalidInput, NotFound, UsageError
 from arena.live.contest import ORGANISER, Caller, NotSignedIn, bot_of
 from arena.model.aliases import new_alias
@@ -24,6 +25,7 @@ from arena.model.versions import Upload
 from arena.settings import check_url
 from arena.store.home import Store
 from arena.store.live import Live
+from arena.tournament.lateness import Deadlines
 from arena.wording import some
 from arena.workspace import Workspace
 from arena_protocol.text import printable, spreadsheet_cell
@@ -52,7 +54,7 @@ def invite(
         raise UsageError("--organiser makes your own link alone. Invite entrants without it.")
     settings, remark = space.settings, space.progress.remark
     address = check_url(url) if url else settings.serve.url
-    rows = read_roster(roster, encoding=encoding) if roster else []
+    rows = read_timed_roster(roster, settings.entries, encoding) if roster else []
     game = space.config().game_name
     store, notes = space.ensure_home().store, list[str]()
 
@@ -72,6 +74,7 @@ def invite(
                     undo.callback(file.unlink)
                     _write_csv(opened, chosen, invites)
         undo.pop_all()
+    notes += own_deadlines(store, Deadlines(store, settings.entries)) if rows else ()
     if invites and not address:
         notes.append("These links work on this machine only. For others, set url under [serve].")
     for note in notes:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import count
+from typing import Any
 
 from sqlmodel import col, delete, insert, select
 
@@ -16,7 +17,8 @@ from arena.store.schema import AttemptRow, BotRow, EntrantRow, PersonRow, Source
 
 def _person(row: PersonRow) -> Person:
     ids = frozenset((kind, value) for kind, value in json.loads(row.ids))
-    return Person(**row.model_dump() | {"ids": ids, "columns": json.loads(row.columns)})
+    facts: dict[str, Any] = row.model_dump() | {"ids": ids, "columns": json.loads(row.columns)}
+    return Person(**facts)
 
 
 def _person_row(person: Person) -> PersonRow:
@@ -90,13 +92,15 @@ class Entrants:
 
     def attempts(self, game: str | None = None, bot: str | None = None) -> list[Attempt]:
         """Oldest first."""
-        query = select(AttemptRow).order_by(col(AttemptRow.id))
+        # No object is made for a row: a live contest goes through them all for each ranking.
+        columns = (getattr(AttemptRow, name) for name in Attempt.__dataclass_fields__)
+        query = select(*columns).order_by(col(AttemptRow.id))
         if game is not None:
             query = query.where(AttemptRow.game == game)
         if bot is not None:
             query = query.where(AttemptRow.bot == bot)
         with self._database.session() as session:
-            return [Attempt(**row.model_dump(exclude={"id"})) for row in session.exec(query)]
+            return [Attempt(*row) for row in session.exec(query)]
 
     def log(self, attempt: Attempt) -> None:
         """An upload that was logged before gets its new outcome, and no second row."""

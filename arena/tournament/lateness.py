@@ -51,11 +51,17 @@ class Deadlines:
         deadline = self.of(owner)
         return flagged if submitted is None or deadline is None else submitted > deadline
 
-    def leaves_out(self, owner: str | None, attempt: Attempt) -> bool:
+    def is_extended(self, owner: str | None) -> bool:
+        return self.own.get(name_key(owner or ""), 0) > (self.usual or 0)
+
+    def excludes(self, layout: str) -> bool:
         """Unless the settings choose, a late import counts, and a late live upload does not."""
         is_chosen = "late" in self.rules.model_fields_set
-        excludes = self.rules.late == "exclude" if is_chosen else attempt.layout == LIVE_UPLOAD
-        return excludes and self.is_late(owner, attempt.submitted, attempt.late)
+        return self.rules.late == "exclude" if is_chosen else layout == LIVE_UPLOAD
+
+    def leaves_out(self, owner: str | None, attempt: Attempt) -> bool:
+        is_late = self.is_late(owner, attempt.submitted, attempt.late)
+        return is_late and self.excludes(attempt.layout)
 
 
 @dataclass(frozen=True)
