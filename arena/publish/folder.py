@@ -52,13 +52,14 @@ def written(
     folder: Path, result_set: ResultSet, detail: DetailT, own_warnings: Sequence[str] = ()
 ) -> Written[DetailT]:
     numbers = [each.id for each in result_set.tournaments]
-    warnings = [*result_set.warnings(), *own_warnings]
+    warnings = list(result_set.warnings())
     if not result_set.named:
         warnings.append("No tournament has a result yet, so this is the whole ladder: practice.")
     warnings += (
         f"{result_set.state_of(each)}, so it does not count. --tournament {each.id} shows it."
         for each in result_set.passed_over
     )
+    warnings += own_warnings
     description = result_set.describe()
     if result_set.by_default:
         description += f" That is the latest{' finished' * result_set.finished} result."

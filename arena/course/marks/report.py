@@ -190,7 +190,7 @@ def _since(space: Workspace, result_set: ResultSet, rows: Sequence[Row]) -> dict
     newer = lateness.field(filter(None, map(result_set.newer, result_set.enrolments)))
     enter = space.command("tournament", "--top-up", last, "--gauntlet", "BOT", with_settings=True)
     lists = {
-        f"Enrolled since, and so not counted. `{enter}` enters one.": [
+        f"To enter a version that came since, run `{enter}`. These do not count:": [
             each.label for each in newer if not (each.id in known or each.sample)
         ]
     }
