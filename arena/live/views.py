@@ -37,6 +37,8 @@ class Board:
     """It then counts the final and its top-ups alone."""
     final_progress: tuple[int, int] | None
     """Matches played and scheduled, while the final is played."""
+    names: Mapping[str, str]
+    """The public names that the final keeps. Before it, none."""
 
     @property
     def rows(self) -> list[LeaderboardRow]:
@@ -79,7 +81,7 @@ def read_board(contest: Contest) -> Board:
             if not version.disqualified
         ],
     )
-    return Board(content, ladder.id, bool(counted), progress)
+    return Board(content, ladder.id, bool(counted), progress, names if counted else {})
 
 
 @dataclass(frozen=True)
@@ -100,9 +102,14 @@ class Visibility:
     other tournament matches of their own bots, and their own failed try-outs.
     """
 
-    def __init__(self, contest: Contest, caller: Caller | None) -> None:
+    def __init__(
+        self, contest: Contest, caller: Caller | None, names: Mapping[str, str] | None = None
+    ) -> None:
+        """`names` are the board's, so that a bot goes by one name on every page."""
         self._contest, self._live, self._caller = contest, contest.live, caller
         self._bots = self._live.bots()
+        for name, alias in (names or {}).items():
+            self._bots[name] = replace(self._bots[name], alias=alias)
         self._own = {
             name for name, bot in self._bots.items() if caller and is_owner(caller.key, bot)
         }

@@ -9,16 +9,24 @@ import pytest
 
 from arena import Arena
 from arena.errors import HostError
+from arena.live.views import read_board
 from arena.model.values import as_dict
 from arena.store.home import Home
 from arena_protocol.record import parse_record
 from arena_protocol.replay import frames
 from tests.command import Command
+from tests.course.contest import read_csv
+from tests.live.opened import opened
 from tests.table import play
 
 HERE = Path(__file__).parent
 FOUR = json.loads((HERE / "home-4.json").read_text())
 SAID = {1: json.loads((HERE / "home-1.json").read_text()), 4: FOUR["said"]}
+LIVE_SETTINGS = """
+    options.rounds = 1
+    limits.move_ms = 900
+    entries.deadline = 2020-10-05T12:00:00Z
+"""
 FLAGS = {
     "bots --all": {"all": True},
     "leaderboard --ladder 1": {"ladder": 1},
@@ -153,3 +161,25 @@ def test_a_start_that_was_altered_or_could_not_be_migrated_is_noticed_and_mended
             arena.match(*["data_beside"] * 3)
         arena.submit(original, owner=owner, no_check=True)
     assert_starts_as_then(old.home)
+
+
+def test_old_tournaments_find_their_top_ups_and_keep_the_rows_that_they_had(tmp_path):
+    """1 is a trial. 2 has a gauntlet, reference tables and a sanction's top-up. 6 is a final."""
+    old, said = unpacked(tmp_path, "4-results"), (HERE / "home-4-results.json").read_text()
+    with Arena(old.home) as arena:
+        assert [row.tops_up for row in arena.tournaments()] == [None, None, 2, 2, 2, None, 6]
+        old.sql("UPDATE entrant SET members = '[]'")
+        old.sql("DELETE FROM upload")
+        arena.retire("gold")
+        for first, then in json.loads(said).items():
+            written = arena.report(tmp_path / "report", tournament=int(first))
+            assert written.tournaments == then["tournaments"]
+            now = {row["bot"]: row for row in read_csv(tmp_path / "report" / "results.csv")}
+            assert len(now) == len(then["rows"])
+            for row in then["rows"]:
+                assert row.items() <= now[row["bot"]].items(), first
+        assert arena.site(tmp_path / "site").tournaments == [6, 7]
+        assert arena.verify().ok
+    with opened(old.home, old.write("arena.toml", LIVE_SETTINGS)) as contest:
+        shown = [row.matches for row in read_board(contest).rows]
+    assert shown == [int(row["matches"]) for row in then["rows"] if row["matches"]]
