@@ -104,9 +104,15 @@ class Strengths:
         as_sure = within(self.ratings.sigma, _SAME_RATING) | (drawn[:, None] & drawn)
         return np.asarray(within(self.ratings.mu, _SAME_RATING) & as_sure)
 
-    def gaps(self, ids: Sequence[int]) -> tuple[Floats, Floats]:
-        """Row's strength less column's, and its standard error, which is 0 if it is exact."""
-        gap, error = (self.scores or self.ratings).gaps(ids)
+    def gaps(self, ids: Sequence[int], *, luck_only: bool = False) -> tuple[Floats, Floats]:
+        """Row's strength less column's, and its standard error, which is 0 if it is exact.
+
+        `luck_only` leaves out the error of copied matches, which no more matches would shrink.
+        """
+        if self.scores:
+            gap, error = self.scores.gaps(ids)
+        else:
+            gap, error = self.ratings.gaps(ids, luck_only=luck_only)
         gap[self.equal(ids)] = 0
         return gap, error
 
@@ -222,7 +228,7 @@ def doubt(results: Results, ids: Sequence[int]) -> list[float]:
     found = Strengths(results, ids)
     known = sorted(set(ids).intersection(found.players[~found.provisional].tolist()))
     at = found.at(known)
-    gap, error = found.gaps(known)
+    gap, error = found.gaps(known, luck_only=True)
     if found.scores:
         # Where hardly any luck is seen, a hundredth of the spread of all scores is level.
         level = LEVEL_LUCK * max(found.scores.luck, found.scores.spread / 10)

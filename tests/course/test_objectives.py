@@ -46,10 +46,7 @@ def test_copies_add_no_confidence_to_a_mark_and_nobody_is_sent_to_play_more(aren
         assert [rows[x][column] for x in ("ann", "ben")] == [
             once[x][column] for x in ("ann", "ben")
         ]
-    assert (
-        "More matches would be copies" in rows["ann"]["doubt"]
-        and not rows["ann"]["matches_to_settle"]
-    )
+    assert "rests on copies" in rows["ann"]["doubt"] and not rows["ann"]["matches_to_settle"]
     assert "none is in doubt" not in written.detail.summary[-1]
     assert not written.detail.more_matches
     assert home.tournaments()[-1].matches < 80 and home.verify().problems == []
@@ -102,7 +99,7 @@ def test_a_rank_that_rests_on_copies_gets_no_advice_to_play_more(arena):
     home, settings = course(arena, "tictactoe", bonus, ann=PERFECT, ben=FIRST, cy=LAST)
     home.tournament(repeats=3, settings=settings)
     written, rows = report(arena, home, settings)
-    assert "would be copies" in rows["ann"]["doubt"] and not written.detail.more_matches
+    assert "rests on copies" in rows["ann"]["doubt"] and not written.detail.more_matches
 
 
 def test_a_game_for_places_refuses_a_rule_in_other_units(arena):

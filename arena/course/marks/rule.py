@@ -78,7 +78,9 @@ class Ranks:
     def __init__(self, strengths: Strengths, rows: Sequence[Standing]) -> None:
         self._rows, ids = rows, [row.id for row in rows]
         self._gap, error = strengths.gaps(ids)
-        self._margin = APART_ERRORS * error
+        self._margin = self._luck = APART_ERRORS * error
+        if strengths.results.copies:
+            self._luck = APART_ERRORS * strengths.gaps(ids, luck_only=True)[1]
         shown = np.array([row.rank for row in rows])
         self._rank = np.searchsorted(shown, shown) + 1
         self._low, self._high = strengths.intervals(ids, self._rank, self._gap > self._margin)
@@ -101,16 +103,25 @@ class Ranks:
         near = [self._rows[at] for at in self.near(last_rank)]
         return all((row.rank, row.draws) == (near[0].rank, row.matches) for row in near)
 
-    def matches_to_settle(self, place: int, last_rank: int) -> int | None:
-        """Its lead over the bot across that line that it is the hardest to tell from."""
-        peers = np.flatnonzero(self._rank == self._rank[place])
+    def _rival(self, place: int, last_rank: int) -> int | None:
+        """The bot across that line that it is the hardest to tell from. None in a tie there."""
+        peers, margin = np.flatnonzero(self._rank == self._rank[place]), self._margin[place]
         if peers[0] < last_rank <= peers[-1]:
-            return None  # Nothing shows that there is a lead to find.
-        across = range(last_rank, len(self._rows)) if place < last_rank else range(last_rank)
-        gap, margin = self._gap[place] * (1 if place < last_rank else -1), self._margin[place]
-        if not (unsure := [at for at in across if margin[at]]):
             return None
-        rival = min(unsure, key=lambda at: gap[at] / margin[at])
+        across = range(last_rank, len(self._rows)) if place < last_rank else range(last_rank)
+        lead = self._gap[place] * (1 if place < last_rank else -1)
+        unsure = (at for at in across if margin[at])
+        return min(unsure, key=lambda at: lead[at] / margin[at], default=None)
+
+    def rests_on_copies(self, place: int, last_rank: int) -> bool:
+        """Whether most of the doubt about its lead is of a kind that no matches would shrink."""
+        rival = self._rival(place, last_rank)
+        return rival is not None and 2 * self._luck[place, rival] < self._margin[place, rival]
+
+    def matches_to_settle(self, place: int, last_rank: int) -> int | None:
+        if (rival := self._rival(place, last_rank)) is None:
+            return None
+        gap, margin = self._gap[place] * (1 if place < last_rank else -1), self._margin[place]
         matches = (self._rows[place].matches + self._rows[rival].matches) // 2
         return Estimate(float(gap[rival]), float(margin[rival]), matches).matches_to_settle([0])
 
@@ -128,7 +139,7 @@ class Doubt:
 
     def __str__(self) -> str:
         if self.lasting:
-            return f"{self.cause} More matches would be copies, as no chance is used."
+            return f"{self.cause} That rests on copies, which more matches would only repeat."
         if self.more is None:
             return f"{self.cause} Even {MAX_MORE_MATCHES:,} more matches may not settle it."
         return f"{self.cause} About {self.more:,} more {self.tables} matches should settle it."
@@ -263,7 +274,8 @@ class _Marker:
             f"Its rank may be from {low:,} to {high:,}, and a bonus ends at rank "
             f"{' and '.join(map(str, lasts))}."
         )
-        if self._ranked[place].id not in self._with_chance:
+        on_copies = any(self._ranks.rests_on_copies(place, last) for last in lasts)
+        if on_copies or self._ranked[place].id not in self._with_chance:
             return Doubt("rated", cause, None, lasting=True)
         needs = [self._ranks.matches_to_settle(place, last) for last in lasts]
         near = [self._ranked[at].id for last in lasts for at in self._ranks.near(last)]

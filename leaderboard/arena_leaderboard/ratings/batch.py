@@ -59,6 +59,13 @@ class Batch:
         self._gap_pull = np.zeros_like(self._gap_precision)
         self.seat_precision = np.zeros(players.shape)
 
+    def weigh(self, by_seat: Floats) -> Floats:
+        """Let each match stand for so many. Returns how much more each column then varies than so
+        many separate matches would, in units of their variance."""
+        weights = by_seat[self.seats[0]]
+        self.repeats = np.asarray(np.bincount(self.columns, weights), np.float64)
+        return np.bincount(self.columns, weights**2) / self.repeats - 1
+
     def _by_level(self, by_seat: Floats) -> Floats:
         if len(self._members) == len(by_seat):
             return by_seat

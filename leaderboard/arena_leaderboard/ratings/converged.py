@@ -17,6 +17,7 @@ import numpy as np
 from arena_leaderboard.ratings.batch import Batch, Floats, Ints, batches
 from arena_leaderboard.ratings.cholesky import BAND, Cholesky, sandwich
 from arena_leaderboard.ratings.model import PRIOR_MU, PRIOR_SIGMA, Rating
+from arena_leaderboard.ratings.seatings import Seatings
 from arena_leaderboard.results import Results
 
 TOLERANCE = 1e-6
@@ -39,7 +40,10 @@ class Fit:
     """Its inverse is the skills' covariance, which unlike `sigma` knows who has played whom."""
     _scatter: Floats
     """Of the results themselves, for the sandwich estimate of that covariance."""
+    _with_copies: Floats
+    """The same, where a copied match has the error of one match, whatever its weight."""
     _played: Sequence[Batch]
+    _weights: Floats | float
 
     def rating(self, player: int) -> Rating:
         """The prior, for one who has not played."""
@@ -57,19 +61,21 @@ class Fit:
         for batch in self._played:
             precision[batch.seats] = batch.seat_precision[:, batch.columns]
             pull[batch.seats] = batch.slopes(self.mu)[:, batch.columns]
-        return precision, pull
+        return precision * self._weights, pull * self._weights
 
-    def gaps(self, players: Sequence[int]) -> tuple[Floats, Floats]:
+    def gaps(self, players: Sequence[int], *, luck_only: bool = False) -> tuple[Floats, Floats]:
         """Row's mu less column's, and its standard error, for players who have all played.
 
         The model's error is too small for an erratic bot, and the observed one after few matches,
-        so each pair takes the larger.
+        so each pair takes the larger. `luck_only` keeps the part that more matches would shrink.
         """
         chosen = np.searchsorted(self.players, players)
         # Most versions of a long history are not shown, and need no column of the covariance.
         columns, order = np.unique(chosen, return_inverse=True)
         sides = self._curvature.inverse(columns)
-        variance = of_differences(sandwich(self._scatter, sides))
+        variance = of_differences(
+            sandwich(self._scatter if luck_only else self._with_copies, sides)
+        )
         np.maximum(variance, of_differences(sides[columns]), out=variance)
         del sides
         error = np.sqrt(variance.clip(min=0, out=variance), out=variance)[order].take(order, axis=1)
@@ -88,11 +94,28 @@ def of_differences(covariance: Floats) -> Floats:
     return covariance
 
 
+def _weights(results: Results) -> Floats:
+    """By seat. A copied match weighs as much as a seating with chance does, on average.
+
+    Listed once, it would be outweighed by the pairs that use chance, and a bot could gain by
+    repeating its losses and varying its wins. Until it is exact, it weighs no more than was played.
+    """
+    seatings = Seatings(results)
+    weights = np.ones(len(results.players))
+    if not seatings.copied.all():
+        usual = seatings.played[~seatings.copied].mean()
+        weights[:] = np.repeat(np.where(results.exact, usual, results.times), results.sizes)
+        weights.clip(max=usual, out=weights)
+    return weights
+
+
 def fit(results: Results) -> Fit:
     """Rate all the results at once. The order of matches, and of tied seats, changes nothing."""
     ids, seated = np.unique(results.players, return_inverse=True)
     count = len(ids)
     played = list(batches(results.sizes, seated, results.ranks))
+    weights = _weights(results) if results.copies else None
+    excess = [] if weights is None else [(batch, batch.weigh(weights)) for batch in played]
     mu, precision = np.full(count, PRIOR_MU), np.full(count, _PRIOR_PRECISION)
     pace, swing = np.ones(count), np.zeros(count)
     passes, before, change = 0, np.inf, np.inf
@@ -124,15 +147,22 @@ def fit(results: Results) -> Fit:
         before, change = change, np.abs([step, swing]).max(initial=0)
         passes += 1
 
-    scatter = ((batch, _scatter(batch, mu)) for batch in played)
+    linked = ((batch, _scatter(batch, mu)) for batch in played)
+    scatter = with_copies = _precision_matrix(linked, np.empty_like(square))
+    if excess:
+        linked = ((batch, _excess(batch, more)) for batch, more in excess)
+        with_copies = scatter + _precision_matrix(linked, np.empty_like(square))
+        with_copies[np.diag_indices(count)] -= _PRIOR_PRECISION
     return Fit(
         ids,
         mu.round(_DECIMALS),
         (precision**-0.5).round(_DECIMALS),
         passes,
         curvature if curvature and curved_at is wanted else curve(),
-        _precision_matrix(scatter, np.empty_like(square)),
+        scatter,
+        with_copies,
         played,
+        1.0 if weights is None else weights,
     )
 
 
@@ -143,6 +173,11 @@ def _scatter(batch: Batch, mu: Floats) -> _Links:
     slopes = batch.slopes(mu)
     for first, second in combinations(range(len(slopes)), 2):
         yield first, second, -slopes[first] * slopes[second]
+
+
+def _excess(batch: Batch, more: Floats) -> _Links:
+    """A copied match shows no scatter of its own, so it is given the model's."""
+    return ((first, second, strength * more) for first, second, strength in batch.couplings())
 
 
 def _precision_matrix(linked: Iterable[tuple[Batch, _Links]], lower: Floats) -> Floats:
