@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
 
+from arena.bots.binaries import explain_binary
 from arena.bots.missed import ORGANISER, Reader, Upload
+from arena.bots.project import language_of
 from arena.bots.read import Entry
 from arena.bots.requirements import BotsPython, Declared, Lack
 from arena.bots.tree import is_script
@@ -22,7 +24,7 @@ from arena_protocol.text import printable
 
 MOST_TOLD = 8
 
-_CODE = (".py", ".js", ".mjs", ".cjs", ".java", ".c", ".cc", ".cpp", ".rs", ".go", ".rb", ".php")
+_CODE = (".py", ".js", ".mjs", ".cjs", ".rb", ".php", ".h", ".hpp")
 _LFS_POINTER = b"version https://git-lfs"
 _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 _PARAMS = re.compile(r"\bparams\b")
@@ -91,7 +93,7 @@ def _code(snapshot: Snapshot) -> str:
     return "\n".join(
         source_text(content) if is_script(path) else content.decode(errors="replace")
         for path, content in snapshot.files.items()
-        if path.lower().endswith(_CODE) or path == snapshot.start.script
+        if path.lower().endswith(_CODE) or language_of(path) or path == snapshot.start.script
     )
 
 
@@ -184,6 +186,8 @@ class Findings:
             told[MOST_TOLD:] = [f"It missed at least {more} more."]
         if denied := _denied(self._words, [miss.asked for miss in self._missed]):
             told.insert(0, denied)
+        if foreign := explain_binary(self._entry.snapshot, self._words):
+            told.insert(0, foreign)
         told += _on_lacks(self._lacks, reader)
         told += (f"Not all requirements were compared. {each}" for each in self._unread[:1])
         return list(map(printable, told))

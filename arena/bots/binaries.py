@@ -23,11 +23,11 @@ def other_system(content: bytes) -> str:
     is_mach_o = content.startswith(_MACH_O) and content[7:8] < b"\x20"  # Else it is Java's.
     if is_mach_o and sys.platform != "darwin":
         return "macOS"
-    return "Windows" if content.startswith(b"MZ") and b"\0" in content[:64] else ""
+    return "Windows" if content.startswith(b"MZ") else ""
 
 
 def is_program(content: bytes) -> bool:
-    return content.startswith(_ELF) or bool(other_system(content))
+    return b"\0" in content[:64] and (content.startswith(_ELF) or bool(other_system(content)))
 
 
 def built_elsewhere(name: str, content: bytes) -> str:

@@ -11,6 +11,7 @@ import threading
 from collections.abc import Collection
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -113,10 +114,9 @@ class Builder:
     def _warm_cache(self, lang: str, toolchain: Toolchain) -> Path | None:
         """Go compiles its standard library too. Each build gets its own copy of a cache of that,
         which only the arena's trivial program has filled."""
-        compiler = COMPILERS[lang]
-        if "{work}/cache" not in compiler.environment.values():
+        if not _has_cache(lang):
             return None
-        key = hashlib.sha256(repr((compiler, toolchain)).encode()).hexdigest()[:16]
+        key = hashlib.sha256(repr((COMPILERS[lang], toolchain)).encode()).hexdigest()[:16]
         caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
         cache = Path(caches, "startups-arena", f"{lang}-{key}")
         with self._warming, suppress(OSError):  # Without it, each build is only slower.
@@ -133,7 +133,10 @@ class Builder:
         start, project = snapshot.start, Project(snapshot.files)
         compiler, recipe = COMPILERS[start.lang], project.recipe(start, toolchain.version)
         version = toolchain.version + recipe.remark
-        with Build(self._kind, toolchain.readable, LIMITS, self._stop) as build:
+        limits = LIMITS
+        if _has_cache(start.lang) and not cache:
+            limits = replace(limits, cpu_seconds=10 * limits.cpu_seconds)
+        with Build(self._kind, toolchain.readable, limits, self._stop) as build:
             self._require_hidden(build)
             write_snapshot(_compilers_copy(project, recipe), build.source)
             (out := build.scratch / "out").mkdir()
@@ -171,6 +174,10 @@ class Builder:
             for folder in (self._hidden.resolve(), build.top.parent):
                 if folder.is_relative_to(path):
                     raise HostFailure(f"{folder} lies under {path}, which compilers read. Move it")
+
+
+def _has_cache(lang: str) -> bool:
+    return "{work}/cache" in COMPILERS[lang].environment.values()
 
 
 def trivial_program(lang: str) -> Snapshot:

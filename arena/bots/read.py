@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arena.bots.manifest import is_manifest, script_line
+from arena.bots.project import Project
 from arena.bots.start import Layout, NoStart
 from arena.bots.tree import (
     DiskNode,
@@ -25,6 +26,7 @@ from arena.bots.tree import (
 from arena.bots.zips import check_zip_size, damage_refused, read_zip
 from arena.errors import BotRejected
 from arena.model.snapshot import MANIFEST, Snapshot, plain_path
+from arena.sandbox.compilers import COMPILERS
 from arena.wording import some
 from arena_protocol.text import printable
 
@@ -53,6 +55,14 @@ class Entry:
         """What its author is told of how it starts."""
         start = self.snapshot.start
         cwd, package = start.startup.cwd, start.startup.package
+        if start.lang:
+            how = f"{COMPILERS[start.lang].title} from {start.main}{self.choice and ', '}"
+            unused = " and ".join(Project(self.snapshot.files).unused(start))
+            return printable(
+                f"It is built as {how}{self.choice}."
+                + (unused and f" The arena uses its own command, and not {unused}.")
+                + (cwd and f" It runs in {cwd}/.")
+            )
         is_script_alone = start.script and not start.command[2:]
         how = f"at {start.script}" if is_script_alone else f"with `{shlex.join(start.command)}`"
         sentences = [f"It starts {how}{self.choice and ', '}{self.choice}."]
@@ -172,7 +182,7 @@ def _entry(tree: Tree, name: str, entry: str | None = None, folder: Path | None 
             raise BotRejected(f"{cause}, and so every script. Take them off it.") from None
         raise BotRejected(f"{error} But {cause}. If the bot is there, take it off.") from None
     warnings, why = list(tree.warnings), choice.why
-    if is_manifest(choice.path) and snapshot.start.script:
+    if is_manifest(choice.path) and (snapshot.start.script or snapshot.start.main):
         why = why or f"as {MANIFEST} says"
     if choice.rivals:
         warnings.append(

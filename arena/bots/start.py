@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from arena.bots.binaries import SEND_SOURCE, built_elsewhere, is_program
 from arena.bots.manifest import is_manifest, read_manifest, script_line
+from arena.bots.project import Project, best_named, is_spare, language_of
 from arena.bots.tree import MAX_MANIFESTS, advice_on, is_document, is_script
 from arena.errors import BotRejected
 from arena.model.snapshot import (
@@ -18,6 +20,7 @@ from arena.model.snapshot import (
     path_problem,
     plain_path,
 )
+from arena.sandbox.compilers import COMPILERS
 from arena.sandbox.program import PYTHONS
 from arena.sandbox.spawner.startup import Startup, source_text
 from arena.source import Source
@@ -47,7 +50,7 @@ class SeveralStarts(BotRejected):
 
 class Choice(NamedTuple):
     path: str
-    """A script, or a bot.toml that says how to start."""
+    """A script, a source file with a main function, or a bot.toml that says how to start."""
     why: str = ""
     """The end of a sentence. Empty if there was no other."""
     rivals: tuple[str, ...] = ()
@@ -56,7 +59,8 @@ class Choice(NamedTuple):
 def chosen_entry(snapshot: Snapshot) -> str | None:
     """The `--entry` that its files need, to be this snapshot again."""
     start = snapshot.start  # A `run` command has no import path, and programs of its own.
-    return start.script if start.startup.import_first and snapshot.executables else None
+    chosen = start.main or (start.script if start.startup.import_first else None)
+    return chosen if snapshot.executables else None
 
 
 class Layout:
@@ -74,16 +78,50 @@ class Layout:
         )
         self.files = {f"{self._top}/{_below(path, self.enclosing)}": files[path] for path in files}
         self._source = Source(self.files)
+        self._project = Project(self.files)
         self._manifests = {}
+        self._langs: dict[str, str] = {}
+        """By the folder of each bot.toml that names one, highest first."""
         for path in sorted(filter(is_manifest, self.files), key=_depth)[:MAX_MANIFESTS]:
             with suppress(BotRejected):  # The walk has refused a broken one that matters.
                 if (manifest := read_manifest(self.files[path])).script or manifest.run:
                     self._manifests[path] = manifest
+                if manifest.lang:
+                    self._langs[posixpath.dirname(path)] = manifest.lang
 
     def shown(self, *paths: str) -> str:
         return printable(some(sorted(_below(path, self._top) for path in paths), 5))
 
     def choose(self) -> Choice:
+        """Source is built only if nothing else plays, or if the bot.toml at the top says so."""
+        home, lang = next(iter(self._langs.items()), ("", ""))
+        if lang == PYTHONS[0] or self._top in map(posixpath.dirname, self._manifests):
+            return self._choose_script()
+        mains = [path for path in self._project.mains(lang) if is_inside(path, home)]
+        if home != self._top and (self._manifests or any(map(is_script, self.files))):
+            mains = mains if mains and self._project.speaks() else []
+            if not mains or any(map(self._may_play, self._candidates())):
+                choice = self._choose_script()
+                rivals = [x for x in mains if not is_spare(x, self._top)] * (not self._manifests)
+                return choice._replace(rivals=(*choice.rivals, *rivals))
+        if not mains and (lang or self._project.sources()):
+            title = f"{COMPILERS[lang].title} file" if lang else "source file"
+            raise NoStart(f"There is no entry point: no {title} has a main function.")
+        if not mains:
+            return self._choose_script()
+        chosen, *tied = best_named(mains)
+        if tied:
+            raise self._ambiguous(chosen, *tied)
+        rivals = sorted(set(mains) - {chosen})
+        return Choice(chosen, "going by its name and place" * bool(rivals), tuple(rivals))
+
+    def _may_play(self, path: str) -> bool:
+        if _SPARE.search(_below(path, self._top)):
+            return False
+        is_named = _name(path) in (SCRIPT, MANIFEST, *_MAINS)
+        return is_named or self._source.reach(path).plays
+
+    def _choose_script(self) -> Choice:
         likely = self._candidates()
         if len(likely) == 1:
             return Choice(likely[0])
@@ -112,15 +150,18 @@ class Layout:
         # With no player in sight, the try-out will tell.
         chosen, *tied = list(filter(is_named, usual)) or usual or players or _highest(likely)
         if tied:
-            raise SeveralStarts(
-                f"There is more than one possible entry point: {self.shown(chosen, *tied)}. Choose "
-                f"one with the line {script_line('PATH')} in a {MANIFEST} at the top of the "
-                "folder."
-            )
+            raise self._ambiguous(chosen, *tied)
         higher = (path for path in through if _depth(path) < _depth(chosen))
         others = {*players, *(path for path in higher if reach[path].launches(path))} - {chosen}
         why = "the only script that plays" if players == [chosen] else "going by its name and place"
         return Choice(chosen, why, tuple(sorted(x for x in others if not imports(chosen, x))))
+
+    def _ambiguous(self, *paths: str) -> BotRejected:
+        return SeveralStarts(
+            f"There is more than one possible entry point: {self.shown(*paths)}. Choose "
+            f"one with the line {script_line('PATH')} in a {MANIFEST} at the top of the "
+            "folder."
+        )
 
     def _candidates(self) -> list[str]:
         """Highest first. A bot.toml speaks for every script in its folder."""
@@ -137,8 +178,8 @@ class Layout:
         if not (scripts or folders):
             hints = [f" {self.shown(x)} {advice_on(x)}" for x in self.files if advice_on(x)]
             raise NoStart(
-                f"There is no entry point: no Python script, and no {MANIFEST} with script or run."
-                + "".join(hints[:1])
+                f"There is no entry point: no Python script, no source to build, and no "
+                f"{MANIFEST} with script or run." + "".join(hints[:1])
             )
         # Of a large library, only some are read: first those that may play.
         scripts.sort(
@@ -157,7 +198,9 @@ class Layout:
             if choice.path in (usual.path, self._script(usual.path)):
                 choice, marked = usual, set()
         manifest, script = self._manifests.get(choice.path), self._script(choice.path)
-        top = posixpath.commonpath([self._top, self._source.top(script)]) if script else self._top
+        top = self._top
+        if script and not language_of(script):
+            top = posixpath.commonpath([top, self._source.top(script)])
         source = Source(
             {_below(path, top): data for path, data in self.files.items()}, self._source
         )
@@ -170,6 +213,8 @@ class Layout:
                 path for path, data in source.files.items() if data.startswith(_PROGRAMS)
             }
             executables |= {posixpath.normpath(start.command[0])} & source.files.keys()
+        elif language_of(script):
+            start = self._built_start(script, posixpath.dirname(choice.path) if manifest else None)
         else:
             _check_script(self.shown(script), self.files[script])
             start = source.start(_below(script, top), folder if manifest else None)
@@ -177,6 +222,16 @@ class Layout:
             return Snapshot(source.files, frozenset(executables), start), top
         except ValueError as error:
             raise BotRejected(f"The bot's files cannot be stored: {error}.") from None
+
+    def _built_start(self, main: str, home: str | None) -> Start:
+        named = next((folder for folder in reversed(self._langs) if is_inside(main, folder)), None)
+        lang = self._langs.get(named or "", "")
+        if lang and main not in self._project.sources(lang):
+            raise BotRejected(f'{MANIFEST} has lang = "{lang}", which {self.shown(main)} is not.')
+        if home := named or home:
+            home = _below(f"{home}/", self._top).rstrip("/")
+        project = Project({_below(path, self._top): data for path, data in self.files.items()})
+        return project.start(_below(main, self._top), lang, home)
 
     def entry(self, typed: str) -> Choice:
         if any(
@@ -195,12 +250,14 @@ class Layout:
 
     def _named(self, typed: str, folder: str, origin: str) -> str:
         """The path may start at `folder`, at any other of the upload, or at the upload itself."""
-        wanted, scripts = plain_path(typed), list(filter(is_script, self.files))
+        wanted = plain_path(typed)
+        kind = "source files" if language_of(wanted) else "Python scripts"
+        scripts = [x for x in self.files if (language_of if language_of(wanted) else is_script)(x)]
         found = [path for path in scripts if path == f"{folder}/{wanted}"] or [
             path for path in scripts if f"/{path}".endswith(f"/{wanted}")
         ]
         if len(found) != 1:
-            problem = f"is not among the bot's Python scripts: {self.shown(*scripts) or 'none'}"
+            problem = f"is not among the bot's {kind}: {self.shown(*scripts) or 'none'}"
             if found:
                 problem = f"fits {self.shown(*found)}. Give one"
             kind = BotRejected if found else NoStart
@@ -209,12 +266,16 @@ class Layout:
 
 
 def _check_script(name: str, content: bytes) -> None:
+    if is_program(content):
+        raise BotRejected(built_elsewhere(name, content) or f"{name} is a program. {SEND_SOURCE}")
     text = source_text(content)
     if not text.strip():
         raise BotRejected(f"{name} is empty.")
     has_imports = re.search(r"(?m)^(import \w|from [\w.]+ import )", text)
     if not is_script(name) and (is_document(name) or not has_imports):
-        raise BotRejected(f"{name} is not a bot. A bot is a Python script, a folder or a zip.")
+        raise BotRejected(
+            f"{name} is not a bot. A bot is a script, source code, a folder or a zip."
+        )
     if "\0" in text:
         raise BotRejected(f"{name} holds binary data, or UTF-16 with no mark. Save it as UTF-8.")
 
@@ -225,15 +286,12 @@ def _command_start(source: Source, run: tuple[str, ...], cwd: str) -> Start:
         return source.plain_start(arguments, cwd)
     program = posixpath.normpath(posixpath.join(cwd, name))
     if program in source.files:
-        if source.files[program].startswith(b"MZ"):
-            raise BotRejected(
-                f"{printable(program)} is a Windows program. Build the bot for Linux."
-            )
+        if refusal := built_elsewhere(program, source.files[program]):
+            raise BotRejected(refusal)
         name = f"./{program}" if cwd else name
     elif "/" in name and not posixpath.isabs(name):
         raise NoStart(
-            f"{MANIFEST} runs {printable(name)}, which is not among the bot's files. "
-            "A compiled bot is submitted already built: the arena runs no build."
+            f"{MANIFEST} runs {printable(name)}, which is not among the bot's files. {SEND_SOURCE}"
         )
     return Start((name, *arguments), Startup(cwd=cwd))
 

@@ -7,14 +7,16 @@ import re
 import stat
 import unicodedata
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Protocol
 
+from arena.bots.binaries import SEND_SOURCE
 from arena.bots.manifest import Manifest, is_manifest, read_manifest
+from arena.bots.project import is_build_output
 from arena.errors import ArenaError, BotRejected, HostError, InvalidInput, NotFound
 from arena.model.snapshot import MANIFEST, MAX_BYTES, MAX_FILES, MEGABYTE, ancestors, path_problem
 from arena.text_files import MAX_TOML_BYTES
@@ -33,7 +35,7 @@ _ENVIRONMENT_PARTS = _ENVIRONMENT_MARKERS | {"bin", "include", "lib", "lib64", "
 _HOST_ERRORS = (errno.EIO, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.ESTALE, errno.ETIMEDOUT)
 _DOCUMENTS = ".pdf .doc .docx .odt .rtf .pages .xls .xlsx .csv .md .html"
 _ARCHIVES = ".tar .gz .tgz .bz2 .xz .zst .rar .7z"
-_OTHER_LANGUAGES = ".js .mjs .cjs .ts .c .cc .cpp .rs .go .java .jar .cs .rb .sh .exe"
+_OTHER_LANGUAGES = ".js .mjs .cjs .ts .jar .cs .rb .sh"
 _ADVICE = {
     **dict.fromkeys(
         _ARCHIVES.split(), "is a kind of archive that the arena does not open. Send a zip."
@@ -43,6 +45,7 @@ _ADVICE = {
         "is not Python. A bot in another language is a folder with a bot.toml that names its "
         'command, such as run = ["node", "bot.js"]. Submit that folder.',
     ),
+    ".exe": f"was built for Windows, not for Linux. {SEND_SOURCE}",
     ".ipynb": "is a notebook. Export it as a script (jupyter nbconvert --to script) and send that.",
     ".zip": "is a zip inside the entry. Unpack it, or send that zip itself.",
 }
@@ -115,7 +118,25 @@ class Listing:
         self.skipped: list[str] = []
         self.excluded: list[str] = []
         self._folders, self._manifests, self._met = 0, dict[str, Manifest | None](), set[str]()
+        self._outputs: list[tuple[str, Callable[[], None]]] = []
+        self._has_command = False
         self._walk(children, "", (root,), {}, is_below_code=False)
+        for path, walk in self._outputs:  # It grows meanwhile.
+            self._take_output(path, walk)
+
+    def _take_output(self, path: str, walk: Callable[[], None]) -> None:
+        """A `run` command may need what its author built, and so may Python. Source does not."""
+        before = dict(self.files), self._folders
+        try:
+            if self._has_command or any(map(is_script, self.files)):
+                walk()
+                check_limits({path: node.size() for path, node in self.files.items()})
+                return
+        except BotRejected:
+            if self._has_command:
+                raise
+        self.files, self._folders = before
+        self.skipped.append(path)
 
     def read(self) -> Tree:
         check_limits({path: node.size() for path, node in self.files.items()})
@@ -181,7 +202,13 @@ class Listing:
             else:
                 self._folders += 1
                 chain = *above, node.identity
-                self._walk(inside, f"{path}/", chain, manifests, is_below_code=is_below_code)
+                walk = partial(
+                    self._walk, inside, f"{path}/", chain, manifests, is_below_code=is_below_code
+                )
+                if is_build_output(inside) and not any(map(is_script, inside)):
+                    self._outputs.append((path, walk))
+                else:
+                    walk()
             if max(len(self.files), self._folders) > MAX_FILES:
                 raise _too_many([*self.files, path])
 
@@ -198,6 +225,7 @@ class Listing:
             limit = MAX_TOML_BYTES // 1024
             raise BotRejected(f"{printable(prefix + name)} is larger than the limit of {limit} KB.")
         manifest = self._manifests[prefix] = read_manifest(node.read())
+        self._has_command |= bool(manifest.run)
         return {prefix: manifest}
 
 

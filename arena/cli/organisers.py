@@ -32,6 +32,8 @@ def doctor(found: "results.Diagnosis") -> None:
     print_out(f"Sandbox: {found.sandbox}")
     print_out(f"Bots' Python: {found.python}")
     print_out(f"Other runtimes: {', '.join(found.runtimes) or 'none'}")
+    compilers = (f"{lang} ({version})" for lang, version in found.compilers.items())
+    print_out(f"Builds: {', '.join(compilers) or 'nothing, as no compiler works here'}")
     for line in found.detail.checks:
         print_out(f"  {line}")
     for text in (*found.advice, *(found.problems or ["Everything holds."])):

@@ -84,11 +84,14 @@ def submit(
         submission = Submission(chosen, game, entry.snapshot.hash, *details, sample=is_sample)
         home, verdicts = space.ensure_home(), dict[int, Accepted | ArenaError]()
         table = space.tryout_table(config)
-        submitter = Submitter(home.store.bots, home.snapshots, table, pool, take_over)
+        submitter = Submitter(
+            home.store.bots, home.snapshots, table, pool, space.builder, take_over
+        )
         submitter.submit_all([(0, submission, entry.snapshot)], verdicts.__setitem__)
         verdict = verdicts[0]
         if not isinstance(verdict, Accepted | FailedTryout):
-            return verdict
+            is_named = len(paths) == 1 or not entry.snapshot.start.lang
+            return verdict if is_named else type(verdict)(f"{path}: {verdict}")
         report(_describe_entry(path, entry))
         if not entry.alone:
             report(replace(entry, snapshot=home.snapshots.settled(entry.snapshot)).start)
@@ -101,6 +104,8 @@ def submit(
             fate = f"so {stays[0]} stays" if stays else "and was not enrolled"
             lines = f"{chosen} failed its try-out, {fate}.", found.fault(AUTHOR), *remarks
             return BotRejected("\n".join([*lines, _next_steps(space, match)]))
+        if verdict.compiler:
+            report(f"It was built with {verdict.compiler}.")
         if verdict.tryout:
             report(f"It passed its try-out, at {verdict.tryout.timing.move_ms:.2f} ms a move.")
         report(_CHANGES[verdict.change].format(verdict.version.label))

@@ -11,12 +11,14 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count
 from multiprocessing.connection import Connection
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Literal
 
+from arena.bots.build import AT_ONCE
 from arena.errors import ArenaError, Busy, HostFailure, InvalidInput, NotFound
 from arena.live.contest import Contest
 from arena.live.final import open_runner, play_final, question
@@ -202,8 +204,10 @@ class Player:
                 contest, lane, self._set_state, lambda text: self.tell("trouble", text)
             )
             jobs: list[Callable[[], None]] = [lambda: self._climb(ladder)]
-            jobs += [lambda: self._try_out(contest, tryouts, shared)] * min(
-                max(2, shared.capacity), _MOST_TRY_OUTS
+            quick = min(max(2, shared.capacity), _MOST_TRY_OUTS)
+            jobs += (
+                partial(self._try_out, contest, tryouts, shared, builds)
+                for builds in [False] * quick + [True] * AT_ONCE
             )
             try:
                 self._run_beside(shared, jobs)
@@ -231,11 +235,13 @@ class Player:
             self._pause(seconds)
         self._set_state("Uploads are closed. The last of them are being tried out.")
 
-    def _try_out(self, contest: Contest, tryouts: Tryouts, shared: SharedRunner) -> None:
+    def _try_out(
+        self, contest: Contest, tryouts: Tryouts, shared: SharedRunner, builds: bool
+    ) -> None:
         lane, retry_at = Lane(shared, urgent=True), time.monotonic() + _RETRY_SECONDS
         with self._workspace() as space:
             while True:
-                if ticket := tryouts.judge_next(space, lane):
+                if ticket := tryouts.judge_next(space, lane, builds=builds):
                     if ticket.status == UNTRIED:
                         self.tell("trouble", f"No try-out for {ticket.owner}. {ticket.reason}")
                     continue

@@ -17,8 +17,9 @@ from datetime import UTC, datetime
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
 
+from arena.bots.read import read_entry
 from arena.course.importing.entries import hand_in
-from arena.errors import HostError, typed_errors
+from arena.errors import ArenaError, HostError, typed_errors
 from arena.live.contest import (
     RESERVE_BYTES,
     Caller,
@@ -202,21 +203,27 @@ class Tryouts:
     def __init__(self, contest: Contest) -> None:
         self._contest, self._live = contest, contest.live
         self._busy, self._lock = set[str](), threading.Lock()
+        self._to_build: set[str] = set()
+        """The entrants whose next upload waits for a thread that builds."""
 
-    def judge_next(self, space: Workspace, runner: Runner) -> Ticket | None:
+    def judge_next(self, space: Workspace, runner: Runner, *, builds: bool = True) -> Ticket | None:
+        """Without `builds` it leaves source waiting, so that no build can hold this thread up."""
         with self._lock:
             waiting = self._live.with_status(WAITING)
-            ticket = next((each for each in waiting if each.key not in self._busy), None)
+            passed = self._busy if builds else self._busy | self._to_build
+            ticket = next((each for each in waiting if each.key not in passed), None)
             if ticket is None:
                 return None
             self._busy.add(ticket.key)
+            self._to_build.discard(ticket.key)
         try:
-            ticket = self._judge(space, runner, ticket)
+            ticket = self._judge(space, runner, ticket, builds)
             self._live.update(ticket)
         finally:
             with self._lock:  # Another thread may have just read it as waiting.
                 self._busy.remove(ticket.key)
-        if ticket.status != UNTRIED:
+                self._to_build |= {ticket.key} if ticket.status == WAITING else set()
+        if ticket.status not in (UNTRIED, WAITING):
             shutil.rmtree(self._contest.uploads / ticket.id, ignore_errors=True)
         return ticket
 
@@ -227,7 +234,7 @@ class Tryouts:
         self._live.try_again(MAX_TRIES)
         return not self._live.with_status(WAITING, 1)
 
-    def _judge(self, space: Workspace, runner: Runner, ticket: Ticket) -> Ticket:
+    def _judge(self, space: Workspace, runner: Runner, ticket: Ticket, builds: bool) -> Ticket:
         if ticket.tries >= MAX_TRIES:
             return replace(ticket, status=UNTRIED, reason="The arena stopped at each try of it.")
         # Counted first, so that an upload which ends this process cannot do so for ever.
@@ -235,10 +242,18 @@ class Tryouts:
         self._live.update(ticket)
         try:
             with typed_errors():
+                if not builds and self._is_source(ticket):
+                    return replace(ticket, tries=ticket.tries - 1)
                 return self._hand_in(space, runner, ticket)
         except Exception as error:  # Whatever one upload causes, the others go on.
             space.progress.checkpoint()  # A stop is no failure, and the upload keeps waiting.
             return replace(ticket, status=UNTRIED, reason=storable(str(error) or repr(error)))
+
+    def _is_source(self, ticket: Ticket) -> bool:
+        with suppress(ArenaError):  # The try-out will say why.
+            path = self._contest.uploads / ticket.id / ticket.file
+            return not ticket.hash and bool(read_entry(path).snapshot.start.lang)
+        return False
 
     def _hand_in(self, space: Workspace, runner: Runner, ticket: Ticket) -> Ticket:
         folder = self._contest.uploads / ticket.id
@@ -273,8 +288,9 @@ class Tryouts:
         snapshots = self._contest.home.snapshots
         with suppress(HostError):  # A refusal before the try-out leaves no snapshot.
             if digest:
-                folder = Path(snapshots.program(snapshots.fetch(digest, "")).folder)
+                program = snapshots.program(snapshots.fetch(digest, ""))
+                folders = map(Path, filter(None, (program.folder, program.built)))
                 # An empty folder takes room too, and a compressing disk must not hide a size.
-                facts = [each.stat() for each in folder.rglob("*")]
+                facts = [each.stat() for folder in folders for each in folder.rglob("*")]
                 return sum(max(each.st_size, each.st_blocks * 512) for each in facts)
         return 0

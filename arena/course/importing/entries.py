@@ -167,6 +167,7 @@ class Import:
     ) -> None:
         store, settings, game = space.home.store, space.settings, config.game_name
         self._home, self._bots, self._progress = space.home, store.bots, space.progress
+        self._builder = space.builder
         self._game, self._table = game, space.tryout_table(config)
         self._place, self._layout = printable(str(path.resolve())), download.layout
         self._has_roster, self._rules = bool(rows), settings.entries
@@ -214,7 +215,7 @@ class Import:
         def judge(index: int, verdict: Accepted | ArenaError) -> None:
             decide(index, self._judge(self.candidates[index], trying.pop(index), verdict))
 
-        submitter = Submitter(self._bots, self._home.snapshots, self._table, runner)
+        submitter = Submitter(self._bots, self._home.snapshots, self._table, runner, self._builder)
         submitter.submit_all(uploads(), judge)
         outcomes = [*(decided[index] for index in range(total)), *self._withdrawn()]
         self._remember(outcomes)
@@ -313,7 +314,10 @@ class Import:
             entry = sent.read()
             self.copies.note_code(entry.snapshot)
             if entry.snapshot.hash in known:
-                snapshots.keep(entry.snapshot, durably=True)  # This mends a damaged copy.
+                snapshot = snapshots.settled(entry.snapshot)
+                is_lost = snapshot.start.lang and not snapshots.settled_build(snapshot)
+                built = self._builder.build(snapshot) if is_lost else None
+                snapshots.keep(snapshot, built, durably=True)  # This mends a damaged copy.
                 return entry, entry.snapshot.hash
         except ArenaError as error:
             return error, None
