@@ -179,7 +179,8 @@ def _rows(
             bots = (f"{figure(m.value or Decimal())} with {m.row.name}" for m in result.conflict)
             raise InvalidInput(
                 f"{label_of(person)} has more than one mark: {' and '.join(bots)}. "
-                "Take out the bot that should not count, with `arena retire BOT`."
+                "Take out the bot that should not count, with `arena retire BOT` and then "
+                "`arena amend BOT`."
             )
         elif result and match.by_name and by_name:
             named = notes["No id in common, so found by name."]
