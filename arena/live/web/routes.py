@@ -86,7 +86,7 @@ def bot_page(served: Served, request: Request) -> Response:
     def draw() -> bytes:
         label, row = f"{page.bot}@{page.version}", edition.rows.get((page.bot, page.version))
         try:
-            matches = Visibility(served.contest, None).matches(
+            matches = Visibility(served.contest, None, edition.board.names).matches(
                 edition.board.ladder_id, label, most=_MATCHES_ON_A_BOTS_PAGE
             )
         except Unknown:  # Its alias has just changed.
@@ -105,7 +105,7 @@ def _wants_faults(request: Request) -> bool:
 def _matches(served: Served, request: Request) -> tuple[list[MatchSummary], str | None]:
     """A page of them, and the query for the next."""
     query = {key: request.query_params.get(key) or None for key in ("bot", "before", "faults")}
-    seen = Visibility(served.contest, callers.anyone(served.contest, request))
+    seen = _visibility(served, request)
     ladder_id = served.pages.edition.board.ladder_id
     faults = _wants_faults(request)
     found = seen.matches(ladder_id, query["bot"], query["before"], faults=faults, most=PAGE + 1)
@@ -140,9 +140,13 @@ def matches_json(served: Served, request: Request) -> Response:
     return JSONResponse(rows, headers={"Link": f'<{older}>; rel="next"'} if older else None)
 
 
-def _view(served: Served, request: Request) -> View:
+def _visibility(served: Served, request: Request) -> Visibility:
     caller = callers.anyone(served.contest, request)
-    return Visibility(served.contest, caller).view(request.path_params["id"])
+    return Visibility(served.contest, caller, served.pages.edition.board.names)
+
+
+def _view(served: Served, request: Request) -> View:
+    return _visibility(served, request).view(request.path_params["id"])
 
 
 async def _replayed(served: Served, request: Request, draw: Callable[[View], bytes]) -> bytes:
@@ -209,8 +213,9 @@ def own_page(served: Served, request: Request) -> Response:
     caller = callers.signed_in(callers.anyone(served.contest, request))
     if caller.is_organiser:
         return RedirectResponse("status", 303)
-    account, ladder_id = served.accounts.of(caller), served.pages.edition.board.ladder_id
-    find = partial(Visibility(served.contest, caller).matches, ladder_id, account.alias)
+    account, board = served.accounts.of(caller), served.pages.edition.board
+    alias = board.names.get(account.versions[0].name if account.versions else "", account.alias)
+    find = partial(Visibility(served.contest, caller, board.names).matches, board.ladder_id, alias)
     try:
         has_played = bool(account.versions)
         matches = find(most=_OWN_MATCHES) if has_played else []
