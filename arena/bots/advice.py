@@ -131,7 +131,7 @@ class Findings:
         self._lacks, self._unread = declared.lacks(found) if found else [], declared.problems
         # The likeliest cause of a crash comes first.
         missed = sorted(dict.fromkeys(missed), key=lambda miss: miss.asked not in words[-300:])
-        self._missed = [miss for miss in missed if self._matters(miss)] or self._named_in_crash()
+        self._missed = [*self._named_in_crash(missed), *filter(self._matters, missed)]
 
     def _matters(self, miss: Miss) -> bool:
         if miss.kind != "module":
@@ -142,13 +142,14 @@ class Findings:
         is_standard = miss.asked.partition(".")[0] in sys.stdlib_module_names
         return not is_standard or f"'{miss.asked}'" in self._words
 
-    def _named_in_crash(self) -> list[Miss]:
+    def _named_in_crash(self, missed: Sequence[Miss]) -> list[Miss]:
         found = [match for pattern in _NO_FILE for match in pattern.finditer(self._words)]
         if not found:
             return []
         asked = max(found, key=lambda match: match.start())["path"][:200].replace("\\\\", "\\")
         path = posixpath.join(self._entry.snapshot.start.startup.cwd, plain_path(asked))
-        return [Miss("file", asked, path)]
+        seen = (posixpath.basename(plain_path(x.asked)) for x in missed if x.kind == "file")
+        return [] if posixpath.basename(path) in seen else [Miss("file", asked, path)]
 
     def _is_mute(self) -> bool:
         """Only after it has failed to start. Its code may be packed, or a library may speak."""

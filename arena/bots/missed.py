@@ -86,7 +86,7 @@ class Upload:
         """Most such files are optional, so it counts only if the author plainly has one."""
         near = self._nearest(path)
         if path.startswith("~/"):
-            return self._instead(path, path, near) if near in self._files else None
+            return self._instead(path, path, near) if near and near in self._files else None
         if near and near.casefold() == path.casefold():
             return self._instead(path, path, near)
         return None if set(path.split("/")) & {*_OF_TOOLS} else self._left_out(path)
@@ -148,7 +148,7 @@ class Upload:
     @property
     def _send_folder(self) -> str:
         if alone := self._entry.alone:
-            return f"{self._reader.send_folder[:-1]}, such as {as_path(alone.parent)}"
+            return f"{self._reader.send_folder[:-1]}, such as `{as_path(alone.parent)}`."
         return self._reader.send_folder
 
     def _left_behind(self, path: str) -> str | None:

@@ -70,8 +70,8 @@ def bots_python(settings: Settings) -> BotsPython | None:
         "platform_python_implementation": implementation,
     }
     # Of namesakes, the first on the import path counts.
-    packages = {canonicalize_name(x[0]): Package(*x) for x in reversed(found) if x[0] and x[1]}
-    return BotsPython(version, markers, {**packages})
+    packages = (Package(*each) for each in reversed(found) if each[0] and each[1])
+    return BotsPython(version, markers, {canonicalize_name(x.name): x for x in packages})
 
 
 class Lack(NamedTuple):

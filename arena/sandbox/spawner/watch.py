@@ -183,7 +183,8 @@ class Watch:
         # With room for *args and **kwargs, which are all that a decorator has.
         stars = (code.co_flags >> 2 & 3).bit_count()
         arguments = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + stars]
-        for value in map(values.get, arguments):
+        for name in arguments:
+            value: Any = values.get(name)
             value = [*value.values()] if type(value) is dict else value
             for each in value[:20] if type(value) in (list, tuple) else [value]:
                 if isinstance(each, str | os.PathLike) and _name(os.fsdecode(each)) == _name(path):

@@ -1,0 +1,59 @@
+"""An import tells the organiser what the class lacks, and each entrant what they can do."""
+
+import json
+from datetime import UTC, datetime
+
+from arena.bots.read import read_entry
+from arena.live.client import _pack
+from tests.bots.uploads import BOT, bot, make_folder
+from tests.course.course import write
+
+LEARNER = bot("import os\nos.path.exists('Q.json')\ntry:\n    import no_torch\nexcept Exception: 0")
+
+
+def test_the_organiser_and_the_owners_each_get_their_own_advice(arena):
+    uploads = {
+        "ann/bot.py": LEARNER,
+        "ann/q.json": "",
+        "ann/requirements.txt": "no-torch==2.3\nnumpy<1".encode("utf-16"),
+        "ben/bot.py": BOT,
+        "ben/pyproject.toml": '[project]\ndependencies = ["No_Torch"]',
+        "cy.py": bot("import helpers"),
+        "di.py": BOT,
+        "di/bot.py": BOT,
+    }
+    make_folder(arena.folder / "uploads", uploads)
+    arena.write("roster.csv", "entry,owner\nann,Ann\nben,Ben\ncy.py,Cy\ndi,Di\n")
+    arena.write("arena.toml", "samples = false\n[schedule]\nseats = 3\n[options]\nrounds = 1")
+    command = "import", "uploads", "--roster", "roster.csv", "--workers", 1
+    said = " ".join(arena.run(*command).stdout.split())
+    assert "It looked for Q.json, but the file is q.json" in said
+    assert "lacks: No_Torch, no-torch==2.3, for ann, ben import helpers, for cy numpy<1 (it" in said
+    assert "the same name" in said
+    again = json.loads(arena.run(*command, "--json").stdout)
+    assert len(again["lacking"]) == 3 and "unchanged" in {x["status"] for x in again["entries"]}
+
+    arena.run("tournament", "--matches", 3, "--workers", 1)
+    arena.run("report", "report")
+    cy, di = ((arena.folder / f"report/owners/{x}/summary.txt").read_text() for x in ("Cy", "Di"))
+    assert "helpers.py is not in your upload. Upload a zip" in cy and "setting" not in cy
+    assert "Only the organiser can mend this" in di and "the same name" not in di
+    assert "the same name" in (arena.folder / "report/results.csv").read_text()
+
+
+def test_a_live_upload_is_answered_for_its_entrant(course, pool):
+    course.take({"ann.py": BOT}, "entry,owner\nann.py,Ann")
+    course.runner = pool
+    passed = course.hand_in("Ann", LEARNER, datetime.now(UTC))
+    assert "Q.json, which is not in your upload. Only one script was sent" in passed.notes[0]
+    refused = course.hand_in("Ann", bot("import helpers"), datetime.now(UTC))
+    assert "helpers.py is not in your upload" in refused.reason
+    assert "setting" not in " ".join([refused.reason, *passed.notes, *refused.notes])
+
+
+def test_the_server_learns_the_names_of_what_the_client_left_out(tmp_path):
+    files = {"bot.py": BOT, ".env": "secret", "raw/x": "secret", "bot.toml": "exclude = ['raw']"}
+    name, content = _pack(make_folder(tmp_path / "mine", files))
+    entry = read_entry(write(tmp_path, {name: content}) / name)
+    assert (entry.skipped, entry.excluded, entry.warnings) == ([".env", "raw"], ["raw"], [])
+    assert entry.snapshot.files.keys() == {"bot.py", "bot.toml"}
