@@ -77,10 +77,17 @@ def _summary(row: Row, field: int) -> Iterator[str]:
         yield (
             f"  Rank: {found.rank} of {field} (95% interval: {found.rank_low} to {found.rank_high})"
         )
-        yield f"  Rating: {found.score:.2f}, which is mu {found.mu:.2f} less 3 x {found.sigma:.2f}"
+        if found.expected_score is None:
+            rating = f"{found.score:.2f}, which is mu {found.mu:.2f} less 3 x {found.sigma:.2f}"
+            yield f"  Rating: {rating}"
+            mean = f"place {found.mean_place:.2f}"
+        else:
+            yield f"  Expected score a match: {found.expected_score:z.3f} ± {found.margin:.3f}"
+            mean = f"score {found.mean_score:z.3f}"
+        draws = f", {plural(found.draws, 'draw')}" * bool(found.draws)
         yield (
-            f"  Rated matches: {found.matches:,}, with {plural(found.wins, 'win')} and "
-            f"{plural(found.faults, 'fault')}; mean place {found.mean_place:.2f}"
+            f"  Rated matches: {found.matches:,}, with {plural(found.wins, 'win')}{draws} and "
+            f"{plural(found.faults, 'fault')}; mean {mean}"
         )
     reference = row.totals.reference
     if reference.error is not None and row.status != "disqualified":
@@ -100,7 +107,8 @@ def _sum(mark: Mark) -> Iterator[str]:
     for amount, (_, words) in zip(amounts, mark.steps, strict=True):
         yield f"    {amount:<{width}}  {words}"
     for doubt in mark.doubts:
-        yield wrap(f"More matches could change this mark. {doubt.cause}", "  ")
+        what = "Other opponents" if doubt.lasting else "More matches"
+        yield wrap(f"{what} could change this mark. {doubt.cause}", "  ")
 
 
 def _write_evidence(
