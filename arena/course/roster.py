@@ -173,7 +173,7 @@ def _columns(sheet: Sheet) -> dict[str, int]:
         )
     if "entry" in columns:
         columns.setdefault("owner", columns[who[0]])
-    for key in ("entry", "alias", "deadline", "submitted", who[0]):
+    for key in ("entry", "alias", "deadline", who[0]):
         if key in columns and keys.count(keys[columns[key]]) > 1:
             heading = printable(header.cells[columns[key]])
             raise InvalidInput(f'{where}: two columns are headed "{heading}".')

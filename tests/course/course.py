@@ -13,7 +13,7 @@ from arena.bots.read import read_entry
 from arena.bots.samples import sample_path
 from arena.course.importing.download import open_download
 from arena.course.importing.entries import Import, hand_in
-from arena.course.roster import read_roster
+from arena.course.roster_times import read_timed_roster
 from arena.model.progress import Reporter
 from arena.model.versions import Submission
 from arena.store.home import Home, make_home
@@ -129,8 +129,9 @@ class Course:
         return by_owner
 
     def rows_of(self, path, roster=None):
-        rows = roster and read_roster(write(self.folder, {"roster.csv": roster}) / "roster.csv")
         with self.space() as space:
+            file = write(self.folder, {"roster.csv": roster or ""}) / "roster.csv"
+            rows = roster and read_timed_roster(file, space.settings.entries, None)
             known = rows or [], space.home.store.entrants.all()
             with open_download(path, space.settings.entries, [self.home], *known) as download:
                 job = Import(space, space.config(rounds=1), path, download, rows or [])

@@ -1,75 +1,88 @@
-"""Which uploads are late, and which attempt counts because of that."""
+"""When each upload came, and which attempt counts because of that."""
 
 import time
 from collections.abc import Sequence
 
 from arena.course.importing.download import HandIn
 from arena.course.importing.people import Candidate
-from arena.course.roster import RosterRow
-from arena.course.times import read_time
-from arena.errors import InvalidInput
-from arena.model.entrants import Attempt
-from arena.settings import EntryRules
+from arena.course.roster_times import refuse_unclear
+from arena.course.worksheet import is_draft
+from arena.model.names import name_key
+from arena.store.home import Store
+from arena.tournament.lateness import Deadlines
 from arena.wording import duration
 from arena_protocol.options import OptionError
 from arena_protocol.text import plural, printable
 
+_ADD_TIMES = "Give a roster with a column named submitted, with times like 2026-10-05 23:59."
 
-def settle_lateness(candidates: Sequence[Candidate], rules: EntryRules) -> list[str]:
-    """Returns warnings."""
-    closes, untimed, unreadable = rules.closes, 0, ""
+
+def settle_lateness(
+    candidates: Sequence[Candidate], deadlines: Deadlines, layout: str, store: Store
+) -> list[str]:
+    """Returns warnings. Where a deadline applies, a time that is unclear stops the import."""
+    untimed, problems, excludes = 0, list[str](), deadlines.excludes(layout)
     for candidate in filter(lambda each: each.sent, candidates):
-        # A row that was matched by name alone may be from another assignment.
-        rows = [row for row in candidate.rows if row.submitted and not candidate.by_name]
-        judged = [_judge(sent, rows, rules) for sent in candidate.attempts]
+        deadline, judged = deadlines.of(candidate.owner), []
+        for sent in candidate.attempts:
+            submitted, flagged = _time_of(sent, candidate, deadlines), bool(sent.last.late)
+            if isinstance(submitted, str):
+                problems += [submitted] if deadline else []
+                submitted = None
+            elif flagged and submitted is None and deadlines.is_extended(candidate.owner):
+                flagged = False  # The course system may not know of the extension.
+                if _first_seen(sent, candidate, store) > (deadline or 0):
+                    problems.append(
+                        f"The download says that {sent.entry} is late, but not when it came, and "
+                        f"{printable(candidate.owner or '')} has an extension. {_ADD_TIMES}"
+                    )
+            judged.append((submitted, deadlines.is_late(candidate.owner, submitted, flagged)))
         on_time = [at for at, (_, late) in enumerate(judged) if not late]
-        if rules.late == "exclude" and on_time and judged[-1][1]:
+        if excludes and on_time and judged[-1][1]:
             candidate.notes.append("Its latest attempt is late, so an earlier one counts.")
             del candidate.attempts[on_time[-1] + 1 :]
         candidate.submitted, candidate.late = judged[len(candidate.attempts) - 1]
         candidate.notes += candidate.attempts[-1].notes
-        if candidate.late and rules.late == "count":
-            candidate.notes.append(f"{how_late(candidate, rules)} It counts.")
+        if candidate.late and not excludes:
+            candidate.notes.append(f"{how_late(candidate, deadlines)} It counts.")
+        if any(is_draft(row.status or "") for row in candidate.rows):
+            candidate.notes.append("In Moodle it is a draft, which was not submitted for grading.")
         if candidate.submitted is None and candidate.attempts[-1].last.late is None:
-            untimed += 1
-            for row in rows:
-                unreadable = (
-                    f' {row.where} has "{printable(row.submitted):.60}", which is no such time.'
-                )
-    if closes is None or not untimed or time.time() <= closes:
+            untimed += time.time() > (deadline or time.time() + 1)
+    refuse_unclear(problems)
+    if not untimed:
         return []
     return [
         f"The deadline has passed, but nothing says when {plural(untimed, 'entry', 'entries')} "
-        "came, so none of them is marked as late. Give a roster with a column named submitted, "
-        f"with times like 2026-10-05 23:59.{unreadable}"
+        f"came, so none of them is marked as late. {_ADD_TIMES}"
     ]
 
 
-def how_late(candidate: Candidate, rules: EntryRules) -> str:
-    closes = rules.closes
-    if candidate.submitted is None or closes is None:
+def how_late(candidate: Candidate, deadlines: Deadlines) -> str:
+    deadline = deadlines.of(candidate.owner)
+    if candidate.submitted is None or deadline is None:
         return "It is late, as the download says."
-    when, delay = rules.describe(candidate.submitted), duration(candidate.submitted - closes)
-    return f"It is late: it came at {when}, {delay} after the deadline."
+    when = deadlines.rules.describe(candidate.submitted)
+    whose = "its own" if name_key(candidate.owner or "") in deadlines.own else "the"
+    delay = duration(candidate.submitted - deadline)
+    return f"It is late: it came at {when}, {delay} after {whose} deadline."
 
 
-def is_left_out(attempt: Attempt, rules: EntryRules) -> bool:
-    """By today's settings, which may not be those of its import."""
-    return rules.late == "exclude" and _is_late(attempt.submitted, attempt.late, rules)
+def _time_of(sent: HandIn, candidate: Candidate, deadlines: Deadlines) -> float | str | None:
+    """Or why that is unclear."""
+    if sent.last.time:
+        try:
+            return deadlines.rules.seconds(sent.last.time, f"The time of {sent.entry}")
+        except OptionError as error:
+            return str(error)
+    # A row that was matched by name alone may be from another assignment.
+    times = [] if candidate.by_name else [row.time for row in candidate.rows]
+    unclear = next((each for each in times if isinstance(each, str)), None)
+    return unclear or max((each for each in times if isinstance(each, float)), default=None)
 
 
-def _is_late(submitted: float | None, flagged: bool, rules: EntryRules) -> bool:
-    closes = rules.closes
-    return flagged if submitted is None or closes is None else submitted > closes
-
-
-def _judge(sent: HandIn, rows: Sequence[RosterRow], rules: EntryRules) -> tuple[float | None, bool]:
-    times = [sent.last.time] if sent.last.time else [read_time(row.submitted) for row in rows]
-    try:
-        what = f"The time of {sent.entry}"
-        submitted = max((rules.seconds(each, what) for each in times if each), default=None)
-    except OptionError as error:
-        if rules.deadline:
-            raise InvalidInput(str(error)) from None
-        submitted = None
-    return submitted, _is_late(submitted, bool(sent.last.late), rules)
+def _first_seen(sent: HandIn, candidate: Candidate, store: Store) -> float:
+    """It came no later than that."""
+    log, serial = store.entrants.attempts(bot=candidate.name), sent.last.serial
+    same = (each for each in log if serial and (each.entry, each.order) == (sent.entry, serial))
+    return min((each.created for each in same), default=time.time())

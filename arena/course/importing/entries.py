@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
 from pathlib import Path
+from time import time as now
 from typing import Literal
 
 from arena.bots.advice import Findings, class_needs, notes_on
@@ -21,12 +22,13 @@ from arena.bots.requirements import bots_python
 from arena.bots.tryout import findings, keep_refusal
 from arena.course.entrants import Register
 from arena.course.importing.copies import CopyFinder, SimilarBots
-from arena.course.importing.deadline import how_late, is_left_out, settle_lateness
+from arena.course.importing.deadline import how_late, settle_lateness
 from arena.course.importing.download import Download, HandIn, one_upload, open_download
 from arena.course.importing.layouts import LAYOUTS
 from arena.course.importing.naming import BotNames
 from arena.course.importing.people import Candidate, find_candidates
-from arena.course.roster import RosterRow, read_roster
+from arena.course.roster import RosterRow
+from arena.course.roster_times import own_deadlines, read_timed_roster
 from arena.errors import ArenaError, Busy, HostError, InvalidInput
 from arena.model.entrants import Attempt
 from arena.model.match import MatchConfig
@@ -35,6 +37,7 @@ from arena.model.snapshot import Snapshot
 from arena.model.values import Detailed, Rows, Value
 from arena.model.versions import Change, Submission, Upload, Version
 from arena.play.runner import Runner
+from arena.tournament.lateness import Deadlines
 from arena.wording import for_organiser, some, storable
 from arena.workspace import Workspace
 from arena_protocol.text import printable
@@ -117,7 +120,7 @@ def import_entries(
     encoding: str | None = None,
 ) -> Imported:
     settings, rules, remark = space.settings, space.settings.entries, space.progress.remark
-    rows = read_roster(roster, encoding=encoding) if roster else []
+    rows = read_timed_roster(roster, rules, encoding) if roster else []
     own = [each for each in (roster, settings.path, space.home_path) if each]
     entrants = space.home.store.entrants.all() if space.has_home else []
     with open_download(path, rules, own, rows, entrants) as download:
@@ -133,6 +136,8 @@ def import_entries(
         if rules.closes is not None:
             remark(f"The deadline is {rules.describe(rules.closes)}.")
         job = Import(space, config, path, download, rows)
+        for line in own_deadlines(home.store, job.deadlines):
+            remark(line)
         entries = Rows(job.run(pool))
     space.progress.count("Looking for copies", len(job.candidates), len(job.candidates))
     refused = {e.bot or "": e.hash for e in entries if e.status == "refused" and not e.version}
@@ -170,7 +175,7 @@ class Import:
         self._builder = space.builder
         self._game, self._table = game, space.tryout_table(config)
         self._place, self._layout = printable(str(path.resolve())), download.layout
-        self._has_roster, self._rules = bool(rows), settings.entries
+        self._has_roster = bool(rows)
         self._is_live, self._python = bool(download.owner), cache(lambda: bots_python(settings))
         self.needs: dict[str, dict[str, str]] = {}
         """By bot: the packages that it asks for, and does not get."""
@@ -184,12 +189,13 @@ class Import:
             names.recall(download.senders)
             self.candidates, doubts = find_candidates(self._register, download, rows)
             names.give(self.candidates)
-            untimed = settle_lateness(self.candidates, self._rules)
-            self.warnings = [*download.warnings, *doubts, *self._absences(), *untimed]
             self._relabel()
             if not download.owner:
                 store.entrants.save(self._register.entrants())
                 self._forget_unclear()
+            self.deadlines = Deadlines(store, settings.entries)
+            untimed = settle_lateness(self.candidates, self.deadlines, self._layout, store)
+            self.warnings = [*download.warnings, *doubts, *self._absences(), *untimed]
         self._log: dict[str, list[Attempt]] = defaultdict(list)
         only = self.candidates[0].name if download.owner else None
         for attempt in store.entrants.attempts(game, only):
@@ -221,7 +227,8 @@ class Import:
         self._remember(outcomes)
         if self._is_live:
             outcomes = [replace(each, reason=each.marked_reason) for each in outcomes]
-        return list(map(_row, outcomes))
+        retired = {x.version.name for x in self._bots.enrolments(self._game) if x.retired}
+        return [_row(each, retired) for each in outcomes]
 
     def _submission(self, candidate: Candidate, digest: str) -> Submission:
         labels = candidate.owner, candidate.alias
@@ -288,7 +295,8 @@ class Import:
         taken = [earlier.hash] if earlier and earlier.hash and earlier.status == "enrolled" else []
         known = [current.hash, *taken] if current and not is_retired else []
         entry, digest = self._read(sent, known)
-        if candidate.late and self._rules.late == "exclude":
+        # A live upload cannot be imported again under a later deadline, so each draw judges it.
+        if candidate.late and self.deadlines.excludes(self._layout) and not self._is_live:
             return self._leave_out(candidate, sent, current, digest)
         if digest in known:
             if isinstance(entry, Entry) and not self._is_live:
@@ -331,7 +339,13 @@ class Import:
     def _is_outdated(self, candidate: Candidate, sent: HandIn, digest: str | None) -> bool:
         """Whether an attempt that counts is known to have come after this one."""
         log, serial = self._log[candidate.key], sent.last.serial
-        counted = [each for each in log if each.version_id and not is_left_out(each, self._rules)]
+        counted = [
+            each
+            for each in log
+            if each.version_id and not self.deadlines.leaves_out(candidate.owner, each)
+        ]
+        if self._is_live:  # A clock that ran ahead may have stamped an earlier upload.
+            counted = [each for each in counted if (each.submitted or 0) <= now()]
         if serial and any(x.layout == self._layout and (x.order or 0) > serial for x in counted):
             return True
         # Files with no time came no later than their first import.
@@ -343,12 +357,12 @@ class Import:
         self, candidate: Candidate, sent: HandIn, current: Version | None, digest: str | None
     ) -> _Outcome:
         """It may have been enrolled before the organiser chose to leave late entries out."""
-        reason = f"{how_late(candidate, self._rules)} Late entries are left out."
+        reason = f"{how_late(candidate, self.deadlines)} Late entries are left out."
         accepted = [each for each in self._log[candidate.key] if each.version_id]
         on_time = [
             each.hash or ""
             for each in accepted
-            if not is_left_out(each, self._rules)
+            if not self.deadlines.leaves_out(candidate.owner, each)
             and (each.hash, each.entry, each.order) != (digest, sent.entry, sent.last.serial)
         ]
         if current and current.hash in {digest, *(each.hash for each in accepted)} - {*on_time}:
@@ -491,8 +505,10 @@ def _next_commands(space: Workspace, config: MatchConfig, entries: Sequence[Entr
     return [space.command("tournament", *each, *flags, with_settings=True) for each in words]
 
 
-def _row(outcome: _Outcome) -> EntryRow:
+def _row(outcome: _Outcome, retired: set[str]) -> EntryRow:
     candidate, version, notes = outcome.candidate, outcome.version, list(outcome.candidate.notes)
+    if version and version.name in retired and outcome.status != "enrolled":
+        version = None  # Nothing plays on in its place.
     if version and version.disqualified:
         notes.append("It is disqualified, and stays so.")
     return EntryRow(
