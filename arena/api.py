@@ -902,6 +902,20 @@ class Arena:
             serve(space, host, port, workers, cluster)
 
     @command("organisers")
+    def final(
+        self,
+        *,
+        keep: Annotated[bool, Help("Let it stand as it is. Uploads close.")] = False,
+        new: Annotated[bool, Help("Have the server play a new one, once uploads close.")] = False,
+        settings: Settings = None,
+    ) -> "results.Final":
+        """Keep or replace a live contest's final that no longer fits."""
+        from arena.live.final import choose_final
+
+        with self._workspace(None, settings) as space:
+            return choose_final(space, keep=keep, new=new)
+
+    @command("organisers")
     def retire(
         self,
         bot: Annotated[str, Help("An enrolled bot.", "BOT...")],

@@ -18,6 +18,7 @@ from arena.lab.review import Review
 from arena.lab.submit import Submitted
 from arena.lab.tune import Tuning
 from arena.lab.versions import Checkout, Diff
+from arena.live.final import Final
 from arena.live.invites import Invite
 from arena.live.sending import Sent
 from arena.publish.folder import Written

@@ -190,6 +190,18 @@ def serve(call: Call) -> None:
     call.run()
 
 
+@or_json
+def final(found: "results.Final") -> None:
+    verdicts = {
+        None: "fits the settings and the uploads.",
+        "keep": "stands, as you chose.",
+        "new": "is given up. `arena serve` plays a new one, once uploads have closed.",
+    }
+    text = found.detail or f"The final, tournament {found.tournament}, {verdicts[found.choice]}"
+    for line in text.splitlines():
+        print_out(line)
+
+
 def retire(call: Call) -> None:
     for name in dict.fromkeys(row.bot for row in call.run()):
         print_out(f"Retired {name}. Its results stay; submitting it again brings it back.")

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from arena.bots.aliases import publish_standing, record_for_owner
@@ -51,7 +51,8 @@ def read_board(contest: Contest) -> Board:
         final, ladder = contest.final(), contest.ladder()
         counted = [final.id] if final and final.finished else []
         ladder = final.ladder if final and counted else ladder
-        found, config = ResultSet(home, ladder, counted), ladder.config
+        on_time = [] if counted else [each.id for each in contest.field()]
+        found, config = ResultSet(home, ladder, counted, featured=on_time), ladder.config
         results = found.results
         progress = progress_of(home, final) if final and not counted else None
         names = found.public_names
@@ -204,6 +205,8 @@ class Account:
     """The id of the one that plays."""
     disqualified: str | None
     uploads: list[Outcome]
+    late: Collection[int] = ()
+    """The ids of versions."""
 
 
 class Accounts:
@@ -223,7 +226,11 @@ class Accounts:
                 return Account(alias, [], None, None, uploads)
             versions = contest.home.store.bots.versions(bot.name)[::-1]
             current, retired = live.enrolments_of(contest.config.game_name).get(bot.name, (0, True))
-        return Account(alias, versions, None if retired else current, bot.disqualified, uploads)
+            latest = [each for each in versions if each.id == current and not retired]
+            rule = contest.lateness(bot.name)
+            playing = next((each.id for each in rule.field(latest)), None)
+            late = {each.id for each in versions if rule.receipt(each).late}
+        return Account(alias, versions, playing, bot.disqualified, uploads, late)
 
     def outcome(self, caller: Caller, id: str) -> Outcome:
         if ticket := self._live.ticket(caller.key, id):
@@ -244,8 +251,8 @@ class Accounts:
             alias = check_name(" ".join(wish.split()))
         except InvalidInput as error:
             raise Refusal(str(error)) from None
-        if contest.is_closed():
-            raise NotAllowed(f"Aliases are fixed since the deadline, {contest.deadline}.")
+        if contest.is_closed_to(caller.key):
+            raise NotAllowed("Aliases are fixed, since uploads have closed.")
         with live.writing():
             times, now = self._renamed[caller.key], time.time()
             if len(times) == ALIASES_PER_HOUR and times[0] > now - HOUR:
