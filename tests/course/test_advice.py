@@ -3,6 +3,8 @@
 import json
 from datetime import UTC, datetime
 
+import pytest
+
 from arena.bots.read import read_entry
 from arena.live.client import _pack
 from tests.bots.uploads import BOT, bot, make_folder
@@ -11,6 +13,7 @@ from tests.course.course import write
 LEARNER = bot("import os\nos.path.exists('Q.json')\ntry:\n    import no_torch\nexcept Exception: 0")
 
 
+@pytest.mark.long
 def test_the_organiser_and_the_owners_each_get_their_own_advice(arena):
     uploads = {
         "ann/bot.py": LEARNER,
@@ -24,7 +27,7 @@ def test_the_organiser_and_the_owners_each_get_their_own_advice(arena):
     }
     make_folder(arena.folder / "uploads", uploads)
     arena.write("roster.csv", "entry,owner\nann,Ann\nben,Ben\ncy.py,Cy\ndi,Di\n")
-    arena.write("arena.toml", "samples = false\n[schedule]\nseats = 3\n[options]\nrounds = 1")
+    arena.write("arena.toml", "[schedule]\nseats = 3\n[options]\nrounds = 1")
     command = "import", "uploads", "--roster", "roster.csv", "--workers", 1
     said = " ".join(arena.run(*command).stdout.split())
     assert "It looked for Q.json, but the file is q.json" in said
