@@ -17,6 +17,7 @@ OWNER = "owner"
 """The kind of id with which a roster names an owner outright."""
 _MAX_SHARERS = 100
 """A name or an id that more people share tells nothing, and each pair would have to be compared."""
+_GROUPED = re.compile(r"\d{1,3}([,. ]\d{3})+")
 _MAX_WORDS = 12
 """A name of more words is compared only in the order in which it is written."""
 
@@ -149,8 +150,10 @@ def _names_allow(one: Person, other: Person) -> bool:
 
 
 def _plain(id: Id) -> Id:
-    """A spreadsheet drops the zeros in front of a number."""
-    return id[0], id[1].lstrip("0") if id[1].isdigit() else id[1]
+    """A spreadsheet drops the zeros in front of a number, and may group its thousands."""
+    kind, value = id
+    value = re.sub(r"\D", "", value) if _GROUPED.fullmatch(value) else value
+    return kind, value.lstrip("0") if value.isdigit() else value
 
 
 def _ids(person: Person) -> set[Id]:

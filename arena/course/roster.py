@@ -28,6 +28,7 @@ _EMAIL = re.compile(r"[^\s@]{1,64}@[^\s@]{1,250}\.\S{1,64}")
 _MARK = re.compile(r"(\d{1,3}([.,]\d+)?|-)?")
 _WHOLE = re.compile(r"^(\d+)\.0$")
 _ROUNDED = re.compile(r"\d([.,]\d+)?e\+\d+")
+_WORD = re.compile(r"[^\s`=_*-]")
 _BLANK = ("", "-", "n/a", "#n/a", "none", "null", "unknown")
 _OWNERS = ("owner", "ownername", "author", "entrant", "participant")
 _REAL_NAMES = ("displayname", "handle")  # In a system's export, these are no secret.
@@ -117,7 +118,13 @@ def entry_key(entry: str) -> str:
 
 
 def _lines(sheet: Sheet) -> list[Line]:
-    return [line for line in sheet.rows if line.cells != sheet.header.cells]
+    """Without a repeated header, a rule or a code fence, and a last row of totals."""
+    lines = [line for line in sheet.rows if line.cells != sheet.header.cells]
+    lines = [line for line in lines if any(map(_WORD.search, line.cells))]
+    first = next(filter(None, lines[-1].cells)) if lines else ""
+    return (
+        lines[:-1] if heading_key(first) in ("total", "totals", "average") and lines[1:] else lines
+    )
 
 
 def _cells(sheet: Sheet, line: Line, columns: dict[str, int]) -> defaultdict[str, str]:

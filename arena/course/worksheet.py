@@ -8,6 +8,7 @@ Its columns are always in this order. Those in brackets depend on the assignment
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -48,23 +49,25 @@ class Worksheet:
 def find_worksheet(header: Line, lines: Sequence[Line]) -> Worksheet | None:
     keys, first = list(map(heading_key, header.cells)), find_columns(header.cells).get("id", 0)
     found = [PARTICIPANT.fullmatch(line.cells[first]) for line in lines]
-    words = {each[1] for each in found if each}
-    if len(set(map(name_key, words))) != 1:
+    words = Counter(name_key(each[1]) for each in found if each)
+    if not words:
         return None
+    count = max(words.values())
     people = [line for line, each in zip(lines, found, strict=True) if each]
     columns = [{line.cells[at][:MAX_NAME_CHARS] for line in people} for at in range(len(keys))]
     grade, has_scale = _find_grade(columns)
     can_change = _last_of_words(columns, grade + 2) if grade else None
+    later = range(can_change + 1, len(keys)) if can_change else ()
+    times = [at for at in later if _all(_TIME, columns[at])]
     # Another sheet's ids may look like "student17".
-    is_likely = can_change or (_MOODLES_WORD.fullmatch(min(words)) and len(keys) > 5)
-    if not (name_key(min(words)) == "participant" or (is_likely and all(found))):
+    has_the_word = all(each and _MOODLES_WORD.fullmatch(each[1]) for each in found)
+    is_likely = has_the_word and len(words) == 1 and len(keys) > 5
+    if not (words.keys() == {"participant"} or is_likely or (times and 2 * count > len(lines))):
         return None
 
     def headed(key: str, otherwise: int | None) -> int | None:
         return keys.index(key) if key in keys else otherwise
 
-    later = range(can_change + 1, len(keys)) if can_change else ()
-    times = [at for at in later if _all(_TIME, columns[at])]
     # In anonymous marking, the second column is the status.
     has_names = not first and keys[1:] and grade != 2 and "status" not in keys[1]
     status, due = _find_status(columns[: grade or len(keys)], find_columns(header.cells))
@@ -82,7 +85,7 @@ def find_worksheet(header: Line, lines: Sequence[Line]) -> Worksheet | None:
 
 
 def is_no(cell: str) -> bool:
-    return name_key(cell[:MAX_NAME_CHARS]) in name_key(_NO).split()
+    return name_key(cell[:MAX_NAME_CHARS]).rstrip(".") in name_key(_NO).split()
 
 
 def extension_in(status: str) -> str:
@@ -140,5 +143,4 @@ def _last_of_words(columns: list[_Cells], start: int) -> int | None:
         return all(cell[:1].isalpha() and not _TIME.fullmatch(cell) for cell in columns[at])
 
     found = list(takewhile(has_words, range(start, min(start + 2, len(columns)))))
-    is_answer = found and len(columns[found[-1]]) <= 2 and " " not in max(columns[found[-1]])
-    return found[-1] if is_answer else None
+    return found[-1] if found and not any(" " in cell for cell in columns[found[-1]]) else None

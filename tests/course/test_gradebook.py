@@ -356,3 +356,8 @@ def test_moodles_worksheet_is_read_by_its_structure(fill, state):
     for scale in ('"5\n10"', '"Źle\nDobrze"'):
         with pytest.raises(InvalidInput, match=r"has a scale.* Ann Åsh .*: 7\.5"):
             fill(sides(worksheet(scale, state=state).format("", ""))[0])
+
+
+@pytest.mark.parametrize("id", ["4,101", "4.101", "4\xa0101"])
+def test_an_id_whose_thousands_a_spreadsheet_has_grouped(fill, id):
+    assert fill(f"Canvas ID;Mark\n{id};\n", by_name=False).filled == 1

@@ -169,3 +169,8 @@ def test_a_worksheet_needs_no_known_heading(read, name):
         f"Ucastnik71;{name}{';' * bool(name)}Odevzdáno;;10,00;Ano;{when};-\n"
     )
     assert (row.person.name, row.person.ids, row.submitted) == (name, {("moodle", "71")}, when)
+
+
+@pytest.mark.parametrize("last", ["Total,8203", "```", "---,---"])
+def test_a_last_row_that_is_nobody(read, last):
+    assert [row.person.name for row in read(f"Name,SID\nJun,4101\n{last}\n")] == ["Jun"]

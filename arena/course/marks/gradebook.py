@@ -33,7 +33,7 @@ _MAX_QUESTIONS = 20
 # The headings of columns for marks. The first pattern that fits any heading decides.
 _HEADINGS = (
     r"(?P<title>.*?) ?\[total pts: (?P<max>[\d.,]++) ?(?P<unit>.*)\] ?\|(?P<id>\w+)",  # Blackboard
-    r"(?P<title>.*?) points grade( <(.*?maxpoints:(?P<max>[\d.,]++))?.*)?",  # Brightspace
+    r"(?P<title>.*?) points grade( <(.*?max ?points:(?P<max>[\d.,]++))?.*)?",  # Brightspace
     r"(?P<title>(?!.*total \().*) \((real|punkte|brut)\)",  # Moodle's gradebook
     r"(?P<title>.*) \((?P<id>\d+)\)",  # Canvas
     r"(?P<title>.*) \| max",  # Gradescope's course export: see `_find_column`
