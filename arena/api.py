@@ -762,6 +762,9 @@ class Arena:
             PathName | None, Help("The course's export, or columns entry, owner and alias.", "FILE")
         ] = None,
         encoding: Encoding = None,
+        restore: Annotated[
+            str | Sequence[str], Help("Take its upload, even if a later one is enrolled.", "BOT")
+        ] = (),
         game: Game = None,
         rounds: Rounds = None,
         options: Set = None,
@@ -779,7 +782,13 @@ class Arena:
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
             config = space.config(game, rounds, options)
             return import_entries(
-                space, config, file(folder), file(roster), workers, encoding=encoding
+                space,
+                config,
+                file(folder),
+                file(roster),
+                workers,
+                encoding=encoding,
+                restore=listed(restore),
             )
 
     @command("organisers")

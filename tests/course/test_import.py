@@ -133,7 +133,10 @@ def test_new_uploads_of_one_bot(contest):
     (contest.uploads / "ann.py").write_text("")
     assert (contest.fates()["ann.py"], contest.bots.resolve("ann").number) == ("refused", 1)
     assert step(LAST) == ("updated", 2)
+    assert step(FIRST) == ("kept", 2)
+    contest.course.restore = ["ann"]
     assert step(FIRST) == ("restored", 1)
+    contest.course.restore = []
     submit(contest, "ann")
     assert step(FIRST) == ("unchanged", 3)
     contest.bots.retire("ann")

@@ -3,7 +3,7 @@
 Only the entries that are being tried out are held in memory.
 """
 
-import math
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -24,12 +24,14 @@ from arena.course.entrants import Register
 from arena.course.importing.copies import CopyFinder, SimilarBots
 from arena.course.importing.deadline import how_late, settle_lateness
 from arena.course.importing.download import Download, HandIn, one_upload, open_download
+from arena.course.importing.history import History
 from arena.course.importing.layouts import LAYOUTS
 from arena.course.importing.naming import BotNames
 from arena.course.importing.people import Candidate, find_candidates
+from arena.course.misread import refuse_wrong_encoding, respell
 from arena.course.roster import RosterRow
 from arena.course.roster_times import own_deadlines, read_timed_roster
-from arena.errors import ArenaError, Busy, HostError, InvalidInput
+from arena.errors import ArenaError, Busy, HostError, InvalidInput, NotFound
 from arena.model.entrants import Attempt
 from arena.model.match import MatchConfig
 from arena.model.names import name_key
@@ -118,6 +120,7 @@ def import_entries(
     workers: int | None,
     *,
     encoding: str | None = None,
+    restore: Sequence[str] = (),
 ) -> Imported:
     settings, rules, remark = space.settings, space.settings.entries, space.progress.remark
     rows = read_timed_roster(roster, rules, encoding) if roster else []
@@ -127,6 +130,8 @@ def import_entries(
         if not download.senders:
             problem = f"{path} holds no entries. An entry is a script, a folder or a zip."
             raise InvalidInput(" ".join([problem, *download.warnings]))
+        if encoding:
+            refuse_wrong_encoding(rows, (one for each in download.senders for one in each.people))
         pool, home = space.pool(workers), space.ensure_home()
         pool.require_confinement()
         if settings.path:
@@ -135,7 +140,7 @@ def import_entries(
             remark(f"Layout: {download.description}.")
         if rules.closes is not None:
             remark(f"The deadline is {rules.describe(rules.closes)}.")
-        job = Import(space, config, path, download, rows)
+        job = Import(space, config, path, download, rows, restore)
         for line in own_deadlines(home.store, job.deadlines):
             remark(line)
         entries = Rows(job.run(pool))
@@ -169,6 +174,7 @@ class Import:
         path: Path,
         download: Download,
         rows: Sequence[RosterRow],
+        restore: Sequence[str] = (),
     ) -> None:
         store, settings, game = space.home.store, space.settings, config.game_name
         self._home, self._bots, self._progress = space.home, store.bots, space.progress
@@ -183,19 +189,23 @@ class Import:
         reference = settings.reference if settings.game == game else ()
         self._unpinned = {name_key(name) for name in reference if "@" not in name}
         with store.database.session(write=True):  # A refusal of the import undoes all.
+            respelt = respell(store, rows) if rows else []
             self._enrolled = {name_key(e.version.name): e for e in store.bots.enrolments(game)}
             self._register = Register(store, game)
             names = BotNames(store, game, [name.partition("@")[0] for name in reference])
             names.recall(download.senders)
             self.candidates, doubts = find_candidates(self._register, download, rows)
             names.give(self.candidates)
+            self._restore = set(map(name_key, restore))
+            for key in self._restore - {each.key for each in self.candidates if each.sent}:
+                raise NotFound(printable(f"--restore {key}: {path} has no upload for such a bot."))
             self._relabel()
             if not download.owner:
                 store.entrants.save(self._register.entrants())
                 self._forget_unclear()
             self.deadlines = Deadlines(store, settings.entries)
             untimed = settle_lateness(self.candidates, self.deadlines, self._layout, store)
-            self.warnings = [*download.warnings, *doubts, *self._absences(), *untimed]
+            self.warnings = [*download.warnings, *respelt, *doubts, *self._absences(), *untimed]
         self._log: dict[str, list[Attempt]] = defaultdict(list)
         only = self.candidates[0].name if download.owner else None
         for attempt in store.entrants.attempts(game, only):
@@ -293,7 +303,8 @@ class Import:
             return _Outcome(candidate, "refused", current, candidate.problem, is_organisers=True)
         # An upload that was taken before must not displace a later `arena submit`.
         taken = [earlier.hash] if earlier and earlier.hash and earlier.status == "enrolled" else []
-        known = [current.hash, *taken] if current and not is_retired else []
+        is_forced = candidate.key in self._restore
+        known = [current.hash, *taken * (not is_forced)] if current and not is_retired else []
         entry, digest = self._read(sent, known)
         # A live upload cannot be imported again under a later deadline, so each draw judges it.
         if candidate.late and self.deadlines.excludes(self._layout) and not self._is_live:
@@ -302,8 +313,7 @@ class Import:
             if isinstance(entry, Entry) and not self._is_live:
                 self.needs[candidate.name] = Findings(entry, self._python).needs()
             return _Outcome(candidate, "unchanged", current, hash=digest)
-        if current and self._is_outdated(candidate, sent, digest):
-            candidate.notes.append("A later attempt is enrolled already, and stays.")
+        if current and not is_forced and self._stays(current, candidate, entry, digest):
             return _Outcome(candidate, "kept", current)
         if isinstance(entry, ArenaError):
             return _Outcome(candidate, _blame(entry), current, str(entry))
@@ -336,9 +346,13 @@ class Import:
                     return entry, digest
         return entry, entry.snapshot.hash
 
-    def _is_outdated(self, candidate: Candidate, sent: HandIn, digest: str | None) -> bool:
-        """Whether an attempt that counts is known to have come after this one."""
-        log, serial = self._log[candidate.key], sent.last.serial
+    def _stays(
+        self, current: Version, candidate: Candidate, entry: Entry | ArenaError, digest: str | None
+    ) -> bool:
+        log, snapshot = (
+            self._log[candidate.key],
+            entry.snapshot if isinstance(entry, Entry) else None,
+        )
         counted = [
             each
             for each in log
@@ -346,12 +360,15 @@ class Import:
         ]
         if self._is_live:  # A clock that ran ahead may have stamped an earlier upload.
             counted = [each for each in counted if (each.submitted or 0) <= now()]
-        if serial and any(x.layout == self._layout and (x.order or 0) > serial for x in counted):
-            return True
-        # Files with no time came no later than their first import.
-        seen = (each.created for each in counted if each.hash == digest)
-        time = candidate.submitted or max(seen, default=math.inf)
-        return any(each.hash != digest and (each.submitted or 0) > time for each in counted)
+        history = History(self._home, candidate, current, self._layout, log, counted)
+        if why := history.why_it_stays(digest, snapshot):
+            advice = f" To take this one, add --restore {shlex.quote(current.name)}."
+            candidate.notes.append(why + advice * (not self._is_live))
+        elif history.is_by_hand and not self._is_live:
+            candidate.notes.append(
+                f"It is newer than {current.label}, which was submitted by hand."
+            )
+        return bool(why)
 
     def _leave_out(
         self, candidate: Candidate, sent: HandIn, current: Version | None, digest: str | None
