@@ -64,7 +64,8 @@ def test_a_home_may_be_the_bots_own_folder_or_be_named_by_its_parent(bare):
 
 def test_a_first_bots_usual_mistakes_get_advice(arena):
     arena.write("helper.py", "")
-    scripts = arena.write("imports.py", "import helper"), arena.write("saves.py", "open('q', 'w')")
+    saves = arena.write("saves.py", "import arena_protocol\nopen('q', 'w')")
+    scripts = arena.write("imports.py", "import helper"), saves
     said = arena.refused("submit", *scripts, arena.write("typo.py", "def act(turn)"), *SHORT)
     assert "import helper, which was not taken, since imports.py" in said and "in TMPDIR" in said
     assert "SyntaxError" in said and "spawner" not in said

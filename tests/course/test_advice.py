@@ -36,7 +36,7 @@ def test_the_organiser_and_the_owners_each_get_their_own_advice(arena):
     again = json.loads(arena.run(*command, "--json").stdout)
     assert len(again["lacking"]) == 3 and "unchanged" in {x["status"] for x in again["entries"]}
 
-    arena.run("tournament", "--matches", 3, "--workers", 1)
+    arena.run("tournament", "ann", "ben", "random", "--matches", 6, "--workers", 1)
     arena.run("report", "report")
     cy, di = ((arena.folder / f"report/owners/{x}/summary.txt").read_text() for x in ("Cy", "Di"))
     assert "helpers.py is not in your upload. Upload a zip" in cy and "setting" not in cy

@@ -63,17 +63,20 @@ class _Watched:
         return hash(self._function)
 
     def __reduce__(self) -> str:
-        return str(self._function.__qualname__)
+        return str(vars(self)["__qualname__"])
 
     def __deepcopy__(self, _: object) -> "_Watched":
         return self
 
 
-def _wrap(module: object, path: str, hear: Hear) -> None:
+def _wrap(module: Any, path: str, hear: Hear) -> None:
     *owners, name = path.split(".")
+    home = module.__name__
     for owner in owners:
         module = getattr(module, owner)
-    setattr(module, name, _Watched(getattr(module, name), hear))
+    watched = _Watched(getattr(module, name), hear)
+    vars(watched).update(__module__=home, __qualname__=path)  # Where pickle will look for it.
+    setattr(module, name, watched)
 
 
 class Watch:
