@@ -36,7 +36,7 @@ LEVEL_LUCK = 0.1
 _SAME_RATING = 1e-5
 """The fit stops near its fixed point, not on it."""
 _SAME_SCORE = 1e-9
-"""As a part of the largest score."""
+"""As a part of the largest score, or of the figure itself if faults make that larger."""
 
 
 class Strengths:
@@ -97,8 +97,7 @@ class Strengths:
             return np.asarray(run[:, None] == run)
 
         if self.scores:
-            largest = np.abs(self.results.scores).max(initial=0)
-            return within(self.scores.expected, _SAME_SCORE * largest)
+            return within(np.arcsinh(self.scores.expected / self.scores.largest), _SAME_SCORE)
         # Between two that only ever draw, more draws are no better result.
         drawn = (self.draws == self.matches)[at]
         as_sure = within(self.ratings.sigma, _SAME_RATING) | (drawn[:, None] & drawn)
@@ -118,10 +117,7 @@ class Strengths:
 
     def tied_for_good(self, ids: Sequence[int]) -> NDArray[np.bool_]:
         """For each pair, whether they are equal, and more matches would only say so again."""
-        lasting = self.exact
-        if not self.scores:
-            lasting = lasting | ((self.draws == self.matches) & ~self.provisional)
-        lasting = lasting[self.at(ids)]
+        lasting = (self.exact | ((self.draws == self.matches) & ~self.provisional))[self.at(ids)]
         return np.asarray(self.equal(ids) & lasting[:, None] & lasting)
 
     def told_apart(self, ids: Sequence[int]) -> NDArray[np.bool_]:

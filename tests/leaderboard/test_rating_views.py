@@ -122,3 +122,21 @@ def test_two_seats_read_as_won_drawn_and_lost():
     assert shown(profile_view(profile(results, entrants, "ann"), width=80)).count(" 5-3-4 ") == 3
     live = running_table(standings(results, entrants), width=80, height=9)
     assert " 5-3-4 " in shown(live)
+
+
+def test_a_score_ladder_shows_the_figure_that_orders_it():
+    tables = [[0, 1], [1, 0], [0, 2], [2, 0], [1, 2], [2, 1]]
+    scores = [[0, 0], [0, 0], [0.03, -0.03], [-0.03, 0.03], [0.03, -0.03], [-0.03, 0.03]]
+    results, entrants = sim.scored(tables, scores, exact=True), sim.entrants(3)
+    rows = standings(results, entrants)
+    table = shown(leaderboard_table(rows, title="", width=80))
+    assert re.search(r"1 +1= +bot0@1 +0\.0150 .*\n1 +1 +bot1@1 +0\.0150 .*\n3 .* -0\.0300 ", table)
+    assert "sigma" not in table and "≈" not in table
+    assert re.search(r"1 +bot1@1 +0\.0150", shown(running_table(rows, width=80, height=9)))
+    page = shown(profile_view(profile(results, entrants, "bot2"), width=80))
+    assert re.search(r"@1 +-0\.0300 .*● -0\.0300\n.*bot0@1 +2 +-0\.0300 ", page, re.DOTALL)
+
+
+def test_the_plot_ends_at_the_rating_above_it():
+    page = profile(RESULTS, ENTRANTS, NAMES[0])
+    assert f"● {page.versions[0].mu:.2f}\n" in shown(profile_view(page, width=80))

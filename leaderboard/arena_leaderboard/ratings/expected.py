@@ -24,7 +24,8 @@ _PROBE_TOLERANCE, _TOLERANCE = 1e-4, 1e-12
 _UNSEEN_MATCHES = 3
 """Ordinary matches that each error allows for, beside an extreme one, on top of those played."""
 _MOST_LEVERAGE = 0.8
-_DECIMALS = 11  # Of the largest score's power of ten. Rounding noise must not split a tie.
+_LEAST_FREE = 8
+_DECIMALS = 11  # Of the largest score's power of ten. The solver's noise lies below.
 
 
 class ScoreFit:
@@ -38,8 +39,10 @@ class ScoreFit:
             self._in_field[:] = 1
 
         # Scores are worked on around their mean, in a unit near the largest.
-        self._unit = 10.0 ** math.ceil(math.log10(np.abs(results.scores).max(initial=0) or 1))
-        scores, sound = results.scores / self._unit, ~results.faults
+        sound = ~results.faults
+        self.largest = float(np.abs(results.scores[sound]).max(initial=0)) or 1
+        self._unit = 10.0 ** math.ceil(math.log10(self.largest))
+        scores = results.scores / self._unit
         self._middle = math.fsum(scores[sound].tolist()) / max(int(sound.sum()), 1)
         self._scores = scores = scores - self._middle
         # A fault's score is a penalty. It says nothing of the opponents, so no model sees it.
@@ -69,20 +72,28 @@ class ScoreFit:
         doubted only as far as luck outweighs the most that the model may be missing.
         """
         seatings, rows = self._seatings, self._seatings.row_of
-        played, trust = seatings.played, np.ones(len(seatings.who))
+        played, ones = seatings.played, np.ones(len(seatings.who))
         counts = played[rows][~seatings.copied[rows]]
-        usual, free = np.median(counts) if len(counts) else 1, self._free(len(played))
-        thin = (played < usual) & ~seatings.copied
-        if not (thin.any() and free):
-            return trust
+        usual = np.median(counts) if len(counts) else 1
+        full = np.where(seatings.copied, 1, np.minimum(played / usual, 1))
+        if (full == 1).all() or not self._free(len(played)):
+            return ones
         around = self._scores * ~self._results.faults - self._sound[rows]
         luck = (around @ around) / (played - 1).sum()
-        plain = Additive(seatings, trust)
-        misfit = self._sound - plain.predict(plain.solve(self._sound, _TOLERANCE))
-        missed = (misfit @ misfit) / free
-        real = max(missed - np.mean(luck * ~seatings.copied / played), 0) + 2 * missed / free**0.5
-        trust[thin] = (real + luck / usual + _TOLERANCE) / (real + luck / played[thin] + _TOLERANCE)
-        return trust
+
+        def most_missed(weights: Floats) -> float:
+            """An upper bound for the variance of the rows' true means around the model."""
+            model, free = Additive(seatings, weights), self._free(weights.sum())
+            misfit = self._sound - model.predict(model.solve(self._sound, _TOLERANCE))
+            seen = np.average(misfit**2, weights=weights**2) * weights.sum() / free
+            by_luck = np.average(luck * ~seatings.copied / played, weights=weights**2)
+            return float(max(seen - by_luck, 0) + 2 * seen / math.sqrt(free))
+
+        missed = most_missed(ones)
+        if self._free(full.sum()) >= _LEAST_FREE:  # The rows played most can tell it alone.
+            missed = min(missed, most_missed(full))
+        missed += _TOLERANCE**2
+        return np.asarray((missed + luck / usual) / (missed + luck / (usual * full)))
 
     def _in_points(self, values: Floats) -> Floats:
         decimals = _DECIMALS - round(math.log10(self._unit))
@@ -243,7 +254,7 @@ class ScoreFit:
     def luck(self) -> float:
         """How far a match's score strays from its seating's mean, as a standard deviation."""
         sound = ~self._results.faults
-        squares = self._luck**2 * self._seatings.played[self._seatings.row_of]
+        squares = (self._luck * self._seatings.played[self._seatings.row_of]) ** 2
         return self._unit * math.sqrt(squares[sound].sum() / max(int(sound.sum()), 1))
 
     @property

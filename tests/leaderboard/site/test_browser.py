@@ -17,7 +17,8 @@ import pytest
 
 from arena.publish.site import write_site
 from arena_leaderboard.games import load_drawing
-from arena_leaderboard.site.content import Unfinished
+from arena_leaderboard.ranking import standings
+from arena_leaderboard.site.content import SiteContent, Unfinished
 from arena_leaderboard.site.replay_pages import standalone_page
 from arena_leaderboard.site.replay_steps import AFTERWARDS, packed_steps
 from arena_leaderboard.standings import Entrant
@@ -25,6 +26,7 @@ from arena_protocol import play
 from arena_protocol.games import GAME_NAMES
 from arena_protocol.record import move_number, public_record
 from tests import needs
+from tests.leaderboard import simulation as sim
 from tests.leaderboard.drawn_game import install_heap
 from tests.leaderboard.records import BRIEF, stand_in_wins
 from tests.leaderboard.site import ladders
@@ -617,6 +619,27 @@ def test_a_ladder_of_two_seats_reads_as_won_drawn_and_lost(page, monkeypatch, tm
     assert page.locator(".finishers .place").all_inner_texts() == ["Draw", "Draw"]
     page.click(".watch")
     assert page.inner_text("#winners") == "Result: It is a draw."
+
+
+def test_a_ladder_for_a_score_shows_its_expected_scores_and_shared_medals(page, tmp_path):
+    tables = [[0, 1], [1, 0], [0, 2], [2, 0], [1, 2], [2, 1]]
+    scores = [[-300, -300]] * 2 + [[1000, -5], [-5, 1000]] * 2
+    results, entrants = sim.scored(tables, scores, exact=True), sim.entrants(3)
+    rows = standings(results, entrants)
+    write_site(tmp_path, SiteContent("Arena", "startups", "", results, entrants, rows, [], "", []))
+    page.set_viewport_size(PHONE)
+    page.goto((tmp_path / "index.html").as_uri())
+    assert page.locator("td.score").all_inner_texts() == ["350.00", "350.00", "-5.00"]
+    assert page.locator("td.rank .place-1").count() == 2 and "μ" not in page.inner_text("main")
+    assert page.locator(".ranking .score").evaluate_all(
+        "all => all.every((cell) => cell.scrollWidth <= cell.clientWidth)"
+    )
+    page.click("a:has-text('bot1')")
+    assert "Joint 1st" in page.inner_text(".lead")
+    assert "ending at 350.00" in page.inner_text("figcaption")
+    assert "1000.00" in page.inner_text(".duels") and not page.evaluate(OVERFLOWS)
+    page.goto((tmp_path / "head-to-head.html").as_uri())
+    assert page.locator(".matrix td.ahead").all_inner_texts() == ["1000.00"] * 2
 
 
 def test_chess_has_a_board_with_the_last_move_marked(page, show):
