@@ -167,13 +167,14 @@ class ResultSet:
             active = {name: each for name, each in self.enrolments.items() if not each.retired}
             newest_last += ([id] for id, each in self.versions.items() if each.name in active)
             newest_last += [each.version.id for each in active.values()], self._featured
-        found = defaultdict(list)
+        found = defaultdict[str, list[list[int]]](list)
         for ids in reversed(newest_last):
             together = defaultdict(list)
             for id in ids:
                 together[self.versions[id].name].append(id)
             for name, own in together.items():
-                found[name].append(own)
+                if own not in found[name]:
+                    found[name].append(own)
         return dict(found)
 
     @cached_property

@@ -84,6 +84,12 @@ def _results(home: Home, bot: Version, ids: Sequence[int]) -> ResultSet | None:
     return published_results(home, game=game)
 
 
+def _kept_out(space: Workspace, result_set: ResultSet, bot: Version) -> list[int]:
+    """The version that would have been entered, if it was disqualified at the time."""
+    own = (x for x in result_set.participants(space.settings.entries) if x.name == bot.name)
+    return [each.version_id for each in own if each.version_id and not each.retired]
+
+
 def _counted(result_set: ResultSet) -> int:
     return result_set.count_rated() - result_set.dropped
 
@@ -95,9 +101,9 @@ def _change(space: Workspace, bot: Version, reason: str | None, ids: Sequence[in
     space.home.store.bots.set_disqualified(bot.name, reason)
     if not changed or not (after := _results(space.home, bot, ids)):
         return Sanction(bot.name, changed, 0, Rows(), None)._with(SanctionDetail())
-    has, command, newer = after.results.played(), None, after.newer(bot.name)
+    has, command = after.results.played(), None
     dues = {each.id: had[each.id] for each in after.field if reason}
-    if not reason and (own := after.entered.get(bot.name) or (newer and [newer.id])):
+    if not reason and (own := after.entered.get(bot.name) or _kept_out(space, after, bot)):
         # The others may have played on without it.
         most_played = max(own, key=has.__getitem__)
         others = [has[each.id] for each in after.field if each.name != bot.name]

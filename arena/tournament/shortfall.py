@@ -75,8 +75,7 @@ def tournament_command(
         alone = Counter(each.name for each in field)
         words += (x.name if x in field and alone[x.name] == 1 else x.label for x in versions)
     if gauntlet:
-        is_current = result_set.enrolments[gauntlet.name].version == gauntlet
-        words += "--gauntlet", gauntlet.name if is_current else gauntlet.label
+        words += "--gauntlet", gauntlet.label  # Its plain name would mean today's version.
     return space.command(*words, *flags, with_settings=True)
 
 
