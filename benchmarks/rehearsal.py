@@ -60,8 +60,6 @@ class Organiser(Command):
         self.students = [cast.Student(number) for number in range(size)]
         self.bots = {}
         """By student's number, from the week of their first upload."""
-        self.counted = []
-        """The flags that name the tournaments."""
 
     def run(self, *words, status=0):
         """Timed runs start cold, and have no time limit."""
@@ -73,13 +71,9 @@ class Organiser(Command):
         assert done.returncode == status, done.stdout + done.stderr
         return done
 
-    def play(self, *words):
-        self.run(*words)
-        self.counted += ["--tournament", len(self.counted) // 2 + 1]
-
     def follow(self, advice):
         for command in re.findall(r"^  arena (tournament .*)", advice, re.MULTILINE):
-            self.play(*shlex.split(command))
+            self.run(*shlex.split(command))
 
     def private_words(self):
         words = [(*each.name, each.id, each.login, each.secret) for each in self.students]
@@ -131,7 +125,7 @@ def check_week_2(arena):
 
 
 def check_tournament(arena, length):
-    arena.play("tournament", *length)
+    arena.run("tournament", *length)
     matches = arena.json("matches")
     assert sum(not match["rated"] for match in matches if match["tournament"]) == (
         (len(arena.bots) - len(REFUSED)) * arena.reference_matches
@@ -141,7 +135,7 @@ def check_tournament(arena, length):
 
 def check_disqualification(arena):
     copy = arena.bots[cast.COPY][0]
-    said = arena.run("disqualify", copy, "--reason", "A copy.", *arena.counted).stdout
+    said = arena.run("disqualify", copy, "--reason", "A copy.").stdout
     assert copy not in [row["bot"] for row in arena.json("leaderboard")]
     arena.follow(said)
 
@@ -151,13 +145,10 @@ def check_week_3(arena):
     assert with_status(entries, "new") == {cast.LATE}
     assert with_status(entries, "updated") == {cast.TOO_LATE}
     late, revised = (arena.bots[number][0] for number in (cast.LATE, cast.TOO_LATE))
-    said = " ".join(arena.run("report", "report", *arena.counted).stderr.split())
-    assert f"{arena.students[cast.LATE].id}): no rated matches" in said, said
-    assert f"plays the newest. {revised}." in said, said
-    notes = (arena.folder / "report" / "marks.txt").read_text("utf-8")
-    (command,) = re.findall(r"to catch up:\n(.*)", notes)
-    assert command == f"  arena tournament --gauntlet {late}", command
-    arena.follow(command)
+    said = " ".join(arena.run("report", "report").stderr.split())
+    since = re.search(r"run `arena (tournament --top-up 1 --gauntlet) BOT`.*?: (.*?)\.( |$)", said)
+    assert {label.partition("@")[0] for label in since[2].split("; ")} == {late, revised}, said
+    arena.run(*since[1].split(), late)
 
 
 def expected_mark(number, row):
@@ -171,7 +162,7 @@ def expected_mark(number, row):
 
 
 def check_report(arena):
-    writing = "report", "report", *arena.counted, "--gradebook", "grades.csv"
+    writing = "report", "report", "--gradebook", "grades.csv"
     assert "Quiz (900)" in arena.run(*writing, status=1).stderr
     said = arena.run(*writing, "--column", "Bot").stderr
     report, size = arena.folder / "report", len(arena.students)
@@ -181,8 +172,8 @@ def check_report(arena):
     rows = {number: by_owner[person["owner"]] for number, person in people.items()}
     assert rows.keys() == set(range(size)) and rows[cast.TEAM[0]] is rows[cast.TEAM[1]]
     assert Counter(row["status"] for row in rows.values()) == {
-        "played": size - 8,
-        "older version used": 2,
+        "played": size - 7,
+        "older version used": 1,
         "disqualified": 1,
         "refused": 4,
         "missing": 1,
@@ -238,7 +229,7 @@ def check_folders(arena, rows, marks):
 
 
 def check_site(arena, rows):
-    arena.run("site", "site", "--title", "Autumn contest", *arena.counted)
+    arena.run("site", "site", "--title", "Autumn contest")
     index = (arena.folder / "site" / "index.html").read_text("utf-8")
     assert all(row["alias"] and row["alias"] in index for row in rows.values() if row["rank"])
     text = text_under(arena.folder / "site").lower()

@@ -123,9 +123,9 @@ def test_an_organisers_jobs(api, played, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-def test_a_new_version_is_unrated_on_the_leaderboard_but_reported_as_it_played(api, played):
+def test_a_new_version_waits_on_the_leaderboard_and_the_one_that_played_is_reported(api, played):
     api.submit(played.write("miser.py"), replace=True, no_check=True)
-    assert "miser" not in {row.bot for row in api.leaderboard()}
+    assert ("miser", 1, 2) in {(row.bot, row.version, row.waiting) for row in api.leaderboard()}
     assert ("miser", 1) in {(row.bot, row.version) for row in api.leaderboard(tournament=1)}
     api.report("report")
     table = pandas.read_csv("report/public.csv").set_index("bot")

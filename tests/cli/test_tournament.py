@@ -76,7 +76,7 @@ def test_ladders_never_mix_and_a_seed_counts_once(played):
 @pytest.mark.long
 def test_a_gauntlet_rates_a_new_version_beside_its_predecessor(played):
     played.run("submit", played.write("miser.py"), "--replace", "--no-check")
-    assert "Not rated here yet: miser@2" in played.run("leaderboard").stdout
+    assert "miser@1+" in played.run("leaderboard").stdout
     rows = played.json("tournament", "--gauntlet", "miser", *QUICK, "--seats", 6)
     assert all("miser" in table for table in tables(played, "--tournament", 2))
     (miser,) = (row for row in rows if row["bot"] == "miser")

@@ -15,6 +15,7 @@ from arena.course.marks.results import result_rows
 from arena.errors import ArenaError
 from arena.model.versions import Submission
 from arena.publish.site import site_content
+from arena.settings import EntryRules
 from arena.store.home import Home
 from arena.tournament.result_set import choose_results, published_results
 from arena_protocol.record import parse_record
@@ -93,6 +94,10 @@ def rows(finished):
     return {row["bot"]: row for row in read_csv(finished.folder / "report" / "results.csv")}
 
 
+def rows_of(home, tournament):
+    return result_rows(published_results(home, [tournament]), EntryRules())
+
+
 def test_import_says_who_got_in_and_why_not(finished):
     said = " ".join(finished.first_import.split())
     assert "annabel.py annabel@1 Ann Åberg Kite" in said
@@ -156,13 +161,12 @@ def test_no_rival_moves_a_reference_score(contest, home):
     home.store.bots.enrol(Submission("flaky", "startups", snapshot.hash, {}, owner="Flo"))
     contest.run("tournament", "--seed", "final", "--set", "bank_ms=4999", "--workers", 1)
     before, after = (
-        {row.name: row for row in result_rows(published_results(home, [number])) if row.standing}
-        for number in (2, 3)
+        {row.name: row for row in rows_of(home, number) if row.standing} for number in (2, 3)
     )
     for name in PLAYERS.keys() - {"flaky"}:
         assert before[name].totals.reference == after[name].totals.reference
     assert before["cyprian"].standing.mu != after["cyprian"].standing.mu
-    assert (before["flaky"].status, after["flaky"].status) == ("older version used", "played")
+    assert (before["flaky"].status, after["flaky"].status) == ("played", "played")
     with pytest.raises(ArenaError, match="Tournament 3 is on ladder 2"):
         published_results(home, [2, 3])
 
@@ -202,27 +206,12 @@ def test_the_commands_in_a_summary_work_without_the_organisers_home(finished, ba
     assert "KeyError" in bare.run(*debug).stdout
 
 
-def test_practice_counts_only_when_no_tournament_is_named(contest, home):
-    done = contest.run("report", "report")
-    assert "tournaments 1, 2: 24 rated matches" in " ".join(done.stdout.split())
-    assert "add --tournament 2" in " ".join(done.stderr.split())
-    practice = {row.name: row.status for row in result_rows(published_results(home, [1]))}
-    assert (practice["annabel"], practice["annexe"]) == ("older version used", "not played")
-    home.store.bots.retire("annexe")
-    statuses = [
-        {row.name: row.status for row in result_rows(published_results(home, named))}["annexe"]
-        for named in ([], [2])
-    ]
-    assert statuses == ["retired", "played"]
-    contest.sql("UPDATE tournament SET digest = NULL WHERE id = 2")
-    assert "Tournament 2 is unfinished" in next(published_results(home, [2]).warnings())
-
-
 def test_a_second_report_leaves_nothing_stale(finished, contest, home, tmp_path):
     report = shutil.copytree(finished.folder / "report", tmp_path / "report")
     (report / "owners" / "Cy" / "feedback.txt").write_text("Well done.")
     home.store.bots.relabel({"cyprian": ("Cyd", None), "flaky": ("Flora", None)})
     with Arena(contest.home) as arena:
+        arena.amend("cyprian", "flaky", tournament=1)
         for folder in (report, tmp_path / "fresh"):
             arena.report(folder, tournament=1)
     assert [path.name for path in (report / "owners" / "Cy").iterdir()] == ["feedback.txt"]
@@ -236,13 +225,12 @@ def test_the_site_has_aliases_and_only_what_counts(contest, home):
     home.store.bots.set_disqualified("flaky", "A secret reason.")
     contest.run("site", "site", "--title", "Spring <b>cup")
     text = text_under(contest.folder / "site")
-    assert all(word in text for word in ("Spring &lt;b&gt;cup", "Kite@1", "Heron", "@Owl"))
+    assert all(word in text for word in ("Spring &lt;b&gt;cup", "Kite@2", "Heron", "@Owl"))
     for word in (*PLAYERS, "Åberg", "Tern", "secret reason", "log of", "note of"):
         assert word not in text
-    for tournament in home.store.tournaments.all():
-        assert tournament.seed_hash in text
-        assert tournament.digest in text
-    assert home.store.tournaments.get(1).seed not in text
+    practice, counted = home.store.tournaments.all()
+    assert counted.seed_hash in text and counted.digest in text
+    assert practice.seed_hash not in text and practice.seed not in text
     final = published_results(home, [2])
     counting = {
         match.id
@@ -263,18 +251,18 @@ def test_disqualifying_is_reversible_and_its_advice_makes_up_the_loss(contest, h
     said = contest.run("disqualify", "CYPRIAN", "--reason", "A copy.", "--tournament", 2).stdout
     assert "That drops 15 matches of tournament 2" in said
     assert "4 bots need more matches" in said
-    assert "--tournament 2 --tournament 3" in said
-    (row,) = (row for row in result_rows(published_results(home, [2])) if row.name == "cyprian")
+    assert "arena tournament --top-up 2 " in said
+    (row,) = (row for row in rows_of(home, 2) if row.name == "cyprian")
     assert (row.status, row.detail, row.standing) == ("disqualified", "A copy.", None)
 
     follow(contest, said)
-    mended = standings(2, 3)
+    mended = standings(2)
     assert mended.keys() == before.keys() - {"cyprian"}
     assert all(row.matches >= before[name].matches for name, row in mended.items())
 
     follow(contest, said)  # Now the others have played more than it.
     said = contest.run("reinstate", "cyprian", *(f"--tournament={n}" for n in (2, 3, 4))).stdout
-    assert standings(2) == before
+    assert standings(2)["cyprian"].matches == before["cyprian"].matches
     assert "--gauntlet cyprian" in said
     assert "15 of " in said
 
@@ -289,7 +277,9 @@ def follow(arena, advice):
 def test_the_advice_gives_a_mark_to_a_bot_without_one_and_settles_it(contest):
     def report(*tournaments):
         flags = [word for number in tournaments for word in ("--tournament", number)]
-        said = contest.run("report", "report", *flags, "--gradebook", "grades.csv").stdout
+        said = contest.run(
+            "report", "report", *flags, "--gradebook", "grades.csv", "--by-name"
+        ).stdout
         return said, {row["bot"]: row for row in read_csv(contest.folder / "report/results.csv")}
 
     scale = "[marks]\nscale = [{ score = 0, mark = 0 }, { score = 1, mark = 10 }]"
@@ -302,11 +292,11 @@ def test_the_advice_gives_a_mark_to_a_bot_without_one_and_settles_it(contest):
     said, unmarked = report(3)
     assert unmarked["cyprian"]["mark_sum"] == "no reference matches"
     follow(contest, said)
-    said, doubtful = report(3, 4)
+    said, doubtful = report(3)
     assert doubtful["cyprian"]["doubt"].startswith("It has only 3 reference matches.")
-    assert "--tournament 3 --tournament 4 --tournament 5\n" in said
+    assert "arena tournament --top-up 3 cyprian --reference-only " in said
     follow(contest, said)
-    said, settled = report(3, 4, 5)
+    said, settled = report()
     assert "1 mark from play, and none is in doubt." in said
     row = settled["cyprian"]
     assert int(row["reference_matches"]) == 3 + int(doubtful["cyprian"]["matches_to_settle"])

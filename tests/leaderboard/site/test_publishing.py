@@ -50,33 +50,29 @@ def set_alias(arena, bot, alias):
 
 
 @pytest.mark.long
-def test_site_and_leaderboard_say_why_they_differ_until_a_new_version_has_played(played, api, site):
-    field, script = ("mine", "miser", "collector", "random"), played.write("mine.py")
-    api.submit(script, no_check=True)
-    api.tournament(*field, **MORE)
-    row = next(row for row in api.leaderboard() if row.bot == "mine")
-    api.submit(played.write("mine.py", script.read_text() + "# Changed.\n"), no_check=True)
-    set_alias(played, "mine", "Kite")
-    listed = " ".join(played.run("leaderboard").stdout.split())
-    assert "Not rated here yet: mine@2." in listed
-    assert f"mine@1 at rank {row.rank} (score {row.score:z.2f})" in listed
-    files = site()
-    index = files["index.html"]
-    assert "since replaced: Kite@1 (now Kite@2)" in words(index) and b"mine" not in index
-    assert b"<code>arena leaderboard</code>" in index
-    assert "mine@1 (now mine@2)" in site.warnings
+def test_site_and_leaderboard_show_the_newest_version_that_has_results(played, api, site):
+    def ranking(files):
+        index = files["index.html"].decode()
+        return re.findall(r'<a class="bot"[^>]*><bdi>(\w+)</bdi><span class="version">@(\d)', index)
 
-    old = next(name for name, title in titles(files, "bots").items() if title == "Kite@1")
-    set_alias(played, "mine", None)
-    api.tournament(*field, **MORE)
+    def shown():
+        return [(row.bot, str(row.version)) for row in api.leaderboard()]
+
+    before = shown()
+    api.submit(played.write("miser.py"), replace=True, no_check=True)
     files = site()
-    assert "since replaced" not in words(files["index.html"])
-    assert "The bot is ranked as mine@2" in words(files[old])
-    ranking = re.findall(r'<a class="bot"[^>]*><bdi>(\w+)', files["index.html"].decode())
-    assert ranking == [row.bot for row in api.leaderboard()]
-    api.retire("miser")
-    index = words(site(tournament=1)["index.html"])
-    assert "counts tournament 1 alone" in index and "since retired: miser@1" in index
+    assert ranking(files) == shown() == before and not site.warnings.count("miser")
+    assert "miser@1 version 2 waits" in words(files["index.html"])
+    assert {row.bot: row.waiting for row in api.leaderboard() if row.waiting} == {"miser": 2}
+    assert "miser@1+" in played.run("leaderboard").stdout
+    assert api.bots("miser").profile.current_version == 2
+
+    old = next(name for name, title in titles(files, "bots").items() if title == "miser@1")
+    api.tournament(gauntlet="miser", top_up=1, seats=6, repeats=1, workers=1)
+    files = site()
+    assert ranking(files) == shown() and ("miser", "2") in shown()
+    assert "waits" not in words(files["index.html"])
+    assert "The bot is ranked as miser@2" in words(files[old])
 
 
 def test_a_site_of_an_unfinished_tournament_says_how_far_it_is(played, site):
@@ -86,7 +82,7 @@ def test_a_site_of_an_unfinished_tournament_says_how_far_it_is(played, site):
         if name in ("index.html", "head-to-head.html", "replays.html") or name.startswith("bots"):
             assert "(not final)" in words(data), name
             assert "Tournament 1 is unfinished: 48 of 60 scheduled matches" in words(data), name
-    assert "Not final: tournament 1 is at 48 of 60" in played.run("leaderboard").stdout
+    assert "Tournament 1 is unfinished, at 48 of 60" in played.run("leaderboard").stdout
 
 
 @pytest.mark.long
@@ -98,16 +94,17 @@ def test_links_last_until_a_disqualification(played, api, site, monkeypatch):
     monkeypatch.setattr(content, "MAX_REPLAYS", 3)
     set_alias(played, "miser", "Heron2")
     set_alias(played, "collector", "Kite")
+    api.amend("miser", "collector")
     api.retire("random")
     renamed = {"Kite@1": "Heron2@1", "Heron@1": "Kite@1"}
     bots = {name: renamed.get(title, title) for name, title in titles(first, "bots").items()}
-    for choice in ({}, {"tournament": 2}):
+    for choice in ({"tournament": [1, 2]}, {}):
         later = site(**choice)
         assert first.keys() <= later.keys()
         assert titles(first, "replays").items() < titles(later, "replays").items()
         assert titles(later, "bots") == bots
         assert not any(b"Heron@" in data or b"miser" in data for data in later.values())
-        assert (b"Published earlier" in later["replays.html"]) == bool(choice)
+        assert (b"Published earlier" in later["replays.html"]) == (not choice)
 
     api.disqualify("challenger", reason="A copy.")
     last = site()

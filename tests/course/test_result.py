@@ -1,0 +1,384 @@
+"""A result stays true: every place shows the same, and only a sanction or a top-up alters it."""
+
+import random
+import re
+import shlex
+import shutil
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from itertools import count
+
+import pytest
+
+from arena import Arena, InvalidInput, NotFound
+from arena.live.contest import Contest
+from arena.live.final import play_final
+from arena.live.views import Visibility, read_board
+from arena.publish.site import site_content
+from arena.tournament.result_set import published_results
+from tests.course.contest import read_csv, text_under
+from tests.course.course import Course, code, make_small_home, write
+from tests.tournament.conftest import shared_sandbox  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("shared_sandbox")
+
+SETTINGS = """
+samples = false
+[options]
+rounds = 1
+[limits]
+move_ms = {move_ms}
+[schedule]
+seats = {seats}
+repeats = 1
+[reference]
+bots = ["miser", "{reference}"]
+blocks = 1
+[entries]
+deadline = {deadline}
+late = "{late}"
+[marks]
+scale = [{{ score = 0, mark = 0 }}, {{ score = 1, mark = {best} }}]
+rank_bonus = [{{ top = 1, mark = 2 }}]
+late_penalty = 1
+missing = 0
+"""
+DEADLINE = datetime(2020, 10, 5, 12, tzinfo=UTC)
+USUAL = {"move_ms": 900, "seats": 3, "reference": "collector", "late": "count", "best": 8}
+PEOPLE = "Ann", "Ben", "Cy", "Di", "Ed", "Flo", "Gus"
+TEAMS = "red", "blue", "green", "gold", "grey"
+
+
+class Season(Course):
+    """Red and blue are teams of two. Gold comes an hour late, and grey sends nothing at first."""
+
+    def begin(self):
+        self.given = USUAL | {"deadline": DEADLINE}
+        self.teams = dict(zip(PEOPLE, ("red", "blue", *TEAMS), strict=True))
+        self.aliases = {team: f"Alias {number}" for number, team in enumerate(TEAMS)}
+        self.codes = {team: self.new_code(number) for number, team in enumerate(TEAMS[:4])}
+        self.marks = count()
+        self.configure()
+
+    def new_code(self, number):
+        return code(number, f"turn.legal[({number} + turn.random.randrange(2)) % len(turn.legal)]")
+
+    def configure(self, **changes):
+        self.given |= changes
+        facts = self.given | {"deadline": self.given["deadline"].isoformat()}
+        (self.folder / "arena.toml").write_text(SETTINGS.format(**facts))
+
+    def import_week(self):
+        roster = "entry,owner,alias,name,id,submitted\n" + "".join(
+            f"{team},{team},{self.aliases[team]},{name},{PEOPLE.index(name) + 100},"
+            f"{DEADLINE + timedelta(hours=1 if team == 'gold' else -1):%Y-%m-%dT%H:%M:%SZ}\n"
+            for name, team in self.teams.items()
+        )
+        self.take({f"{team}.py": text for team, text in self.codes.items()}, roster)
+
+    def swap(self, one, other):
+        self.teams[one], self.teams[other] = self.teams[other], self.teams[one]
+        self.import_week()
+
+    def call(self, command, *words, **flags):
+        return getattr(self.arena, command)(*words, settings=self.folder / "arena.toml", **flags)
+
+    def follow(self, command):
+        """A command as it was printed, by the API."""
+        words, flags = [], {}
+        printed = iter(shlex.split(command)[2:])
+        for word in printed:
+            if word.startswith("--"):
+                value = next(printed)
+                flags[word[2:].replace("-", "_")] = int(value) if value.isdigit() else value
+            else:
+                words.append(word)
+        del flags["home"], flags["settings"]
+        return self.call("tournament", *words, workers=1, **flags)
+
+    def report(self, **flags):
+        self.written = self.call("report", self.folder / "report", **flags)
+        return {row["person"]: row for row in read_csv(self.folder / "report" / "people.csv")}
+
+    def contest(self):
+        with self.space() as space:
+            return Contest(space.home, space.settings, space.config())
+
+    def restart(self):
+        self.close()
+        self._open, self.arena = None, Arena(self.home)
+
+
+@pytest.fixture(scope="module")
+def after_the_final(tmp_path_factory):
+    """Tournament 1 is an early trial, and 2 is the final of a live contest."""
+    folder = tmp_path_factory.mktemp("final")
+    make_small_home(folder / ".arena")
+    with closing(Season(folder)) as season:
+        season.begin()
+        season.import_week()
+        season.call("tournament", "red", "blue", "green", no_reference=True, workers=1)
+        with season.space() as space:
+            assert play_final(space, season.contest(), 1, None).id == 2
+    return folder / ".arena"
+
+
+@pytest.fixture
+def season(after_the_final, tmp_path):
+    shutil.copytree(after_the_final, tmp_path / ".arena")
+    with closing(Season(tmp_path)) as season:
+        season.begin()
+        yield season
+
+
+def ranking(rows, names=None):
+    return [
+        (
+            row.rank,
+            (names or {}).get(row.bot, row.bot),
+            row.version,
+            round(row.score, 4),
+            row.matches,
+        )
+        for row in rows
+    ]
+
+
+def shown_everywhere(season):
+    """The ranking, which all places must agree on, and all that the report says of anyone."""
+    season.report()
+    folder = season.folder / "report"
+    public = [
+        (
+            int(row["rank"]),
+            row["bot"],
+            int(row["version"]),
+            float(row["score"]),
+            int(row["matches"]),
+        )
+        for row in read_csv(folder / "public.csv")
+    ]
+    aliases = {row["bot"]: row["alias"] for row in read_csv(folder / "results.csv")}
+    with season.space() as space:
+        site = site_content(published_results(space.home), None).standings
+    board = read_board(season.contest())
+    assert board.is_final
+    for place in (site, board.rows, season.arena.leaderboard(tournament=2)):
+        assert sorted(ranking(place, aliases)) == sorted(public)
+    for page in board.content.bot_pages:
+        seen = Visibility(season.contest(), None, board.names)
+        for match in seen.matches(board.ladder_id, f"{page.bot}@{page.version}"):
+            assert page.bot in [seat.bot for seat in match.seats]
+            assert {seat.bot for seat in match.seats} <= {*board.names.values()}
+    tables = [(folder / name).read_text() for name in ("results.csv", "people.csv", "public.csv")]
+    return sorted(public), tables, text_under(folder / "owners")
+
+
+# What must not alter a result. Each takes the season, and a source of chance.
+
+
+def swap_teams(season, chance):
+    season.swap(*chance.sample(PEOPLE, 2))
+
+
+def import_new_code(season, chance):
+    number = 10 + next(season.marks)
+    season.codes[chance.choice(TEAMS)] = chance.choice([season.new_code(number), f"{number} +"])
+    season.import_week()
+
+
+def swap_aliases(season, chance):
+    one, other = chance.sample(TEAMS[:4], 2)
+    season.aliases |= {one: season.aliases[other], other: season.aliases[one]}
+    season.import_week()
+
+
+def upload(season, chance):
+    when = DEADLINE + timedelta(minutes=chance.randint(-50, 50))
+    season.hand_in(chance.choice(TEAMS), season.new_code(10 + next(season.marks)), when)
+
+
+def retire(season, chance):
+    season.arena.retire(chance.choice([*TEAMS[:4], "collector"]))
+
+
+def change_settings(season, chance):
+    season.configure(
+        move_ms=chance.choice([900, 800]),
+        seats=chance.choice([3, 4]),
+        reference=chance.choice(["collector", "random"]),
+        late=chance.choice(["count", "exclude"]),
+        deadline=DEADLINE + timedelta(hours=chance.randint(-2, 2)),
+    )
+    season.import_week()
+
+
+def restart(season, chance):
+    season.restart()
+    shutil.rmtree(season.home / "cache", ignore_errors=True)
+
+
+def practise(season, chance):
+    season.call("tournament", "miser", "collector", "random", practice=True, no_reference=True)
+
+
+HARMLESS = swap_teams, import_new_code, swap_aliases, upload, retire, change_settings, restart
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("seed", [0, 1])
+def test_every_place_shows_one_result_and_only_sanctions_and_top_ups_alter_it(season, seed):
+    chance, barred = random.Random(seed), None
+    shown = first = shown_everywhere(season)
+    people = {name: (row["owner"], row["late"]) for name, row in season.report().items()}
+    assert len(first[0]) == 4 and people["Flo"] == ("gold", "counted")
+    for step in chance.sample([*HARMLESS, *HARMLESS[:4], practise, "sanction", "sanction"], 14):
+        if step != "sanction":
+            step(season, chance)
+            assert shown_everywhere(season) == shown, step.__name__
+            continue
+        command, bot = ("reinstate", barred) if barred else ("disqualify", chance.choice(TEAMS[:4]))
+        advice, barred = season.call(command, bot).command, None if barred else bot
+        assert len(shown_everywhere(season)[0]) == 4 - bool(barred)
+        if advice:
+            printed = season.follow(advice)
+            assert ranking(printed) == ranking(season.arena.leaderboard(tournament=2))
+        shown = shown_everywhere(season)
+        assert {(bot, version) for _, bot, version, *_ in shown[0]} <= {x[1:3] for x in first[0]}
+        assert {name: (x["owner"], x["late"]) for name, x in season.report().items()} == people
+    assert season.arena.verify().ok
+
+
+def test_two_who_swap_teams_keep_their_marks_and_their_gradebook_rows(season):
+    grades = write(season.folder, {"grades.csv": "Name,ID,Mark\nAnn,100,\nBen,101,\nGus,106,\n"})
+    before = season.report(gradebook=grades / "grades.csv")
+    book = (season.folder / "report" / "gradebook.csv").read_text()
+    assert before["Ann"]["mark"] and f"Ann,100,{before['Ann']['mark']}\n" in book
+    season.codes["grey"] = season.new_code(5)
+    season.swap("Ann", "Ben")
+    assert season.members("red") == ["Ben", "Cy"]
+    assert season.report(gradebook=grades / "grades.csv") == before
+    assert (season.folder / "report" / "gradebook.csv").read_text() == book
+    assert (before["Ann"]["bot"], before["Gus"]["status"]) == ("red", "missing")
+
+    # The latecomer gets in by the command that the report gives, which alters nobody else's row.
+    (note,) = (each for each in season.written.warnings if "grey@1" in each)
+    season.follow(re.search("`(.*)`", note)[1].replace("BOT", "grey"))
+    after = season.report()
+    assert (after["Gus"]["status"], after["Ann"]["bot"]) == ("played", "red")
+    rows = {row["bot"]: row for row in read_csv(season.folder / "report" / "results.csv")}
+    assert len(rows) == 5 and {row["reference_matches"] for row in rows.values()} == {"3"}
+    assert (rows["gold"]["submitted"], rows["gold"]["deadline"]) == (
+        "2020-10-05 13:00:00 UTC",
+        "2020-10-05 12:00:00 UTC",
+    )
+
+
+def test_an_amendment_corrects_one_entrant_and_moves_no_rank(season):
+    ranks, before = shown_everywhere(season)[0], season.report()
+    season.configure(deadline=DEADLINE + timedelta(hours=2))
+    season.swap("Ann", "Ben")
+    assert season.report() == before
+    (change,) = season.call("amend", "gold").changes
+    assert "late no (was yes)" in change and "deadline 2020-10-05 14:00:00 UTC" in change
+    assert season.call("amend", "gold").top_up is None
+    after = season.report()
+    assert (before.pop("Flo")["late"], after.pop("Flo")["late"]) == ("counted", "")
+    assert after == before and shown_everywhere(season)[0] == ranks
+    season.call("amend", "red", "blue")
+    assert season.report()["Ann"]["bot"] == "blue" and season.arena.verify().ok
+    with pytest.raises(NotFound, match=r"no bot or owner named 'gren'.*green"):
+        season.call("amend", "gren")
+
+
+def test_a_sanction_after_a_live_final_and_its_top_up_give_one_winner(season):
+    def winner():
+        return min(shown_everywhere(season)[0])[1]
+
+    first, best = winner(), season.arena.leaderboard(tournament=2)[0].bot
+    season.configure(move_ms=800, seats=4)
+    season.follow(season.call("disqualify", best).command)
+    assert winner() != first
+    assert {row.matches for row in season.arena.leaderboard(tournament=2)} == {9}
+    season.follow(season.call("reinstate", best).command)
+    assert winner() and len(season.arena.leaderboard(tournament=2)) == 4
+    assert [row.tops_up for row in season.arena.tournaments()] == [None, None, 2, 2]
+    assert season.arena.leaderboard(tournament=3) == season.arena.leaderboard(tournament=2)
+
+
+def test_a_bot_that_was_disqualified_at_the_draw_enters_in_the_version_that_it_had(season):
+    season.call("disqualify", "red")
+    season.call("tournament", workers=1)
+    season.codes["red"] = season.new_code(7)
+    season.import_week()
+    rows = season.follow(season.call("reinstate", "red").command)
+    assert [(row.version, row.waiting) for row in rows if row.bot == "red"] == [(1, 2)]
+    assert season.report()["Ann"]["mark"] and season.written.tournaments == [3, 4]
+
+
+def test_with_no_flag_it_is_the_latest_finished_result_and_no_practice(season):
+    season.call("tournament", "red", "blue", "gold", practice=True, no_reference=True, workers=1)
+    season.report()
+    for written in (season.written, season.arena.site(season.folder / "site")):
+        assert written.tournaments == [2]
+        assert written.description.endswith("12 rated matches. That is the latest finished result.")
+    assert season.report(tournament=1)["Flo"]["status"] == "not played"
+    season.report(tournament=[1, 2])
+    assert "tournaments 1, 2: 15 rated matches." in season.written.description
+    season.call("tournament", gauntlet="red", no_reference=True, repeats=1, workers=1)
+    assert season.report() and season.written.tournaments == [2, 4]
+
+
+def test_an_unfinished_result_gives_no_gradebook(season):
+    def stop_early(progress):
+        if progress.done:
+            raise KeyboardInterrupt
+
+    book = {"gradebook": write(season.folder, {"g.csv": "Name,ID,Mark\nAnn,100,\n"}) / "g.csv"}
+    with pytest.raises(KeyboardInterrupt):
+        season.call("tournament", workers=1, progress=stop_early)
+    for flags in ({}, {"tournament": 3}):
+        with pytest.raises(InvalidInput, match=r"3 is unfinished, at \d+ of 24 .* --resume"):
+            season.report(**book, **flags)
+    assert not (season.folder / "report").exists()
+    season.report()
+    assert season.written.tournaments == [2] and "3 is unfinished" in season.written.warnings[0]
+    assert season.report(tournament=2, **book)
+    season.arena.reveal(3, abandon=True)
+    with pytest.raises(InvalidInput, match=r"3 was ended early.* --top-up 3"):
+        season.report(tournament=3, **book)
+    season.call("tournament", top_up=3, workers=1)
+    assert season.report(**book) and season.written.tournaments == [3, 4]
+    with pytest.raises(KeyboardInterrupt):
+        season.call("tournament", top_up=3, workers=1, progress=stop_early)
+    with pytest.raises(InvalidInput, match="Tournament 5 is unfinished"):
+        season.report(**book)
+
+
+def test_a_changed_marking_rule_applies_and_the_report_gives_the_old_one(season):
+    def marks():
+        return {name: row["mark"] for name, row in season.report().items()}
+
+    before = marks()
+    assert not any("rule" in warning for warning in season.written.warnings)
+    season.configure(best=80)
+    assert marks() != before
+    assert any("follow today's rule" in warning for warning in season.written.warnings)
+    notes = (season.folder / "report" / "marks.txt").read_text()
+    old = re.search(r"it had:\n(.*?)\n\n", notes, re.DOTALL)[1]
+    settings = season.folder / "arena.toml"
+    settings.write_text(settings.read_text().partition("[marks]")[0] + f"[marks]\n{old}")
+    assert marks() == before
+
+
+def test_a_sample_whose_name_is_taken_over_gets_no_mark_in_an_earlier_result(season):
+    season.call("tournament", "red", "blue", "random", workers=1)
+    season.report()
+    before = text_under(season.folder / "report" / "owners"), season.written.detail.summary
+    script = write(season.folder, {"random.py": code("mine")}) / "random.py"
+    season.call("submit", script, replace=True, no_check=True, owner="Hal")
+    season.report()
+    assert (
+        text_under(season.folder / "report" / "owners"),
+        season.written.detail.summary,
+    ) == before
