@@ -23,6 +23,7 @@ from arena.model.progress import Reporter
 from arena.store.home import locate_home
 from arena.workspace import Workspace
 from arena_protocol.bot import Act
+from arena_protocol.games.base import Objective
 
 if TYPE_CHECKING:
     from arena.lab.environment.aec import Environment
@@ -49,7 +50,8 @@ def env(
     `bots` has an entry for each seat: None for an agent, or a bot's name, its path or its `act`
     function, alone or in a pair with params. Functions and the arena's samples run in this
     process, and all other bots in the sandbox. `shuffle` draws the seats anew for each match.
-    `rewards` is by place, and by default falls evenly from 1 to -1.
+    `rewards` is by place, and by default falls evenly from 1 to -1. In a game for score, the
+    default is the score itself.
     """
     if not (find_spec("pettingzoo") and find_spec("gymnasium")):
         raise missing_extra("arena.env", "rl")
@@ -75,7 +77,7 @@ def env(
         if seats is None:
             seats = space.table_size(config) if bots is None else len(bots)
         config.game.check_players(seats := int(seats))
-        wishes, prizes = _wishes(bots, seats), _prizes(rewards, seats)
+        wishes, prizes = _wishes(bots, seats), _prizes(rewards, seats, config.objective)
         encoding = require_encoding(
             config.game, seats, config.options, "The SDK's play() trains on the views themselves."
         )
@@ -122,7 +124,9 @@ def _wish(entry: object) -> Wish:
     )
 
 
-def _prizes(rewards: Any, seats: int) -> list[float]:
+def _prizes(rewards: Any, seats: int, objective: Objective) -> list[float] | None:
+    if rewards is None and objective == "score":
+        return None
     if rewards is None:
         return [(seats - 1 - 2 * place) / (seats - 1) for place in range(seats)]
     values = rewards.tolist() if hasattr(rewards, "tolist") else rewards

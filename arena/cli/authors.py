@@ -22,10 +22,10 @@ from arena.errors import UsageError
 from arena.model.match import describe_fault
 from arena.model.params import describe_params, value_text, variant_label
 from arena.model.progress import Progress
-from arena.model.repeats import repeats_warning
 from arena.wording import moment
 from arena_protocol.games import load_game
 from arena_protocol.record import Player, Record, seat_label
+from arena_protocol.scoring import counted_scores
 from arena_protocol.text import plural, printable
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ _TUNING_ADVICE = {
     "the margin. To enrol them all the same:",
     "undecided": "No gain is confirmed: the fresh deals could not tell the tuned params from the "
     "starting ones. More --matches or --confirm may. To enrol them all the same:",
+    "spent": "No gain is confirmed beyond these few matches. To enrol the tuned params:",
     "worse": "No gain: on fresh deals the tuned params are worse. Keep the starting ones.",
 }
 
@@ -126,21 +127,25 @@ def _draw_test(progress: Progress, detail: Any, screen: Console) -> RenderableTy
 def _print_comparison(call: Call, result: "results.Comparison") -> None:
     from arena_leaderboard.terminal.comparison import comparison_view
 
-    new, old, places, faults = result.new, result.old, result.mean_place, result.faults
+    new, old, faults, unit = result.new, result.old, result.faults, result.detail.unit
     print_picture(comparison_view(result.detail, new=new, old=old, width=console().width))
-    print_out(f"Mean place: {new} {places['new']:.2f}, {old} {places['old']:.2f}")
+    if means := result.mean_score if result.objective == "score" else result.mean_place:
+        print_out(f"Mean {result.objective}: {new} {means['new']:z.2f}, {old} {means['old']:z.2f}")
     print_out(f"Opponents: {', '.join(result.opponents)}, at {result.seats} seats")
     print_out(
         f"Faults: {new} {faults['new']:,}, {old} {faults['old']:,}, "
         f"opponents {faults['opponents']:,}"
     )
     print_out(
-        f"Margin: {result.margin:g} places. Budget: {result.matches:,} of "
+        f"Margin: {result.margin:g} {unit}. Budget: {result.matches:,} of "
         f"{plural(result.budget, 'match', 'matches')} used. Nothing was rated."
     )
-    if result.repeated:
-        doubt = "the verdict may hold only for these few lines of play"
-        print_wrapped(f"Warning: {repeats_warning(result.repeated, result.matches, doubt)}")
+    if result.repeated and result.verdict == "undecided":
+        print_wrapped(
+            "Where neither the game nor the bots use chance, a match is the same every time, and "
+            "counts once. Let the bots choose at random among their best moves, or name more "
+            "opponents with --against."
+        )
     for side, match in result.first_faults.items():
         replay = call.arena.command_line("replay", match)
         print_out(f"First fault of {getattr(result, side)}: {replay}")
@@ -166,8 +171,8 @@ def tune(call: Call, json: Json = False) -> None:
     )
     faults = f", with {plural(result.faults, 'fault')}" * bool(result.faults)
     print_wrapped(
-        "The effect is the places between a param's best and worst values, as the "
-        f"{result.matches:,} matches of the search suggest{faults}."
+        f"The effect is the {result.confirmation.detail.unit} between a param's best and worst "
+        f"values, as the {result.matches:,} matches of the search suggest{faults}."
     )
     print_out()
     if not result.confirmation.matches:
@@ -175,7 +180,8 @@ def tune(call: Call, json: Json = False) -> None:
         return
     _print_comparison(call, result.confirmation)
     print_out()
-    print_wrapped(_TUNING_ADVICE[result.confirmation.verdict])
+    is_spent = result.confirmation.detail.is_spent
+    print_wrapped(_TUNING_ADVICE["spent" if is_spent else result.confirmation.verdict])
     if result.confirmation.verdict != "worse":
         print_out(f"  {result.command}")
 
@@ -186,14 +192,21 @@ def match(call: Call, json: Annotated[bool, Help("Print the record.")] = False) 
         print_json(record)
         return
     seats = sorted(enumerate(record["seats"]), key=lambda pair: pair[1]["rank"])
+    heading = "scores"
+    scores = [
+        " ".join(f"{played['scores'][number]:>3g}" for played in record["rounds"])
+        for number in range(len(seats))
+    ]
+    if load_game(record["game"], record["rules_version"]).objective == "score":
+        heading, scores = ">score", [f"{score:g}" for score in counted_scores(record)]
     print_table(
-        (">place", ">seat", "bot", "scores", "fault"),
+        (">place", ">seat", "bot", heading, "fault"),
         (
             (
                 seat["rank"],
                 number,
                 _label(seat),
-                " ".join(f"{played['scores'][number]:>3g}" for played in record["rounds"]),
+                scores[number],
                 seat["fault"]["kind"] if seat["fault"] else "",
             )
             for number, seat in seats

@@ -71,6 +71,9 @@ class Repeats:
         """The matches that were copies of an earlier one."""
         return sum(seen.matches - 1 for seen in self._seen.values() if seen.is_copied)
 
+    def has_varied(self, seating: Seating) -> bool:
+        return seating in self._seen and self._seen[seating].line is None
+
     def is_copied(self, seating: Seating) -> bool:
         return seating in self._seen and self._seen[seating].is_copied
 
@@ -102,11 +105,3 @@ class Repeats:
             for seating, matches in copied.items()
             if matches >= (_SEATING_PROOF if proven.issuperset(seating) else _BOT_PROOF)
         }
-
-
-def repeats_warning(repeated: int, matches: int, overrated: str) -> str:
-    return (
-        f"{repeated:,} of {matches:,} matches were copies of an earlier one, move for move, since "
-        f"neither the game nor those bots use chance. A copy is no new evidence, so {overrated}. "
-        "Let bots choose at random among their best moves, or add other opponents."
-    )

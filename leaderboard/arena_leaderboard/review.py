@@ -58,6 +58,7 @@ class SeatReview:
     """The game has no `forecast`, so its rollouts were played at random."""
     chances: Mapping[int, Sequence[float]]
     """After each move of this seat, by its number: every seat's chance of first place."""
+    unit: str = "places"
 
     @property
     def mistakes(self) -> list[Verdict]:
@@ -79,8 +80,9 @@ class SeatReview:
         left_out = [plural(self.forced, "forced move")] * bool(self.forced)
         left_out += [f"{plural(self.by_stand_in, 'move')} of its stand-in"] * bool(self.by_stand_in)
         sentences = [
-            f"A loss is in final places, by up to {self.rollouts:,} rollouts from what the seat "
-            "knew. After ± is the 95% margin for their luck, and a mistake is a loss above that."
+            f"A loss is in final {self.unit}, by up to {self.rollouts:,} rollouts from what the "
+            "seat knew. After ± is the 95% margin for their luck, and a mistake is a loss above "
+            "that."
         ]
         sentences.append(
             "This game's rollouts are random play, so the advice is rough."

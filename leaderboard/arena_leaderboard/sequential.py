@@ -36,6 +36,9 @@ _LOG_GOAL = math.log(50)
 _LEVELS_PER_DOUBLING = 4  # Variances are rounded, so that a long run has few distinct bets.
 _BLENDS = 8  # Likewise.
 _BISECTIONS = 30
+# The four claims that verdicts rest on: above 0, below 0, above -margin, below margin.
+_SIGNS = np.array([1.0, -1.0, 1.0, -1.0])
+_WIDE, _WIDEST = 20, 100
 
 _Floats = NDArray[np.float64]
 
@@ -45,8 +48,76 @@ def default_margin(seats: int) -> float:
     return DEFAULT_MARGIN / 2 if seats == 2 else max(DEFAULT_MARGIN, round((seats - 1) / 60, 2))
 
 
+class _Book:
+    """The bets on one run of samples, which lie between -`reach` and `reach`."""
+
+    def __init__(self, reach: float, aim: float, margin: float, samples: Sequence[float]) -> None:
+        self._reach, self._aim = reach, aim
+        self.samples: list[float] = []
+        self._sum = self._squares = 0.0
+        self._bets: Counter[tuple[float, int]] = Counter()
+        """Each sample, with the level of variance at which it was bet on."""
+        self._returns: dict[tuple[float, int], _Floats] = {}
+        self._floors = np.array([0, 0, -margin, -margin]).clip(min=-0.999 * reach)
+        self._log_money = np.tile(_LOG_PURSES, (4, 1))
+        self.proved = np.zeros(4, np.bool_)
+        """Of the claims in `_SIGNS`."""
+        for sample in samples:
+            self.add(sample)
+
+    def add(self, sample: float) -> None:
+        bet = sample, self._variance_level()
+        if bet not in self._returns:
+            stakes = _stakes(self._aim, self._reach, bet[1])
+            self._returns[bet] = self._log_returns(_SIGNS * sample, self._floors, stakes)
+        self._log_money += self._returns[bet]
+        self._bets[bet] += 1
+        self.samples.append(sample)
+        self._sum += sample
+        self._squares += sample**2
+        # The bound is on ever reaching the goal, so a claim that was once proved stays so.
+        self.proved |= _has_won(self._log_money)
+
+    @property
+    def mean(self) -> float:
+        return self._sum / max(len(self.samples), 1)
+
+    def _variance_level(self) -> int:
+        # It starts from one imagined deal that was far off, so the first stakes are modest.
+        count = len(self.samples) + 1
+        spread = 0.45 * self._reach**2 + self._squares - self._sum**2 / count
+        return round(_LEVELS_PER_DOUBLING * math.log2(spread / count))
+
+    def _log_returns(self, samples: _Floats, floor: _Floats | float, stakes: _Floats) -> _Floats:
+        """For each sample and purse, the return on a bet that samples exceed `floor`."""
+        odds = (samples - floor) / (self._reach + floor)
+        return np.asarray(np.log1p(odds[:, None] * stakes))
+
+    def lower_bound(self, sign: int) -> float:
+        ruled_out, possible = -self._reach, sign * self.mean
+        if not self.samples or possible <= ruled_out:
+            return ruled_out
+        samples = np.array([sign * sample for sample, _ in self._bets])
+        stakes = np.array([_stakes(self._aim, self._reach, level) for _, level in self._bets])
+        counts = np.array(list(self._bets.values()), np.float64)
+        for _ in range(_BISECTIONS):
+            middle = (ruled_out + possible) / 2
+            if _has_won(_LOG_PURSES + counts @ self._log_returns(samples, middle, stakes)):
+                ruled_out = middle
+            else:
+                possible = middle
+        proved = np.nextafter(self._floors[self.proved & (sign == _SIGNS)], np.inf)
+        return min(float(proved.max(initial=ruled_out)), sign * self.mean)
+
+
 class SequentialTest:
-    """A sample is the places that NEW gained on one deal, so above 0 means that NEW is better."""
+    """A sample is the places that NEW gained on one deal, so above 0 means that NEW is better.
+
+    A copy of an earlier deal keeps its weight in the difference, since its table is met that
+    often. But it is no evidence, so a claim must also be proved without the copies.
+    """
+
+    unit = "places"
 
     def __init__(
         self,
@@ -59,49 +130,43 @@ class SequentialTest:
         """`budget` is in deals. `reach` bounds the samples, if less than the places do."""
         if seats < 2:
             raise ValueError(f"A comparison needs at least 2 seats, not {seats}.")
-        margin = default_margin(seats) if margin is None else margin
-        if not 0 <= margin < seats - 1:
-            raise ValueError(f"The margin must be at least 0 and below {seats - 1}, not {margin}.")
         if budget is not None and budget < 1:
             raise ValueError(f"The budget must be at least 1 deal, not {budget}.")
         self.seats = seats
-        self.margin = margin
+        self.margin = default_margin(seats) if margin is None else margin
+        self._check_margin()
         self.budget = budget or DEALS_PER_SEAT * seats
-        self.samples = 0
-        """How many have counted."""
         self.verdict: Verdict | None = None
-        self._reach = reach or float(seats - 1)
-        self._sum = self._squares = 0.0
-        self._bets: Counter[tuple[float, int]] = Counter()
-        """Each sample, with the level of variance at which it was bet on."""
-        self._returns: dict[tuple[float, int], _Floats] = {}
+        self.is_spent = False
+        """It ended because every further deal would have been a copy."""
+        self.reach = reach or float(seats - 1)
+        self._aim = default_margin(seats)
+        self._books = [self._book(())]
+        """Of all deals and then, once there has been a copy, of the others."""
         self._interval: tuple[float, float] | None = None
-        # The four claims that verdicts rest on: above 0, below 0, above -margin, below margin.
-        self._signs = np.array([1.0, -1.0, 1.0, -1.0])
-        self._floors = np.array([0, 0, -margin, -margin]).clip(min=-0.999 * self._reach)
-        self._log_money = np.tile(_LOG_PURSES, (4, 1))
-        self._proved = np.zeros(4, np.bool_)
 
-    def add(self, sample: float) -> None:
+    def _check_margin(self) -> None:
+        most = self.seats - 1
+        if not 0 <= self.margin < most:
+            raise ValueError(f"The margin must be at least 0 and below {most}, not {self.margin}.")
+
+    def _book(self, samples: Sequence[float]) -> _Book:
+        return _Book(self.reach, self._aim, self.margin, samples)
+
+    def add(self, sample: float, *, is_copy: bool = False) -> None:
         """Count a deal. Add them in schedule order; those after the verdict are ignored."""
-        if not abs(sample) <= self._reach:
+        if not abs(sample) <= self.reach:
             raise ValueError(f"Places at {self.seats} seats cannot differ by {sample}.")
         if self.verdict is not None:
             return
-        bet = sample, self._variance_level()
-        if bet not in self._returns:
-            stakes = _stakes(self.seats, self._reach, bet[1])
-            self._returns[bet] = self._log_returns(self._signs * sample, self._floors, stakes)
-        self._log_money += self._returns[bet]
-        self._bets[bet] += 1
-        self.samples += 1
-        self._sum += sample
-        self._squares += sample**2
+        if is_copy and len(self._books) == 1:
+            self._books.append(self._book(self._books[0].samples))
+        for book in self._books[: 1 if is_copy else 2]:
+            book.add(sample)
         self._interval = None
-        # The bound is on ever reaching the goal, so a claim that was once proved stays so.
-        self._proved |= _has_won(self._log_money)
-        better, worse, not_much_worse, not_much_better = self._proved.tolist()
-        if self.samples >= MIN_DEALS:
+        proved = self._books[0].proved & self._books[-1].proved
+        better, worse, not_much_worse, not_much_better = proved.tolist()
+        if self.samples - self.copies >= MIN_DEALS:
             if better or worse:
                 self.verdict = "better" if better else "worse"
             elif not_much_worse and not_much_better:
@@ -109,46 +174,94 @@ class SequentialTest:
         if self.verdict is None and self.samples >= self.budget:
             self.verdict = "undecided"
 
+    def admit(self, sample: float) -> None:
+        """A deal that was added as a copy has turned out to be alike by chance."""
+        if self.verdict is None:
+            self._books[1].add(sample)
+            self._interval = None
+
+    def give_up(self) -> None:
+        if self.verdict is None:
+            self.verdict, self.is_spent = "undecided", True
+
+    @property
+    def samples(self) -> int:
+        """How many have counted, copies included."""
+        return len(self._books[0].samples)
+
+    @property
+    def copies(self) -> int:
+        return self.samples - len(self._books[-1].samples)
+
     @property
     def difference(self) -> float:
-        return self._sum / max(self.samples, 1)
+        return self._books[0].mean
 
     @property
     def interval(self) -> tuple[float, float]:
         """With 95% confidence, every interval shown during a run holds the true difference."""
         if self._interval is None:
-            self._interval = self._lower_bound(1), -self._lower_bound(-1)
+            low, high = (min(book.lower_bound(sign) for book in self._books) for sign in (1, -1))
+            self._interval = low, -high
         return self._interval
 
-    def _variance_level(self) -> int:
-        # It starts from one imagined deal that was far off, so the first stakes are modest.
-        spread = 0.45 * self._reach**2 + self._squares - self._sum**2 / (self.samples + 1)
-        return round(_LEVELS_PER_DOUBLING * math.log2(spread / (self.samples + 1)))
 
-    def _log_returns(self, samples: _Floats, floor: _Floats | float, stakes: _Floats) -> _Floats:
-        """For each sample and purse, the return on a bet that samples exceed `floor`."""
-        odds = (samples - floor) / (self._reach + floor)
-        return np.asarray(np.log1p(odds[:, None] * stakes))
+class ScoreTest(SequentialTest):
+    """A sample is the score that NEW gained. Scores have no useful bounds, so it assumes wide ones.
 
-    def _lower_bound(self, sign: int) -> float:
-        ruled_out, possible = -self._reach, sign * self.difference
-        if not self.samples or possible <= ruled_out:
-            return ruled_out
-        samples = np.array([sign * sample for sample, _ in self._bets])
-        stakes = np.array([_stakes(self.seats, self._reach, level) for _, level in self._bets])
-        counts = np.array(list(self._bets.values()), np.float64)
-        for _ in range(_BISECTIONS):
-            middle = (ruled_out + possible) / 2
-            if _has_won(_LOG_PURSES + counts @ self._log_returns(samples, middle, stakes)):
-                ruled_out = middle
-            else:
-                possible = middle
-        proved = np.nextafter(self._floors[self._proved & (self._signs == sign)], np.inf)
-        return min(float(proved.max(initial=ruled_out)), sign * self.difference)
+    No test can allow for a loss of any size that it has never seen. This one allows for 20 times
+    the usual sample, and if the game's `lowest` score is further off than that, up to 100 times.
+    When the samples move those bounds, all bets are made again.
+    """
+
+    def __init__(
+        self,
+        seats: int,
+        margin: float | None = None,
+        budget: int | None = None,
+        *,
+        lowest: float | None = None,
+        unit: str = "points",
+    ) -> None:
+        """The default margin is a tenth of the standard deviation of a match's score."""
+        super().__init__(seats, margin or 0.0, budget)
+        self.unit, self._lowest, self._has_margin = unit, lowest, margin is not None
+        self._scores: list[float] = []
+
+    def _check_margin(self) -> None:
+        if not 0 <= self.margin < math.inf:
+            raise ValueError(f"The margin must be a number from 0, not {self.margin}.")
+
+    def note(self, *scores: float) -> None:
+        """The scores that the next sample is made from."""
+        self._scores += scores
+
+    def add(self, sample: float, *, is_copy: bool = False) -> None:
+        if self.verdict is not None:
+            return
+        if abs(sample) > self.reach / 2 or self.samples.bit_count() <= 1:
+            self._rescale(np.array([*self._books[0].samples, sample]))
+        super().add(sample, is_copy=is_copy)
+
+    def _rescale(self, samples: _Floats) -> None:
+        scores = np.array(self._scores or samples)
+        usual = float(np.sqrt(np.mean(samples**2)))
+        spread = float(scores.std()) or usual or float(np.abs(scores).max()) or 1.0
+        fall = 0.0 if self._lowest is None else float(scores.max()) - self._lowest
+        self.reach = max(
+            2 * float(np.abs(samples).max()),
+            float(np.ptp(scores)),
+            _WIDE * usual,
+            min(fall, _WIDEST * max(usual, spread)),
+            spread,
+        )
+        self._aim = float(f"{DEFAULT_MARGIN * spread:.2g}")
+        self.margin = self.margin if self._has_margin else self._aim
+        self._books = [self._book(book.samples) for book in self._books]
 
 
 class Baseline:
-    """OLD's place on a deal, with less luck in it where OLD is also among the opponents.
+    """OLD's place or score on a deal, with less luck in it where OLD is also among the opponents.
 
     Seats are drawn at random, so such a copy has the same mean place as OLD, and any blend of the
     two will do. OLD's own seat shares NEW's luck, which cancels; a blend evens out luck that NEW
@@ -170,9 +283,9 @@ class Baseline:
 
 
 @lru_cache(maxsize=1024)
-def _stakes(seats: int, reach: float, level: int) -> _Floats:
+def _stakes(aim: float, reach: float, level: int) -> _Floats:
     """The share of each purse that the worst sample would lose: Kelly's stake, within a cap."""
-    aims = _AIMS * default_margin(seats)
+    aims = _AIMS * aim
     variance = 2 ** (level / _LEVELS_PER_DOUBLING)
     return np.asarray(np.minimum(_BOLDEST, reach * aims / (variance + aims**2)))
 

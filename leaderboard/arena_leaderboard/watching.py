@@ -13,6 +13,7 @@ from arena_protocol.games import Game, load_game
 from arena_protocol.games.base import OBSERVER, Data
 from arena_protocol.options import OptionError, suggestion
 from arena_protocol.record import FaultKind, Record, move_number, seat_label
+from arena_protocol.scoring import counted_scores
 from arena_protocol.text import printable
 
 _MAX_NAME_CHARS = 100  # A record from a file may hold any name at all.
@@ -82,7 +83,7 @@ class Lineup:
             for seat, entry in enumerate(record["seats"])
             if (fault := entry["fault"])
         }
-        self._audience = audience
+        self._audience, self._record = audience, record
         self._moves = sum(len(played["moves"]) for played in record["rounds"])
 
     def stand_ins(self, number: int) -> list[int]:
@@ -124,6 +125,14 @@ class Lineup:
         """Why the rated places may differ from those at the table. Empty if they cannot."""
         if not self.faults:
             return ""
+        record = self._record
+        if load_game(record["game"], record["rules_version"]).objective == "score":
+            scores, names = counted_scores(record), self._audience.names
+            counted = listed([f"{scores[seat]:g} for {names[seat]}" for seat in self.faults])
+            return (
+                "From a bot's fault on, it gets the game's lowest score, and a stand-in plays its "
+                f"seat at random. What counts is {counted}."
+            )
         return (
             "A bot with a fault is rated last. A stand-in plays its seat at random from then on, "
             "and the stand-in's place at the table counts for nobody."

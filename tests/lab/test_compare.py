@@ -7,7 +7,7 @@ import pytest
 
 from arena import NotFound, Progress
 from arena.lab import compare as comparison
-from arena.lab.compare.paired import Evidence, Lineup, PairedMatches
+from arena.lab.compare.paired import Evidence, Known, Lineup, PairedMatches
 from arena.model.match import Contender, MatchConfig, MatchResult, SeatResult
 from arena.sandbox.program import Program
 from tests.command import FIRST_MOVE_BOT
@@ -81,7 +81,7 @@ def test_deals_count_in_schedule_order_however_they_arrive():
         paired = PairedMatches(MatchConfig("startups", {}, {}), lineup, "s", "r", fast=fast)
         deals = list(map(paired.deal, range(3, 50)))
         wanted = [(deal, [spec.id for spec in deal.specs]) for deal in deals]
-        assert list(paired.play(Backwards(), range(3, 50))) == wanted
+        assert list(paired.play(Backwards(), range(3, 50), Known())) == wanted
 
 
 @pytest.mark.long
@@ -140,6 +140,8 @@ def test_a_bot_is_the_same_as_itself_and_nothing_is_played(api, arena):
         "margin": 0.1,
         "budget": 12_000,
         "repeated": 0,
+        "objective": "place",
+        "mean_score": None,
     }
     assert "the same files, start and params" in said and "Edit and save" in said
     assert not api.matches()
@@ -174,12 +176,12 @@ def test_bots_that_are_equal_overall_are_not_told_apart(new_wins):
         suits_new = deal.seat == 0 if new_wins == "in seat 0" else rival == "a"
         winner = deal.seat if suits_new == (bot == "new") else 1 - deal.seat
         seats = tuple(SeatResult(1 + (seat != winner), None, 1, 0, 0, 0) for seat in range(2))
-        return MatchResult(b"", b"", seats, 0, 0)
+        return MatchResult(b"", b"", seats, 0, hash(deal.seed))
 
     lineup, tests = Lineup(named("new"), named("old"), list(map(named, "ab")), 2), []
     for seed in range(20):
-        paired = PairedMatches(MatchConfig("startups", {}, {}), lineup, str(seed), "run")
-        evidence = Evidence(lineup, None, 24)
+        paired = PairedMatches(config := MatchConfig("startups", {}, {}), lineup, str(seed), "run")
+        evidence = Evidence(config, lineup, None, 24)
         for deal in map(paired.deal, range(24)):
             evidence.add(deal, [result(deal, spec) for spec in deal.specs])
         tests.append(evidence.test)

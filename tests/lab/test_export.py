@@ -18,7 +18,7 @@ from tests.command import wait_until
 from tests.lab.learning import FAILS_LATER, SPY, moves_of, spied
 from tests.plugged import plug_in
 
-KEYS = ["match", "round", "move", "seat", "bot", "view", "legal", "action", "rank"]
+KEYS = ["match", "round", "move", "seat", "bot", "view", "legal", "action", "rank", "score"]
 QUICK = {"fast": True, "rounds": 1, "workers": 1}
 
 
@@ -72,10 +72,11 @@ def test_a_row_is_what_a_sandboxed_bot_was_sent_and_computed(api, arena, game, o
         assert (row["seat"], row["action"]) == (move["seat"], move["action"])
         assert (row["match"], row["bot"]) == (record["id"], "spy")
         assert row["rank"] == record["seats"][row["seat"]]["rank"]
+        assert row["score"] == sum(each["scores"][row["seat"]] for each in record["rounds"])
     pairs = zip(arrays["observation"], arrays["action_mask"], strict=True)
     assert [digest(a.tobytes() + b.tobytes()) for a, b in pairs] == [n["numbers"] for n in notes]
     assert arrays["action"].tolist() == [note["action"] for note in notes]
-    for key in ("match", "round", "move", "seat", "bot", "rank"):
+    for key in ("match", "round", "move", "seat", "bot", "rank", "score"):
         assert arrays[key].tolist() == [row[key] for row in rows]
 
 

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from arena_leaderboard.sequential import MIN_DEALS, Baseline, SequentialTest
+from arena_leaderboard.sequential import MIN_DEALS, Baseline, ScoreTest, SequentialTest
 from tests.leaderboard import simulation as sim
 
 
@@ -125,3 +125,36 @@ def test_an_impossible_sample_is_refused(sample):
 def test_a_narrow_reach_works_with_any_margin(margin):
     run = sim.compare(np.zeros(100), 2, margin=margin, reach=0.5)
     assert run.verdict == "same" and -margin < run.interval[0] < 0 < run.interval[1] < margin
+
+
+def scored(new, old=0, **settings):
+    test = ScoreTest(2, budget=len(new), **settings)
+    for one, other in np.broadcast(new, old):
+        test.note(one, other)
+        test.add(one - other)
+        if test.verdict:
+            break
+    return test
+
+
+@pytest.mark.parametrize(("odds", "lowest"), [(15, None), (80, -79)])
+def test_small_wins_that_a_rare_loss_takes_back_are_no_gain_in_score(odds, lowest):
+    rng, shares = np.random.default_rng(0), [1 - 1 / odds, 1 / odds]
+    tests = [scored(rng.choice([1, 1 - odds], 250, p=shares), lowest=lowest) for _ in range(40)]
+    assert told_apart(tests) <= 0.05
+    assert np.mean([test.interval[0] < 0 < test.interval[1] for test in tests]) >= 0.95
+
+
+def test_a_gain_in_score_is_found_alike_in_any_unit():
+    new, old = np.random.default_rng(0).standard_t(3, (2, 2000))
+    small, large = (scored(unit * (new + 1), unit * old) for unit in (0.001, 1000))
+    assert (small.verdict, large.verdict) == ("better", "better")
+    assert small.samples == large.samples < 400
+    assert large.interval[0] < 1000 < large.interval[1]
+    assert large.margin == pytest.approx(180, rel=0.3)
+
+
+def test_equal_scores_are_the_same_within_the_margin():
+    scores = np.random.default_rng(0).normal(0, 50, 1000)
+    test = scored(scores, scores, margin=20)
+    assert (test.verdict, test.margin) == ("same", 20) and test.samples < 150

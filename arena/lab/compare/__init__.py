@@ -11,7 +11,15 @@ from arena import __version__
 from arena.bots.advice import unread_params, warnings_on
 from arena.errors import NotFound, UsageError
 from arena.lab.compare.journal import Journal
-from arena.lab.compare.paired import SIDES, Deal, Evidence, Lineup, PairedMatches, rank_quickly
+from arena.lab.compare.paired import (
+    SIDES,
+    Deal,
+    Evidence,
+    Lineup,
+    PairedMatches,
+    new_test,
+    rank_quickly,
+)
 from arena.lab.seating import joined_params, seat_variant, split_variant
 from arena.model.match import Contender, MatchConfig, MatchResult
 from arena.model.params import variant_label
@@ -22,9 +30,11 @@ from arena.tournament.rankings import RankingCache
 from arena.tournament.result_set import choose_results
 from arena.workspace import Workspace, choose_seed
 from arena_leaderboard.sequential import SequentialTest, Verdict
+from arena_protocol.games.base import Objective
 from arena_protocol.games.origin import game_origin
 
 _REPORT_SECONDS = 0.1  # Finding the interval takes as long as a fast match.
+_RIVALS_FOR_SCORE = 8
 
 
 @dataclass(frozen=True)
@@ -43,7 +53,11 @@ class Comparison(Value, Detailed[SequentialTest]):
     margin: float
     budget: int
     repeated: int
-    """Matches that were copies of an earlier one, if there were enough of them to matter."""
+    """Matches that were copies of an earlier one."""
+    objective: Objective
+    """What `difference`, `interval` and `margin` are in."""
+    mean_score: dict[str, float] | None
+    """None if nothing was played."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +105,7 @@ def compare(
         return unplayed(config, request, seats, sides)
     runner = open_runner(space, config, workers, cluster)
     if not named:
-        rest = strongest(space, config, runner, (new, old), seats - 2, samples_only=request.fast)
+        rest = strongest(space, config, runner, (new, old), seats, samples_only=request.fast)
         named = [(old, old_label), *((bot, bot.label) for bot in rest)]
     opponents, names = zip(*named, strict=True)
     space.progress.remark(f"Comparing {sides[0]} with {sides[1]}, against {', '.join(names)}.")
@@ -103,7 +117,7 @@ def unplayed(
     config: MatchConfig, request: CompareRequest, seats: int, labels: Sequence[str]
 ) -> Comparison:
     """Of a bot with itself. The places are those at a table of its own copies, which are exact."""
-    test = SequentialTest(seats, request.margin, budget_in_deals(config, request, seats))
+    test = new_test(config, seats, request.margin, budget_in_deals(config, request, seats))
     return Comparison._of(
         test,
         verdict="same",
@@ -117,6 +131,8 @@ def unplayed(
         first_faults={},
         budget=test.budget * len(SIDES),
         repeated=0,
+        objective=config.objective,
+        mean_score=None,
     )._with(test)
 
 
@@ -144,37 +160,39 @@ def play(
     new, old, *names = labels
     deals = budget_in_deals(config, request, lineup.seats)
     journal = Journal(space, choose_seed(request.seed), "compare")
-    evidence = Evidence(lineup, request.margin, deals)
+    evidence = Evidence(config, lineup, request.margin, deals)
     test, log = evidence.test, _Log(space, config, keep=request.keep)
     budget, reported = test.budget * len(SIDES), -_REPORT_SECONDS
     with journal.opened(facts(space, config, request, lineup)), journal.resumable():
         paired = PairedMatches(config, lineup, journal.seed, journal.run, fast=request.fast)
         earlier = ((paired.deal(at), played) for at, played in enumerate(journal.earlier))
-        later = paired.play(runner, range(len(journal.earlier), test.budget))
+        later = paired.play(runner, range(len(journal.earlier), test.budget), evidence.known)
         for deal, results in chain(earlier, later):
             log.add(deal, results, evidence.add(deal, results))
             if test.samples > len(journal.earlier):
                 journal.add(results)
             if test.verdict or monotonic() >= reported + _REPORT_SECONDS:
                 low, high = test.interval
-                words = f"{evidence.matches:,} matches: {test.difference:+.3f} places"
+                words = f"{evidence.known.played:,} matches: {test.difference:+.3f} {test.unit}"
                 words += f" ({low:+.3f} to {high:+.3f})"
-                space.progress.count(words, evidence.matches, budget, (test, new, old))
+                space.progress.count(words, test.samples * len(SIDES), budget, (test, new, old))
                 reported = monotonic()
             if test.verdict:
                 break
         journal.discard()
     return Comparison._of(
         test,
-        matches=evidence.matches,
+        matches=evidence.known.played,
         new=new,
         old=old,
-        mean_place=evidence.mean_place,
+        mean_place=evidence.means("place"),
+        mean_score=evidence.means("score"),
+        objective=config.objective,
         opponents=names,
         faults={side: evidence.faults[side] for side in (*SIDES, "opponents")},
         first_faults={side: id for side, id in log.first_faults.items() if id},
         budget=budget,
-        repeated=evidence.repeats.count,
+        repeated=evidence.known.repeats.count,
     )._with(test)
 
 
@@ -185,7 +203,7 @@ def budget_in_deals(config: MatchConfig, request: CompareRequest, seats: int) ->
     if deals == 0:
         raise UsageError(f"--matches must be at least {len(SIDES)}: each deal is played twice.")
     try:
-        return SequentialTest(seats, request.margin, deals).budget
+        return new_test(config, seats, request.margin, deals).budget
     except ValueError as error:
         raise UsageError(str(error)) from None
 
@@ -223,7 +241,7 @@ def facts(space: Workspace, config: MatchConfig, request: CompareRequest, lineup
         __version__,
         str(space.home_path),
         [space.sandbox_spec.kind, space.sandbox_spec.python, request.fast, request.keep],
-        [config.game_name, config.rules_version, config.options, config.limits],
+        [config.game_name, config.rules_version, config.options, config.limits, config.objective],
         _plug_in_files(config),
         [bot.player for bot in (lineup.new, lineup.old, *lineup.opponents)],
         lineup.seats,
@@ -274,11 +292,15 @@ def strongest(
     config: MatchConfig,
     runner: Runner,
     besides: Sequence[Contender],
-    count: int,
+    seats: int,
     *,
     samples_only: bool,
 ) -> list[Contender]:
-    """The best of the other enrolled bots: by rating, or if none is rated, by a quick trial."""
+    """The best of the other enrolled bots: by rating, or if none is rated, by a quick trial.
+
+    They fill the table beside OLD. A score depends more on whom it is won from, so it needs more.
+    """
+    count = max(seats - 2, _RIVALS_FOR_SCORE * (config.objective == "score"))
     if not count:
         return []
     home, sides = space.borrow_home(), [bot.player for bot in besides]

@@ -69,7 +69,7 @@ class Journal:
         self._has_grown = True
         self._write(
             [
-                [played.line, [[seat.rank, seat.fault, seat.moves] for seat in played.seats]]
+                [played.line, [[s.rank, s.fault, s.moves, s.score] for s in played.seats]]
                 for played in results
             ]
         )
@@ -131,8 +131,11 @@ def _line(text: bytes) -> bytes:
     return b"%08x %b\n" % (crc32(text), text)
 
 
-def _result(line: int, seats: list[tuple[int, str | None, int]]) -> MatchResult:
-    return MatchResult(b"", b"", tuple(SeatResult(*seat, 0, 0, 0) for seat in seats), 0, line)
+def _result(line: int, seats: list[tuple[int, str | None, int, float]]) -> MatchResult:
+    results = (
+        SeatResult(rank, fault, moves, 0, 0, 0, score) for rank, fault, moves, score in seats
+    )
+    return MatchResult(b"", b"", tuple(results), 0, line)
 
 
 def _folder(space: Workspace, command: str) -> Path:

@@ -31,14 +31,17 @@ Observation = dict[str, NDArray[Any]]
 
 
 class Environment(AECEnv[str, Observation, Any]):  # type: ignore[misc]  # It has no types.
-    """Made by `arena.env.env`. It takes over `held`, which its opponents need."""
+    """Made by `arena.env.env`. It takes over `held`, which its opponents need.
+
+    `prizes` are by place. Without them, the reward is the score.
+    """
 
     def __init__(
         self,
         config: MatchConfig,
         encoding: Encoding,
         table: Sequence[Opponent | None],
-        prizes: Sequence[float],
+        prizes: Sequence[float] | None,
         held: ExitStack,
         *,
         shuffle: bool,
@@ -177,8 +180,12 @@ class Environment(AECEnv[str, Observation, Any]):  # type: ignore[misc]  # It ha
         ranks, rounds = match.ranks(), match.state.outcome()
         for agent, seat in self._seats.items():
             rank = ranks[seat]
-            shared = self._prizes[rank - 1 : rank - 1 + ranks.count(rank)]
-            self.rewards[agent] = self._cumulative_rewards[agent] = sum(shared) / len(shared)
+            if self._prizes is None:
+                reward = float(match.state.scores()[seat])
+            else:
+                shared = self._prizes[rank - 1 : rank - 1 + ranks.count(rank)]
+                reward = sum(shared) / len(shared)
+            self.rewards[agent] = self._cumulative_rewards[agent] = reward
             self.terminations[agent] = True
             scores = [list(ending["scores"]) for ending in rounds]
             self.infos[agent] = {**self.infos[agent], "rank": rank, "scores": scores}

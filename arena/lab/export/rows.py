@@ -21,13 +21,14 @@ from arena.model.progress import Reporter
 from arena_protocol.games import load_game
 from arena_protocol.record import Record, RecordError, check_record
 from arena_protocol.replay import restore, walk
+from arena_protocol.scoring import counted_scores
 
 Format = Literal[".jsonl", ".jsonl.gz", ".npz"]
 NO_ENCODING = "Export to .jsonl or .jsonl.gz instead."
 Arrays = dict[str, NDArray[Any]]
 
 _TYPES = {"observation": "<f4", "action_mask": "i1", "match": "<U", "bot": "<U"}
-_TYPES |= dict.fromkeys(("round", "move", "seat", "action", "rank"), "<i4")
+_TYPES |= dict.fromkeys(("round", "move", "seat", "action", "rank"), "<i4") | {"score": "<f4"}
 
 
 class Job(NamedTuple):
@@ -79,7 +80,7 @@ def convert(format: Format, jobs: Sequence[Job]) -> Chunk:
 
 
 def _decisions(record: Record, job: Job) -> Iterator[dict[str, Any]]:
-    match = restore(record)
+    match, scores = restore(record), counted_scores(record)
     for _, round_index, index, move in walk(record, match):
         if (seat := move["seat"]) in job.bots and not move.get("stand_in"):
             yield {
@@ -92,6 +93,7 @@ def _decisions(record: Record, job: Job) -> Iterator[dict[str, Any]]:
                 "legal": match.state.legal(),
                 "action": move["action"],
                 "rank": record["seats"][seat]["rank"],
+                "score": scores[seat],
             }
 
 

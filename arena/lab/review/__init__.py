@@ -1,4 +1,4 @@
-"""Why a seat lost: its decisions, ranked by the places that they cost."""
+"""Why a seat lost: its decisions, ranked by the places or the score that they cost."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -162,4 +162,5 @@ def _seat_review(
         rollouts=rollouts,
         is_random=game.forecast is None,
         chances={number: answers[number].chances for number in answers},
+        unit=game.unit,
     )

@@ -14,7 +14,7 @@ from arena_protocol.guard import GuardedState
 _PLAYED = 0
 _BATCH = 30  # Guesses between two looks at the results.
 _CLEARLY = 1.5  # In margins of error.
-_FINE_ENOUGH = 0.01  # A margin, in places.
+_FINE_ENOUGH = 0.01  # A margin, in places or score.
 _START_STEPS = 100  # To guess and copy a state takes about as long as so many steps.
 _PILOTS = 4
 
@@ -110,24 +110,25 @@ class _Rollouts:
         self.steps = 0
 
     def gains(self, others: Sequence[int], guesses: int) -> list[list[float]]:
-        """For each other action, the places that it gains on the one played, in each guess.
+        """For each other action, what it gains on the one played, in each guess.
 
         All are tried on the same guesses, so that most of the luck cancels out.
         """
         question, game = self._question, self._game
         actions, seat = [question.actions[index] for index in (_PLAYED, *others)], question.seat
+        sign = -1 if game.objective == "score" else 1
         gains: list[list[float]] = [[] for _ in others]
         for _ in range(guesses):
             try:
-                (places, chances), *rest = self._forecasts(actions)
+                (ends, chances), *rest = self._forecasts(actions)
             except GameError as error:
                 raise GameError(f"In a rollout: {error}", error.traceback) from None
             except (Exception, SystemExit) as error:
                 summary, traceback = describe_exception(error)
                 raise GameError(f"{game.title} raised {summary} in a rollout.", traceback) from None
             self.chances.append(chances)
-            for found, (other_places, _) in zip(gains, rest, strict=True):
-                found.append(places[seat] - other_places[seat])
+            for found, (other_ends, _) in zip(gains, rest, strict=True):
+                found.append(sign * (ends[seat] - other_ends[seat]))
         return gains
 
     def _forecasts(self, actions: Sequence[Data]) -> Sequence[Forecast]:
@@ -146,9 +147,11 @@ class _Rollouts:
         quicker = getattr(state.rules, "_finish_at_random", None)
         self.steps += quicker(rng) if quicker else _finish_at_random(self._game, state.rules, rng)
         ranks = state.ranks()
+        chances = [(rank == 1) / ranks.count(1) for rank in ranks]
+        if self._game.objective == "score":
+            return state.scores(), chances
         # Seats that tie share their places, or a draw would be as good as a win.
-        places = [rank + (ranks.count(rank) - 1) / 2 for rank in ranks]
-        return places, [(rank == 1) / ranks.count(1) for rank in ranks]
+        return [rank + (ranks.count(rank) - 1) / 2 for rank in ranks], chances
 
 
 def _finish_at_random(game: Game, state: State, rng: Random) -> int:

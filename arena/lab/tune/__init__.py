@@ -113,7 +113,10 @@ class Effect(Value):
     """None if the bot's own default is not known."""
     tuned: Any
     places: float
-    """Between the best and the worst of the values tried, with the other params as tuned."""
+    """Between the best and the worst of the values tried, with the other params as tuned.
+
+    In a game for score it is in score, as `error` is.
+    """
     error: float
     matters: bool
 
@@ -164,7 +167,7 @@ def tune(
             )
             for each in start.ranges:
                 space.progress.remark(f"  {each.key}: {each}")
-            search = Search(start.ranges, start.values, budget, journal.seed)
+            search = Search(start.ranges, start.values, budget, journal.seed, config.objective)
             trials = Trials(runner, config, lineup, journal, request.fast)
             faulted = _explore(space, config, search, trials, budget)
             point = _best_that_works(search, trials, faulted)
@@ -197,9 +200,7 @@ def _lineup(
     words = request.against or (note.opponents if note else ())
     named = [seat_variant(space, word, config.game_name) for word in words]
     if not (request.against or note):
-        rest = comparison.strongest(
-            space, config, runner, [bot], seats - 2, samples_only=request.fast
-        )
+        rest = comparison.strongest(space, config, runner, [bot], seats, samples_only=request.fast)
         named = [(each, each.label) for each in rest]
     if not request.against:
         named.insert(0, (bot, start))
@@ -250,7 +251,7 @@ def _explore(
                     _warn_of_fault(space, config, trial)
             kinds.update(trial.fault for trial in deal if trial.fault)
             has_varied |= len({trial.result.line for trial in deal}) > 1
-            places += (trial.place for trial in deal)
+            places += (trial.cost(config.objective) for trial in deal)
             faulted += (bool(trial.fault) for trial in deal)
             faults = f", {plural(kinds.total(), 'fault')}" * bool(kinds)
             words = f"Searching: {len(faulted):,} of {budget:,} matches{faults}"
@@ -265,9 +266,10 @@ def _explore(
 
 def _warn_of_fault(space: Workspace, config: MatchConfig, trial: Trial) -> None:
     fault = gist(describe_fault(trial.result.record, trial.seat) or "")
+    penalty = "the lowest score" if config.objective == "score" else "last place"
     space.progress.remark(
         f"Warning: the bot faults with {describe_params(trial.params)}: {fault}. A fault counts "
-        "as last place, and the search goes on."
+        f"as {penalty}, and the search goes on."
     )
     if space.log_if_possible(config, trial.seed, trial.spec, trial.result):
         space.progress.remark(f"To see it: {space.command('replay', trial.spec.id)}")

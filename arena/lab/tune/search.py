@@ -7,6 +7,8 @@ each deal, and count only against each other, which takes the deal's luck out.
 Near the best, noise hides the differences, and CMA-ES would wander and shrink its cloud until the
 matches said nothing. So from there the cloud keeps its width, and centres on the best point of a
 surface that is fitted to the matches.
+
+In a game for score, a "place" here is minus the score.
 """
 
 from collections.abc import Mapping, Sequence
@@ -18,6 +20,7 @@ from arena.errors import missing_extra
 from arena.lab.tune.ranges import Choices, Floats, Numbers, Range, width
 from arena.lab.tune.surface import Surface
 from arena_protocol.chance import derive, seed_key
+from arena_protocol.games.base import Objective
 
 DEAL_SIZE = 8
 """How many candidates play one deal."""
@@ -47,11 +50,16 @@ class Search:
     """Call `ask` and `tell` in turn until it `is_done`. A point has a position for each range."""
 
     def __init__(
-        self, ranges: Sequence[Range], start: Mapping[str, Any], matches: int, seed: str
+        self,
+        ranges: Sequence[Range],
+        start: Mapping[str, Any],
+        matches: int,
+        seed: str,
+        objective: Objective = "place",
     ) -> None:
         from cmaes import CMA  # An extra.
 
-        self.ranges, self._budget = ranges, matches
+        self.ranges, self._budget, self._objective = ranges, matches, objective
         self._seed = int.from_bytes(derive(seed_key(seed), "search")[:4], "big")
         deals = max(MIN_MATCHES, min(_MOST_CANDIDATES, matches // _GENERATIONS)) // DEAL_SIZE
         mean = np.concatenate([_first_mean(each, start) for each in ranges] + [[0.5]])
@@ -92,6 +100,9 @@ class Search:
     def _climb(self) -> None:
         deals = self._places[-1].reshape(-1, DEAL_SIZE)
         behind = (deals - deals.mean(axis=1, keepdims=True)).ravel()
+        if self._objective == "score":
+            # CMA-ES reads only the order, which would favour many small wins over a few great ones.
+            behind = self.surface(max(0, len(self._points) - _RECENT)).places(self._next)
         self._cma.tell(list(zip(self._asked, behind, strict=True)))
         if len(self._points) < _LEAST_CLIMB:
             return

@@ -9,7 +9,7 @@ from typing import Any
 from arena.bots.advice import unread_params
 from arena.errors import BotRejected, InvalidInput
 from arena.lab.compare.journal import Journal
-from arena.lab.compare.paired import Deal, Lineup, draw_table, play_deals, seat_in_turn
+from arena.lab.compare.paired import Deal, Known, Lineup, cost, draw_table, play_deals, seat_in_turn
 from arena.lab.tune.ranges import Numbers, Range, parse_ranges
 from arena.lab.tune.search import DEAL_SIZE
 from arena.model.match import (
@@ -27,6 +27,7 @@ from arena.source import param_defaults
 from arena.wording import gist
 from arena.workspace import Workspace
 from arena_protocol.chance import derive, seed_key
+from arena_protocol.games.base import Objective
 
 _CHECKS = 3
 
@@ -114,9 +115,8 @@ class Trial:
     spec: MatchSpec
     result: MatchResult
 
-    @property
-    def place(self) -> float:
-        return self.result.place(self.seat)
+    def cost(self, objective: Objective) -> float:
+        return cost(self.result, self.seat, objective)
 
     @property
     def fault(self) -> str | None:
@@ -136,7 +136,7 @@ def with_params(bot: Contender, params: Mapping[str, Any]) -> Contender:
 
 @dataclass
 class Trials:
-    """Each deal is a new one. Those that the journal has are not played again."""
+    """Each deal is a new one. What the journal has, or is known, is not played again."""
 
     runner: Runner
     config: MatchConfig
@@ -144,6 +144,7 @@ class Trials:
     journal: Journal
     fast: bool
     deals: int = field(default=0, init=False)
+    known: Known = field(default_factory=Known, init=False)
 
     def play(self, deals: Sequence[Sequence[Mapping[str, Any]]]) -> Iterator[list[Trial]]:
         """Each deal's trials, in order. A deal is given as the params of its candidates."""
@@ -151,9 +152,10 @@ class Trials:
         earlier = self.journal.earlier[self.deals : self.deals + len(deals)]
         size = DEAL_SIZE // 2 if self.fast else 1
         later = play_deals(
-            self.runner, self.config, dealt[len(earlier) :], fast=self.fast, size=size
+            self.runner, self.config, dealt[len(earlier) :], self.known, fast=self.fast, size=size
         )
         for at, (deal, results) in enumerate(chain(zip(dealt, earlier, strict=False), later)):
+            results = self.known.settle(deal, results)
             if at >= len(earlier):
                 self.journal.add(results)
             yield [

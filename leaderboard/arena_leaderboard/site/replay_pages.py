@@ -137,7 +137,7 @@ class PageReview:
         for verdict in review.mistakes:
             played, best = verdict.in_words(drawing, lineup.audience_at(verdict.number))
             row = {"move": verdict.number, "played": played, "best": best, "cost": verdict.cost}
-            rows.append({**row, "seat": review.seat, "loss": verdict.loss})
+            rows.append({**row, "seat": review.seat, "loss": verdict.loss, "unit": review.unit})
         return rows
 
     def for_scripts(self) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """A comparison of two bots, while it runs and at its verdict."""
 
+import math
+
 from rich.console import Group, RenderableType
 from rich.text import Text
 
@@ -9,7 +11,7 @@ from arena_protocol.text import plural
 
 _COLOURS = {None: "cyan", "better": "green", "worse": "red", "same": "blue", "undecided": "yellow"}
 _WIDEST = 79
-_REACHES = (0.05, 0.1, 0.25, 0.5, 1, 2, 3)
+_STEPS = (1, 2.5, 5, 10)
 
 
 def comparison_view(
@@ -19,25 +21,32 @@ def comparison_view(
     verdict, samples, difference = comparison.verdict, comparison.samples, comparison.difference
     low, high = comparison.interval
     margin, colour = comparison.margin, _COLOURS[verdict]
+    unit, copies, furthest = comparison.unit, comparison.copies, comparison.reach
+    amount = f"{margin:g} of a place" if unit == "places" else f"{margin:g} {unit}"
+    different = plural(samples - copies, "different deal")
     sentence = {
         None: f"{new} against {old}",
         "better": f"{new} is stronger than {old}",
         "worse": f"{new} is weaker than {old}",
-        "same": f"{new} is within {margin:g} of a place of {old}",
+        "same": f"{new} is within {amount} of {old}",
         "undecided": f"the budget ran out before {new} was told apart from {old}",
     }[verdict]
+    if comparison.is_spent:
+        sentence = f"{different} cannot tell {new} from {old}, and the rest are copies"
 
     def draw(pen: Pen) -> RenderableType:
         # The scale moves in a few steps, so that a live bar is seen to shrink.
-        extent = max(-low, high, 1.5 * margin)
-        reach = next((step for step in _REACHES if step >= extent), comparison.seats - 1)
+        extent = max(-low, high, 1.5 * margin) or furthest
+        decade = 10.0 ** math.floor(math.log10(extent))
+        reach = next(step * decade for step in _STEPS if step * decade >= extent)
+        reach = min(reach, comparison.seats - 1) if unit == "places" else reach
         odd_width = (min(pen.width, _WIDEST) - 1) | 1
         axis = Axis(-reach, reach, odd_width)
         return Group(
             Text.assemble((f"{verdict or 'running'}: ", f"bold {colour}"), pen.text(sentence)),
             Text.assemble(
                 (f"{difference:+z.3f}", "bold"),
-                " places gained a match",
+                f" {unit} gained a match",
                 (f" ({CONFIDENCE:.0%} interval {low:+z.3f} to {high:+z.3f})", "dim"),
             ),
             Text(),
@@ -45,8 +54,9 @@ def comparison_view(
             *_scale(axis, margin, pen),
             Text(),
             Text(
-                f"{samples:,} of at most {plural(comparison.budget, 'deal')}; "
-                f"[ ] is the margin, {margin:g} of a place",
+                f"{samples:,} of at most {plural(comparison.budget, 'deal')}"
+                + f" ({different})" * bool(copies)
+                + f"; [ ] is the margin, {amount}",
                 "dim",
             ),
         )

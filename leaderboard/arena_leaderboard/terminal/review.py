@@ -14,6 +14,7 @@ from arena_leaderboard.review import SeatReview
 from arena_leaderboard.text import Encodable
 from arena_leaderboard.watching import Lineup
 from arena_protocol.record import Record
+from arena_protocol.scoring import counted_scores
 from arena_protocol.text import plural, printable
 
 _POSITIONS, _LISTED, _MAX_WIDTH = 3, 10, 100
@@ -32,13 +33,19 @@ def _parts(
         return text.replace("±", sign)
 
     drawing, lineup, seat = load_drawing(record["game"]), Lineup(record, audience), review.seat
+    unit, lost = review.unit, f">{review.unit.capitalize()} lost"
+    end = f"took place {lineup.ranks[seat]} of {len(lineup.ranks)}"
+    penalty = "That put it last, however well it played."
+    if unit != "places":
+        end = f"scored {counted_scores(record)[seat]:g} {unit}"
+        penalty = "From there on, it got the game's lowest score."
     yield Text.assemble(
         (f"Seat {seat}, {audience.names[seat]}", "bold"),
-        f", took place {lineup.ranks[seat]} of {len(lineup.ranks)} ",
+        f", {end} ",
         f"in match {printable(record['id'][:40])}.",
     )
     if fault := lineup.faults.get(seat):
-        yield Text(f"{lineup.mishap(fault)}. That put it last, however well it played.", "red")
+        yield Text(f"{lineup.mishap(fault)}. {penalty}", "red")
     if not review.verdicts:
         yield Text("It never had a choice to make, so there is nothing to review.")
         return
@@ -48,21 +55,21 @@ def _parts(
         played, best = verdict.in_words(drawing, then)
         rows.append((str(verdict.number), chapter, played, best, signed(verdict.cost)))
         if len(rows) <= _POSITIONS:
-            title = f"{len(rows)}. Move {verdict.number} cost {signed(verdict.cost)} places"
+            title = f"{len(rows)}. Move {verdict.number} cost {signed(verdict.cost)} {unit}"
             yield from (Text(), Rule(Text(title, "bold"), align="left", style="dim"))
             yield drawing.table(verdict.view, then)
             yield Text.assemble(("Played: ", "bold red"), played)
             yield Text.assemble(("Better: ", "bold green"), best)
     if rows:
-        yield from (Text(), _table((">Move", "When", "Played", "Better", ">Places lost"), rows))
+        yield from (Text(), _table((">Move", "When", "Played", "Better", lost), rows))
     totals = [
         (each.kind, str(each.decisions), str(each.mistakes), signed(each.cost), each.instead)
         for each in review.by_kind()
     ]
-    headings = "Kind played", ">Decisions", ">Mistakes", ">Places lost", "Mostly better"
+    headings = "Kind played", ">Decisions", ">Mistakes", lost, "Mostly better"
     yield from (Text(), _table(headings, totals), Text())
     found = plural(len(review.mistakes), "mistake"), plural(len(review.verdicts), "decision")
-    yield Text(signed(f"{' in '.join(found)}, and {review.cost} places lost in all."), "bold")
+    yield Text(signed(f"{' in '.join(found)}, and {review.cost} {unit} lost in all."), "bold")
     yield Text(signed(review.method()), "dim")
 
 

@@ -16,7 +16,7 @@ Data = Mapping[str, Any]
 """A view, event or action of any game. Each game has TypedDicts for its own."""
 
 Forecast = tuple[Sequence[float], Sequence[float]]
-"""By seat: the expected final places, and the chances of first place."""
+"""By seat: the expected final places or scores, and the chances of first place."""
 
 Objective = Literal["place", "score"]
 """What a bot should play for, and so what ranks it."""
@@ -140,6 +140,8 @@ class Game:
     options: tuple[Option, ...] = ()
     objective: Objective = "place"
     """With "score", the size of a score matters, and not who had more."""
+    score_unit: str = "points"
+    """What a score counts, in the plural."""
     lowest_score: float | Callable[[int, Options], float] | None = None
     """What a fault scores in a game for score: a number, or one for so many players and options.
 
@@ -216,6 +218,11 @@ class Game:
                 "a function of the players and the options that returns one."
             )
         check_declared(self.options)
+
+    @property
+    def unit(self) -> str:
+        """Of a gain or a loss."""
+        return self.score_unit if self.objective == "score" else "places"
 
     def check_players(self, players: int) -> None:
         if players not in self.seats:

@@ -78,3 +78,13 @@ def test_it_beats_random_search_and_keeps_up_with_spsa(dimensions, budget, count
 
     ours = lost("arena tune", None)
     assert ours < 1.25 * lost("SPSA", gains) and ours < lost("random search", points) / 3
+
+
+def test_for_a_score_it_climbs_towards_the_mean_and_not_the_usual_match():
+    """Each step to the right loses a little in nine matches of ten, and gains on average."""
+    search = Search(parse_ranges(["x=0:1"], {}), {"x": 0.3}, 8000, "seed", "score")
+    chance = np.random.default_rng(0)
+    for _ in range(5):
+        x = search.ask()[:, 0]
+        search.tell(x * np.where(chance.random(len(x)) < 0.1, -30, 1))
+    assert search.ask().mean() > 0.7

@@ -36,7 +36,7 @@ Arena.review = function (panel, advice, data) {
       advice.hidden = !mistake;
       if (!mistake) return;
       advice.replaceChildren(
-        html("b.line", token(mistake.seat), `Move ${mistake.move} costs ${mistake.cost} places`),
+        html("b.line", token(mistake.seat), `Move ${mistake.move} costs ${mistake.cost} ${mistake.unit}`),
         html("span", html("b.bad", "Played "), mistake.played),
         html("span", html("b.good", "Better "), mistake.best),
       );

@@ -136,6 +136,7 @@ def host(text: str) -> Game:
         title=f"{kind.long_name} {parameters}".rstrip(),
         description=_description(spec["name"], viewer.hides, objective),
         objective=objective,
+        score_unit="chips" if "poker" in innermost else "points",
         lowest_score=game.min_utility(),
         options=(Option(HANDS, 1, between=(1, hands), added=True),) * (hands > 1),
         independent_rounds=True,
