@@ -58,7 +58,8 @@ def respell(store: Store, rows: Sequence[RosterRow]) -> list[str]:
 
     taken = {name_key(each.owner) for each in entrants}
     strangers = {each.name for each in people if not each.on_roster}
-    senders = {each.owner for each in [*store.bots.versions(), *store.entrants.attempts()]}
+    senders = {each.owner for each in store.bots.versions()}
+    senders |= {each.owner for each in store.entrants.attempts()}
     kept, renamed = [], []
     for old, new in zip(entrants, map(mend, entrants), strict=True):
         if new.owner != old.owner and new.name in strangers and old.owner not in senders:

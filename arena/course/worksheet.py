@@ -57,7 +57,7 @@ def find_worksheet(header: Line, lines: Sequence[Line]) -> Worksheet | None:
     columns = [{line.cells[at][:MAX_NAME_CHARS] for line in people} for at in range(len(keys))]
     grade, has_scale = _find_grade(columns)
     can_change = _last_of_words(columns, grade + 2) if grade else None
-    later = range(can_change + 1, len(keys)) if can_change else ()
+    later = range(can_change + 1, len(keys)) if can_change else range(0)
     times = [at for at in later if _all(_TIME, columns[at])]
     # Another sheet's ids may look like "student17".
     has_the_word = all(each and _MOODLES_WORD.fullmatch(each[1]) for each in found)
