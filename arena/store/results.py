@@ -43,8 +43,8 @@ def results_of(
     lines = np.sort(seats["line"][starts])
     del seats
     kept = ~np.logical_or.reduceat(np.isin(players, barred), starts)
-    if (lines[1:] == lines[:-1]).any():
-        repeats, listed = read_repeats(), dict[tuple[int, ...], int]()
+    if (lines[1:] == lines[:-1]).any() and (repeats := read_repeats()).count:
+        listed: dict[tuple[int, ...], int] = {}
         exact, times = np.zeros(len(starts), bool), np.ones(len(starts), np.int64)
         for match, (start, size) in enumerate(zip(starts, results.sizes, strict=True)):
             seating = tuple(players[start : start + size].tolist())

@@ -55,6 +55,14 @@ def test_a_damaged_record_and_a_missing_game_do_not_stop_that(frozen):
         assert (abs(results.scores) < 1000).all()
 
 
+def test_a_stand_ins_score_does_not_count_once_the_objective_has_changed(path):
+    change(path, "UPDATE result SET fault = 'crash', score = 999 WHERE seat = 0")
+    change(path, "UPDATE ladder SET objective = 'score'")
+    with opened(path) as home:
+        results = home.store.matches.results(1)
+    assert set(results.scores[results.faults]) == {results.scores[~results.faults].min()}
+
+
 @pytest.mark.parametrize(
     ("statement", "said"),
     [

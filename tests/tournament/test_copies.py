@@ -3,12 +3,17 @@
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from itertools import permutations
 
 import pytest
 
 from arena import Arena
 from arena.live.ladder import LiveLadder
+from arena.model.repeats import Repeats
+from arena.tournament.further import further_tables
+from arena.tournament.plan import Plan
 from arena.workspace import Workspace
+from arena_leaderboard.results import Results
 from tests.live.opened import opened, workspace
 from tests.plugged import plug_in
 from tests.table import OwnRunner
@@ -123,6 +128,28 @@ def test_neither_workers_nor_interruptions_change_what_is_skipped(home, arena, m
 def test_a_bot_that_has_once_varied_plays_on(home):
     home.tournament("seldom", "last", repeats=24, seed="s", **TWO)
     assert pairs(home) == {"last seldom": 48}
+
+
+def test_the_same_moves_on_other_cards_are_no_copies(home, arena):
+    game = {"game": "openspiel:kuhn_poker"}
+    for name in ("first", "last"):
+        home.submit(arena.folder / f"{name}.py", no_check=True, **game)
+    rows = home.tournament("first", "last", repeats=20, seed="s", **game)
+    assert [row.matches for row in rows] == [40, 40]
+
+
+def test_bots_in_doubt_get_other_opponents_when_their_neighbours_are_spent():
+    """Only bot 5 uses chance, and it shares an owner with bot 2."""
+    plan, repeats = Plan((1, 2, 3, 4, 5), (None, "o", None, None, "o"), (3,), None), Repeats()
+    for seating in [*permutations((1, 2, 3, 4), 3)] * 4:
+        repeats.add(seating, 1, 20)
+
+    def chosen(*doubts):
+        return further_tables(plan, Results.of([]), repeats, doubts, 6, bytes(32))
+
+    tables = chosen(1, 0, 0, 0, 0)
+    assert len(tables) == 6 and all({0, 4} <= {*table} and 1 not in table for table in tables)
+    assert chosen(0, 1, 0, 0, 0) == []
 
 
 def test_verify_names_a_block_that_was_skipped_without_cause(home, arena):
