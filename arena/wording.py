@@ -1,5 +1,6 @@
 """Small pieces of messages."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,13 +9,18 @@ from time import gmtime, localtime, strftime
 from arena_protocol.text import error_line
 
 NOTHING_PLAYED = "No rated matches yet. `arena tournament` plays some."
+_COMPILERS_ERROR = re.compile(
+    r"\d: (fatal )?error: |^error[:\[]|\.go:\d+:\d+: |undefined reference|multiple definition"
+)
 _GIST_CHARS = 300
 _FOR_ORGANISER = "For the organiser: "
 
 
 def gist(text: str) -> str:
-    """One line: the first, and of a traceback also the one that names the error."""
-    first, error = text.strip().partition("\n")[0], error_line(text.strip())
+    """One line: the first, and of a traceback or a build also the one that names the error."""
+    first, _, rest = text.strip().partition("\n")
+    compilers = next(filter(_COMPILERS_ERROR.search, rest.split("\n")), "")
+    error = compilers or error_line(text.strip())
     line = f"{first} ({error})" if error else first
     return line if len(line) <= _GIST_CHARS else line[: _GIST_CHARS - 3] + "..."
 

@@ -31,11 +31,15 @@ LIMITS = BuildLimits()
 AT_ONCE = 4
 SHOWN_LINES, _SHOWN_WIDTH = 40, 300
 
+_WARMING = threading.Lock()
+_PROGRAMS = (b"\x7fELF", b"\xca\xfe\xba\xbe", b"\xcf\xfa\xed\xfe")  # And Java's, and macOS's.
 _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _MISSING_HEADER = re.compile(r"fatal error: '?([^:'\n]+)'?(?:: No such file| file not found)")
 _MISSING_PACKAGE = re.compile(
     r"package \S+ does not exist|no required module provides|unresolved import|can't find crate"
 )
+_KILLED = re.compile(r"signal terminated|signal: |terminated with signal|due to signal")
+_MISSING_CODE = re.compile(r"undefined|not found|cannot find symbol|No such file|not exist")
 _CLASH = re.compile(
     r"multiple definition|duplicate (class|symbol)|redeclared in this|undefined ref"
 )
@@ -53,7 +57,7 @@ class Builder:
         self._kind, self._hidden, self._progress = kind, hidden, progress
         self._threads, self._stop = ThreadPoolExecutor(AT_ONCE), threading.Event()
         self._is_tested = kind == "none"
-        self._testing, self._warming = threading.Lock(), threading.Lock()
+        self._testing = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -80,8 +84,16 @@ class Builder:
         try:
             self._require_confinement()
             toolchain = find_toolchain(lang)
+            cache = self._warm_cache(lang, toolchain)
             try:
-                return self._compile(snapshot, toolchain, self._warm_cache(lang, toolchain))
+                try:
+                    return self._compile(snapshot, toolchain, cache)
+                except _Failed as failure:
+                    # Source can make a compiler say that its tool was killed, so that only earns
+                    # a second try.
+                    if not _KILLED.search(str(failure)):
+                        raise
+                return self._compile(snapshot, toolchain, cache)
             except _Failed as failure:
                 self._require_working(lang, toolchain)
                 raise BotRejected(f"It does not build{failure}") from None
@@ -119,7 +131,7 @@ class Builder:
         key = hashlib.sha256(repr((COMPILERS[lang], toolchain)).encode()).hexdigest()[:16]
         caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
         cache = Path(caches, "startups-arena", f"{lang}-{key}")
-        with self._warming, suppress(OSError):  # Without it, each build is only slower.
+        with _WARMING, suppress(OSError):  # Without it, each build is only slower.
             if not cache.exists():
                 cache.parent.mkdir(parents=True, exist_ok=True)
                 with tempfile.TemporaryDirectory(dir=cache.parent) as staging:
@@ -210,7 +222,7 @@ def _product(out: Path, start: Start, compiler: str) -> Built:
     files = {path.relative_to(out).as_posix(): path.read_bytes() for path in paths}
     is_java = start.command[0] == "java"
     wanted = start.command[-1].replace(".", "/") + ".class" if is_java else "bot"
-    if wanted not in files or files[wanted].startswith(b"!<arch>"):
+    if not files.get(wanted, b"")[:4].startswith(_PROGRAMS) or len(files[wanted]) < 8:
         raise _Failed(f": {printable(start.main)} gives no program that can be started.")
     needs = f"Java {files[wanted][7] - 44}" if is_java else platform.machine()
     files[Built.FACTS] = json.dumps({"compiler": compiler, "needs": needs}).encode()
@@ -238,7 +250,7 @@ def _account(build: Build, snapshot: Snapshot, recipe: Recipe) -> str:
     name = header and re.split(r"[/\\]", header[1])[-1].casefold()
     if near := [path for path in snapshot.files if path.rpartition("/")[2].casefold() == name]:
         hint = f"{near[0]} exists. Write its path with /, in its exact letter case."
-    elif len(snapshot.files) == 1:
+    elif len(snapshot.files) == 1 and (header or _MISSING_CODE.search(said)):
         hint = f"Only {snapshot.start.main} was sent. If it needs other files, send its folder."
     elif header or _MISSING_PACKAGE.search(said):
         hint = "The arena downloads no packages. Send all that the bot needs with it."

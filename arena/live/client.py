@@ -35,6 +35,7 @@ MAX_BYTES = 512 * 2**20
 _TIMEOUT_SECONDS, _OUTAGE_SECONDS = 60, 300
 _MOST_NAMES = 2000
 _CACHES = ("__pycache__", "__macosx", "site-packages")
+_OUTPUT_MARKS = ("CMakeCache.txt", "CACHEDIR.TAG", "maven-status")
 _ENVIRONMENT_MARKERS = {"pyvenv.cfg", "conda-meta"}
 _ENVIRONMENT_PARTS = {*_ENVIRONMENT_MARKERS, "bin", "include", "lib", "lib64", "scripts", "share"}
 
@@ -202,7 +203,7 @@ def _files(folder: Path, top: Path, exclude: Sequence[str], left_out: list[str])
         name, inside = path.name.lower(), _plain(path.relative_to(top).as_posix())
         is_bulk = name in _CACHES or (is_environment and name in _ENVIRONMENT_PARTS)
         is_excluded = name != "bot.toml" and any(_matches(inside, each) for each in exclude)
-        if name[0] == "." or is_bulk or is_excluded:
+        if name[0] == "." or is_bulk or is_excluded or _is_needless_build(path, top):
             left_out += [inside] * (is_excluded or not is_bulk)
             continue
         if path.is_symlink() and (path.is_dir() or top.resolve() not in path.resolve().parents):
@@ -213,14 +214,31 @@ def _files(folder: Path, top: Path, exclude: Sequence[str], left_out: list[str])
             yield path
 
 
+def _is_needless_build(path: Path, top: Path) -> bool:
+    """What Cargo, CMake or Maven wrote, unless a `run` command or Python may need it."""
+    if not any((path / name).exists() for name in _OUTPUT_MARKS):
+        return False
+    if any((path / name).exists() for name in ("CMakeLists.txt", "bot.toml")):
+        return False
+    settings = [_settings(each.parent) for each in top.rglob("bot.toml")]
+    if any("run" in each for each in settings):
+        return False
+    scripts = (each.relative_to(top).as_posix() for each in top.rglob("*.py"))
+    is_built = _settings(top).get("lang", "python") != "python"
+    return is_built or all("/." in f"/{each}" for each in scripts)
+
+
 def _exclusions(folder: Path) -> list[str]:
-    """`exclude` in its bot.toml. What is wrong with that file is for the server to say."""
+    listed = _settings(folder).get("exclude")
+    return [_plain(x) for x in listed if isinstance(x, str)] if isinstance(listed, list) else []
+
+
+def _settings(folder: Path) -> dict[str, Any]:
+    """Its bot.toml. What is wrong with that file is for the server to say."""
     with suppress(OSError, ValueError, RecursionError):
         data = (folder / "bot.toml").read_bytes()
-        listed = tomllib.loads(data.decode(json.detect_encoding(data))).get("exclude")
-        if isinstance(listed, list):
-            return [_plain(each) for each in listed if isinstance(each, str)]
-    return []
+        return tomllib.loads(data.decode(json.detect_encoding(data)))
+    return {}
 
 
 def _matches(path: str, item: str) -> bool:

@@ -1,5 +1,6 @@
 """Runs a compiler confined as a bot is, except that it may start its own tools."""
 
+import errno
 import fcntl
 import json
 import os
@@ -111,6 +112,8 @@ class Build:
         self._check_files()
         if process.returncode:
             self._require_fair_chance(process.returncode)
+            if os.strerror(errno.EFBIG) in self.messages:  # The tool has removed that file.
+                raise self._too_much_written()
         return process.returncode == 0
 
     def _watch(self, process: subprocess.Popen[bytes]) -> None:
@@ -147,7 +150,10 @@ class Build:
                 with suppress(FileNotFoundError):
                     size += os.lstat(os.path.join(folder, name)).st_size
             if size > limits.disk_mb << 20 or count > limits.files:
-                raise OverLimit(f"wrote over {limits.disk_mb:,} MB or {limits.files:,} files")
+                raise self._too_much_written()
+
+    def _too_much_written(self) -> OverLimit:
+        return OverLimit(f"wrote over {self._limits.disk_mb:,} MB or {self._limits.files:,} files")
 
     def _require_fair_chance(self, status: int) -> None:
         """A failure is the source's only if the host gave all that the limits allow."""

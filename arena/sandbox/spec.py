@@ -19,6 +19,7 @@ ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     # Else onnxruntime spins a thread for each core, which on a large machine passes the limit.
     **dict.fromkeys(("ORT_INTRA_OP_NUM_THREADS", "ORT_INTER_OP_NUM_THREADS"), "1"),
+    "GOMAXPROCS": "1",  # And Go's collector.
     "ORT_DISABLE_TELEMETRY": "1",
 }
 

@@ -24,6 +24,9 @@ from distributed import Client
 import arena as arena_package
 import arena_protocol
 from arena import Arena, HostError, InvalidInput
+from arena.bots.build import Builder
+from arena.bots.read import read_files
+from arena.bots.tryout import guest
 from arena.errors import Unfit
 from arena.model.match import Block, casual_spec
 from arena.model.progress import Reporter
@@ -33,7 +36,9 @@ from arena.play.cluster.handshake import _source_hash, code_hash, installed_rule
 from arena.play.runner import play_all, play_blocks
 from arena.settings import Settings
 from arena.store.home import Home
+from arena.store.snapshots import SnapshotStore
 from tests import needs
+from tests.bots.compiled import PLAY_C, need
 from tests.command import REPOSITORY, Command, wait_until
 from tests.play.dask_cluster import DaskCluster, alive, without_arena, working_folder
 from tests.plugged import TOY_GAMES, plug_in
@@ -124,6 +129,24 @@ def ran_in(result):
 
 def worker_of(pair, result):
     return ran_in(result).relative_to(pair.folder).parts[0]
+
+
+@pytest.mark.long
+def test_workers_play_the_coordinators_program_and_need_no_compiler(coordinate, pair, tmp_path):
+    need("c")
+    says_where = "int main(void) { fputs(getcwd(0, 0), stderr); return play(); }"
+    snapshot = read_files({"a.c": (PLAY_C + says_where).encode()}).snapshot
+    store = SnapshotStore(tmp_path / "bots")
+    with Builder("landlock", tmp_path, Reporter()) as builder:
+        store.keep(snapshot, built := builder.build(snapshot))
+    played = list(play_all(coordinate(), blocks_of(guest(store, "a", snapshot), 2)))
+    assert {worker_of(pair, result) for _, (result,) in played} == {"ann", "bob"}
+    assert not any(seat.fault for _, (result,) in played for seat in result.seats)
+    for name in ("ann", "bob"):
+        assert {*map(os.path.basename, pair.snapshots(name))} == {
+            snapshot.hash,
+            built.snapshot.hash,
+        }
 
 
 def results(arena):

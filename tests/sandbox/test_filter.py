@@ -58,6 +58,23 @@ def test_the_numbers_are_those_of_libseccomp(machine):
 
 
 @pytest.mark.parametrize("machine", MACHINES)
+def test_a_build_differs_from_a_bot_only_in_starting_its_tools(machine):
+    column, bots, builds = (
+        MACHINES.index(machine),
+        *(compile_filter(machine, for_build=x) for x in (False, True)),
+    )
+    architecture, clone = ARCHITECTURES[machine], GUARDED["clone"][column]
+    differing = {
+        number
+        for number in range(1000)
+        if verdict(bots, architecture, number) != verdict(builds, architecture, number)
+    }
+    expected = {each[column] for each in FOR_BUILDS.values()} - {None}
+    assert differing == expected | {clone, GUARDED["execve"][column]}
+    assert verdict(builds, architecture, clone, 0x11 | 0x10000000) == EPERM  # A user namespace.
+
+
+@pytest.mark.parametrize("machine", MACHINES)
 def test_only_listed_calls_pass(machine):
     program, column = compile_filter(machine), MACHINES.index(machine)
     expected = {numbers[column]: ALLOW for numbers in ALLOWED.values()}

@@ -37,7 +37,7 @@ def _syntax(long_quotes: tuple[str, ...], comment: str) -> re.Pattern[str]:
 
 _SYNTAX = {
     ".py .pyw .sh .rb": _syntax(('"""', "'''"), r"#[^\n]*"),
-    ".js .mjs .cjs .ts .c .h .cc .cpp .hpp .go .rs .java": _syntax(
+    ".js .mjs .cjs .ts .c .h .cc .cpp .cxx .hh .hpp .hxx .go .rs .java": _syntax(
         ("`",), r"//[^\n]*|/\*.*?(?:\*/|\Z)"
     ),
 }
