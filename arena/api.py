@@ -481,7 +481,7 @@ class Arena:
         seats: TableSize = None,
         margin: Annotated[
             float | None,
-            Help("Closer than this is the same. Default: 0.1, at 3 to 7 seats.", "PLACES"),
+            Help("Closer than this, in places or score, is the same. Default: by the game.", "GAP"),
         ] = None,
         matches: Annotated[
             Count | None,
@@ -555,9 +555,7 @@ class Arena:
             Matches | None,
             Help("The most matches of the confirmation. Default: as --matches.", "N"),
         ] = None,
-        margin: Annotated[
-            float | None, Help("For the confirmation, as in compare.", "PLACES")
-        ] = None,
+        margin: Annotated[float | None, Help("For the confirmation, as in compare.", "GAP")] = None,
         resume: Annotated[
             bool, Help("Go on with the last interrupted tuning in this folder.")
         ] = False,
