@@ -19,7 +19,7 @@ from tests.bots.compiled import BOT_C, PLAY_C, need, wrap_gcc
 from tests.bots.uploads import BOT, make_folder, make_zip
 from tests.command import wait_until
 from tests.live.web.serving import Server, invite, settings
-from tests.table import block
+from tests.table import block, log_of
 
 SAYS_BUILD = PLAY_C + "int main(void) { fputs(BUILD, stderr); return play(); }"
 
@@ -88,7 +88,7 @@ def test_a_version_keeps_its_program_through_a_compiler_upgrade(arena, api, use_
         matches = home.store.matches
         records = [matches.record(matches.find(id)) for (id,) in arena.sql("SELECT id FROM match")]
     seats = [seat for record in records for seat in record["seats"] if seat["bot"] == "shark"]
-    assert len(seats) > before and {seat["log"][0]["text"] for seat in seats} == {"first"}
+    assert len(seats) > before and set(map(log_of, seats)) == {"first"}
 
 
 def test_a_lost_or_foreign_program_is_the_hosts_and_submitting_mends_it(arena, api, sandbox):
