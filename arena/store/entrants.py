@@ -118,11 +118,3 @@ class Entrants:
             for bot in bots:
                 query = delete(AttemptRow).filter_by(game=game, bot=bot, owner=None)
                 session.connection().execute(query)
-
-    def late_versions(self) -> set[int]:
-        """The ids of the versions that were handed in late, and never on time."""
-        query = (
-            "SELECT version_id FROM attempt WHERE version_id IS NOT NULL "
-            "GROUP BY version_id HAVING min(late)"
-        )
-        return {version_id for (version_id,) in self._database.rows(query)}

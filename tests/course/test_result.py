@@ -382,3 +382,9 @@ def test_a_sample_whose_name_is_taken_over_gets_no_mark_in_an_earlier_result(sea
         text_under(season.folder / "report" / "owners"),
         season.written.detail.summary,
     ) == before
+
+
+def test_an_import_advises_the_top_up_that_enters_a_latecomer(season):
+    late = write(season.folder / "late", {"grey.py": season.new_code(5)})
+    (command,) = season.call("import_", late, workers=1).detail.commands
+    assert command.startswith("arena tournament --top-up 2 --gauntlet grey ")

@@ -40,6 +40,7 @@ from arena.model.values import Detailed, Rows, Value
 from arena.model.versions import Change, Submission, Upload, Version
 from arena.play.runner import Runner
 from arena.tournament.lateness import Deadlines
+from arena.tournament.result_set import latest_result
 from arena.wording import for_organiser, some, storable
 from arena.workspace import Workspace
 from arena_protocol.text import printable
@@ -509,17 +510,16 @@ def _blame(error: ArenaError) -> Fate:
 
 def _next_commands(space: Workspace, config: MatchConfig, entries: Sequence[EntryRow]) -> list[str]:
     """A few who come after a tournament catch up alone. Many need a tournament for all."""
-    store, flags = space.home.store, space.settings_flags(config)
+    store = space.home.store
     fresh = [each.detail for each in entries if each.status in ("new", "updated") and each.detail]
     fresh = [each for each in fresh if not each.disqualified]
     others = sum(not each.version.sample for each in store.bots.enrolments(config.game_name))
-    has_played = any(
-        each.ladder.config == config and each.finished for each in store.tournaments.all()
-    )
-    words = [["--gauntlet", each.name] for each in fresh]
-    if not has_played or len(fresh) > min(MAX_GAUNTLETS, others // 2):
-        words = [[]] * bool(fresh)
-    return [space.command("tournament", *each, *flags, with_settings=True) for each in words]
+    latest = latest_result([x for x in store.tournaments.all() if x.ladder.config == config])
+    if latest and latest.finished and len(fresh) <= min(MAX_GAUNTLETS, others // 2):
+        lines = [["--top-up", latest.id, "--gauntlet", each.name] for each in fresh]
+    else:
+        lines = [[*space.settings_flags(config)]] * bool(fresh)
+    return [space.command("tournament", *words, with_settings=True) for words in lines]
 
 
 def _row(outcome: _Outcome, retired: set[str]) -> EntryRow:
