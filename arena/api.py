@@ -795,7 +795,7 @@ class Arena:
         from arena.course.owners import list_uploads
 
         with self._workspace() as space:
-            return list_uploads(space.home, owner, game)
+            return list_uploads(space.home, space.settings.entries, owner, game)
 
     @command("organisers")
     def report(

@@ -9,7 +9,9 @@ from arena.model.entrants import Attempt
 from arena.model.history import MatchFilter
 from arena.model.names import name_key
 from arena.model.values import Rows, Value
+from arena.settings import EntryRules
 from arena.store.home import Home
+from arena.tournament.lateness import Deadlines
 from arena.wording import some
 from arena_protocol.options import suggestion
 from arena_protocol.text import printable
@@ -71,7 +73,9 @@ def matches_of(home: Home, which: MatchFilter, who: str) -> MatchFilter:
     return replace(which, versions=[id for id in ids if id in (which.versions or ids)])
 
 
-def list_uploads(home: Home, who: str | None, game: str | None) -> Rows[UploadRow]:
+def list_uploads(
+    home: Home, rules: EntryRules, who: str | None, game: str | None
+) -> Rows[UploadRow]:
     """Oldest first, and then the people who have sent nothing."""
     store, game = home.store, home.game_name(game)
     versions = store.bots.versions()
@@ -81,7 +85,7 @@ def list_uploads(home: Home, who: str | None, game: str | None) -> Rows[UploadRo
         name_key(each.owner): [person.name or label_of(person) for person in each.members]
         for each in store.entrants.all()
     }
-    attempts = store.entrants.attempts(game)
+    attempts, deadlines = store.entrants.attempts(game), Deadlines(store, rules)
     logged = {(each.game, name_key(each.bot)) for each in attempts}
 
     def row(each: Attempt, status: str) -> UploadRow:
@@ -95,6 +99,7 @@ def list_uploads(home: Home, who: str | None, game: str | None) -> Rows[UploadRo
             status=status,
             version=numbers.get(each.version_id or 0),
             reason=each.reason or None,
+            late=each.late or deadlines.is_late(owner, each.submitted, False),
             created=each.created or None,
         )
 

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, tzinfo
 from pathlib import Path
 
 from arena.course.roster import RosterRow, read_roster
+from arena.course.sheet import find_columns
 from arena.course.times import Times, UnclearTime
 from arena.course.worksheet import extension_in
 from arena.errors import InvalidInput
 from arena.model.names import name_key
+from arena.model.zones import read_zone
 from arena.settings import EntryRules
 from arena.store.home import Store
 from arena.tournament.lateness import Deadlines
@@ -24,13 +26,15 @@ _NO_TIME = ("", "-", "'-", "\u2013", "n/a", "none", "null")
 def read_timed_roster(path: Path, rules: EntryRules, encoding: str | None) -> list[RosterRow]:
     """An unclear deadline is refused here. An unclear `submitted` is, once it is needed."""
     rows, is_workbook = read_roster(path, encoding=encoding), path.suffix.lower() == ".xlsx"
+    near = rules.deadline.date() if rules.deadline else None
 
     def column(what: str, texts: Sequence[str], *, strict: bool) -> list[float | str | None]:
         # A workbook stores a date alone as its first moment.
         at_midnight = [text.endswith(" 00:00:00") for text in texts if text]
         if is_workbook and (what == "deadline" or all(at_midnight)):
             texts = [text.removesuffix(" 00:00:00") for text in texts]
-        found = list(_read(what, texts, rows, rules))
+        zone = _zone_in_heading(rows[0], "submitted" if what == "time" else what)
+        found = list(_read(what, texts, rows, rules.model_copy(update=zone), near))
         if strict:
             refuse_unclear([each for each in found if isinstance(each, str)])
         return found
@@ -58,11 +62,18 @@ def read_timed_roster(path: Path, rules: EntryRules, encoding: str | None) -> li
     return timed
 
 
+def _zone_in_heading(row: RosterRow, meaning: str) -> dict[str, tzinfo]:
+    """As in "Deadline (UTC)"."""
+    headings = list(row.person.columns)
+    at = find_columns(headings).get(meaning)
+    zone = None if at is None else read_zone(headings[at].partition("(")[2].removesuffix(")"))
+    return {"timezone": zone} if zone else {}
+
+
 def _read(
-    what: str, texts: Sequence[str], rows: Sequence[RosterRow], rules: EntryRules
+    what: str, texts: Sequence[str], rows: Sequence[RosterRow], rules: EntryRules, near: date | None
 ) -> Iterator[float | str | None]:
     """For each, seconds since 1970, or else why it is unclear."""
-    near = datetime.fromtimestamp(rules.closes).date() if rules.closes else None
     times = Times(texts, rules.timezone, near)
     for row, text in zip(rows, texts, strict=True):
         thing = f'{row.where}: the {what} "{printable(text):.60}"'

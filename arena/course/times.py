@@ -24,7 +24,7 @@ _NO_COLON = re.compile(r"(?<= )(\d\d?)(\d\d)(?= ?[AP]M$)")
 _DOTTED_HALF = re.compile(r"\b([ap])\. ?m\.", re.IGNORECASE)
 _ABBREVIATION = re.compile(r"(.*) ([A-Z]{3,5})")
 _NEAR = timedelta(days=300)
-_EXAMPLE = "Write it as 2026-10-05 23:59."
+_EXAMPLE = "Write times like 2026-10-05 23:59."
 
 
 class UnclearTime(ValueError):

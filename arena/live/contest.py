@@ -193,7 +193,7 @@ class Contest:
         if draw is None or draw.choice == "new":
             return None
         final = self.home.store.tournaments.get(draw.tournament)
-        return None if final.plan.get("ending", {}).get("abandoned") else final
+        return None if final.abandoned else final
 
 
 def owners_of(field: Sequence[Version]) -> tuple[str | None, ...]:

@@ -185,7 +185,9 @@ class Player:
                     self._pause(5)
                     continue
                 # The clock may be corrected, an extension given, a bot imported or a choice made.
-                while contest.stamp() == stamp:
+                # What stood in the final's way may also be mended outside the database.
+                retry_at = time.monotonic() + _RETRY_SECONDS
+                while contest.stamp() == stamp and time.monotonic() < retry_at:
                     self._pause(_WATCH_SECONDS)
 
     def _say_once(self, kind: Kind, message: str) -> None:

@@ -58,9 +58,8 @@ class Uploads:
     def recover(self) -> None:
         """At the start: give each upload without a verdict a fresh chance, and drop other files."""
         contest, live = self._contest, self._live
-        if not (contest.is_closed() and contest.final()):  # From then on, nothing is tried out.
-            live.forget_tries()
-            live.try_again(MAX_TRIES)
+        live.forget_tries()
+        live.try_again(MAX_TRIES)
         kept = {ticket.id for status in (WAITING, UNTRIED) for ticket in live.with_status(status)}
         for folder in contest.uploads.iterdir():
             if folder.name not in kept:

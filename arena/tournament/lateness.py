@@ -12,7 +12,7 @@ from functools import cached_property
 
 from arena.model.entrants import LIVE_UPLOAD, Attempt
 from arena.model.names import name_key
-from arena.model.versions import Version
+from arena.model.versions import Enrolment, Version
 from arena.settings import EntryRules
 from arena.store.home import Store
 
@@ -86,6 +86,10 @@ class Lateness:
     def _versions(self) -> dict[int, Version]:
         return {each.id: each for each in self._store.bots.versions()}
 
+    @cached_property
+    def _enrolments(self) -> list[Enrolment]:
+        return self._store.bots.enrolments()
+
     def _attempts(self, version: Version) -> Sequence[Attempt]:
         return [each for each in self._log[name_key(version.name)] if each.version_id == version.id]
 
@@ -112,11 +116,19 @@ class Lateness:
             return current
         log = self._log[name_key(current.name)]
         counted = [
-            self._versions[each.version_id]
+            (each.created, self._versions[each.version_id])
             for each in log
             if each.version_id and not self.deadlines.leaves_out(current.owner, each)
-        ]
-        return counted[-1] if counted else None
+        ][-1:]
+        counted += ((each.created, each) for each in self._submitted_by_hand(current.name))
+        return max(counted, key=lambda each: each[0])[1] if counted else None
+
+    def _submitted_by_hand(self, bot: str) -> list[Version]:
+        """None for a bot of several games, since a version does not say which it plays."""
+        if sum(each.version.name == bot for each in self._enrolments) > 1:
+            return []
+        uploaded = {each.hash for each in self._log[name_key(bot)]}
+        return [x for x in self._versions.values() if x.name == bot and x.hash not in uploaded]
 
     def field(self, versions: Iterable[Version]) -> list[Version]:
         """Of current versions, those that play."""

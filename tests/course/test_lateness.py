@@ -5,8 +5,9 @@ import pytest
 
 from arena.errors import ArenaError
 from arena.settings import Schedule
+from arena.tournament.lateness import Lateness
 from arena.tournament.proposal import TournamentRequest, propose
-from tests.course.course import code, gradescope, states
+from tests.course.course import code, gradescope, states, write
 
 DEADLINE = 'deadline = 2026-10-02 23:59:00\ntimezone = "America/New_York"\n'
 EXCLUDE = 'late = "exclude"'
@@ -189,6 +190,26 @@ def test_a_tournament_applies_the_deadline_again(course):
         request = TournamentRequest(space.config(), (), Schedule(), "seed", False, None, True)
         field = propose(space, request).versions
     assert [each.label for each in field if each.owner] == ["jito@1"]
+    assert [row.late for row in course.arena.uploads()] == [False, True, True]
+
+
+def test_a_fix_by_hand_plays_in_place_of_a_later_upload_that_is_late(course):
+    course.set(DEADLINE.replace("10-02", "10-09") + EXCLUDE)
+    course.take(blackboard(("jito", "01-09-00-00")))
+    fix = write(course.folder, {"fix.py": code("fix")}) / "fix.py"
+    course.arena.submit(fix, name="jito", owner="jito", no_check=True)
+    assert states(course.take(blackboard(("jito", "03-09-00-00")))) == {"jito": ("updated", 3)}
+    course.set(DEADLINE + EXCLUDE)
+    with course.space() as space:
+        store = space.home.store
+        rule = Lateness(store, space.settings.entries, "startups")
+        assert rule.playing(store.bots.resolve("jito")).number == 2
+
+
+def test_a_heading_may_name_its_columns_zone(course):
+    course.set(DEADLINE)
+    course.take({"a.py": code()}, "entry,owner,Submitted (UTC)\na.py,Ann,2026-10-03 03:00")
+    assert [row.late for row in course.arena.uploads()] == [False]
 
 
 def test_a_bot_that_is_taken_out_for_lateness_is_not_said_to_play_on(course):

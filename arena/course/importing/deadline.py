@@ -7,6 +7,7 @@ from arena.course.importing.download import HandIn
 from arena.course.importing.people import Candidate
 from arena.course.roster_times import refuse_unclear
 from arena.course.worksheet import is_draft
+from arena.model.entrants import LIVE_UPLOAD
 from arena.model.names import name_key
 from arena.store.home import Store
 from arena.tournament.lateness import Deadlines
@@ -43,12 +44,13 @@ def settle_lateness(
             del candidate.attempts[on_time[-1] + 1 :]
         candidate.submitted, candidate.late = judged[len(candidate.attempts) - 1]
         candidate.notes += candidate.attempts[-1].notes
-        if candidate.late and not excludes:
-            candidate.notes.append(f"{how_late(candidate, deadlines)} It counts.")
+        if candidate.late and (layout == LIVE_UPLOAD or not excludes):
+            fate = "It does not play." if excludes else "It counts."
+            candidate.notes.append(f"{how_late(candidate, deadlines)} {fate}")
         if any(is_draft(row.status or "") for row in candidate.rows):
             candidate.notes.append("In Moodle it is a draft, which was not submitted for grading.")
         if candidate.submitted is None and candidate.attempts[-1].last.late is None:
-            untimed += time.time() > (deadline or time.time() + 1)
+            untimed += deadlines.is_late(candidate.owner, time.time(), False)
     refuse_unclear(problems)
     if not untimed:
         return []
