@@ -140,7 +140,7 @@ def score_speed():
 
 def score_coverage():
     rng = np.random.default_rng(1)
-    print("8 bots, 200 ladders. Coverage of rank, score and gap; width; twins told apart")
+    print("8 bots, 100 ladders. Coverage of rank, score and gap; width; twins told apart")
     for name, game in {
         "zero-sum": {},
         "zero-sum, pots": {"pots": True},
@@ -150,7 +150,7 @@ def score_coverage():
         for schedule in ("even", "uneven", "neighbours", "two groups"):
             figures = [
                 "| {:.1%} {:.1%} {:.1%} {:.1f} {:.1%}".format(
-                    *sim.score_figures(rng, schedule, each, 200, **game)
+                    *sim.score_figures(rng, schedule, each, 100, **game)
                 )
                 for each in (10, 100, 1000)
             ]
