@@ -260,8 +260,8 @@ class Layout:
             problem = f"is not among the bot's {kind}: {self.shown(*scripts) or 'none'}"
             if found:
                 problem = f"fits {self.shown(*found)}. Give one"
-            kind = BotRejected if found else NoStart
-            raise kind(f"{origin} names {printable(typed):.200}, which {problem}.")
+            refusal = BotRejected if found else NoStart
+            raise refusal(f"{origin} names {printable(typed):.200}, which {problem}.")
         return found[0]
 
 
