@@ -20,6 +20,7 @@ from arena.model.values import Detailed, Value
 from arena.model.versions import Version
 from arena.play.runner import Runner
 from arena.settings import Schedule
+from arena.store.home import Store
 from arena.tournament.history import finish
 from arena.tournament.proposal import TournamentRequest
 from arena.tournament.run import Run
@@ -135,13 +136,17 @@ def _terms(contest: Contest) -> dict[str, Any]:
     }
 
 
+def _known_terms(store: Store, final: Tournament, now: dict[str, int]) -> dict[str, Any]:
+    """For a final stored without terms. A bot that was there and did not play was barred."""
+    versions = [each for each in store.bots.versions() if each.created < final.created]
+    barred = _numbers(each for each in versions if now.get(each.name) == each.number)
+    played = _numbers(each for each in versions if each.id in final.plan["entrants"])
+    return {"settings": _rules(final.ladder.config), "versions": barred | played}
+
+
 def _changes(contest: Contest, draw: Draw, final: Tournament) -> Iterator[str]:
     now, store = _terms(contest), contest.home.store
-    # Of a final from before terms were stored, only its tournament tells.
-    then: dict[str, Any] = draw.terms or now | {
-        "settings": _rules(final.ladder.config),
-        "versions": _numbers(x for x in store.bots.versions() if x.id in final.plan["entrants"]),
-    }
+    then = draw.terms or now | _known_terms(store, final, now["versions"])
 
     def when(time: float | None) -> str:
         return "not set" if time is None else contest.settings.entries.describe(time)

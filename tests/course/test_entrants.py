@@ -238,7 +238,8 @@ def test_a_known_entrant_hands_in_one_upload(course):
     assert states(course.take(download)) == {first.owner: ("kept", 2)}
     course.set('deadline = 2020-01-01T00:00:00Z\nlate = "exclude"')
     assert course.hand_in("Kofi Osei (12)", code(), datetime(2019, 1, 1, tzinfo=UTC)).alias
-    assert "late" in course.hand_in("Luz Vidal (13)", code(), datetime.now(UTC)).reason
+    late = course.hand_in("Luz Vidal (13)", code(), datetime.now(UTC))
+    assert "after the deadline. It does not play." in " ".join(late.notes)
     with pytest.raises(NotFound):
         course.hand_in("Nobody", code(), datetime.now(UTC))
 

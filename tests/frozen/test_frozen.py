@@ -9,6 +9,7 @@ import pytest
 
 from arena import Arena
 from arena.errors import HostError
+from arena.live.final import question
 from arena.live.views import read_board
 from arena.model.values import as_dict
 from arena.store.home import Home
@@ -183,3 +184,12 @@ def test_old_tournaments_find_their_top_ups_and_keep_the_rows_that_they_had(tmp_
     with opened(old.home, old.write("arena.toml", LIVE_SETTINGS)) as contest:
         shown = [row.matches for row in read_board(contest).rows]
     assert shown == [int(row["matches"]) for row in then["rows"] if row["matches"]]
+
+
+def test_an_old_final_fits_its_own_settings_and_no_others(tmp_path):
+    old = unpacked(tmp_path, "4-results")
+    with opened(old.home, old.write("arena.toml", LIVE_SETTINGS)) as contest:
+        assert question(contest) == ""
+    stricter = LIVE_SETTINGS.replace("900", "777")
+    with opened(old.home, old.write("arena.toml", stricter)) as contest:
+        assert "and is now 777" in question(contest) and read_board(contest).is_final
