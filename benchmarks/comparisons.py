@@ -17,6 +17,7 @@ import numpy as np
 from benchmarks.harness import run_parts
 from tests.lab import equal_bots
 from tests.leaderboard import simulation as sim
+from tests.leaderboard.test_sequential import rare_losses, scored
 from tests.plugged import TOY_GAMES
 
 DEALS = 6000
@@ -60,6 +61,19 @@ def errors(runs=1000):
     false_share("if four deals shared a table", shared)
 
 
+def scores(runs=100, deals=1000):
+    rng = np.random.default_rng(1)
+    print(f"Games for score: false verdicts on equal bots, in up to {deals:,} deals")
+    kinds = {
+        "heavy tails": lambda: scored(*rng.standard_t(2.2, (2, deals))),
+        "a loss of 14 in 1 deal of 15": lambda: scored(rare_losses(rng, 15, deals)),
+        "99 in 100, as the lowest score": lambda: scored(rare_losses(rng, 100, deals), lowest=-99),
+        "99 in 100, and none is declared": lambda: scored(rare_losses(rng, 100, deals)),
+    }
+    for name, run in kinds.items():
+        false_share(name, (run() for _ in range(runs)))
+
+
 def real_errors(runs=60, matches=200):
     print(f"False verdicts on equal bots, in real comparisons of up to {matches} matches")
     sys.path.append(str(TOY_GAMES))
@@ -70,4 +84,4 @@ def real_errors(runs=60, matches=200):
 
 
 if __name__ == "__main__":
-    run_parts(needed, errors, real_errors)
+    run_parts(needed, errors, scores, real_errors)

@@ -19,12 +19,13 @@ if TYPE_CHECKING:
 @or_json
 def games(rows: "Rows[results.GameRow]") -> None:
     width = max(len(row.name) for row in rows)
-    print_out(f"{'Game':{width}}  Seats  Rules  Title")
+    print_out(f"{'Game':{width}}  Seats  Rules  For    Title")
     for row in rows:
         first, last = row.seats[0], row.seats[-1]
         unbroken = 1 < len(row.seats) == last - first + 1
         seats = f"{first}-{last}" if unbroken else ",".join(map(str, row.seats))
-        print_out(f"{row.name:{width}}  {seats:5}  {row.rules_version:<5}  {printable(row.title)}")
+        facts = f"{seats:5}  {row.rules_version:<5}  {row.objective}"
+        print_out(f"{row.name:{width}}  {facts}  {printable(row.title)}")
 
 
 def games_new(call: Call) -> None:

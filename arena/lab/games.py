@@ -17,7 +17,7 @@ from arena.workspace import Workspace
 from arena_protocol.conformance import Report as Report
 from arena_protocol.conformance import check_game as check_game
 from arena_protocol.games import GameUnavailable, load_game
-from arena_protocol.games.base import GAME_NAME
+from arena_protocol.games.base import GAME_NAME, Objective
 from arena_protocol.games.registry import (
     OWN_ENTRIES,
     Family,
@@ -36,6 +36,7 @@ class GameRow(Value):
     title: str
     seats: list[int]
     rules_version: int
+    objective: Objective
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def list_games(progress: Reporter) -> Rows[GameRow]:
         except OptionError as error:
             progress.remark(str(error))
         else:
-            rows.append(GameRow(game.name, game.title, list(game.seats), game.rules_version))
+            rows.append(GameRow._of(game, seats=list(game.seats)))
     return rows
 
 

@@ -226,10 +226,12 @@ def _require_same_library(home: Home, config: MatchConfig, tournaments: list[Tou
     for each in tournaments:
         for match in matches.summaries(MatchFilter(tournament_id=each.id)):
             try:
-                first = matches.record(match.serial).get("library") or each.plan.get("package")
+                first = matches.record(match.serial).get("library")
             except RecordError:
                 continue
-            if first in (None, installed):
+            # Older records name none, but the plan of an OpenSpiel tournament does.
+            first = first or each.plan.get("package", "")
+            if first == installed or first.split()[:1] != installed.split()[:1]:
                 return
             raise InvalidInput(
                 f"This ladder was played with {first}, and {installed} is installed. Its rules may "

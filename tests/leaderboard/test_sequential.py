@@ -127,6 +127,10 @@ def test_a_narrow_reach_works_with_any_margin(margin):
     assert run.verdict == "same" and -margin < run.interval[0] < 0 < run.interval[1] < margin
 
 
+def rare_losses(rng, odds, deals):
+    return rng.choice([1, 1 - odds], deals, p=[1 - 1 / odds, 1 / odds])
+
+
 def scored(new, old=0, **settings):
     test = ScoreTest(2, budget=len(new), **settings)
     for one, other in np.broadcast(new, old):
@@ -139,8 +143,8 @@ def scored(new, old=0, **settings):
 
 @pytest.mark.parametrize(("odds", "lowest"), [(15, None), (80, -79)])
 def test_small_wins_that_a_rare_loss_takes_back_are_no_gain_in_score(odds, lowest):
-    rng, shares = np.random.default_rng(0), [1 - 1 / odds, 1 / odds]
-    tests = [scored(rng.choice([1, 1 - odds], 250, p=shares), lowest=lowest) for _ in range(40)]
+    rng = np.random.default_rng(0)
+    tests = [scored(rare_losses(rng, odds, 250), lowest=lowest) for _ in range(40)]
     assert told_apart(tests) <= 0.05
     assert np.mean([test.interval[0] < 0 < test.interval[1] for test in tests]) >= 0.95
 

@@ -110,7 +110,8 @@ class Hands(State):
         first = self._seat(ending["first"])
         self._endings.append(ending | {"first": first, "scores": scores, "order": order})
         self._totals = total_scores([self._totals, scores])
-        self._tell({"kind": "hand_end", "hand": self.round, "scores": scores})
+        text = f"Hand {self.round + 1} ends. Scores by seat: {scores}"
+        self._tell({"kind": "hand_end", "hand": self.round, "scores": scores, "text": text})
 
     def _tell(self, event: dict[str, Any]) -> None:
         for inbox in self._inboxes:
