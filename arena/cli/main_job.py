@@ -5,7 +5,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import closing
-from time import monotonic
+from time import monotonic, thread_time
 from typing import TYPE_CHECKING, Annotated
 
 from rich.console import Console, Group, RenderableType
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 
 _LISTED_MATCHES = 30
 _RANKING_SHARE = 0.02
-"""The most of a tournament's time that goes on its running table."""
+"""About how much of a tournament's time goes on its running table."""
 
 
 def submit(call: Call) -> None:
@@ -70,14 +70,16 @@ class _LiveTable:
 
     def __init__(self) -> None:
         self._rows: Sequence[Standing] = ()
-        self._due = 0.0
+        self._due, self._ranked = 0.0, 0
 
     def draw(self, progress: Progress, step: "results.Step", screen: Console) -> RenderableType:
         from arena_leaderboard.terminal.leaderboard import running_table
 
-        if (began := monotonic()) >= self._due:
-            self._rows = step.run.standings()
-            self._due = began + (monotonic() - began) / _RANKING_SHARE if self._rows else 0
+        # Early on it changes fast, so it is also made anew whenever the matches have doubled.
+        if monotonic() >= self._due or step.run.matches_played >= 2 * self._ranked:
+            began = thread_time()
+            self._rows, self._ranked = step.run.standings(), step.run.matches_played
+            self._due = monotonic() + (thread_time() - began) / _RANKING_SHARE
         table = running_table(self._rows, width=screen.width, height=min(24, screen.height - 4))
         return Group("", table, "", bar(progress, step.share, screen))
 
