@@ -229,9 +229,10 @@ class Histories:
         weight, pull = (each[self._seats[at]] for each in self._scores)
         expected, error = float(scores.expected[at]), float(scores.error[at])
         # An early figure has the error of the last, and that of the matches which it lacks.
-        thinness = (weight**2).cumsum() / weight.cumsum() ** 2
-        errors = np.sqrt(error**2 + scores.spread**2 * (thinness - thinness[-1]).clip(min=0))
-        return _points(expected + pull.cumsum() / weight.cumsum(), errors, (expected, error))
+        part = weight.cumsum()
+        lacking = (weight**2).cumsum() / part**2 * (1 - part).clip(min=0)
+        errors = np.sqrt(error**2 + scores.spread**2 * lacking)
+        return _points(expected + pull.cumsum() / part, errors, (expected, error))
 
 
 def _points(values: Floats, errors: Floats, last: tuple[float, float]) -> list[Point]:

@@ -119,7 +119,7 @@ class ScoreFit:
         played, exact = self._seatings.played[rows], self._seatings.exact[rows]
         around = self._scores - (self._sound + self._penalty)[rows]
         spread = around / np.sqrt(np.maximum(played * (played - 1), 1))
-        return np.where(played > 1, spread, self._residual[rows]) * ~exact
+        return np.where(exact, 0, np.where(played > 1, spread, self._residual[rows]))
 
     @cached_property
     def _variance(self) -> float:
