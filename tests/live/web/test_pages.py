@@ -1,6 +1,7 @@
 import json
 import zipfile
 from dataclasses import replace
+from importlib.util import find_spec
 from types import SimpleNamespace
 
 import pytest
@@ -10,8 +11,10 @@ from arena.live.contest import Unknown
 from arena.live.views import Visibility, record_in
 from arena.live.web import routes
 from arena.live.web.pages import Pages
+from tests import needs
 from tests.command import REPOSITORY
 from tests.live.opened import opened
+from tests.live.web.serving import Server, invite
 
 FUND = ["0a1d22f5bff7", "a97ca0f93660", "7440a519cfd6", "6390f68f3674"]
 
@@ -43,3 +46,21 @@ def test_a_long_list_of_matches_links_to_its_next_page(contest, monkeypatch):
     pages.edition.board = replace(pages.edition.board, ladder_id=2)
     assert ask("") == (FUND[:3], f'<?before={FUND[2]}>; rel="next"')
     assert ask(f"before={FUND[2]}") == (FUND[3:], None)
+
+
+@pytest.mark.long
+def test_a_live_ladder_for_a_score_shows_the_expected_score(bare):
+    if not find_spec("pyspiel"):
+        needs.missing("open_spiel is not installed")
+    bare.write("arena.toml", 'game = "openspiel:kuhn_poker"\n[serve]\nmatches_per_version = 6\n')
+    token = invite(bare, "ann")["ann"]
+    with Server(bare, eager=True) as server:
+        ann = server.browser(token)
+        alias = server.caller(token).upload()["bot"]
+        ann.wait_for_rating(alias, 1)
+        rows = ann.get("/api/leaderboard").json
+        assert rows[0]["expected_score"] == pytest.approx(-rows[1]["expected_score"])
+        assert rows[0]["expected_score"] >= 0 and rows[0]["margin"] > 0
+        for path in ("/", "/me"):
+            page = ann.get(path).text
+            assert "Expected score" in page and "μ" not in page
