@@ -6,6 +6,7 @@ import os
 import platform
 import re
 import shutil
+import subprocess
 import tempfile
 import threading
 from collections.abc import Collection
@@ -21,6 +22,8 @@ from arena.model.progress import CHECKPOINT_SECONDS, Reporter
 from arena.model.snapshot import MANIFEST, MAX_BYTES, MAX_FILES, MEGABYTE, Built, Snapshot, Start
 from arena.sandbox.build import Build, BuildLimits, OverLimit, try_build_escapes
 from arena.sandbox.compilers import COMPILERS, Toolchain, find_toolchain
+from arena.sandbox.program import BUILT
+from arena.sandbox.runtimes import START_SECONDS, complaint
 from arena.sandbox.selftest import BUILD_ESCAPES
 from arena.sandbox.spec import ENVIRONMENT, Kind
 from arena.store.snapshots import write_snapshot
@@ -58,6 +61,8 @@ class Builder:
         self._threads, self._stop = ThreadPoolExecutor(AT_ONCE), threading.Event()
         self._is_tested = kind == "none"
         self._testing = threading.Lock()
+        self._proven: dict[str, Toolchain] = {}
+        self._proving = {lang: threading.Lock() for lang in COMPILERS}
 
     def __enter__(self) -> Self:
         return self
@@ -86,17 +91,14 @@ class Builder:
             toolchain = find_toolchain(lang)
             cache = self._warm_cache(lang, toolchain)
             try:
-                try:
-                    return self._compile(snapshot, toolchain, cache)
-                except _Failed as failure:
-                    # Source can make a compiler say that its tool was killed, so that only earns
-                    # a second try.
-                    if not _KILLED.search(str(failure)):
-                        raise
-                return self._compile(snapshot, toolchain, cache)
+                built = self._compile_unless_killed(snapshot, toolchain, cache)
             except _Failed as failure:
-                self._require_working(lang, toolchain)
+                self._require_working(lang, toolchain, cache)
                 raise BotRejected(f"It does not build{failure}") from None
+            with self._proving[lang]:  # A program that crashes may be the compiler's doing too.
+                if self._proven.get(lang) != toolchain:
+                    self._require_working(lang, toolchain, cache)
+            return built
         except (HostFailure, OSError) as error:
             raise HostError(
                 f"This machine cannot build {COMPILERS[lang].title}: {printable(str(error))}. "
@@ -111,17 +113,32 @@ class Builder:
                     raise HostFailure(f"a compiler could {', '.join(ways)}. Run `arena doctor`")
                 self._is_tested = True
 
-    def _require_working(self, lang: str, toolchain: Toolchain, keep: Path | None = None) -> None:
-        """Only the arena's own source is built, so no entrant can sway the answer."""
+    def _require_working(
+        self, lang: str, toolchain: Toolchain, cache: Path | None, keep: Path | None = None
+    ) -> None:
+        """Only the arena's own source is built and run, so no entrant can sway the answer."""
         try:
-            cache = None if keep else self._warm_cache(lang, toolchain)
-            self._compile(trivial_program(lang), toolchain, cache, keep)
+            _run_trivial(
+                self._compile(trivial_program(lang), toolchain, cache, keep), lang, toolchain
+            )
         except _Failed as failure:
             said = " ".join(str(failure).split())[:400].rstrip(".")
             raise HostFailure(
                 f"even a trivial program does not build{said}. Repair the compiler, with its "
                 "static libraries, and check it with `arena doctor`"
             ) from None
+        self._proven[lang] = toolchain
+
+    def _compile_unless_killed(
+        self, snapshot: Snapshot, toolchain: Toolchain, cache: Path | None
+    ) -> Built:
+        """Source can make a compiler say that its tool was killed, so that earns one more try."""
+        try:
+            return self._compile(snapshot, toolchain, cache)
+        except _Failed as failure:
+            if not _KILLED.search(str(failure)):
+                raise
+        return self._compile(snapshot, toolchain, cache)
 
     def _warm_cache(self, lang: str, toolchain: Toolchain) -> Path | None:
         """Go compiles its standard library too. Each build gets its own copy of a cache of that,
@@ -135,7 +152,7 @@ class Builder:
             if not cache.exists():
                 cache.parent.mkdir(parents=True, exist_ok=True)
                 with tempfile.TemporaryDirectory(dir=cache.parent) as staging:
-                    self._require_working(lang, toolchain, keep=Path(staging, "cache"))
+                    self._require_working(lang, toolchain, None, keep=Path(staging, "cache"))
                     Path(staging, "cache").rename(cache)
         return cache if os.path.isdir(cache) else None
 
@@ -196,6 +213,26 @@ def trivial_program(lang: str) -> Snapshot:
     name, text = COMPILERS[lang].trivial
     files = {name: f"{text}\n".encode()}
     return Snapshot(files, start=Project(files).start(name))
+
+
+def _run_trivial(built: Built, lang: str, toolchain: Toolchain) -> None:
+    with tempfile.TemporaryDirectory(prefix="arena-build-") as folder:
+        write_snapshot(built.snapshot, Path(folder))
+        name, *arguments = (x.replace(BUILT, folder) for x in trivial_program(lang).start.command)
+        argv = [toolchain.paths.get(name, name), *arguments]
+        try:
+            done = subprocess.run(
+                argv,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                env=ENVIRONMENT,
+                timeout=START_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            raise _Failed(" into one that ends") from None
+    if done.returncode:
+        said = complaint(done.returncode, done.stderr.decode(errors="replace"))
+        raise _Failed(f" into one that runs: {said}")
 
 
 def _compilers_copy(project: Project, recipe: Recipe) -> Snapshot:

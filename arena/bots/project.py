@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from arena.errors import BotRejected, InvalidInput
@@ -12,12 +13,13 @@ from arena.model.snapshot import MANIFEST, Start, ancestors, is_inside
 from arena.sandbox.compilers import COMPILERS
 from arena.sandbox.program import BUILT
 from arena.sandbox.spawner.startup import Startup, source_text
-from arena.text_files import read_toml
+from arena.text_files import MAX_TOML_BYTES, read_toml
 from arena.wording import some
 from arena_protocol.text import printable
 
 MAX_SOURCES = 1000
-_MOST_FOLDERS = 100
+# An upload is read outside the sandbox.
+_MOST_FOLDERS, _MOST_IMPORTS, _MOST_TOKENS, _MOST_CODE_BYTES = 100, 5000, 100_000, 4 << 20
 
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".tpp")
 _C_PROJECT_FILES = ("CMakeLists.txt", "Makefile", "makefile", "meson.build")
@@ -78,6 +80,7 @@ class Project:
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self.files = files
         self._codes: dict[str, str] = {}
+        self._room = _MOST_CODE_BYTES
 
     @cached_property
     def _own(self) -> list[str]:
@@ -97,8 +100,13 @@ class Project:
         return source_text(self.files[path]).lstrip("\ufeff")
 
     def _code(self, path: str) -> str:
+        """Without comments and strings, unless the upload has so much code that this is slow."""
         if path not in self._codes:
-            self._codes[path] = _COMMENT_OR_STRING.sub(" ", self.text(path))
+            text = self.text(path)
+            if len(text) <= self._room:
+                self._room -= len(text)
+                text = _COMMENT_OR_STRING.sub(" ", text)
+            self._codes[path] = text
         return self._codes[path]
 
     def _has_main(self, path: str, *, surely: bool = False) -> bool:
@@ -170,9 +178,9 @@ class Project:
         helpers = self._helpers(main, lang)
         headers = [x for x in self._own if x.lower().endswith(_HEADERS) and not is_spare(x, main)]
         included = {
-            posixpath.basename(name)
+            posixpath.basename(name[1])
             for path in (main, *helpers, *headers)
-            for name in _INCLUDE.findall(self.text(path))
+            for name in islice(_INCLUDE.finditer(self.text(path)), _MOST_FOLDERS * 2)
         }
         compiled = [main, *(path for path in helpers if posixpath.basename(path) not in included)]
         library = [path for path in compiled if language_of(path) != lang]
@@ -256,16 +264,20 @@ class Project:
 
     def _go(self, main: str, root: str, version: str) -> Recipe:
         path, vendor = posixpath.join(root, "go.mod"), posixpath.join(root, "vendor")
-        text = re.sub(r"//.*", "", self.text(path)) if path in self.files else "module bot\n"
+        text = self.text(path) if path in self.files else "module bot\n"
+        if len(text) > MAX_TOML_BYTES:
+            raise BotRejected(f"go.mod is larger than the limit of {MAX_TOML_BYTES >> 10} KB.")
+        text = re.sub(r"//.*", "", text)
         own = [x for x in self.sources("go") if not (is_spare(x, main) or is_inside(x, vendor))]
         others = [x for x in own if x != main and self._has_main(x)]
-        imports = {
-            name
+        found = (
+            name[1]
             for each in own
             if each not in others
-            for block in re.findall(r"(?m)^import\s*(\([^)]*|.*)", self.text(each))
-            for name in re.findall(r'(?m)^[^/"\n]*"([^"\n]+)"', block)
-        }
+            for block in re.findall(r"(?m)^import\s*(\([^)]*|.*)", self.text(each)[:20_000])
+            for name in re.finditer(r'(?m)^[^/"\n]*"([^"\n]{1,200})"', block)
+        )
+        imports = set(islice(found, _MOST_IMPORTS))
         if "C" in imports:
             raise BotRejected('It has import "C", and the arena builds Go without cgo.')
         imported = {folder for name in imports for folder in ancestors(f"{name}/")}
@@ -304,12 +316,15 @@ class Project:
         jars = ":".join(self._jars(root)) or "{work}/none"
         recipe = Recipe({"sources": _arguments(root, [main, *helpers]), "jars": [jars]})
         # An upload often renames a lone file, and javac insists on the name of its public class.
-        public = next((x[2] for x in _JAVA_PART.finditer(self._code(main)) if x[1]), "")
+        public = next((x[2] for x in self._java_parts(main) if x[1]), "")
         name = f"{public:.200}.java"
         if public and not helpers and name != posixpath.basename(main):
             recipe.changes[posixpath.join(root, name)] = self.text(main).encode()
             recipe.words["sources"], recipe.renamed[name] = [name], _from(root, main)
         return recipe
+
+    def _java_parts(self, path: str) -> Iterable[re.Match[str]]:
+        return islice(_JAVA_PART.finditer(self._code(path)), _MOST_TOKENS)
 
     def _jars(self, root: str) -> list[str]:
         jars = (x for x in self._own if _LIBRARY_JAR.fullmatch(x) and "build/libs/" not in x)
@@ -318,7 +333,7 @@ class Project:
     def _java_command(self, main: str, root: str) -> tuple[str, ...]:
         code, name = self._code(main), ""
         enclosing: list[str] = []
-        for part in _JAVA_PART.finditer(code):
+        for part in self._java_parts(main):
             if part[2]:
                 name = part[2]
             elif part[0] in "{}":

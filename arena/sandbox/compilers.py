@@ -74,7 +74,10 @@ class Compiler:
 _STATIC = " -static -s -Wl,--whole-archive -lpthread -Wl,--no-whole-archive" * (
     sys.platform == "linux"
 )
-_STATIC_RUST = " -C target-feature=+crt-static" * (sys.platform == "linux")
+# A static program that is also position-independent crashes on the rpath that conda's gcc adds.
+_STATIC_RUST = " -C target-feature=+crt-static -C relocation-model=static" * (
+    sys.platform == "linux"
+)
 _C_FLAGS = "-O2 -w -fmax-errors=5 {headers}"
 _C_MAIN = r"\b(?:int|void|auto|signed|int32_t)\s+main\s*\(|^main\s*\("
 _RUSTC = "rustc -C opt-level=3 -C codegen-units=1 --cap-lints allow --edition {edition} {features}"

@@ -15,6 +15,7 @@ from arena.bots.read import read_files
 from arena.errors import BotRejected, HostError
 from arena.model.progress import Reporter
 from arena.store.snapshots import SnapshotStore
+from tests import needs
 from tests.bots.compiled import need, wrap_gcc
 from tests.bots.uploads import make_folder
 from tests.marks import long
@@ -312,10 +313,12 @@ def test_a_build_that_passes_a_limit_is_refused(refusal, monkeypatch, limit, tex
         (None, "gcc is not installed"),
         ("echo cannot find -lc; exit 1", "even a trivial program.*cannot find -lc"),
         ("exit 0", "even a trivial program"),
+        ('exec {gcc} -Wl,-e,0 "$@"', "even a trivial program.*into one that runs"),
     ],
 )
 def test_a_missing_or_broken_compiler_is_the_hosts(builder, tmp_path, monkeypatch, then, cause):
     if then:
+        needs.program("/usr/bin/gcc")
         wrap_gcc(tmp_path, then=then)
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     with pytest.raises(HostError, match=f"cannot build C: ({cause}).*No bot is at fault"):
