@@ -19,7 +19,7 @@ from arena_protocol.text import printable
 
 MAX_SOURCES = 1000
 # An upload is read outside the sandbox.
-_MOST_FOLDERS, _MOST_IMPORTS, _MOST_TOKENS, _MOST_CODE_BYTES = 100, 5000, 100_000, 4 << 20
+_MOST_FOLDERS, _MOST_IMPORTS, _MOST_TOKENS, _MOST_CODE_BYTES = 100, 5000, 100_000, 2 << 20
 
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".tpp")
 _C_PROJECT_FILES = ("CMakeLists.txt", "Makefile", "makefile", "meson.build")
@@ -43,7 +43,7 @@ _NOT_OURS = re.compile(r"(?i)(^|/)(vendor|third[_-]?party|extern(al)?|deps|oppon
 _COMMENT_OR_STRING = re.compile(
     r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]++|\\.)*+"?|`[^`]*`?|'\\?.'""", re.DOTALL
 )
-_INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)')
+_INCLUDE = re.compile(r'\n[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)')
 _JAVA_PART = re.compile(
     r"(?<![.\w])(public\s+(?:(?:final|abstract)\s+)?)?(?:class|enum|interface|record)\s+([\w$]+)"
     r"|[{}]|\bvoid\s+main\s*\("
@@ -97,16 +97,22 @@ class Project:
         return [path for path in self._own if language_of(path) in wanted]
 
     def text(self, path: str) -> str:
-        return source_text(self.files[path]).lstrip("\ufeff")
+        try:
+            return self.files[path].decode("utf-8-sig")
+        except UnicodeDecodeError:
+            return source_text(self.files[path])
 
     def _code(self, path: str) -> str:
-        """Without comments and strings, unless the upload has so much code that this is slow."""
+        """Without comments and strings. Past a budget, only its start and what is near a "main"."""
         if path not in self._codes:
             text = self.text(path)
             if len(text) <= self._room:
                 self._room -= len(text)
-                text = _COMMENT_OR_STRING.sub(" ", text)
-            self._codes[path] = text
+            else:
+                places = [x.start() for x in islice(re.finditer(r"main ?\(", text), 5)]
+                near = (text[max(0, at - 40) : at + 6] for at in places)
+                text = "\n".join([text[:500], *near])
+            self._codes[path] = _COMMENT_OR_STRING.sub(" ", text)
         return self._codes[path]
 
     def _has_main(self, path: str, *, surely: bool = False) -> bool:
@@ -131,7 +137,7 @@ class Project:
     def speaks(self) -> bool:
         """Every bot's first message has this word."""
         code = (path for path in self._own if language_of(path) or path.endswith(_HEADERS))
-        return any(re.search("(?<![aA]l)ready", self.text(path)) for path in code)
+        return any(re.search("ready(?<![aA]lready)", self.text(path)) for path in code)
 
     def start(self, main: str, lang: str = "", home: str | None = None) -> Start:
         """`home` is the folder of a bot.toml that speaks for it. Refuses what cannot be built."""
@@ -180,7 +186,7 @@ class Project:
         included = {
             posixpath.basename(name[1])
             for path in (main, *helpers, *headers)
-            for name in islice(_INCLUDE.finditer(self.text(path)), _MOST_FOLDERS * 2)
+            for name in islice(_INCLUDE.finditer("\n" + self.text(path)), _MOST_FOLDERS * 2)
         }
         compiled = [main, *(path for path in helpers if posixpath.basename(path) not in included)]
         library = [path for path in compiled if language_of(path) != lang]

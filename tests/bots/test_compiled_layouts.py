@@ -39,6 +39,7 @@ MAC = struct.pack("<IiiIIIII", 0xFEEDFACF, 0x0100000C, 0, 2, 0, 0, 0, 0)
         ),
         ({"A.java": JAVA % "A", "ATest.java": JAVA % "ATest"}, ("java", "A.java", "")),
         ({"bot.py": BOT, "a.rs": RUST, "bot.toml": 'lang = "rust"'}, ("rust", "a.rs", "")),
+        ({"a.c": "int w[] = {" + "1," * 2**21 + "};\n" + C, "b.c": ""}, ("c", "a.c", "")),
         ({"a.c": C, "bot.toml": 'lang = "C++"'}, ("cpp", "a.c", "")),
         ({"a.c": C, "b.c": C, "bot.toml": 'script = "b.c"'}, ("c", "b.c", "")),
     ],
