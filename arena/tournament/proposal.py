@@ -1,11 +1,13 @@
 """From a request and the settings to a tournament's plan, and that plan in words."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
 from statistics import median_low
 
+from arena.bots.project import language_of
 from arena.bots.samples import BASELINE
 from arena.errors import InvalidInput, UsageError
 from arena.model.history import LIVE, Tournament
@@ -176,7 +178,7 @@ def result_to_top_up(home: Home, number: int) -> ResultSet:
 
 
 def _resolve(space: Workspace, name: str, game: str) -> Version:
-    if "/" in name or name.endswith(".py"):
+    if "/" in name or name.endswith(".py") or (language_of(name) and os.path.exists(name)):
         raise InvalidInput(f"A tournament takes names, not paths. First run: arena submit {name}")
     version = space.home.store.bots.resolve(name, game)
     if version.disqualified:
