@@ -136,7 +136,7 @@ def test_the_ladder_goes_on_through_other_commands_and_failures_until_the_deadli
         organiser.wait_for_text("/status", "The ladder leaves lost@1 out for now")
         assert "lost" not in ann.get("/me").text
         bob.upload()
-        ann.wait_for_rating("posted", 1)
+        ann.wait_for_rating(arena.sql("SELECT alias FROM bot WHERE name = 'posted'")[0][0], 1)
         organiser.wait_for_text("/status", "idle: the ranks are settled")
         playing = [server.player, *server.player.children()]
         assert {each.nice() for each in playing} == {min(19, os.nice(0) + 5)}
