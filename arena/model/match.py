@@ -173,6 +173,8 @@ class SeatResult:
     """The one that counts: see `counted_scores`."""
     missed: tuple[Miss, ...] = ()
     """If it was watched."""
+    used_ms: float = 0.0
+    """All the time that its own process used, also in a move that it never made, and at its end."""
 
 
 @dataclass(frozen=True)

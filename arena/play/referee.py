@@ -57,7 +57,9 @@ async def play_match(
     usage = [(seat.start_ms, seat.peak_kb) for seat in seats]
     result = match_result(to_columns(record), spec.key, usage, began)
     told = (
-        replace(own, missed=seat.missed()) if isinstance(seat, BotSeat) and seat.missed() else own
+        replace(own, missed=seat.missed(), used_ms=seat.used_ms)
+        if isinstance(seat, BotSeat)
+        else own
         for own, seat in zip(result.seats, seats, strict=True)
     )
     return replace(result, seats=tuple(told))

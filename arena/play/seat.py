@@ -92,6 +92,7 @@ class BotSeat:
         self._reply: dict[str, Any] | None = None
         self._ending = self._stdout_closed = self._stderr_closed = False
         self._cpu_charged = self._slept = self._unchecked_ms = 0.0
+        self._cpu_seen = self._slept_before = 0.0
         self._unblocked = 0.0
         """When the arena last served a pipe that the bot may have been waiting for."""
         self.start_ms = 0.0
@@ -165,9 +166,14 @@ class BotSeat:
     def missed(self) -> tuple[Miss, ...]:
         return self._misses.all()
 
+    @property
+    def used_ms(self) -> float:
+        return max(self._cpu_charged, self._cpu_seen) + self._slept_before + self._slept
+
     async def _exchange(self, message: dict[str, Any], allowed_ms: float) -> float:
         """Send a message, and wait for `_reply` or for the time to run out. Returns the charge."""
         process = self._process
+        self._slept_before += self._slept
         self._reply, self._slept = None, 0.0
         began = monotonic()
         self._unsent += _pack(message)
@@ -293,6 +299,7 @@ class BotSeat:
             self._pump(0)
             reading = usage.read()
             before, cpu = cpu, usage.cpu_ms()
+            self._cpu_seen = max(self._cpu_seen, cpu)
             self._pump(0)
             if self._settled():
                 return

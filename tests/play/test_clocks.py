@@ -137,3 +137,18 @@ def _signal(processes, number):
     for process in processes:
         with suppress(psutil.NoSuchProcess):
             process.send_signal(number)
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["run(lambda turn: time.sleep(60))", "run(first, on_end=lambda _: time.sleep(60))"],
+    ids=["a move that is never made", "its end"],
+)
+def test_a_seat_is_known_to_have_used_time_that_no_move_shows(sandbox, tmp_path, call):
+    (tmp_path / "bot.py").write_text(
+        f"import time\nfrom arena_protocol import run\nfirst = lambda turn: turn.legal[0]\n{call}"
+    )
+    seats = [bot("bot.py", folder=tmp_path), misbehaving(), misbehaving()]
+    (played,) = play_block(sandbox, block(seats, rounds=1, bank_ms=400))
+    own = played.seats[0]
+    assert own.used_ms - own.thinking_ms - own.start_ms > 400

@@ -1,0 +1,197 @@
+"""Who gets the next free worker: try-outs, challenges or the ladder.
+
+A match cannot be interrupted, so slow matches never hold the last worker. That one is then free
+again within moments, whatever any entrant uploads.
+"""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import count
+from queue import Empty, SimpleQueue
+from typing import Literal
+
+from arena.errors import HostFailure
+from arena.model.match import Block, MatchResult, MatchSpec
+from arena.model.progress import CHECKPOINT_SECONDS, Reporter
+from arena.play.runner import Outcome, Runner
+from arena_protocol.record import Player
+
+SLOW_SECONDS = 2
+"""A match is slow if its bots, between them, are expected to use more."""
+_MEMORY = 8  # Matches, over which a cost is averaged.
+_TRUSTED_AFTER = 2  # Matches. A bot may be quick in its try-out alone.
+_LADDERS_TURN = 4
+"""While challenges are waiting, the ladder gets one match in so many."""
+
+Work = Literal["try-out", "challenge", "ladder"]
+_Code = tuple[str, str]
+
+
+def _code(player: Player) -> _Code:
+    return player["hash"], str(player["params"])
+
+
+class Costs:
+    """The seconds that each bot's own seat uses in a match, as measured. Any thread may read."""
+
+    def __init__(self) -> None:
+        self._by_code: dict[_Code, float] = {}
+        self._by_name: dict[str, float] = {}
+        self._seen = Counter[_Code]()
+
+    def of(self, player: Player) -> float:
+        """Code that has not played yet is expected to be like the last under that name."""
+        return self._by_code.get(_code(player), self._by_name.get(player["bot"], 0.0))
+
+    def of_table(self, players: Iterable[Player]) -> float:
+        return sum(map(self.of, players))
+
+    def matches(self, player: Player) -> int:
+        return self._seen[_code(player)]
+
+    def expect(self, player: Player, seconds: float) -> None:
+        """Until it has played here."""
+        self._by_code.setdefault(_code(player), seconds)
+        self._by_name.setdefault(player["bot"], seconds)
+
+    def add(self, spec: MatchSpec, result: MatchResult) -> None:
+        for bot, seat in zip(spec.seats, result.seats, strict=True):
+            code, before = _code(bot.player), self.of(bot.player)
+            self._seen[code] += 1
+            mean = before + (seat.used_ms / 1000 - before) / min(self._seen[code], _MEMORY)
+            self._by_code[code] = self._by_name[bot.player["bot"]] = mean
+
+
+@dataclass
+class _Job:
+    block: Block
+    lane: "Lane"
+    results: dict[int, list[MatchResult] | HostFailure] = field(default_factory=dict)
+
+    def finish(self, index: int, result: list[MatchResult] | HostFailure) -> None:
+        self.results[index] = result
+        if len(self.results) < len(self.block.specs):
+            return
+        played: list[MatchResult] = []
+        for _, part in sorted(self.results.items()):
+            if isinstance(part, HostFailure):
+                self.lane.outbox.put((self.block, part))
+                return
+            played += part
+        self.lane.outbox.put((self.block, played))
+
+
+@dataclass(eq=False)
+class _Match:
+    job: _Job
+    index: int
+
+    @property
+    def players(self) -> list[Player]:
+        return [bot.player for bot in self.job.block.specs[self.index].seats]
+
+
+class SharedRunner:
+    """One runner for several threads. It is handed single matches, so no block holds a worker."""
+
+    def __init__(self, runner: Runner, progress: Reporter) -> None:
+        self._runner, self.progress, self.costs = runner, progress, Costs()
+        self.capacity = max(1, runner.capacity)
+        self._waiting: dict[Lane, list[_Match]] = {}
+        self._playing: dict[int, _Match] = {}
+        self._since_ladder = 0
+        self._numbers, self._news, self._lock = count(), threading.Event(), threading.Lock()
+
+    def add(self, lane: "Lane", block: Block) -> None:
+        job = _Job(block, lane)
+        with self._lock:
+            matches = self._waiting.setdefault(lane, [])
+            matches += (_Match(job, index) for index in range(len(block.specs)))
+        self._news.set()
+
+    def drop(self, lane: "Lane") -> None:
+        with self._lock:
+            self._waiting.pop(lane, None)
+
+    def advance(self) -> None:
+        """Only the thread that made the runner calls this, again and again."""
+        self.progress.checkpoint()
+        self._news.clear()
+        self.capacity = max(1, self._runner.capacity)
+        while len(self._playing) < self.capacity and (match := self._take()):
+            number, block = next(self._numbers), match.job.block
+            self._playing[number] = match
+            self._runner.submit(replace(block, number=number, specs=(block.specs[match.index],)))
+        if not self._playing:
+            self._news.wait(CHECKPOINT_SECONDS)
+            return
+        for block, result in self._runner.collect():
+            match = self._playing.pop(block.number)
+            for played in () if isinstance(result, HostFailure) else result:
+                self.costs.add(block.specs[0], played)
+                match.job.lane.seconds += played.seconds
+            match.job.finish(match.index, result)
+
+    def _take(self) -> _Match | None:
+        order: list[Work] = ["try-out", "challenge", "ladder"]
+        if self._since_ladder >= _LADDERS_TURN - 1:
+            order = ["try-out", "ladder", "challenge"]
+
+        def turn(lane: Lane) -> tuple[int, float]:
+            return order.index(lane.work), lane.seconds * (lane.work == "challenge")
+
+        with self._lock:
+            for lane in sorted(self._waiting, key=turn):
+                if match := self._next_of(self._waiting[lane]):
+                    self._waiting[lane].remove(match)
+                    if not self._waiting[lane]:
+                        del self._waiting[lane]
+                    self._since_ladder += lane.work == "challenge"
+                    self._since_ladder *= lane.work != "ladder"
+                    return match
+        return None
+
+    def _next_of(self, matches: list[_Match]) -> _Match | None:
+        """Quick ones in their order, and then the least slow."""
+        costs, playing = self.costs, [match.players for match in self._playing.values()]
+        is_last = 0 < len(playing) == self.capacity - 1
+        all_slow = is_last and all(costs.of_table(each) > SLOW_SECONDS for each in playing)
+        untried = [x for table in playing for x in table if costs.matches(x) < _TRUSTED_AFTER]
+        # If one of these turns out to be slow, it must not be at every worker.
+        everywhere = [x for x in untried if is_last and all(x in table for table in playing)]
+        slow = []
+        for match in matches:
+            if not any(player in everywhere for player in match.players):
+                if costs.of_table(match.players) <= SLOW_SECONDS:
+                    return match
+                slow += [match] * (not all_slow)
+        return min(slow, key=lambda match: costs.of_table(match.players), default=None)
+
+
+class Lane:
+    """The `Runner` of one thread, or of one challenge."""
+
+    def __init__(self, shared: SharedRunner, work: Work) -> None:
+        self._shared, self.work, self.outbox = shared, work, SimpleQueue[Outcome]()
+        self.seconds = 0.0
+        """The workers' time that it has had. The challenge with the least goes next."""
+
+    @property
+    def capacity(self) -> int:
+        return self._shared.capacity // 2 + 1  # Most blocks have two matches or more.
+
+    def submit(self, block: Block) -> None:
+        self._shared.add(self, block)
+
+    def collect(self) -> list[Outcome]:
+        self._shared.progress.checkpoint()
+        with suppress(Empty):
+            return [self.outbox.get(timeout=CHECKPOINT_SECONDS)]
+        return []
+
+    def close(self) -> None:
+        """Drops its matches that have not begun."""
+        self._shared.drop(self)
