@@ -296,4 +296,5 @@ def _account(build: Build, snapshot: Snapshot, recipe: Recipe) -> str:
             f"The arena compiled {some(recipe.words['sources'], 12)}. To leave a file out, list "
             f"it under exclude in a {MANIFEST}."
         )
-    return f"{said}\n{printable(hint)}".strip()
+    own = Project(snapshot.files).unused(snapshot.start)
+    return "\n".join(filter(None, [said, printable(hint), printable(own)]))

@@ -153,11 +153,12 @@ class Project:
         self.recipe(start)
         return start
 
-    def unused(self, start: Start) -> list[str]:
-        """The files with which its author builds it, and which the arena does not run."""
+    def unused(self, start: Start) -> str:
+        """A sentence on the files with which its author builds it, if there are any."""
         names = (*_PROJECT_FILES[start.lang], "build.rs")
         paths = (posixpath.join(start.startup.cwd, name) for name in names)
-        return [x for x in paths if x in self.files and not x.endswith(("Cargo.toml", "go.mod"))]
+        found = [x for x in paths if x in self.files and not x.endswith(("Cargo.toml", "go.mod"))]
+        return f"The arena uses its own command, and not {' or '.join(found)}." if found else ""
 
     def recipe(self, start: Start, version: str = "") -> Recipe:
         """`version` is the compiler's."""

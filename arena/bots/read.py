@@ -57,10 +57,10 @@ class Entry:
         cwd, package = start.startup.cwd, start.startup.package
         if start.lang:
             how = f"{COMPILERS[start.lang].title} from {start.main}{self.choice and ', '}"
-            unused = " and ".join(Project(self.snapshot.files).unused(start))
+            unused = Project(self.snapshot.files).unused(start)
             return printable(
                 f"It is built as {how}{self.choice}."
-                + (unused and f" The arena uses its own command, and not {unused}.")
+                + (unused and f" {unused}")
                 + (cwd and f" It runs in {cwd}/.")
             )
         is_script_alone = start.script and not start.command[2:]

@@ -165,7 +165,9 @@ def find_toolchain(lang: str) -> Toolchain:
     paths, readable, versions = {}, [], []
     for name in COMPILERS[lang].tools:
         tool = _TOOLS[name]
-        path, said = find_program(_installed(name) or name, tool.finder)
+        if not (found := _installed(name)):
+            raise HostFailure(f"{name} is not installed, or not on PATH. Install it, and try again")
+        path, said = find_program(found, tool.finder)
         if name == "java" and not os.path.exists(path.with_name("javac")):
             raise unusable("JDK", f"{path} has no javac beside it")
         if not tool.version:

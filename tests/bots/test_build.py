@@ -267,6 +267,7 @@ def test_without_confinement_the_same_source_does_read_it(tmp_path):
         ({"src/a.c": "int main(void) {\n oops; }", "Makefile": ""}, "\nsrc/a.c:2:2: error"),
         ({"a.c": "#error \x1b[2J\u202e\nint main(void) {}"}, "#error \\x1b[2J\\u202e"),
         ({"a.c": '#include "Plan.H"\nint main() {}', "plan.h": ""}, "plan.h exists. Write its"),
+        ({"a.c": "int main() { FLAG; }", "Makefile": ""}, "own command, and not Makefile"),
         ({"a.c": '#include "plan.h"\nint main() {}'}, "Only a.c was sent"),
         ({"a.c": "int f; int main() {}", "a_v1.c": "int f;"}, "compiled a.c, a_v1.c. To leave"),
         *(
