@@ -1,19 +1,19 @@
 """First bots. A language's folder has files for any game, and each game's own replace those."""
 
 import os
-import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
 from arena.errors import InvalidInput
 from arena.model.snapshot import MANIFEST
 from arena.model.values import Detailed, Value
+from arena.sandbox.compilers import COMPILERS
 from arena.wording import as_path
 from arena.workspace import Workspace
 from arena_protocol.games import GAME_NAMES, load_game
 from arena_protocol.options import OptionError, suggestion
 
-SUFFIXES = {"python": ".py", "js": ".js", "c": ".c"}
+SUFFIXES = {"python": ".py", "js": ".js"} | {lang: x.suffixes[0] for lang, x in COMPILERS.items()}
 
 _SCRIPT = "bot.py"
 TEMPLATES = Path(__file__).with_name("starter_files")
@@ -30,15 +30,15 @@ class Starter(Value, Detailed[dict[str, str]]):
 
     @property
     def to_edit(self) -> Path:
-        return self.path if self.path in self.files else self.path / f"bot{SUFFIXES[self.lang]}"
+        own = f"bot{SUFFIXES[self.lang]}"
+        return next((path for path in self.files if path.name.lower() == own), self.path)
 
 
 def new_bot(space: Workspace, path: Path, game: str | None, language: str | None) -> Starter:
     game, language = load_game(game or space.settings.game).name, choose_language(path, language)
     bot, files = write_starter(path, language, game)
     where, other_game = as_path(bot), ("--game", game) * (game != space.settings.game)
-    steps = {shlex.join(["make", "-C", where]): "build it, after every change"}
-    steps = steps if bot / "Makefile" in files else {}
+    steps = {}
     for words, purpose in (
         (("check", where), "rehearse it under the real limits"),
         (("submit", where), "enrol it"),

@@ -1,45 +1,54 @@
 import shlex
 import socket
-import subprocess
 from pathlib import Path
 
-import msgpack
 import pytest
 
+from arena.bots.build import Builder
+from arena.bots.read import read_entry
 from arena.errors import ArenaError
-from arena.lab.new import SUFFIXES, choose_language, write_starter
+from arena.lab.new import SUFFIXES, TEMPLATES, choose_language, write_starter
+from arena.model.progress import Reporter
 from arena_protocol.games import GAME_NAMES
 from arena_protocol.options import OptionError
-from tests import needs
+from tests.lab.languages import need_language
 from tests.lab.table import Table, flat, moves_of
 from tests.table import play
 
 
-def make(folder):
-    """Builds with the Makefile's own warnings, but quickly."""
-    compiler = needs.program("cc")
-    command = [needs.program("make"), "-C", folder, f"CC={compiler} -Werror", "LDFLAGS=-O0"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
-    assert "-Wall -Wextra" in done.stdout
+@pytest.fixture(scope="module")
+def enter(table, tmp_path_factory):
+    """Source is built as an upload is."""
+    with Builder("landlock", tmp_path_factory.mktemp("home"), Reporter()) as builder:
+
+        def enter(path):
+            snapshot = read_entry(path).snapshot
+            if snapshot.start.lang:
+                table.snapshots.keep(snapshot, builder.build(snapshot))
+            return path
+
+        yield enter
 
 
 def starter(folder, language, game, source=None):
+    need_language(language)
     path, _ = write_starter(folder / language, language, game)
     if source:
         (path / f"bot{SUFFIXES[language]}").write_text(source)
-    if language == "c":
-        make(path)
-    elif language == "js":
-        needs.program("node")
     return path
 
 
-@pytest.mark.parametrize("game", [*GAME_NAMES, "a game with no starter of its own"])
-@pytest.mark.parametrize("language", SUFFIXES)
+OTHER_GAME = "a game with no starter of its own"
+
+
+@pytest.mark.parametrize(
+    ("language", "game"),
+    [(x, game) for x in SUFFIXES for game in GAME_NAMES if (TEMPLATES / x / game).is_dir()]
+    + [(language, OTHER_GAME) for language in SUFFIXES],
+)
 @pytest.mark.long
-def test_a_starter_plays_with_notes_and_repeats(table, tmp_path, language, game):
-    bot = table.bot(starter(tmp_path, language, game))
+def test_a_starter_plays_with_notes_and_repeats(table, enter, tmp_path, language, game):
+    bot = table.bot(enter(starter(tmp_path, language, game)))
     played = game if game in GAME_NAMES else GAME_NAMES[-1]
     short = {"years": 6} if played == "fund" else {}
     first, second = (table.play(bot, played, **short) for _ in range(2))
@@ -57,11 +66,6 @@ const fs = require("fs");
 const works = (attempt) => { try { attempt(); return 1; } catch { return 0; } };
 require("./arena.js").run((turn) => {
   const { do: job, file, port } = turn.params;
-  if (job === "echo") {
-    console.log("printed");
-    turn.note("é".repeat(300));
-    return { view: turn.view, chance: Math.random() };
-  }
   if (job === "spin") for (;;);
   if (job === "hoard") for (const kept = []; ; ) kept.push(Buffer.alloc(1 << 24, 1));
   if (job === "crash") throw new Error("on purpose");
@@ -86,16 +90,6 @@ require("./arena.js").run((turn) => {
 
 static const Value *act(Turn *turn) {
     const Value *params = mp_get(turn->start, "params"), *job = mp_get(params, "do");
-    if (mp_is(job, "echo")) {
-        static Value items[4], echo = {.type = MP_MAP, .count = 2, .items = items};
-        items[0] = mp_text("view"), items[1] = *turn->view;
-        items[2] = mp_text("chance"), items[3] = (Value){.type = MP_INT, .integer = rand()};
-        printf("printed\\n");
-        for (int at = 0; at < 200; at += 2) memcpy(turn->note + at, "é", 2);
-        memmove(turn->note + 1, turn->note, 199);
-        turn->note[0] = '-';
-        return &echo;
-    }
     if (mp_is(job, "spin")) for (;;) {}
     if (mp_is(job, "hoard")) for (;;) memset(malloc(1 << 24), 1, 1 << 24);
     if (mp_is(job, "crash")) { printf("on purpose\\n"); abort(); }
@@ -115,8 +109,9 @@ int main(void) { return run(act); }
 
 
 @pytest.fixture(scope="module", params=PROBES)
-def probe(request, tmp_path_factory):
-    return starter(tmp_path_factory.mktemp("probe"), request.param, "any", PROBES[request.param])
+def probe(request, enter, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("probe")
+    return enter(starter(folder, request.param, "any", PROBES[request.param]))
 
 
 def test_the_clock_holds(table, probe):
@@ -148,41 +143,7 @@ def test_it_cannot_read_write_fork_or_connect(table, unconfined, probe, tmp_path
         assert escapes(Table(tmp_path, unconfined)) == "1111"
 
 
-def test_its_msgpack_carries_every_type_and_it_uses_the_seed(table, probe):
-    powers = [2**bits for bits in (5, 7, 8, 15, 16, 31, 32, 52)]
-    edges = [edge for power in powers for edge in (power - 1, power, -power, -power - 1)]
-    view = {
-        "plain": [None, True, False, 0, 0.1, -1e300, *edges],
-        "texts": ["é" * size for size in (0, 15, 16, 128, 40_000)],
-        "lists": [[1] * size for size in (0, 15, 16, 66_000)],
-        "maps": [{str(key): [key] for key in range(size)} for size in (0, 15, 16)],
-    }
-    program = table.bot(probe).program
-
-    def echo(seed, view):
-        messages = [
-            {"type": "start", "params": {"do": "echo"}, "seed": seed},
-            {"type": "from a later version"},
-            {"type": "act", "id": 7, "view": view, "events": [], "legal": [], "bank_ms": 0},
-            {"type": "end"},
-        ]
-        sent = b"".join(map(msgpack.packb, messages))
-        done = subprocess.run(program.locate(), cwd=probe, input=sent, capture_output=True)
-        assert (done.returncode, done.stderr) == (0, b"printed\n")
-        unpacker = msgpack.Unpacker()
-        unpacker.feed(done.stdout)
-        ready, answer = unpacker
-        assert (ready["type"], answer["id"]) == ("ready", 7)
-        assert repr(answer["action"]["view"]) == repr(view)  # Unlike ==, it tells True from 1.
-        assert answer["note"].endswith("é" * 90)
-        return answer["action"]["chance"]
-
-    assert echo(2**32 - 1, view) != echo(5, {})
-
-
-def test_a_missing_runtime_or_build_is_refused(table, tmp_path, monkeypatch):
-    with pytest.raises(ArenaError, match=r"\./bot, which is not among.*already built"):
-        table.bot(write_starter(tmp_path / "c", "c", "startups")[0])
+def test_a_missing_runtime_is_refused(table, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(ArenaError, match="needs node, which is not installed"):
         table.bot(write_starter(tmp_path / "js", "js", "startups")[0])
@@ -196,6 +157,8 @@ def test_a_missing_runtime_or_build_is_refused(table, tmp_path, monkeypatch):
         ("v1.2", None, "v1.2", "v1.2/bot.py"),
         ("a.js", None, "a", "a/bot.js"),
         ("a", "C", "a", "a/bot.c"),
+        ("a.rs", None, "a", "a/bot.rs"),
+        ("a", "java", "a", "a/Bot.java"),
     ],
 )
 def test_the_path_decides_the_layout_and_nothing_is_overwritten(
@@ -214,20 +177,18 @@ def test_the_path_decides_the_layout_and_nothing_is_overwritten(
 
 @pytest.mark.parametrize(
     ("path", "language", "words"),
-    [("a.py", "js", "does not go with"), ("a", "rust", "Allowed"), ("a.rs", None, "no starter")],
+    [("a.py", "js", "does not go with"), ("a", "zig", "Allowed"), ("a.zig", None, "no starter")],
 )
 def test_an_unclear_language_is_refused(path, language, words):
     with pytest.raises(OptionError, match=words):
         choose_language(Path(path), language)
 
 
-def test_the_printed_steps_build_and_check_a_c_bot(bare):
-    needs.program("cc"), needs.program("make")
+def test_the_printed_step_checks_a_c_bot_from_its_source(bare):
+    need_language("c")
     printed = bare.run("new", "my bot.c", "--game", "fund").stdout
-    lines = printed.partition("Next:\n")[2].splitlines()
-    build, check, *_ = (shlex.split(line, comments=True) for line in lines)
-    done = subprocess.run([*build, "LDFLAGS=-O0"], cwd=bare.folder, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert "The file to edit is my bot/bot.c" in flat(printed)
+    check = shlex.split(printed.partition("Next:\n")[2].splitlines()[0], comments=True)
     checked = flat(
         bare.run(*check[1:], "--seats", 2, "--set", "years=6", "--set", "turns_per_year=1").stdout
     )

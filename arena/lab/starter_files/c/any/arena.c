@@ -3,9 +3,35 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-static void send_map(FILE *out, Value *items, size_t pairs) {
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#else
+#include <unistd.h>
+#endif
+
+static FILE *out;
+
+/* The protocol takes stdout: with gcc or clang, before main begins. */
+#ifdef __GNUC__
+__attribute__((constructor))
+#endif
+static void take_stdout(void) {
+#ifdef _WIN32
+    _setmode(0, _O_BINARY);
+    _setmode(1, _O_BINARY);
+    out = _fdopen(_dup(1), "wb");
+    _dup2(2, 1);
+    setvbuf(stdout, NULL, _IONBF, 0);
+#else
+    out = fdopen(dup(1), "wb");
+    dup2(2, 1);
+    setvbuf(stdout, NULL, _IOLBF, 0); /* The lines printed before a crash then reach the log. */
+#endif
+}
+
+static void send_map(Value *items, size_t pairs) {
     fflush(stdout);
     mp_write(out, &(Value){.type = MP_MAP, .count = pairs, .items = items});
     fflush(out);
@@ -22,8 +48,7 @@ static Value whole_note(Turn *turn) {
     return mp_text(turn->note);
 }
 
-static void answer(FILE *out, const Value *start, const Value *message,
-                   const Value *(*act)(Turn *turn)) {
+static void answer(const Value *start, const Value *message, const Value *(*act)(Turn *turn)) {
     Turn turn = {
         .start = start,
         .view = mp_get(message, "view"),
@@ -38,26 +63,21 @@ static void answer(FILE *out, const Value *start, const Value *message,
         mp_text("action"), action ? *action : (Value){.type = MP_NIL},
         mp_text("note"),   whole_note(&turn),
     };
-    send_map(out, reply, 4);
+    send_map(reply, 4);
 }
 
 int run(const Value *(*act)(Turn *turn)) {
-    FILE *out = fdopen(dup(STDOUT_FILENO), "wb");
-    if (!out || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
-        perror("stdout");
-        return 1;
-    }
-    setvbuf(stdout, NULL, _IOLBF, 0); /* The lines printed before a crash then reach the log. */
+    if (!out) take_stdout();
     Value start = {.type = MP_NIL}, message;
     while (mp_read(stdin, &message)) {
         const Value *type = mp_get(&message, "type");
         if (mp_is(type, "start")) {
             start = message;
             srand((unsigned)mp_get(&start, "seed")->integer);
-            send_map(out, (Value[]){mp_text("type"), mp_text("ready")}, 1);
+            send_map((Value[]){mp_text("type"), mp_text("ready")}, 1);
             continue;
         }
-        if (mp_is(type, "act")) answer(out, &start, &message, act);
+        if (mp_is(type, "act")) answer(&start, &message, act);
         mp_free(&message);
     }
     mp_free(&start);

@@ -52,6 +52,12 @@ static Value integer(int64_t number) {
     return (Value){.type = MP_INT, .integer = number, .real = (double)number};
 }
 
+/* Above the range of int64_t, `integer` wraps around, and only `real` has the true sign. */
+static Value read_unsigned(FILE *in, int size) {
+    uint64_t bits = read_bits(in, size);
+    return (Value){.type = MP_INT, .integer = (int64_t)bits, .real = (double)bits};
+}
+
 static Value read_signed(FILE *in, int size) {
     uint64_t sign = (uint64_t)1 << (8 * size - 1);
     return integer((int64_t)((read_bits(in, size) ^ sign) - sign));
@@ -86,7 +92,7 @@ static Value read_after(FILE *in, int tag) {
     if (tag == 0xc0) return NIL;
     if (tag == 0xc2 || tag == 0xc3) return (Value){.type = MP_BOOL, .integer = tag == 0xc3};
     if (tag == 0xca || tag == 0xcb) return read_float(in, 4 << (tag - 0xca));
-    if (tag >= 0xcc && tag <= 0xcf) return integer((int64_t)read_bits(in, 1 << (tag - 0xcc)));
+    if (tag >= 0xcc && tag <= 0xcf) return read_unsigned(in, 1 << (tag - 0xcc));
     if (tag >= 0xd0 && tag <= 0xd3) return read_signed(in, 1 << (tag - 0xd0));
     if (tag >= 0xd9 && tag <= 0xdb) return read_text(in, read_bits(in, 1 << (tag - 0xd9)));
     if (tag >= 0xde) return read_items(in, MP_MAP, read_bits(in, 2 << (tag - 0xde)));
@@ -115,10 +121,11 @@ static void write_head(FILE *out, int tag, uint64_t bits, int size) {
 /* Always takes a type's widest form, which is as valid as its shortest. */
 void mp_write(FILE *out, const Value *value) {
     union { double real; uint64_t bits; } number = {value->real};
+    bool is_unsigned = value->real >= 0x1p63;
     switch (value->type) {
     case MP_NIL: putc(0xc0, out); break;
     case MP_BOOL: putc(value->integer ? 0xc3 : 0xc2, out); break;
-    case MP_INT: write_head(out, 0xd3, (uint64_t)value->integer, 8); break;
+    case MP_INT: write_head(out, is_unsigned ? 0xcf : 0xd3, (uint64_t)value->integer, 8); break;
     case MP_FLOAT: write_head(out, 0xcb, number.bits, 8); break;
     case MP_TEXT: write_head(out, 0xdb, value->count, 4); break;
     case MP_LIST: write_head(out, 0xdd, value->count, 4); break;

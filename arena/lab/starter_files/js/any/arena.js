@@ -5,13 +5,15 @@ const { messages, pack } = require("./msgpack.js");
 
 const MAX_NOTE_CHARS = 200;
 
+// Stdout carries the protocol, so what you print goes to stderr, which is the bot's log.
+Object.defineProperty(process, "stdout", { value: process.stderr });
+globalThis.console = new console.Console(process.stderr);
+
 // Plays one match, calling act(turn) for each decision. A turn has:
 //   view, events, legal, bank_ms                                       for this decision
 //   game, rules_version, seat, players, options, limits, params, seed  for the match
 //   note(text)                                                         attaches a short text to the move
 function run(act) {
-  // Stdout carries the protocol, so the console writes to stderr, which is the bot's log.
-  globalThis.console = new console.Console(process.stderr);
   let start;
   for (const message of messages((buffer) => fs.readSync(0, buffer))) {
     if (message.type === "start") {
@@ -23,6 +25,8 @@ function run(act) {
       const note = (text) => void (answer.note = String(text).slice(0, MAX_NOTE_CHARS));
       answer.action = act({ ...start, ...message, note });
       send(answer);
+    } else if (message.type === "end") {
+      return;
     }
   }
 }
@@ -34,7 +38,7 @@ function send(message) {
 
 // Numbers from 0 up to 1: a counter, scrambled by the finaliser of MurmurHash3.
 function generator(seed) {
-  let counter = seed;
+  let counter = Number(BigInt.asUintN(32, BigInt(seed)));
   return () => {
     let bits = (counter = (counter + 0x9e3779b9) | 0);
     bits = Math.imul(bits ^ (bits >>> 16), 0x85ebca6b);

@@ -20,9 +20,11 @@ function* messages(read) {
     return (at += count) - count;
   }
 
+  // An integer that a Number cannot hold exactly stays a BigInt.
   function number(method, size) {
     const from = take(size);
-    return Number(held[method](from, size));
+    const found = held[method](from, size);
+    return Number.isSafeInteger(Number(found)) ? Number(found) : found;
   }
 
   function text(size) {
@@ -61,7 +63,9 @@ function* messages(read) {
 function pack(value) {
   if (value === null || value === undefined) return Buffer.of(0xc0);
   if (typeof value === "boolean") return Buffer.of(value ? 0xc3 : 0xc2);
-  if (Number.isSafeInteger(value)) return tagged(0xd3, "writeBigInt64BE", BigInt(value));
+  if (Number.isSafeInteger(value) || typeof value === "bigint") {
+    return tagged(value < 0 ? 0xd3 : 0xcf, "writeBigUInt64BE", BigInt.asUintN(64, BigInt(value)));
+  }
   if (typeof value === "number") return tagged(0xcb, "writeDoubleBE", value);
   if (Array.isArray(value)) return sized(0xdd, value.length, Array.from(value, pack));
   if (typeof value === "object") {
