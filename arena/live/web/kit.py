@@ -14,13 +14,16 @@ from string import Template
 
 import arena_protocol
 from arena.bots.requirements import bots_python
-from arena.lab.new import starter_files
-from arena.live import client
+from arena.lab.new import SUFFIXES, starter_files
+from arena.live import client, kit_play
 from arena.live.contest import Contest
 from arena.model.match import RULES_VERSION, usual_seats
+from arena.sandbox.compilers import COMPILERS, buildable
 from arena.sandbox.program import RUNTIMES
 from arena_protocol.games.origin import Origin, game_origin
 from arena_protocol.games.registry import GROUP
+
+_CLIENT_HERE, _CLIENT_IN_KIT = "from arena.live import client", "import submit as client"
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Briefing:
     """None if the bots' Python is not on this machine, as it need not be with a cluster."""
     packages: list[tuple[str, str]]
     runtimes: list[str]
+    languages: list[str]
+    """The titles of those beside Python for which the kit has a starter."""
     kit: bytes
 
 
@@ -39,36 +44,65 @@ def prepare_briefing(contest: Contest) -> Briefing:
     python = found.version if found else None
     packages = [each[:2] for _, each in sorted(found.packages.items())] if found else []
     runtimes = [name for name in RUNTIMES if python and shutil.which(name)]
-    return Briefing(seats, python, packages, runtimes, _kit(contest, seats))
+    titles = {lang: COMPILERS[lang].title for lang in buildable()}
+    titles |= {"js": "JavaScript"} if "node" in runtimes else {}
+    kit = _kit(contest, seats, titles)
+    return Briefing(seats, python, packages, runtimes, list(titles.values()), kit)
 
 
-def _kit(contest: Contest, seats: tuple[int, ...]) -> bytes:
-    game, texts = contest.config.game_name, files(__package__) / "kit_files"
+def _kit(contest: Contest, seats: tuple[int, ...], titles: dict[str, str]) -> bytes:
+    game = contest.config.game_name
     origin = game_origin(game)
-    readme = Template((texts / "README.txt").read_text("utf-8")).substitute(
-        title=contest.title,
-        url=contest.settings.serve.url or "URL",
-        needs=" ".join(sorted({"msgpack", *_libraries(origin)})),
-    )
+    needs = " ".join(sorted({"msgpack", *_libraries(origin)}))
+    url = contest.settings.serve.url or "URL"
+    readme = _text("README.txt", title=contest.title, url=url, needs=needs)
     content = _files_of(Path(arena_protocol.__file__).parent, *origin.paths)
     if origin.paths:
         content |= _entry_point(origin)
         names = ", ".join(sorted({path.name for path in origin.paths}))
         readme += f"\nThe game's rules are in {names}. Keep them beside play.py. `arena check`\n"
         readme += "needs the game installed too: ask the organiser for its package.\n"
-    content |= {
+    libraries, check = _top_names(content), _text("version_check.py.in")
+    player = Path(kit_play.__file__).read_text("utf-8")
+    starters, rows = _starters(titles, game, taken=libraries)
+    if rows:
+        first = next(iter(starters)).partition("/")[0]
+        readme += _text("LANGUAGES.txt", folders="\n".join(rows), first=first, url=url)
+    content |= starters | {
         "README.txt": readme.encode(),
         "arena.toml": _settings(contest, seats).encode(),
-        "play.py": (texts / "play.py.in").read_bytes(),
-        "submit.py": Path(client.__file__).read_bytes(),
+        "play.py": (check + _text("play.py.in", needs=needs, libraries=repr(libraries))).encode(),
+        "kit_play.py": player.replace(_CLIENT_HERE, _CLIENT_IN_KIT).encode(),
+        "submit.py": check.encode() + Path(client.__file__).read_bytes(),
     }
-    exclude = json.dumps(sorted({name.partition("/")[0] for name in content}))
+    exclude = json.dumps(_top_names(content))
     content |= starter_files("python", game) | {"bot.toml": f"exclude = {exclude}\n".encode()}
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in content.items():
             archive.writestr(f"starter-kit/{name}", data)
     return packed.getvalue()
+
+
+def _text(name: str, **values: str) -> str:
+    return Template((files(__package__) / "kit_files" / name).read_text("utf-8")).substitute(values)
+
+
+def _top_names(content: dict[str, bytes]) -> list[str]:
+    return sorted({name.partition("/")[0] for name in content})
+
+
+def _starters(
+    titles: dict[str, str], game: str, taken: list[str]
+) -> tuple[dict[str, bytes], list[str]]:
+    """A folder for each language, and its line in the README."""
+    content, rows = {}, []
+    for lang, title in titles.items():
+        folder = lang + "_bot" * (lang in taken)  # A game's package may be called go.
+        for name, data in starter_files(lang, game).items():
+            content[f"{folder}/{name}"] = data
+            rows += [f"    {title:<12}{folder}/{name}"] * (name.lower() == f"bot{SUFFIXES[lang]}")
+    return content, rows
 
 
 def _files_of(*tops: Path) -> dict[str, bytes]:
