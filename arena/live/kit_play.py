@@ -4,7 +4,6 @@ It runs on the entrant's machine, on any system, so it imports only what the kit
 """
 
 import argparse
-import io
 import json
 import os
 import queue
@@ -103,7 +102,7 @@ class Program:
 
 def prepare(path: Path, work: Path, libraries: Sequence[Path]) -> Program:
     """From a copy of what submit.py would send, so that it misses what it would miss there."""
-    folder = _copy(path, work / "bot")
+    folder = _copy(path, work / "bot", libraries)
     settings = client._settings(folder)
     run, lang = settings.get("run"), settings.get("lang")
     words = shlex.split(run) if isinstance(run, str) else [*map(str, run or ())]
@@ -112,7 +111,7 @@ def prepare(path: Path, work: Path, libraries: Sequence[Path]) -> Program:
             own.chmod(0o755)
             words[0] = str(own)
         return Program(words, folder)
-    named, *arguments = words[1:] or [settings.get("script")]
+    named, *arguments = words[1:] or [settings.get("script", "")]
     main = folder / str(named).replace("\\", "/") if named else _find_main(folder, lang)
     if not main.is_file():
         raise CannotPlay(f"bot.toml names {named}, which is not among the bot's files.")
@@ -130,18 +129,23 @@ def prepare(path: Path, work: Path, libraries: Sequence[Path]) -> Program:
     return Program(command, folder, os.environ | environment)
 
 
-def _copy(path: Path, folder: Path) -> Path:
-    name, content = client._pack(path)
+def _copy(path: Path, folder: Path, libraries: Sequence[Path]) -> Path:
     folder.mkdir()
-    if name.lower().endswith(".zip"):
+    if path.is_dir():
+        for file in client._files(path, path, [each.name for each in libraries], []):
+            (copy := folder / file.relative_to(path)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+    elif not path.is_file():
+        raise CannotPlay(f"There is no file or folder {path}.")
+    elif path.suffix.lower() == ".zip":
         try:
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            with zipfile.ZipFile(path) as archive:
                 files = [x for x in archive.namelist() if not re.search(r"/$|^__MACOSX/", x)]
                 archive.extractall(folder, files)
         except (zipfile.BadZipFile, RuntimeError) as error:
             raise CannotPlay(f"{path} cannot be unzipped: {error}. Name its folder.") from None
     else:
-        (folder / name).write_bytes(content)
+        shutil.copyfile(path, folder / path.name)
     while len(inside := list(folder.iterdir())) == 1 and inside[0].is_dir():
         folder = inside[0]
     return folder
@@ -410,7 +414,9 @@ def main(words: Sequence[str], kit: Path, libraries: Sequence[str]) -> int:
             if given.run:
                 program = Program(given.run, Path.cwd())
             else:
-                program = prepare(given.bot, Path(work).resolve(), [kit / x for x in libraries])
+                # `pip install --target .` puts msgpack in the kit.
+                present = [kit / x for x in (*libraries, "msgpack") if (kit / x).exists()]
+                program = prepare(given.bot, Path(work).resolve(), present)
             summary = play(program, settings, range(given.seed, given.seed + given.matches))
     except tomllib.TOMLDecodeError as error:
         client._show(f"Error: arena.toml: {error}. Mend it, or unzip the kit again.", sys.stderr)

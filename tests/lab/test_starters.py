@@ -133,9 +133,9 @@ def test_it_cannot_read_write_fork_or_connect(table, unconfined, probe, tmp_path
     secret = tmp_path / "secret"
     secret.write_text("secret")
 
-    def escapes(table):
+    def escapes(host):
         bot = table.bot(probe, do="escape", file=str(secret), port=server.getsockname()[1])
-        return "".join(entry["text"] for entry in table.play(bot)["seats"][0]["stderr"]).strip()
+        return "".join(entry["text"] for entry in host.play(bot)["seats"][0]["stderr"]).strip()
 
     with socket.create_server(("127.0.0.1", 0)) as server:
         assert escapes(table) == "0000"
