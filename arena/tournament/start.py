@@ -25,6 +25,7 @@ from arena.wording import duration, some
 from arena.workspace import Workspace
 from arena_protocol.games import GAME_NAMES, GameError
 from arena_protocol.games.origin import game_origin
+from arena_protocol.options import SEASON
 from arena_protocol.record import RecordError
 from arena_protocol.replay import OtherRules, likely_cause, restore, walk
 from arena_protocol.text import install_line, plural
@@ -235,9 +236,17 @@ def _require_same_library(home: Home, config: MatchConfig, tournaments: list[Tou
                 return
             raise InvalidInput(
                 f"This ladder was played with {first}, and {installed} is installed. Its rules may "
-                "differ, so the ladder takes no more matches. Use a new --home, or go back with: "
-                + install_line(first.replace(" ", "=="))
+                f"differ, so the ladder takes no more matches. {_new_ladder(home, config)} "
+                f"Or go back with: {install_line(first.replace(' ', '=='))}"
             )
+
+
+def _new_ladder(home: Home, config: MatchConfig) -> str:
+    how = "Raise the game's rules_version"
+    if SEASON in config.game.options:
+        used = (int(each.options.get(SEASON.name, 1)) for each in home.configs(config.game_name))
+        how = f"Set {SEASON.name}={max(used) + 1}, with --set or under [options] in arena.toml,"
+    return f"{how} to start a new ladder with the same bots."
 
 
 def require_same_rules(home: Home, config: MatchConfig) -> None:

@@ -63,6 +63,10 @@ def resolve(known: Iterable[Option], given: Mapping[str, object]) -> Options:
     return {each.name: value for each, value in values if not each.added or value != each.default}
 
 
+SEASON = Option("season", 1, between=(1, 1000), added=True)
+"""Changes no rule, and so only starts another ladder. It is for games that a library holds."""
+
+
 class Limits(TypedDict):
     move_ms: int
     bank_ms: int

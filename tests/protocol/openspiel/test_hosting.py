@@ -64,9 +64,13 @@ def test_a_ladder_takes_no_match_from_another_version_of_the_library(arena, monk
         assert home.replay()["library"] == f"open_spiel {played}"
         monkeypatch.setattr(pyspiel, "__version__", "2.99")
         monkeypatch.setattr(registry, "_loaded", {})
-        with pytest.raises(ArenaError, match=rf"2\.99 is installed.*open_spiel=={played}"):
+        with pytest.raises(ArenaError, match=rf"2\.99 is.* season=2.*open_spiel=={played}"):
             home.tournament(game=game, repeats=1)
-    assert home.leaderboard(game=game) == rows and home.verify().problems == []
+        anew = home.tournament(game=game, repeats=1, options={"season": 2})
+    assert {row.bot for row in anew} == {row.bot for row in rows}
+    assert [each.options for each in home.ladders()] == [{}, {"season": 2}]
+    assert home.replay()["library"] == "open_spiel 2.99"
+    assert home.leaderboard(ladder=1) == rows and home.verify().problems == []
 
 
 @pytest.mark.long

@@ -14,7 +14,7 @@ from arena_protocol.games.openspiel import names, views
 from arena_protocol.games.openspiel.hands import Hands
 from arena_protocol.games.openspiel.state import SpielState
 from arena_protocol.games.openspiel.views import Viewer, encoding_of
-from arena_protocol.options import Options
+from arena_protocol.options import SEASON, Options
 
 MAX_MOVES = 100_000
 HANDS, MAX_HANDS = "hands", 1000
@@ -138,7 +138,7 @@ def host(text: str) -> Game:
         objective=objective,
         score_unit="chips" if "poker" in innermost else "points",
         lowest_score=game.min_utility(),
-        options=(Option(HANDS, 1, between=(1, hands), added=True),) * (hands > 1),
+        options=(*[Option(HANDS, 1, between=(1, hands), added=True)] * (hands > 1), SEASON),
         independent_rounds=True,
         library=f"open_spiel {pyspiel.__version__}",
         seats=range(players, players + 1),
