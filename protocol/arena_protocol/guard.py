@@ -29,6 +29,9 @@ from arena_protocol.options import Options
 
 T = TypeVar("T")
 
+MAX_SCORE = 10**12
+"""In a game for score. Sums and squares of far larger ones would lose digits, or overflow."""
+
 _METHODS = [name for name, each in vars(State).items() if callable(each) and name[0] != "_"]
 
 
@@ -192,7 +195,13 @@ class GuardedState(State):
         return events
 
     def scores(self) -> Sequence[float]:
-        return self._numbers("scores()", self._call("scores()", self.rules.scores))
+        scores = self._numbers("scores()", self._call("scores()", self.rules.scores))
+        if self._game.objective == "score" and max(map(abs, scores)) > MAX_SCORE:
+            raise self._broke(
+                f"scores() gave {brief(scores)}, and in a game for score the limit is "
+                f"{MAX_SCORE:,} either way. Use a larger unit"
+            )
+        return scores
 
     def ranks(self) -> list[int]:
         if "ranks" not in self._written:

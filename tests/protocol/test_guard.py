@@ -109,6 +109,14 @@ def test_a_broken_interface_is_the_games_failure(changes, words):
         play_trial(trial(**changes))
 
 
+def test_a_score_too_large_to_average_is_refused_only_in_a_game_for_score():
+    rules = type("Rich", (OneMove,), {"scores": lambda _: [-1e200, 0]})
+    game = {"name": "one", "title": "One", "seats": range(2, 3), "deal": rules}
+    play_trial(Trial(Game(**game), 2, {}, 0))
+    with pytest.raises(GameError, match="the limit is 1,000,000,000,000 either way"):
+        play_trial(Trial(Game(**game, objective="score"), 2, {}, 0))
+
+
 @pytest.mark.parametrize("action", [None, {"kind": "go", "to": 5}, {"to": [1], "junk": b"\0"}])
 def test_a_bot_cannot_void_a_match_through_a_careless_check(action):
     match = trial(check=lambda self, action: action["to"][0] and action).deal()
