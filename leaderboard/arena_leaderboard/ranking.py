@@ -36,7 +36,7 @@ LEVEL_LUCK = 0.1
 _SAME_RATING = 1e-5
 """The fit stops near its fixed point, not on it."""
 _SAME_SCORE = 1e-9
-"""As a part of the largest score, or of the figure itself if faults make that larger."""
+"""As a part of the scores' range, or of the figure itself if faults make that larger."""
 
 
 class Strengths:
@@ -97,7 +97,7 @@ class Strengths:
             return np.asarray(run[:, None] == run)
 
         if self.scores:
-            return within(np.arcsinh(self.scores.expected / self.scores.largest), _SAME_SCORE)
+            return within(np.arcsinh(self.scores.relative), _SAME_SCORE)
         # Between two that only ever draw, more draws are no better result.
         drawn = (self.draws == self.matches)[at]
         as_sure = within(self.ratings.sigma, _SAME_RATING) | (drawn[:, None] & drawn)
@@ -147,7 +147,13 @@ class Strengths:
             figures[entrant.id] = latest[entrant.name] = self._figures(entrant, index[entrant.id])
 
         shown = [entrant for entrant in rated if all_versions or entrant.current]
-        shown.sort(key=lambda entrant: -figure(figures[entrant.id]))
+        late = self._latecomers([entrant.id for entrant in shown])
+
+        def proven(entrant: Entrant) -> float:
+            own = figures[entrant.id]
+            return figure(own) - (own.margin or 0) * (entrant.id in late)
+
+        shown.sort(key=proven, reverse=True)
         equal = self.equal([entrant.id for entrant in shown])
         ranks: dict[int, int] = {}
         for row, entrant in enumerate(shown):
@@ -194,6 +200,13 @@ class Strengths:
                 )
             )
         return rows
+
+    def _latecomers(self, ids: Sequence[int]) -> set[int]:
+        """Provisional, and far behind in matches. One lucky pot must not put them on top."""
+        thin = self.players[self.provisional].tolist() if self.scores else []
+        played = self.results.played() if thin else {}
+        most = max((played.get(id, 0) for id in ids), default=0)
+        return {id for id in thin if 2 * played[id] < most}
 
     def _figures(self, entrant: Entrant, at: int) -> Predecessor:
         mu, sigma = self.ratings.rating(entrant.id)

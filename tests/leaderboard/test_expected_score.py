@@ -109,6 +109,17 @@ def test_one_lucky_match_with_a_newcomer_does_not_upset_the_rest(rng):
     assert ranked == [0, 1, 2, 3]
 
 
+@pytest.mark.parametrize(("matches", "won", "rank"), [(2, 13, 5), (24, 1, 5), (24, 13, 1)])
+def test_a_newcomer_leads_only_once_luck_cannot_explain_it(rng, matches, won, rank):
+    tables = np.repeat(seatings(range(4)), 100, axis=0)
+    lead = 0.3 * (tables[:, 1] - tables[:, 0]) + rng.normal(0, 4, len(tables))
+    old = sim.scored(tables, np.column_stack([lead, -lead]))
+    new = sim.scored([[4, at % 4] for at in range(matches)], [[won, -won]] * matches)
+    rows = {row.id: row for row in standings(sim.joined(old, new), sim.entrants(5))}
+    assert rows[4].expected_score == max(row.expected_score for row in rows.values())
+    assert rows[4].rank == rank and rows[4].rank_low == 1
+
+
 def test_a_faults_penalty_costs_nobody_else(rng):
     game = sim.ScoreGame(rng, 6)
     results = game.play(game.tables("neighbours", 200))
@@ -167,6 +178,13 @@ def test_the_unit_of_the_score_changes_nothing(rng, unit, shift):
         assert (one.id, one.rank_low, one.rank_high) == (other.id, other.rank_low, other.rank_high)
         again = (other.expected_score - shift) / unit, other.margin / unit
         assert again == pytest.approx((one.expected_score, one.margin), abs=1e-4)
+
+
+def test_small_differences_between_huge_scores_are_no_tie():
+    tables = seatings(range(3))
+    results = sim.scored(tables, np.array([0.25, 0.5, 0.5])[tables] - 1e9, exact=True)
+    rows = standings(results, sim.entrants(3))
+    assert [(row.rank, row.expected_score + 1e9) for row in rows] == [(1, 0.5), (1, 0.5), (3, 0.25)]
 
 
 def test_the_order_of_matches_changes_nothing(rng):

@@ -25,7 +25,8 @@ _UNSEEN_MATCHES = 3
 """Ordinary matches that each error allows for, beside an extreme one, on top of those played."""
 _MOST_LEVERAGE = 0.8
 _LEAST_FREE = 8
-_DECIMALS = 11  # Of the largest score's power of ten. The solver's noise lies below.
+_DECIMALS = 11  # Of the unit. The solver's noise lies below.
+_FINEST = 1e-4  # The least unit, beside the largest score: a float has no more digits.
 
 
 class ScoreFit:
@@ -38,10 +39,11 @@ class ScoreFit:
         if not seatings.size_weights(int(self._in_field.sum())):
             self._in_field[:] = 1
 
-        # Scores are worked on around their mean, in a unit near the largest.
+        # Scores are worked on around their mean, in a unit near their range.
         sound = ~results.faults
-        self.largest = float(np.abs(results.scores[sound]).max(initial=0)) or 1
-        self._unit = 10.0 ** math.ceil(math.log10(self.largest))
+        real = results.scores[sound] if sound.any() else np.zeros(1)
+        reach = max(float(np.ptp(real)), _FINEST * float(np.abs(real).max())) or 1
+        self._unit = 10.0 ** math.ceil(math.log10(reach))
         scores = results.scores / self._unit
         self._middle = math.fsum(scores[sound].tolist()) / max(int(sound.sum()), 1)
         self._scores = scores = scores - self._middle
@@ -60,6 +62,8 @@ class ScoreFit:
         self._misfit = self._sound - self._model.predict(terms)
         own = self._estimate(self._sound, terms) + seatings.by_player(self._weight * self._penalty)
         self.expected: Floats = self._in_points(own + self._middle)
+        self.relative: Floats = own
+        """The same around the mean of all scores, in a unit near their range."""
 
     def _free(self, count: float) -> float:
         """So many figures, less the model's terms for players."""

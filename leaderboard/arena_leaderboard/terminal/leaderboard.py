@@ -13,6 +13,7 @@ from arena_leaderboard.standings import (
     bar_ends,
     decimals,
     estimate,
+    figure,
     is_for_score,
 )
 from arena_leaderboard.terminal.charts import (
@@ -168,6 +169,8 @@ def _legend(standings: Sequence[Standing], pen: Pen) -> list[Text]:
         beside = "; below it, the version before" if any(row.predecessor for row in thin) else ""
         meaning = f"provisional, with under {PROVISIONAL_MATCHES} matches{beside}"
         lines.append([("?", "bold yellow", meaning)])
+        if any(figure(row) < figure(below) for row, below in pairwise(standings) if below.margin):
+            lines.append([(" ", "", "a newcomer is ranked by the low end of its interval")])
     if not all(row.current for row in standings):
         lines.append([("*", "", "replaced or retired")])
     if any(row.waiting for row in standings):
