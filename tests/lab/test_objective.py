@@ -117,6 +117,19 @@ def test_copies_of_one_match_give_no_verdict_and_are_soon_not_played(api, bare):
     assert result.interval == pytest.approx((-0.5, 0.5), abs=0.01)  # As after one deal.
 
 
+@pytest.mark.long
+def test_more_copies_do_not_make_a_tuning_surer(api, bare):
+    pytest.importorskip("pyspiel")
+    bot = bare.write("bot.py", BOT % "-turn.params.get('last', 0)")
+    rivals = [bare.write(f"r{n}.py", BOT % f"{n} % len(turn.legal)") for n in range(1, 5)]
+    given = {"game": "openspiel:nim", "against": rivals, "confirm": 2, "seed": 1, "fast": True}
+    few, many = (
+        api.tune(bot, range=["last=0:1:int"], matches=matches, **given).effects[0]
+        for matches in (400, 3200)
+    )
+    assert many.error > 0.7 * few.error > 0.01
+
+
 def evidence_of(opponents, outcome, deals):
     """`outcome` gives whether the bot under test wins, and the match's line."""
     lineup, config = Lineup(named("new"), named("old"), list(map(named, opponents)), 2), CONFIG

@@ -170,8 +170,9 @@ def tune(
             search = Search(start.ranges, start.values, budget, journal.seed, config.objective)
             trials = Trials(runner, config, lineup, journal, request.fast)
             faulted = _explore(space, config, search, trials, budget)
+            distinct = trials.known.played - trials.known.repeats.count
             point = _best_that_works(search, trials, faulted)
-        effects = _effects(space, search, start, point)
+        effects = _effects(space, search, start, point, distinct)
         tuned = search.params(point)
         lineup = replace(lineup, new=with_params(start.bot, tuned))
         terms = replace(terms, seed=derive(seed_key(journal.seed), "confirmation").hex())
@@ -290,10 +291,13 @@ def _best_that_works(search: Search, trials: Trials, faulted: list[bool]) -> Flo
     return np.asarray(working[search.surface().places(working).argmin()])
 
 
-def _effects(space: Workspace, search: Search, start: Start, point: Floats) -> Rows[Effect]:
+def _effects(
+    space: Workspace, search: Search, start: Start, point: Floats, distinct: int
+) -> Rows[Effect]:
     surface, tuned, effects = search.surface(), search.params(point), []
     for at, each in enumerate(start.ranges):
         places, error = surface.effect(at, point)
+        error *= (search.matches / distinct) ** 0.5  # The surface took each copy for evidence.
         matters = places > _CLEAR_ERRORS * error
         values = start.values.get(each.key), tuned[each.key]
         effects.append(Effect(each.key, *values, places, error, matters))
