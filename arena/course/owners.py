@@ -1,12 +1,14 @@
 """Everything of one owner: their bots, uploads, refusals and matches."""
 
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 
 from arena.bots.listing import BotRow
 from arena.course.matching import label_of, letters, may_be_named
 from arena.errors import InvalidInput, NotFound
 from arena.model.entrants import Attempt
 from arena.model.history import MatchFilter
+from arena.model.live import FAILED, TURNED_AWAY, UNTRIED, WAITING
 from arena.model.names import name_key
 from arena.model.values import Rows, Value
 from arena.settings import EntryRules
@@ -104,6 +106,15 @@ def list_uploads(
         )
 
     rows = [row(each, each.status) for each in attempts]
+    # What was sent to a live contest, and came to no verdict there, is not in that log.
+    judged = {(name_key(each.owner or ""), each.submitted) for each in attempts}
+    for sent in store.live.with_any_status((WAITING, UNTRIED, TURNED_AWAY, FAILED), -1):
+        time = datetime.fromtimestamp(sent.received, UTC).timestamp()
+        if game in (None, sent.game) and (sent.key, time) not in judged:
+            about = Attempt(sent.game or "", "", sent.owner, sent.file, None, "refused")
+            about = replace(about, reason=sent.reason or "", submitted=time, created=time)
+            rows.append(row(about, sent.status))
+    rows.sort(key=lambda each: each.created or 0)
     for each_game in [game] if game else store.bots.imported_games():
         for last in store.bots.uploads(each_game):
             if (each_game, name_key(last.name)) not in logged:

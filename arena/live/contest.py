@@ -174,6 +174,17 @@ class Contest:
         enrolled = self.live.enrolments_of(self.config.game_name)
         return bot_of(key, self.live.bots(), self.home.store.entrants.sources(), enrolled)
 
+    def is_retired(self, bot: BotFacts) -> bool:
+        return self.live.enrolments_of(self.config.game_name).get(bot.name, (0, False))[1]
+
+    def require_active(self, caller: Caller) -> None:
+        """One who is disqualified or retired may look, but not change anything."""
+        if bot := self.bot_of(caller.key):
+            if bot.disqualified:
+                raise NotAllowed(f"Your bot is disqualified: {bot.disqualified}")
+            if self.is_retired(bot):
+                raise NotAllowed("The organiser has retired your bot, so it plays no more.")
+
     def public_name(self, caller: Caller) -> str:
         bot = self.bot_of(caller.key)
         return bot.public_name if bot else caller.wished_alias

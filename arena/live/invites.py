@@ -4,11 +4,12 @@ import csv
 import os
 import secrets
 from collections.abc import Container, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Literal, TextIO
+from urllib.parse import urlsplit
 
 from arena.course.importing.people import add_roster
 from arena.course.matching import label_of
@@ -23,12 +24,14 @@ from arena.model.names import MAX_NAME_LENGTH, name_key
 from arena.model.values import Detailed, Rows, Value
 from arena.model.versions import Upload
 from arena.settings import check_url
-from arena.store.home import Store
+from arena.store.home import Home, Store
 from arena.store.live import Live
 from arena.tournament.lateness import Deadlines
 from arena.wording import some
 from arena.workspace import Workspace
 from arena_protocol.text import printable, spreadsheet_cell
+
+_USUAL_ADDRESS = f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
 
 
 @dataclass(frozen=True)
@@ -56,12 +59,14 @@ def invite(
     address = check_url(url) if url else settings.serve.url
     rows = read_timed_roster(roster, settings.entries, encoding) if roster else []
     game = space.config().game_name
-    store, notes = space.ensure_home().store, list[str]()
+    home, notes = space.ensure_home(), list[str]()
+    store, served = home.store, local_address(home)
+    base = address or served or _USUAL_ADDRESS
 
     def issue(entrant: Entrant | None) -> Invite:
         token = _new_token(store.live, name_key(entrant.owner) if entrant else ORGANISER)
         # A browser does not send what follows the #, so no proxy can log it.
-        link = f"{address or f'http://{DEFAULT_HOST}:{DEFAULT_PORT}'}/join#{token}"
+        link = f"{base}/join#{token}"
         return Invite(entrant.owner if entrant else None, token)._with(link)
 
     # A token cannot be shown again, so no old one is revoked unless the new ones were written.
@@ -76,10 +81,43 @@ def invite(
         undo.pop_all()
     notes += own_deadlines(store, Deadlines(store, settings.entries)) if rows else ()
     if invites and not address:
-        notes.append("These links work on this machine only. For others, set url under [serve].")
+        if not served:
+            note_address(home, base)
+        notes.append(_reach_of(base))
     for note in notes:
         remark(note)
     return invites
+
+
+def _address_file(home: Home) -> Path:
+    return home.path / "serve-queue" / "address"
+
+
+def local_address(home: Home) -> str | None:
+    """Where the server listens or last did. Before its first start, what the links said."""
+    with suppress(FileNotFoundError):
+        return _address_file(home).read_text()
+    return None
+
+
+def note_address(home: Home, address: str) -> str | None:
+    """Returns the one that links had until now, if that was another."""
+    # A server that listens on every address has none that a link could name.
+    address = address.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
+    was, file = local_address(home), _address_file(home)
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(address)
+    return None if was == address else was
+
+
+def _reach_of(address: str) -> str:
+    parts = urlsplit(address)
+    if parts.hostname not in (DEFAULT_HOST, "::1"):
+        return f"These links name {address}, which has no TLS. For another, set url under [serve]."
+    return (
+        f"These links work on this machine only, while `arena serve` has port {parts.port}. "
+        "For others, set url under [serve]."
+    )
 
 
 def _choose(

@@ -10,7 +10,7 @@ import shutil
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -30,7 +30,7 @@ from arena.live.contest import (
     TooMany,
     Unknown,
 )
-from arena.model.live import UNTRIED, WAITING, Ticket
+from arena.model.live import FAILED, TURNED_AWAY, UNTRIED, WAITING, Ticket
 from arena.model.names import tidy_name
 from arena.model.snapshot import MEGABYTE
 from arena.play.runner import Runner
@@ -43,6 +43,10 @@ from arena_protocol.text import plural
 HOUR = 3600
 MAX_TRIES = 3
 """Of one upload, on a host that fails, until the server is started again."""
+NOT_TAKEN_KEPT = 200
+"""Of one entrant's uploads that were not taken in, so many are remembered."""
+QUICK_RETURNS, RETURN_SECONDS = 10, 60
+"""After so many returns to an earlier version in an hour, two in a row are that far apart."""
 _ARRIVALS_LOCK = "storing.lock"
 
 
@@ -73,7 +77,7 @@ class Uploads:
 
     def expect(self, caller: Caller) -> None:
         """Refuses before a byte is read. Otherwise `arrived` must follow, whatever happens."""
-        self._admit(caller, time.time(), size=0)
+        self._admit(self._ticket(caller, "", 0, time.time()), caller)
         with self._lock:
             if self._arriving[caller.key] >= self._rules.pending:
                 raise TooMany("Other uploads of yours are still arriving. Wait for those.")
@@ -108,42 +112,64 @@ class Uploads:
             if str(version.number) == number and not version.params:
                 with self.arrivals.storing() as now:
                     ticket = self._ticket(caller, f"version {number}", 0, now)
-                    return self._queue(caller, replace(ticket, hash=version.hash))
+                    ticket = replace(ticket, hash=version.hash, back_to=version.number)
+                    return self._queue(caller, ticket)
         raise Unknown("You have no such version to go back to.")
 
+    def remember(self, caller: Caller, name: str, error: Exception) -> Ticket:
+        """An upload that was not taken in. It counts towards no limit."""
+        ticket = replace(
+            self._ticket(caller, name and _file_name(name), 0, time.time()),
+            status=TURNED_AWAY if isinstance(error, Refusal) else FAILED,
+            reason=storable(str(error) or repr(error))[:2000],
+        )
+        self._live.add_not_taken(ticket, NOT_TAKEN_KEPT)
+        return ticket
+
     def _ticket(self, caller: Caller, file: str, size: int, now: float) -> Ticket:
-        return Ticket(secrets.token_hex(8), caller.key, caller.owner, file, size, now)
+        id, game = secrets.token_hex(8), self._contest.config.game_name
+        return Ticket(id, caller.key, caller.owner, file, size, now, game=game)
 
     def _queue(self, caller: Caller, ticket: Ticket) -> Ticket:
         with self._live.writing():
-            self._admit(caller, ticket.received, ticket.size)
+            self._admit(ticket, caller)
             self._live.add(ticket)
         return ticket
 
-    def _admit(self, caller: Caller, now: float, size: int) -> None:
-        contest, rules = self._contest, self._rules
+    def _admit(self, ticket: Ticket, caller: Caller) -> None:
+        """Going back has limits of its own, or the last upload could lock a worse bot in."""
+        contest, rules, now = self._contest, self._rules, ticket.received
         if contest.was_ended():
             raise NotAllowed("Uploads have closed, and the final stands.")
         if contest.is_closed_to(caller.key, now):
             raise NotAllowed(f"Uploads closed at {contest.deadline(caller.key)}.")
-        if bot := contest.bot_of(caller.key):
-            if bot.disqualified:
-                raise NotAllowed(f"Your bot is disqualified: {bot.disqualified}")
-            if self._live.enrolments_of(contest.config.game_name).get(bot.name, (0, False))[1]:
-                raise NotAllowed("The organiser has retired your bot, so it takes no uploads.")
-        waiting, recent, stored = self._live.usage(caller.key, now - HOUR)
-        if waiting >= rules.pending:
+        contest.require_active(caller)
+        taken = self._live.taken_since(caller.key, now - HOUR)
+        alike = [each for each in taken if bool(each.back_to) == bool(ticket.back_to)]
+        if (waiting := sum(each.status == WAITING for each in alike)) >= rules.pending:
+            what = plural(waiting, "earlier version" if ticket.back_to else "upload")
             raise TooMany(
-                f"You have {plural(waiting, 'upload')} waiting for a try-out, which is the limit. "
-                "Wait for the result."
+                f"You have {what} waiting for a try-out, which is the limit. Wait for the result."
             )
+        recent = [each.received for each in alike if each.received > now - HOUR]
+        if not ticket.back_to:
+            self._require_room(ticket, recent)
+        elif len(recent) >= QUICK_RETURNS and taken[-1].back_to:
+            wait = recent[-1] + RETURN_SECONDS - now
+            if wait > 0:
+                often = f"You have gone back {len(recent)} times in an hour."
+                raise TooMany(f"{often} Try again in {duration(wait)}.", wait)
+
+    def _require_room(self, ticket: Ticket, recent: Sequence[float]) -> None:
+        contest, rules, now, size = self._contest, self._rules, ticket.received, ticket.size
         if len(recent) >= rules.uploads_per_hour:
             wait = recent[-rules.uploads_per_hour] + HOUR - now
             raise TooMany(
                 f"The limit is {plural(rules.uploads_per_hour, 'upload')} an hour. "
-                f"Try again in {duration(wait)}.",
+                f"Try again in {duration(wait)}. You can still go back to an earlier version.",
                 wait,
             )
+        stored = self._live.stored_bytes(ticket.key)
         if size and stored + size > rules.storage_mb * MEGABYTE:
             raise TooLarge(
                 f"Your uploads take {stored / MEGABYTE:,.1f} MB, and this one would pass the limit "

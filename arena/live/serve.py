@@ -15,6 +15,7 @@ import trio
 from arena.errors import ArenaError, Busy, missing_extra
 from arena.live.contest import Contest
 from arena.live.final import begin_serving
+from arena.live.invites import local_address, note_address
 from arena.live.player import Orders
 from arena.live.queue import Uploads
 from arena.live.supervisor import Supervisor
@@ -49,11 +50,12 @@ def serve(
     space.callback(sys.setswitchinterval, sys.getswitchinterval())
     sys.setswitchinterval(_SWITCH_SECONDS)
     stop = threading.Event()
-    with ThreadPoolExecutor(2) as threads:
+    with ThreadPoolExecutor(3) as threads:
         try:
             jobs = [
                 threads.submit(trio.run, _answer_requests, served, listener, stop),
                 threads.submit(_keep_fresh, served, stop),
+                threads.submit(_keep_troubles, served, stop),
             ]
             while True:
                 served.supervisor.listen()
@@ -80,6 +82,9 @@ def _announce(space: Workspace, served: "Served", listener: socket.socket) -> No
         remark(f"Nobody is invited yet: {space.command('invite', 'NAME...')}")
     remark(f"For a link to the status page: {space.command('invite', '--organiser')}")
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    was = note_address(contest.home, address)
+    if was and contest.live.invited() and not contest.settings.serve.url:
+        remark(f"Links that begin with {was} must now begin with {local_address(contest.home)}.")
     remark(f"Serving {contest.title} at {address}", is_result=True)
 
 
@@ -107,6 +112,14 @@ def _keep_fresh(served: "Served", stop: threading.Event) -> None:
             cause = str(error) if isinstance(error, ArenaError) else traceback.format_exc()
             served.supervisor.note(f"The leaderboard is out of date. {cause}")
         seconds = monotonic() - began
+
+
+def _keep_troubles(served: "Served", stop: threading.Event) -> None:
+    """On a thread of its own, since those who note a failure must not wait for the database."""
+    is_over = False
+    while not is_over:
+        is_over = stop.wait(CHECKPOINT_SECONDS)
+        served.supervisor.store_troubles(served.contest.live)
 
 
 def _open(

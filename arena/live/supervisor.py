@@ -1,6 +1,7 @@
 """Keeps the playing process running, and remembers what the organiser should hear."""
 
 import os
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -16,9 +17,11 @@ from arena.live import player
 from arena.model.progress import CHECKPOINT_SECONDS, Reporter
 from arena.play.child import start_child
 from arena.sandbox.machine import pass_on_niceness
+from arena.store.live import Live
+from arena.wording import storable
 
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 300.0
-_TROUBLES_KEPT = 50
+TROUBLES_KEPT = 1000
 _NO_WAY_ROUND = "\n`serve` has no such flag: it runs uploads only in the sandbox."
 _NICENESS = 5
 """Pages go first. No bot is charged for waiting for a core."""
@@ -27,8 +30,9 @@ _NICENESS = 5
 class Supervisor:
     def __init__(self, orders: player.Orders, progress: Reporter) -> None:
         self._orders, self._progress = orders, progress
-        self.state = "Starting."
-        self.troubles = deque[tuple[float, str]](maxlen=_TROUBLES_KEPT)
+        self.state, self.forecast = "Starting.", ""
+        self.troubles = deque[tuple[float, str]](maxlen=TROUBLES_KEPT)
+        """Those that are not stored yet: a full disk may be what they are about."""
         self._is_ready, self._failure = False, ""
         self._pause = _FIRST_PAUSE_SECONDS
         self._restart_at: float | None = None
@@ -60,7 +64,14 @@ class Supervisor:
 
     def note(self, trouble: str) -> None:
         """From any thread."""
-        self.troubles.append((time.time(), trouble))
+        self.troubles.append((time.time(), storable(trouble)))
+
+    def store_troubles(self, live: Live) -> None:
+        if noted := self.troubles.copy():
+            with suppress(ArenaError, OSError, sqlite3.Error):  # They wait for the next try.
+                live.add_troubles(noted, TROUBLES_KEPT)
+                for _ in noted:
+                    self.troubles.popleft()
 
     def listen(self) -> None:
         """Waits a moment for news, and acts on it."""
@@ -83,6 +94,8 @@ class Supervisor:
                 self._is_ready = True
             case "state":
                 self.state = message
+            case "forecast":
+                self.forecast = message
             case "failure":
                 self._failure = message
             case "trouble":

@@ -1,16 +1,18 @@
 """What callers see: the ranking, matches and their own account. Bots go by public name."""
 
+import re
 import time
+import unicodedata
 from collections import defaultdict, deque
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from arena.bots.aliases import publish_standing, record_for_owner
 from arena.errors import InvalidInput
 from arena.live.contest import Caller, Contest, NotAllowed, Refusal, TooMany, Unknown, is_owner
 from arena.live.queue import HOUR, MAX_TRIES
-from arena.model.history import MatchSummary
-from arena.model.live import UNTRIED, WAITING, BotFacts, Ticket
+from arena.model.history import LIVE, MatchSummary, Tournament
+from arena.model.live import FAILED, UNTRIED, WAITING, BotFacts, Ticket
 from arena.model.names import check_name, name_key
 from arena.model.versions import Version
 from arena.publish.site import bot_key
@@ -24,7 +26,6 @@ from arena_protocol.record import Record
 _TOURNAMENTS_LISTED = 3
 PAGE = 50
 ALIASES_PER_HOUR = 10
-_UPLOADS_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Board:
     """Matches played and scheduled, while the final is played."""
     names: Mapping[str, str]
     """The public names that the final keeps. Before it, none."""
+    stages: Mapping[int, str]
+    """What each tournament is, by id. Before a final is drawn there is no need to say."""
 
     @property
     def rows(self) -> list[LeaderboardRow]:
@@ -56,17 +59,18 @@ def read_board(contest: Contest) -> Board:
         results = found.results
         progress = progress_of(home, final) if final and not counted else None
         names = found.public_names
+        stages = {x.id: _stage(x, final) for x in home.store.tournaments.all()} if final else {}
     entrants = [replace(each, name=names[each.name]) for each in found.entrants]
     ranked = {standing.id for standing in found.standings}
     waiting = [each for each in entrants if each.current and each.id not in ranked]
-    facts = []
+    facts = [("Options", config.describe())]
     for each in reversed(found.tournaments[-_TOURNAMENTS_LISTED:]):
         facts.append((f"Tournament {each.id}: seed hash", each.seed_hash))
         facts += [(f"Tournament {each.id}: results digest", each.digest)] if each.digest else []
     content = SiteContent(
         title=contest.title,
         game=config.game_name,
-        description=f"{'the final' if counted else 'live ladder'} \u00b7 {config.describe()}",
+        description="the final" if counted else "live ladder",
         results=results,
         entrants=entrants,
         standings=[publish_standing(standing, names) for standing in found.standings],
@@ -82,7 +86,19 @@ def read_board(contest: Contest) -> Board:
             if not version.disqualified
         ],
     )
-    return Board(content, ladder.id, bool(counted), progress, names if counted else {})
+    return Board(content, ladder.id, bool(counted), progress, names if counted else {}, stages)
+
+
+def _stage(tournament: Tournament, final: Tournament) -> str:
+    if tournament.result_id == final.id:
+        return "final"
+    return "ladder" if LIVE in tournament.plan else "not the final"
+
+
+@dataclass(frozen=True)
+class Listed(MatchSummary):
+    dropped: bool = False
+    """A bot at its table has since been disqualified, so it counts for nobody."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +139,7 @@ class Visibility:
         *,
         faults: bool = False,
         most: int = PAGE,
-    ) -> list[MatchSummary]:
+    ) -> list[Listed]:
         """Newest first. `bot` is a public name, or `name@version`."""
         versions, is_own = None, False
         if bot is not None:
@@ -171,11 +187,13 @@ def record_in(contest: Contest, view: View) -> Record:
     return shown
 
 
-def _under_aliases(summary: MatchSummary, bots: Mapping[str, BotFacts]) -> MatchSummary:
+def _under_aliases(summary: MatchSummary, bots: Mapping[str, BotFacts]) -> Listed:
     """A bot that was enrolled during this request has no alias here yet, and gets no name."""
     names = [bots[seat.bot].public_name if seat.bot in bots else "" for seat in summary.seats]
     seats = [replace(seat, bot=name) for seat, name in zip(summary.seats, names, strict=True)]
-    return replace(summary, seats=seats)
+    dropped = any(bots[seat.bot].disqualified for seat in summary.seats if seat.bot in bots)
+    played = summary.serial, summary.id, summary.ladder_id, summary.tournament_id, summary.rated
+    return Listed(*played, seats, dropped=dropped)
 
 
 @dataclass(frozen=True)
@@ -194,6 +212,7 @@ class Outcome:
     received: float
     ahead: int
     """Uploads that wait before it."""
+    back_to: int | None
 
 
 @dataclass(frozen=True)
@@ -204,9 +223,14 @@ class Account:
     current: int | None
     """The id of the one that plays."""
     disqualified: str | None
-    uploads: list[Outcome]
+    latest: Outcome | None
+    is_waiting: bool
+    """For the try-out of any upload."""
+    retired: bool = False
     late: Collection[int] = ()
     """The ids of versions."""
+    files: Mapping[int, str] = field(default_factory=dict)
+    """The name under which each version was uploaded, by number."""
 
 
 class Accounts:
@@ -221,16 +245,22 @@ class Accounts:
         with contest.home.store.database.frozen():
             bot = contest.bot_of(caller.key)
             alias = bot.public_name if bot else caller.wished_alias
-            uploads = [self._outcome(x, alias) for x in live.tickets_of(caller.key, _UPLOADS_SHOWN)]
+            upload = next(iter(self.uploads(caller, alias, 1)), None), live.is_waiting(caller.key)
             if bot is None:
-                return Account(alias, [], None, None, uploads)
+                return Account(alias, [], None, None, *upload)
             versions = contest.home.store.bots.versions(bot.name)[::-1]
-            current, retired = live.enrolments_of(contest.config.game_name).get(bot.name, (0, True))
-            latest = [each for each in versions if each.id == current and not retired]
+            enrolled = live.enrolments_of(contest.config.game_name)
+            current, retired = enrolled.get(bot.name, (0, False))
+            latest = [x for x in versions if x.id == current and not (retired or bot.disqualified)]
             rule = contest.lateness(bot.name)
             playing = next((each.id for each in rule.field(latest)), None)
             late = {each.id for each in versions if rule.receipt(each).late}
-        return Account(alias, versions, playing, bot.disqualified, uploads, late)
+            files = live.files_of(caller.key)
+        return Account(alias, versions, playing, bot.disqualified, *upload, retired, late, files)
+
+    def uploads(self, caller: Caller, alias: str, most: int, skip: int = 0) -> list[Outcome]:
+        """Newest first, with those that were not taken."""
+        return [self._outcome(x, alias) for x in self._live.tickets_of(caller.key, most, skip)]
 
     def outcome(self, caller: Caller, id: str) -> Outcome:
         if ticket := self._live.ticket(caller.key, id):
@@ -242,10 +272,14 @@ class Accounts:
             *(ticket.id, ticket.status, alias, ticket.version, _shown_reason(ticket)),
             *(ticket.notes.splitlines(), ticket.match, ticket.file, ticket.received),
             ahead=self._live.ahead_of(ticket.id) if ticket.status == WAITING else 0,
+            back_to=ticket.back_to,
         )
 
     def choose_alias(self, caller: Caller, wish: str) -> None:
-        """Only public names can be in the way, or a refusal would show who takes part."""
+        """One answer for every name in the way, so that it does not say which kind that is.
+
+        A refusal uses up a try too, or a list of names could be checked against the class.
+        """
         contest, live = self._contest, self._live
         try:
             alias = check_name(" ".join(wish.split()))
@@ -253,26 +287,47 @@ class Accounts:
             raise Refusal(str(error)) from None
         if contest.is_closed_to(caller.key):
             raise NotAllowed("Aliases are fixed, since uploads have closed.")
+        contest.require_active(caller)
         with live.writing():
             times, now = self._renamed[caller.key], time.time()
             if len(times) == ALIASES_PER_HOUR and times[0] > now - HOUR:
                 wait = times[0] + HOUR - now
-                raise TooMany(f"The limit is {ALIASES_PER_HOUR} new aliases an hour.", wait)
-            if live.usage(caller.key, now)[0]:  # Its try-out would put the old alias back.
+                raise TooMany(f"The limit is {ALIASES_PER_HOUR} tries at an alias an hour.", wait)
+            if live.is_waiting(caller.key):  # Its try-out would put the old alias back.
                 raise TooMany("An upload of yours is being tried out. Wait for the result.")
-            own = contest.bot_of(caller.key)
-            taken = [bot.public_name for bot in live.bots().values() if bot != own]
-            taken += (each for key, each in live.wished_aliases().items() if key != caller.key)
-            if name_key(alias) in map(name_key, taken):
-                raise Refusal(f"Another bot goes by {alias}. Choose another alias.")
+            times.append(now)
+            own, wished = contest.bot_of(caller.key), _spellings(alias)
+            if not all(wished.isdisjoint(_spellings(x)) for x in self._others_names(caller, own)):
+                raise Refusal("That alias is not available. Choose another.")
             live.wish_alias(caller.key, alias)
             if own:
                 contest.home.store.bots.relabel({own.name: (own.owner, alias)})
-            times.append(now)
+
+    def _others_names(self, caller: Caller, own: BotFacts | None) -> Iterator[str]:
+        """Whatever another bot, team or person goes by, in public or not."""
+        for bot in self._live.bots().values():
+            if bot != own:
+                yield from (bot.name, bot.public_name)
+        for each in self._contest.home.store.entrants.all():
+            if name_key(each.owner) != caller.key:
+                yield from (each.owner, each.name, each.alias or "")
+                for person in each.members:
+                    yield person.name
+                    for _, id in person.ids:
+                        yield from (id, id.partition("@")[0])
+
+
+def _spellings(name: str) -> set[str]:
+    """Two names share one if they differ only in case, accents, punctuation or order of words."""
+    bare = re.sub("[\u0300-\u036f'\u2019]", "", unicodedata.normalize("NFD", name_key(name)))
+    words = "".join(x if unicodedata.category(x)[0] in "LMN" else " " for x in bare).split()
+    return {"".join(words), "".join(sorted(words))} if words else {bare}
 
 
 def _shown_reason(ticket: Ticket) -> str | None:
     """The cause of a host's failure is for the organiser."""
+    if ticket.status == FAILED:
+        return "The server failed to store it. Its organiser can see why. Send it again."
     if ticket.status != UNTRIED:
         return ticket.reason and for_entrant(ticket.reason)
     step = "It will be tried again" if ticket.tries < MAX_TRIES else "Tell the organiser"

@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8000
 WAITING, UNTRIED = "waiting", "untried"
+TURNED_AWAY, FAILED = "turned away", "failed"
+"""Of an upload that was not taken in: it was refused at once, or the host failed to store it."""
 
 
 @dataclass(frozen=True)
@@ -23,11 +25,13 @@ class Ticket:
     tries: int = 0
     version: int | None = None
     hash: str | None = None
-    """Known from the start if it asks for an earlier version back."""
     reason: str | None = None
     notes: str = ""
     match: str | None = None
     """Its try-out, if it failed that."""
+    game: str | None = None
+    back_to: int | None = None
+    """The number of the earlier version that it asks for. It then brings no file."""
 
 
 @dataclass(frozen=True)

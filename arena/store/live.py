@@ -10,11 +10,12 @@ from operator import itemgetter
 from typing import Any, Literal
 
 from arena.model.history import MatchSummary, SeatSummary
-from arena.model.live import UNTRIED, WAITING, BotFacts, Draw, Ticket
+from arena.model.live import FAILED, TURNED_AWAY, UNTRIED, WAITING, BotFacts, Draw, Ticket
 from arena.store.database import Database, canonical
 
 _COLUMNS = ", ".join(f'"{each.name}"' for each in fields(Ticket))
 _LAST = 2**63 - 1
+_NOT_TAKEN = f"status IN ('{TURNED_AWAY}', '{FAILED}')"
 
 
 class Live:
@@ -65,6 +66,16 @@ class Live:
         marks = ", ".join("?" * len(fields(Ticket)))
         self._execute(f"INSERT INTO ticket ({_COLUMNS}) VALUES ({marks})", *astuple(ticket))
 
+    def add_not_taken(self, ticket: Ticket, most: int) -> None:
+        """Its entrant keeps the latest so many of those, whatever any other entrant does."""
+        with self.writing() as sqlite:
+            self.add(ticket)
+            sqlite.execute(
+                "DELETE FROM ticket WHERE rowid IN (SELECT rowid FROM ticket "
+                f"WHERE key = ? AND +{_NOT_TAKEN} ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
+                (ticket.key, most),
+            )
+
     def update(self, ticket: Ticket) -> None:
         marks = ", ".join("?" * len(fields(Ticket)))
         statement = f"UPDATE ticket SET ({_COLUMNS}) = ({marks}) WHERE id = ?"
@@ -77,9 +88,20 @@ class Live:
     def ticket(self, key: str, id: str) -> Ticket | None:
         return next(iter(self._tickets("WHERE key = ? AND id = ?", key, id)), None)
 
-    def tickets_of(self, key: str, most: int) -> list[Ticket]:
+    def tickets_of(self, key: str, most: int, skip: int = 0) -> list[Ticket]:
         """Newest first."""
-        return self._tickets("WHERE key = ? ORDER BY rowid DESC LIMIT ?", key, most)
+        return self._tickets("WHERE key = ? ORDER BY rowid DESC LIMIT ? OFFSET ?", key, most, skip)
+
+    def with_any_status(self, statuses: Collection[str], most: int, skip: int = 0) -> list[Ticket]:
+        """Newest first."""
+        chosen = "SELECT rowid FROM ticket WHERE status IN (SELECT value FROM json_each(?))"
+        rest = f"WHERE rowid IN ({chosen} ORDER BY rowid DESC LIMIT ? OFFSET ?) ORDER BY rowid DESC"
+        return self._tickets(rest, json.dumps([*statuses]), most, skip)
+
+    def files_of(self, key: str) -> dict[int, str]:
+        """The name of the file that each of an entrant's versions came in, by number."""
+        query = "SELECT version, file FROM ticket WHERE key = ? AND +status IN ('new', 'updated')"
+        return dict(self._rows(query, key))
 
     def with_status(self, status: str, most: int = -1) -> list[Ticket]:
         """The latest so many, oldest first."""
@@ -92,16 +114,17 @@ class Live:
         )
         return int(self._value(query, WAITING, id))
 
-    def usage(self, key: str, since: float) -> tuple[int, list[float], int]:
-        """An entrant's waiting uploads, the times of those since then, and the bytes of all."""
-        rows = self._rows(
-            "SELECT status, received, coalesce(hash, id), size FROM ticket WHERE key = ? "
-            "ORDER BY size",
-            key,
-        )
-        recent = sorted(received for _, received, _, _ in rows if received > since)
-        stored = {identity: size for _, _, identity, size in rows}
-        return sum(row[0] == WAITING for row in rows), recent, sum(stored.values())
+    def is_waiting(self, key: str) -> bool:
+        return bool(self._value("SELECT 1 FROM ticket WHERE key = ? AND status = ?", key, WAITING))
+
+    def taken_since(self, key: str, since: float) -> list[Ticket]:
+        """An entrant's uploads that were taken in since then, or still wait. Oldest first."""
+        rest = f"WHERE key = ? AND NOT {_NOT_TAKEN} AND (received > ? OR status = ?)"
+        return self._tickets(f"{rest} ORDER BY received", key, since, WAITING)
+
+    def stored_bytes(self, key: str) -> int:
+        sizes = "SELECT max(size) AS size FROM ticket WHERE key = ? GROUP BY coalesce(hash, id)"
+        return int(self._value(f"SELECT total(size) FROM ({sizes})", key))
 
     def try_again(self, most_tries: int) -> None:
         statement = "UPDATE ticket SET status = ?, reason = NULL WHERE status = ? AND tries < ?"
@@ -166,12 +189,27 @@ class Live:
         statement = "UPDATE final SET terms = ?, choice = ? WHERE seed = ?"
         self._execute(statement, canonical(draw.terms), draw.choice, draw.seed)
 
-    def incidents(self, most: int) -> list[tuple[float, str]]:
+    # Failures of the host.
+
+    def add_troubles(self, troubles: Iterable[tuple[float, str]], most: int) -> None:
+        """One that comes again is counted, so that it cannot push the others out."""
+        with self.writing() as sqlite:
+            sqlite.executemany(
+                "INSERT INTO trouble (last, message, times) VALUES (?, ?, 1) "
+                "ON CONFLICT (message) DO UPDATE SET last = excluded.last, times = times + 1",
+                troubles,
+            )
+            old = "SELECT rowid FROM trouble ORDER BY last DESC LIMIT -1 OFFSET ?"
+            sqlite.execute(f"DELETE FROM trouble WHERE rowid IN ({old})", (most,))
+
+    def failures(self, most: int, skip: int = 0) -> list[tuple[float, str, int]]:
+        """Newest first: when each last happened, what, and how often."""
         query = (
-            "SELECT created, printf('Tournament %d, block %d: %s', tournament_id, block, message) "
-            "FROM incident ORDER BY id DESC LIMIT ?"
+            "SELECT last, message, times FROM trouble UNION ALL SELECT * FROM (SELECT created, "
+            "printf('Tournament %d, block %d: %s', tournament_id, block, message), 1 "
+            "FROM incident ORDER BY id DESC LIMIT ?) ORDER BY 1 DESC LIMIT ? OFFSET ?"
         )
-        return self._rows(query, most)
+        return self._rows(query, most + skip, most, skip)
 
     # Matches.
 

@@ -180,6 +180,17 @@ def _give_aliases(sqlite: sqlite3.Connection, home: Path) -> None:
                 sqlite.execute(f"UPDATE {table} SET alias = ? WHERE name = ?", (alias, name))
 
 
+def _add_troubles(sqlite: sqlite3.Connection, home: Path) -> None:
+    for statement in (
+        "ALTER TABLE ticket ADD COLUMN game VARCHAR",
+        "ALTER TABLE ticket ADD COLUMN back_to INTEGER",
+        "UPDATE ticket SET game = (SELECT game FROM upload WHERE upload.owner = ticket.owner)",
+        "CREATE TABLE trouble (message VARCHAR NOT NULL, last FLOAT NOT NULL, "
+        "times INTEGER NOT NULL, PRIMARY KEY (message))",
+    ):
+        sqlite.execute(statement)
+
+
 STEPS: list[Step] = [
     _add_software,
     _add_entrants,
@@ -190,5 +201,6 @@ STEPS: list[Step] = [
     add_participants,
     _mark_trimmed,
     _give_aliases,
+    _add_troubles,
 ]
 SCHEMA_VERSION = 1 + len(STEPS)

@@ -282,6 +282,18 @@ class TicketRow(SQLModel, table=True):
     reason: str | None
     notes: str
     match: str | None
+    game: str | None = None
+    back_to: int | None = None
+
+
+class TroubleRow(SQLModel, table=True):
+    """A failure of a live contest's host, outside any block."""
+
+    __tablename__ = "trouble"
+
+    message: str = Field(primary_key=True)
+    last: float
+    times: int
 
 
 class FinalRow(SQLModel, table=True):

@@ -1,8 +1,6 @@
 """The application: its threads, and how a refusal or a failure is answered."""
 
-import time
 import traceback
-from collections import deque
 from collections.abc import Awaitable, Callable
 from functools import partial
 from inspect import iscoroutinefunction
@@ -21,6 +19,7 @@ from arena.live.contest import Contest, NotSignedIn, Refusal, TooLarge, TooMany
 from arena.live.queue import Uploads
 from arena.live.supervisor import Supervisor
 from arena.live.views import Accounts
+from arena.live.web import callers
 from arena.live.web.connections import Guard
 from arena.live.web.kit import prepare_briefing
 from arena.live.web.pages import Pages
@@ -28,12 +27,13 @@ from arena.wording import storable
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_REFUSALS_KEPT = 50
 Handler = Callable[["Served", Request], Any]
 """A plain function is run on a thread."""
 
 _UPLOADS = ("/upload", "/api/submissions")
 _FORM_BYTES = 8192
+REMEMBERED = "arena.upload"
+"""In a request's scope: the id under which its upload is stored, though it was not taken."""
 
 
 class Threads:
@@ -61,14 +61,8 @@ class Served:
         self.admitting = Threads(2, 400)
         """For who sends an upload or a form, so that a crowd of readers cannot hold those up."""
         self.drawing, self.replaying = Threads(1, 300), Threads(1, 50)
-        self.turned_away = deque[tuple[float, str, str]](maxlen=_REFUSALS_KEPT)
-        """The time, owner and reason of uploads that a limit refused."""
-
-    def turn_away(self, owner: str, reason: str) -> None:
-        """One who keeps trying does not push the others off the list."""
-        for earlier in [each for each in self.turned_away if each[1] == owner]:
-            self.turned_away.remove(earlier)
-        self.turned_away.append((time.time(), owner, reason))
+        self.remembering = Threads(1, 50)
+        """For uploads that were not taken, so that a flood of those holds up no other."""
 
 
 def build_app(served: Served, routes: dict[str, dict[str, Handler]]) -> ASGIApp:
@@ -112,6 +106,7 @@ def _answer(served: Served, request: Request, error: Exception) -> Response:
             headers["Retry-After"] = str(ceil(error.seconds))
         if isinstance(error, NotSignedIn):
             headers["WWW-Authenticate"] = "Bearer"
+            message = callers.REVOKED if callers.has_old_cookie(request) else message
     elif isinstance(error, HTTPException):
         status, message, headers = error.status_code, error.detail, dict(error.headers or {})
         message = "There is no such page." if status == 404 else message
@@ -120,6 +115,8 @@ def _answer(served: Served, request: Request, error: Exception) -> Response:
         cause = str(error) if isinstance(error, ArenaError | OSError) else traceback.format_exc()
         served.supervisor.note(f"A request failed. {cause}")
         status, message = 500, "The server failed. Its organiser can see why. Try again later."
+    if id := request.scope.get(REMEMBERED):
+        headers["Arena-Upload"] = id
     if wants_json(request):
         return JSONResponse({"error": storable(message)}, status, headers)
     root = "../" * (request.scope["raw_path"].count(b"/") - 1)

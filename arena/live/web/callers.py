@@ -12,6 +12,15 @@ from arena.live.contest import Caller, Contest, NotAllowed, NotSignedIn
 
 COOKIE = "arena"
 _COOKIE_SECONDS = 180 * 86_400
+_OLD_COOKIE = "arena.old_cookie"
+REVOKED = (
+    "The link that you signed in with no longer works, as happens when the organiser makes a new "
+    "one. Your bot and its matches are kept. Open your newest link, or ask the organiser for it."
+)
+
+
+class OutOfDate(NotAllowed):
+    """The form was not drawn for this caller, so it is not put down to them."""
 
 
 def bearer(request: Request) -> str | None:
@@ -21,7 +30,14 @@ def bearer(request: Request) -> str | None:
 
 def by_cookie(contest: Contest, request: Request) -> Caller | None:
     cookie = request.cookies.get(COOKIE)
-    return invites.by_cookie(contest.live, cookie) if cookie else None
+    caller = invites.by_cookie(contest.live, cookie) if cookie else None
+    request.scope[_OLD_COOKIE] = bool(cookie) and not caller
+    return caller
+
+
+def has_old_cookie(request: Request) -> bool:
+    """Whether `by_cookie` was asked, and found that it is nobody's now."""
+    return bool(request.scope.get(_OLD_COOKIE))
 
 
 def anyone(contest: Contest, request: Request) -> Caller | None:
@@ -66,7 +82,7 @@ def require_own_origin(request: Request) -> None:
 def require_form_key(request: Request, form: FormData) -> None:
     given = str(form.get("key", "")).encode(errors="replace")
     if not hmac.compare_digest(given, form_key(request).encode()):
-        raise NotAllowed("This form is out of date. Reload the page, and try again.")
+        raise OutOfDate("This form is out of date. Reload the page, and try again.")
 
 
 def set_cookie(response: Response, contest: Contest, request: Request, token: str | None) -> None:

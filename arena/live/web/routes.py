@@ -1,28 +1,31 @@
 """Every address of the site, and what answers it."""
 
 import mimetypes
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Generic, TypeVar
 from urllib.parse import urlencode
 
 from starlette.datastructures import FormData, UploadFile
-from starlette.requests import Request
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
 from arena.live import invites
 from arena.live.contest import ORGANISER, Caller, Refusal, Unknown
 from arena.live.final import question
-from arena.live.views import PAGE, View, Visibility, record_in
+from arena.live.views import PAGE, Listed, View, Visibility, record_in
 from arena.live.web import callers
-from arena.live.web.app import Handler, Served, wants_json
-from arena.model.history import MatchSummary
-from arena.model.live import UNTRIED, WAITING, Ticket
+from arena.live.web.app import REMEMBERED, Handler, Served, wants_json
+from arena.model.live import FAILED, TURNED_AWAY, UNTRIED, WAITING, Ticket
 from arena.model.names import name_key
 
 _MATCHES_ON_A_BOTS_PAGE = 10
 _TYPES = mimetypes.MimeTypes()  # Python's own table, whatever this machine's says.
-_OWN_MATCHES, _OWN_FAULTS, _ON_THE_STATUS_PAGE = 10, 5, 50
+_OWN_MATCHES, _OWN_FAULTS, _OWN_UPLOADS, _ON_THE_STATUS_PAGE = 10, 5, 20, 50
+T = TypeVar("T")
 
 ROUTES: dict[str, dict[str, Handler]] = {}
 """By path and method."""
@@ -102,7 +105,7 @@ def _wants_faults(request: Request) -> bool:
     return request.query_params.get("faults", "") not in ("", "0", "false")
 
 
-def _matches(served: Served, request: Request) -> tuple[list[MatchSummary], str | None]:
+def _matches(served: Served, request: Request) -> tuple[list[Listed], str | None]:
     """A page of them, and the query for the next."""
     query = {key: request.query_params.get(key) or None for key in ("bot", "before", "faults")}
     seen = _visibility(served, request)
@@ -129,7 +132,7 @@ def matches_json(served: Served, request: Request) -> Response:
         {
             "id": match.id,
             "tournament": match.tournament_id,
-            "rated": match.rated,
+            "rated": match.rated and not match.dropped,
             "seats": [
                 {"bot": seat.bot, "version": seat.version, "rank": seat.rank, "fault": seat.fault}
                 for seat in match.seats
@@ -184,6 +187,32 @@ async def _small_form(request: Request) -> FormData:
     return await request.form(max_files=0, max_fields=4)
 
 
+@dataclass(frozen=True)
+class Paged(Generic[T]):
+    """One page of a list that starts with the newest, and the queries for its neighbours."""
+
+    rows: Sequence[T]
+    newer: str | None
+    older: str | None
+
+
+def _number(request: Request, key: str) -> int:
+    text = request.query_params.get(key, "0")
+    if not (text.isascii() and text.isdigit() and len(text) <= 15):
+        raise Refusal(f"{key} is a whole number.")
+    return int(text)
+
+
+def _paged(
+    request: Request, key: str, most: int, read: Callable[[int, int], Sequence[T]]
+) -> Paged[T]:
+    """`read` takes how many to give, and how many to skip. `key` has the latter in the query."""
+    skip = _number(request, key)
+    rows = read(most + 1, skip)
+    newer = f"?{key}={max(0, skip - most)}" if skip else None
+    return Paged(rows[:most], newer, f"?{key}={skip + most}" if rows[most:] else None)
+
+
 @_route("GET", "/join")
 def join_page(served: Served, request: Request) -> Response:
     return _page(served, request, "join.html", caller=callers.by_cookie(served.contest, request))
@@ -222,7 +251,10 @@ def own_page(served: Served, request: Request) -> Response:
         faults = find(most=_OWN_FAULTS, faults=True) if has_played else []
     except Unknown:  # A team-mate has just changed the alias.
         matches = faults = []
-    own = {"caller": caller, "account": account, "matches": matches, "faults": faults}
+    own: dict[str, Any] = {"caller": caller, "account": account, "matches": matches}
+    uploads = partial(served.accounts.uploads, caller, account.alias)
+    earlier = _paged(request, "earlier", _OWN_UPLOADS, lambda most, skip: uploads(most, skip + 1))
+    own |= {"faults": faults, "earlier": earlier}
     state = served.supervisor.state
     return _page(served, request, "me.html", **own, briefing=served.briefing, state=state)
 
@@ -232,49 +264,85 @@ async def _form_sender(served: Served, request: Request) -> Caller:
     return callers.entrant(await served.admitting.run(callers.by_cookie, served.contest, request))
 
 
-async def _change(
-    served: Served, request: Request, field: str, change: Callable[[Caller, str], object]
-) -> Response:
+async def _own_form(served: Served, request: Request) -> tuple[Caller, FormData]:
     caller, form = await _form_sender(served, request), await _small_form(request)
     callers.require_form_key(request, form)
-    await served.writing.run(change, caller, str(form.get(field, "")))
-    return _done(request)
+    return caller, form
 
 
 @_route("POST", "/alias")
 async def choose_alias(served: Served, request: Request) -> Response:
-    return await _change(served, request, "alias", served.accounts.choose_alias)
+    caller, form = await _own_form(served, request)
+    await served.writing.run(served.accounts.choose_alias, caller, str(form.get("alias", "")))
+    return _done(request)
+
+
+@dataclass
+class _Attempt:
+    file: str
+
+
+@asynccontextmanager
+async def attempt(
+    served: Served, request: Request, caller: Caller, file: str
+) -> AsyncIterator[_Attempt]:
+    """Whatever keeps an upload out of the queue, it gets a stored line."""
+    known = _Attempt(file)
+    try:
+        yield known
+    except (callers.OutOfDate, Unknown):
+        raise
+    except Exception as error:
+        cause = error
+        if isinstance(error, ClientDisconnect):
+            cause = Refusal("The connection broke before all of it had arrived.")
+        elif isinstance(error, HTTPException):
+            cause = Refusal(error.detail)
+        with suppress(Exception):  # The caller must hear of the first error.
+            remember = partial(served.uploads.remember, caller, known.file, cause)
+            request.scope[REMEMBERED] = (await served.remembering.run(remember)).id
+        raise
+
+
+def _queued(request: Request, ticket: Ticket) -> Response:
+    response = _done(request)
+    response.headers["Arena-Upload"] = ticket.id
+    return response
 
 
 @_route("POST", "/go-back")
 async def go_back(served: Served, request: Request) -> Response:
-    return await _change(served, request, "version", served.uploads.go_back)
+    caller, form = await _own_form(served, request)
+    number = str(form.get("version", ""))
+    async with attempt(served, request, caller, f"version {number}"):
+        return _queued(request, await served.writing.run(served.uploads.go_back, caller, number))
 
 
 async def _receive(served: Served, request: Request, caller: Caller, *, is_form: bool) -> Ticket:
+    """The query may give the file's name and size, for a refusal that comes before its bytes."""
     uploads = served.uploads
-    try:
+    async with attempt(served, request, caller, request.query_params.get("name", "")) as known:
         await served.admitting.run(uploads.expect, caller)
         try:
             async with request.form(max_files=1, max_fields=4, max_part_size=1024) as form:
                 if is_form:
                     callers.require_form_key(request, form)
+                if _number(request, "size") > uploads.max_bytes:
+                    raise uploads.too_large()
                 if not isinstance(file := form.get("file"), UploadFile):
                     raise Refusal("Send the bot as multipart/form-data, in a file part named file.")
-                content = file.filename or "", file.file, file.size or 0
+                known.file = file.filename or ""
+                content = known.file, file.file, file.size or 0
                 with uploads.arrivals.storing() as now:
                     return await served.writing.run(uploads.accept, caller, *content, now)
         finally:
             uploads.arrived(caller)
-    except Refusal as refusal:
-        served.turn_away(caller.owner, str(refusal))
-        raise
 
 
 @_route("POST", "/upload")
 async def upload_form(served: Served, request: Request) -> Response:
-    await _receive(served, request, await _form_sender(served, request), is_form=True)
-    return _done(request)
+    caller = await _form_sender(served, request)
+    return _queued(request, await _receive(served, request, caller, is_form=True))
 
 
 @_route("POST", "/api/submissions")
@@ -300,23 +368,26 @@ def outcome_json(served: Served, request: Request) -> Response:
 def status_page(served: Served, request: Request) -> Response:
     callers.organiser(callers.anyone(served.contest, request))
     contest, live, most = served.contest, served.contest.live, _ON_THE_STATUS_PAGE
-    failures = sorted([*live.incidents(most), *served.supervisor.troubles.copy()], reverse=True)
+    enrolled = live.enrolments_of(contest.config.game_name)
     owned = (bot for bot in live.bots().values() if bot.owner)
 
-    def reasons(tickets: list[Ticket]) -> list[tuple[float, str, str]]:
-        return [(each.received, each.owner, each.reason or "") for each in tickets]
+    def uploads(key: str, *statuses: str) -> Paged[Ticket]:
+        return _paged(request, key, most, partial(live.with_any_status, statuses))
 
     return _page(
         *(served, request, "status.html"),
         state=served.supervisor.state,
+        forecast=served.supervisor.forecast,
         question=question(contest),
-        own_deadlines=[(time, key, "") for key, time in sorted(contest.deadlines().own.items())],
+        own_deadlines=sorted(contest.deadlines().own.items()),
         invited=len(live.invited() - {ORGANISER}),
         bots=sorted(owned, key=lambda bot: name_key(bot.public_name)),
         free_bytes=contest.free_bytes(),
-        queue=[(each.received, each.owner, each.file) for each in live.with_status(WAITING)],
-        refused=reasons(live.with_status("refused", most)[::-1]),
-        untried=reasons(live.with_status(UNTRIED)),
-        failures=[(time, "", text) for time, text in failures[:most]],
-        limited=served.turned_away.copy(),
+        retired={name for name, (_, retired) in enrolled.items() if retired},
+        queue=live.with_status(WAITING),
+        refused=uploads("refused", "refused"),
+        turned_away=uploads("turned-away", TURNED_AWAY),
+        untried=uploads("untried", UNTRIED, FAILED),
+        failures=_paged(request, "failures", most, live.failures),
+        unstored=list(served.supervisor.troubles.copy())[::-1][:most],
     )

@@ -65,7 +65,7 @@ def test_from_the_link_to_a_rating_and_back_to_an_earlier_version(server, page):
 
     page.evaluate("window.neverReloaded = true")
     upload("#" * 2**21)
-    expect(page.locator("#upload output")).to_have_text("An upload may be up to 1 MB.")
+    expect(latest).to_contain_text("Not taken. An upload may be up to 1 MB.")
     upload(starter)
     expect(latest).to_contain_text("Passed. It is version 1.")
     expect(page.locator("#results .history")).to_be_visible()
@@ -84,7 +84,7 @@ def test_from_the_link_to_a_rating_and_back_to_an_earlier_version(server, page):
     page.get_by_role("button", name="Go back to version 1").click()
     expect(latest).to_contain_text("Version 1 is back.")
     for wish, place, text in (
-        ("miser", "#alias output", "Another bot goes by miser"),
+        ("miser", "#alias output", "That alias is not available"),
         ("Comet", "h1", "Comet@1"),
     ):
         page.get_by_label("A new public name").fill(wish)
@@ -130,7 +130,7 @@ def test_from_the_link_to_a_rating_and_back_to_an_earlier_version(server, page):
     page.get_by_role("button", name="Sign out").click()
     page.get_by_role("link", name="My bot").click()
     expect(page.locator("h1")).to_have_text("Sign in")
-    # The two are the alias that was taken, and the page that needs a link.
-    assert [text.partition("status of ")[2][:3] for text in problems] == ["400", "401"], problems
+    # These are the large upload, the alias that was taken, and the page that needs a link.
+    assert [text.partition("status of ")[2][:3] for text in problems] == ["413", "400", "401"]
     assert all(url.startswith(server.url) for url in requests)
     assert not any(tokens[owner] in url.partition("#")[0] for url in requests)

@@ -212,7 +212,7 @@ def test_matches_are_paged_newest_first(live):
 @pytest.mark.parametrize("path", ["/upload", "/alias", "/go-back", "/leave", "/join"])
 def test_a_form_from_another_site_is_refused(live, path):
     owner, fields = live.callers["owner's cookie"], {"alias": "Hacked", "version": 1}
-    fields["token"] = live.tokens["bob"]
+    fields["token"], before = live.tokens["bob"], live.arena.sql("SELECT id FROM ticket")
     for headers in (
         {"Origin": "http://127.0.0.1:1"},
         {"Origin": "null"},
@@ -222,7 +222,7 @@ def test_a_form_from_another_site_is_refused(live, path):
     if path != "/join":
         assert owner.form(path, key=live.callers["rival's cookie"].key, **fields).status == 403
     assert owner.ask("POST", "/upload", multipart(GOOD), MULTIPART).status == 403
-    assert live.arena.sql("SELECT count(*) FROM ticket WHERE owner = ?", ANN) == [(2,)]
+    assert live.arena.sql("SELECT id FROM ticket") == before
 
 
 def test_the_cookie_is_guarded_and_is_no_token(live):
@@ -253,20 +253,20 @@ def test_no_token_or_cookie_is_stored_or_logged(live):
     assert not any(map(is_kept, [cookie, live.revoked, *live.tokens.values()]))
 
 
-def test_an_alias_is_checked_against_public_names_only(live):
+def test_an_alias_is_nobody_elses_name_and_every_try_counts(live):
     eve = live.server.browser(live.tokens["eve"])
     ((private,),) = live.arena.sql("SELECT name FROM bot WHERE owner = ?", ANN)
+    taken = live.passed["bot"].upper(), "miser", private, "DEE"
+    answers = {(x.status, x.text) for x in (eve.form("/alias", alias=wish) for wish in taken)}
+    assert [status for status, _ in answers] == [400]
     for wish, status in (
-        (live.passed["bot"].upper(), 400),
-        ("miser", 400),
         ("<b>", 400),
         ("x" * 41, 400),
-        (private, 303),
-        *((f"Eve  {number}", 303) for number in range(9)),
+        *((f"Eve  {number}", 303) for number in range(6)),
         ("Once too often", 429),
     ):
         assert eve.form("/alias", alias=wish).status == status, wish
-    assert "<bdi>Eve 8</bdi>" in eve.get("/me").text
+    assert "<bdi>Eve 5</bdi>" in eve.get("/me").text
 
 
 def connect(live, token, *headers):
@@ -292,7 +292,9 @@ def test_size_is_refused_while_the_upload_streams(live):
     assert live.server.caller("wrong").send(bytes(12 * 2**20)).status == 401
     assert live.server.caller().form("/join", token="x" * 9000).status == 413
     assert "An upload may be up to 1 MB" in live.organiser.get("/status").text
-    assert live.arena.sql("SELECT count(*) FROM ticket WHERE owner = 'dee'") == [(0,)]
+    stored = live.arena.sql("SELECT status, size FROM ticket WHERE owner = 'dee'")
+    assert stored == [("turned away", 0)] * 4
+    assert live.server.caller(token).get("/me").text.count("An upload may be up to 1 MB") == 4
 
 
 def test_uploads_that_are_still_arriving_count_and_block_nobody_else(live):
@@ -424,7 +426,34 @@ def test_a_disqualification_hides_the_bot_and_its_matches_while_it_runs(live):
         answer = live.bob.send()
         assert answer.status == 403 and "It was copied." in answer.text
         stranger.wait_for_text("/", alias, shown=False)
-        assert "data-soon" not in live.bob.get("/me").text  # No rating is on its way.
+        own = live.bob.get("/me").text
+        assert "data-soon" not in own  # No rating is on its way.
+        assert "is disqualified" in own and ">playing<" not in own and "<form id" not in own
+        assert live.callers["rival's cookie"].form("/alias", alias="Phoenix").status == 403
+        assert "not rated: a bot was disqualified" in live.ann.get("/me").text
+        rivals = live.ann.get("/api/matches", bot=live.passed["bot"]).json
+        assert {row["rated"] for row in rivals if alias in str(row)} == {False}
     finally:
         live.arena.run("reinstate", "bob")
     stranger.wait_for_text("/", alias)
+    assert "not rated" not in live.ann.get("/me").text
+
+
+def test_a_retired_entrant_is_told_and_can_change_nothing(live):
+    live.arena.run("retire", "bob")
+    own = live.bob.get("/me").text
+    assert "has retired your bot" in own and ">playing<" not in own and "<form id" not in own
+    assert live.callers["rival's cookie"].form("/alias", alias="Phoenix").status == 403
+    assert live.bob.send().status == 403
+
+
+def test_only_one_whose_link_was_revoked_is_told_so(live):
+    old, said = live.callers["revoked cookie"], "no longer works"
+    assert said in old.get("/me").text and said in old.form("/upload").text
+    assert said not in live.callers["stranger"].get("/me").text
+    assert said not in old.form("/join", token="cut short").text
+
+
+def test_an_invitation_names_the_port_of_the_server(live):
+    assert "must now begin with " + live.server.url in live.server.log
+    assert live.arena.run("invite", "fay").stdout.startswith(f"{live.server.url}/join#")
