@@ -34,7 +34,8 @@ LIMITS = BuildLimits()
 AT_ONCE = 4
 SHOWN_LINES, _SHOWN_WIDTH = 40, 300
 
-_WARMING = threading.Lock()
+# For all builders: a self-test sets an environment variable, and there is one cache to fill.
+_TESTING, _WARMING = threading.Lock(), threading.Lock()
 _PROGRAMS = (b"\x7fELF", b"\xca\xfe\xba\xbe", b"\xcf\xfa\xed\xfe")  # And Java's, and macOS's.
 _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _MISSING_HEADER = re.compile(r"fatal error: '?([^:'\n]+)'?(?:: No such file| file not found)")
@@ -60,7 +61,6 @@ class Builder:
         self._kind, self._hidden, self._progress = kind, hidden, progress
         self._threads, self._stop = ThreadPoolExecutor(AT_ONCE), threading.Event()
         self._is_tested = kind == "none"
-        self._testing = threading.Lock()
         self._proven: dict[str, Toolchain] = {}
         self._proving = {lang: threading.Lock() for lang in COMPILERS}
 
@@ -106,7 +106,7 @@ class Builder:
             ) from None
 
     def _require_confinement(self) -> None:
-        with self._testing:
+        with _TESTING:
             if not self._is_tested:
                 escapes = try_build_escapes(self._kind)
                 if ways := [BUILD_ESCAPES[name] for name, worked in escapes.items() if worked]:
