@@ -189,8 +189,7 @@ class Arena:
             if more or any(local) or no_check or replace or unsafe_no_sandbox:
                 raise UsageError("--to takes one path, and only --insecure: the contest decides.")
             with self._workspace(progress) as space:
-                token = os.environ.get("ARENA_TOKEN", "")
-                return send(file(path), to, token, space.progress, insecure=insecure)
+                return send(file(path), to, space.progress, insecure=insecure)
         from arena.lab.submit import submit
 
         with self._workspace(progress, settings, unsafe_no_sandbox) as space:
@@ -468,10 +467,10 @@ class Arena:
     def compare(
         self,
         new: Annotated[
-            Bot,
+            Bot | None,
             Help("A name, name@version or path. Any bot takes params: BOT:k=0.9,depth=2.", "NEW"),
-        ],
-        old: Annotated[Bot, Help("The bot to beat.", "OLD")],
+        ] = None,
+        old: Annotated[Bot | None, Help("The bot to beat. With --to, leave it out.", "OLD")] = None,
         /,
         *,
         against: Annotated[
@@ -492,6 +491,11 @@ class Arena:
             Params | None, Help("For OLD alone.", "KEY=VALUE", "--old-param")
         ] = None,
         keep: Annotated[bool, Help("Log every match, unrated, for `arena replay`.")] = False,
+        to: Annotated[
+            str | None,
+            Help("Have a live contest compare it with your live version, against aliases.", "URL"),
+        ] = None,
+        stop: Annotated[bool, Help("With --to, end challenge:ID with what it has.")] = False,
         fast: Fast = False,
         game: Game = None,
         rounds: Rounds = None,
@@ -506,8 +510,24 @@ class Arena:
     ) -> "results.Comparison":
         """Find out whether a new bot is better than an old one.
 
-        After an interruption, the same call goes on where it stopped.
+        After an interruption, the same call goes on where it stopped. With `to`, the result also
+        has the challenge's `id` and `replays`.
         """
+        if to is not None:
+            from arena.live.challenges.sending import challenge
+
+            local = old, seats, margin, matches, game, rounds, seed, workers, cluster, settings
+            switches = params, old_params, options, keep, fast, unsafe_no_sandbox
+            if any(each is not None for each in local) or any(switches):
+                raise UsageError(
+                    "--to takes one path, and only --against, --stop, --insecure and --json: the "
+                    "contest decides the rest, and OLD is your live version."
+                )
+            with self._workspace(progress) as space:
+                given = file(new), words(against), to, space.progress
+                return challenge(*given, insecure=insecure, stop=stop)
+        if new is None or old is None or stop:
+            raise UsageError("Without --to, compare takes NEW and OLD, and no --stop.")
         from arena.lab.compare import CompareRequest, Side, compare
 
         with self._workspace(progress, settings, unsafe_no_sandbox, insecure=insecure) as space:

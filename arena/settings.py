@@ -55,11 +55,11 @@ def _into(value: type, table: type[Table]) -> PlainValidator:
     return PlainValidator(lambda given: value(**dict(table.model_validate(given))))
 
 
-def _whole(most: int) -> PlainValidator:
+def _whole(most: int, least: int = 1) -> PlainValidator:
     """As for a game's options. Pydantic's own int would take `true` for 1."""
 
     def parse(given: object, info: ValidationInfo) -> object:
-        return Option(str(info.field_name), 1, between=(1, most)).parse(given)
+        return Option(str(info.field_name), 1, between=(least, most)).parse(given)
 
     return PlainValidator(parse)
 
@@ -307,6 +307,8 @@ class ServeRules(_Section):
     storage_mb: Annotated[int, _whole(1_000_000)] = 200
     matches_per_version: Annotated[int, _whole(1_000_000)] = 2000
     """A version with so many is no longer in doubt."""
+    challenge_minutes: Annotated[int, _whole(100_000, least=0)] = 60
+    """Of CPU time, for one entrant in a day."""
 
 
 # The whole file

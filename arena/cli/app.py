@@ -93,12 +93,15 @@ class _Syntax:
 
         words = list(words or ())
         texts = {key: text for key, text in texts.items() if text not in (None, [], ())}
+        fewest, most = self.fewest, len(self.words)
+        if "to" in texts:  # The contest supplies the others.
+            fewest = most = sum(each.is_required for each in self.words if each.help.value)
         # The command's own words may come last, as in `compare --against A NEW OLD`.
         for flag in (each for each in reversed(self.flags) if each.takes_several):
             values, at = texts.get(flag.key, []), len(words)
-            while len(words) < len(self.words) and len(values) > 1:
+            while len(words) < most and len(values) > 1:
                 words.insert(at, values.pop())
-        if len(words) < self.fewest or (len(words) > len(self.words) and not self.is_open):
+        if len(words) < fewest or (len(words) > len(self.words) and not self.is_open):
             given = f"was given {' '.join(words)}" if words else "was given none"
             raise UsageError(f"{self.name} takes {self.usage or 'only flags'}, and {given}.")
         flags, view_flags = (

@@ -1,5 +1,6 @@
 """What the commands for bot authors print."""
 
+import os
 from typing import TYPE_CHECKING, Annotated, Any
 
 from rich.console import Console, RenderableType
@@ -22,6 +23,7 @@ from arena.errors import UsageError
 from arena.model.match import describe_fault
 from arena.model.params import describe_params, value_text, variant_label
 from arena.model.progress import Progress
+from arena.model.values import as_dict
 from arena.wording import moment
 from arena_protocol.games import load_game
 from arena_protocol.record import Player, Record, seat_label
@@ -103,9 +105,19 @@ def _cells(table: "results.Usage") -> tuple[object, ...]:
 
 
 def compare(call: Call, json: Json = False) -> None:
+    if "to" in call.flags:
+        from arena.live.challenges.client import (
+            describe,  # Few need it, and urllib is slow to load.
+        )
+        from arena.live.client import find_token
+
+        os.environ["ARENA_TOKEN"] = find_token()
     result: results.Comparison = call.run(_draw_test)
     if json:
         print_json(result)
+    elif "to" in call.flags:
+        for line in describe(as_dict(result)).splitlines():
+            print_out(line)
     elif not result.matches:
         print_out(f"same: {result.new} and {result.old} are one bot. Nothing was played.")
     else:

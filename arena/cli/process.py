@@ -22,10 +22,12 @@ def _stop(number: int, _: object) -> NoReturn:
 
 def main() -> NoReturn:
     if sys.platform == "win32":
-        if sys.argv[1:2] == ["submit"] and any(x.partition("=")[0] == "--to" for x in sys.argv):
+        if any(x.partition("=")[0] == "--to" for x in sys.argv):
             from arena.live import client
+            from arena.live.challenges import client as challenges
 
-            sys.exit(client.main(sys.argv[2:], "arena submit"))
+            if run := {"submit": client.main, "compare": challenges.main}.get(sys.argv[1]):
+                sys.exit(run(sys.argv[2:], f"arena {sys.argv[1]}"))
         sys.exit(f"Error: {NOT_ON_WINDOWS}")
     open_streams()
     # The fits are too small for threads to help, and starting them takes longer than a fit.

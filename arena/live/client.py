@@ -23,8 +23,8 @@ import urllib.error
 import urllib.request
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
@@ -32,6 +32,8 @@ from urllib.parse import urlsplit
 
 PASSED = ("new", "updated", "restored", "unchanged")
 MAX_BYTES = 512 * 2**20
+NOT_PLAYED = 422
+"""The status of the error for a challenge that was taken, and then refused."""
 _TIMEOUT_SECONDS, _OUTAGE_SECONDS = 60, 300
 _MOST_NAMES = 2000
 _CACHES = ("__pycache__", "__macosx", "site-packages")
@@ -102,6 +104,48 @@ class Server:
         except ValueError:
             raise RemoteError(f"{self.url} does not answer as a contest does.") from None
 
+    def send(self, path: str, bot: Path | None, fields: Sequence[tuple[str, str]] = ()) -> Any:
+        boundary = secrets.token_hex(16)
+        parts = [(f'"{key}"', text.encode(errors="replace")) for key, text in fields]
+        if bot:
+            name, content = _pack(bot)
+            name = re.sub(r'["\\\r\n]', "_", name)
+            parts.append((f'"file"; filename="{name}"', content))
+        if not parts:
+            return self.ask(path, b"")
+        head = f"--{boundary}\r\nContent-Disposition: form-data; name="
+        body = b"".join(
+            f"{head}{names}\r\n\r\n".encode(errors="replace") + data + b"\r\n"
+            for names, data in parts
+        )
+        body += f"--{boundary}--\r\n".encode()
+        return self.ask(path, body, f"multipart/form-data; boundary={boundary}")
+
+    def watch(
+        self, path: str, pause: Callable[[float], None], most_seconds: float = 10
+    ) -> Iterator[Any]:
+        """Asks again and again, and ever less often: a long wait means a crowd."""
+        began = heard = time.monotonic()
+        while True:
+            pause(min(most_seconds, 0.2 + (time.monotonic() - began) / 4))
+            try:
+                answer, heard = self.ask(path), time.monotonic()
+            except RemoteError as error:
+                # The server may be restarting, and what it has taken outlasts that.
+                is_passing = error.status in (None, 429, 502, 503, 504)
+                if not is_passing or time.monotonic() - heard > _OUTAGE_SECONDS:
+                    raise
+            else:
+                yield answer
+
+    @contextmanager
+    def as_a_contest(self) -> Iterator[None]:
+        """Around the reading of its answers."""
+        try:
+            yield
+        except (LookupError, TypeError):
+            raise RemoteError(f"{self.url} does not answer as a contest does.") from None
+
 
 def _is_loopback(url: str) -> bool:
     with suppress(ValueError):
@@ -110,49 +154,32 @@ def _is_loopback(url: str) -> bool:
     return False
 
 
+def challenge_id(path: Path | None) -> str | None:
+    """`challenge:ID` stands for that challenge, or its draft."""
+    found = re.fullmatch(r"challenge:(\w+)", str(path), re.ASCII)
+    return found[1] if found else None
+
+
 def submit(
     path: Path,
-    url: str,
-    token: str,
+    server: Server,
     remark: Callable[[str], None],
     pause: Callable[[float], None] = time.sleep,
-    *,
-    insecure: bool = False,
 ) -> Receipt:
     """Waits for the verdict. A refused bot is a receipt too."""
-    server, boundary = Server(url, token, insecure=insecure), secrets.token_hex(16)
-    name, content = _pack(path)
-    name = re.sub(r'["\\\r\n]', "_", name)
-    head = f'--{boundary}\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n'
-    body = head.encode(errors="replace") + content + f"\r\n--{boundary}--\r\n".encode()
-    answer = server.ask("/api/submissions", body, f"multipart/form-data; boundary={boundary}")
-    try:
-        address = f"/api/submissions/{answer['id']}"
-        remark(f"The server has {name}, and will try it out even if you stop waiting.")
-        began = heard = time.monotonic()
-        while True:
-            pause(_poll_seconds(time.monotonic() - began))
-            try:
-                answer, heard = server.ask(address), time.monotonic()
-            except RemoteError as error:
-                # The server may be restarting, and the upload outlasts that.
-                is_passing = error.status in (None, 429, 502, 503, 504)
-                if not is_passing or time.monotonic() - heard > _OUTAGE_SECONDS:
-                    raise
-            if answer["status"] != "waiting":
-                break
+    if id := challenge_id(path):
+        answer = server.ask(f"/api/challenges/{id}/submit", b"")
+    else:
+        answer = server.send("/api/submissions", path)
+    with server.as_a_contest():
+        answers = server.watch(f"/api/submissions/{answer['id']}", pause)
+        remark(f"The server has {path}, and will try it out even if you stop waiting.")
+        answer = next(each for each in answers if each["status"] != "waiting")
         for note in answer.get("notes", ()):
             remark(str(note))
         if answer.get("match"):
             remark(f"Watch its try-out: {server.url}/replays/{answer['match']}.html")
         return Receipt(*(answer[key] for key in ("id", "status", "bot", "version", "reason")))
-    except (LookupError, TypeError):
-        raise RemoteError(f"{server.url} does not answer as a contest does.") from None
-
-
-def _poll_seconds(waited: float) -> float:
-    """A long wait means a crowd, whose questions would only slow the server."""
-    return min(10, 0.2 + waited / 4)
 
 
 def describe(receipt: Receipt) -> str:
@@ -258,36 +285,48 @@ def find_token() -> str:
     return token
 
 
-def _show(text: str, stream: Any) -> None:
+def show(text: str, stream: Any) -> None:
     """A server's text must not steer the terminal, or fail in its encoding."""
     plain = "".join(x if x.isprintable() or x in "\n\t" else ascii(x)[1:-1] for x in text)
     encoding = stream.encoding or "ascii"
     print(plain.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
 
 
-def main(words: Sequence[str], program: str | None = None) -> int:
-    parser = argparse.ArgumentParser(program, description="Send a bot to a live contest.")
-    parser.add_argument("path", type=Path, help="a script, a folder or a zip")
+def new_parser(program: str | None, description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(program, description=description)
     parser.add_argument("--to", required=True, metavar="URL", help="the contest's address")
     parser.add_argument("--insecure", action="store_true", help="allow an address without https")
-    given = parser.parse_args(words)
+    parser.add_argument("--json", action="store_true", help="print the result, or {error}, as JSON")
+    return parser
+
+
+def run(given: argparse.Namespace, work: Callable[[Server], tuple[object, str, bool]]) -> int:
+    """`work` gives its result as data and as text, and whether it is a success."""
     try:
-        receipt = submit(
-            given.path,
-            given.to,
-            find_token(),
-            lambda text: _show(text, sys.stderr),
-            insecure=given.insecure,
-        )
-        if receipt.status not in PASSED:
-            raise RemoteError(describe(receipt))
+        data, text, is_good = work(Server(given.to, find_token(), insecure=given.insecure))
     except RemoteError as error:
-        _show(f"Error: {error}", sys.stderr)
-        return 1
+        data, text, is_good = {"error": str(error)}, str(error), False
     except KeyboardInterrupt:
         return 130
-    _show(describe(receipt), sys.stdout)
-    return 0
+    if not is_good:
+        show(f"Error: {text}", sys.stderr)
+    if given.json or is_good:
+        show(json.dumps(data) if given.json else text, sys.stdout)
+    return 0 if is_good else 1
+
+
+def main(words: Sequence[str], program: str | None = None) -> int:
+    parser = new_parser(program, "Send a bot to a live contest.")
+    parser.add_argument(
+        "path", type=Path, help="a script, a folder or a zip, or challenge:ID for that one's draft"
+    )
+    given = parser.parse_args(words)
+
+    def work(server: Server) -> tuple[object, str, bool]:
+        receipt = submit(given.path, server, lambda text: show(text, sys.stderr))
+        return asdict(receipt), describe(receipt), receipt.status in PASSED
+
+    return run(given, work)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,10 @@
 """`submit --to`, with the API's values and errors."""
 
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from time import monotonic, sleep
 
@@ -13,7 +17,7 @@ from arena.model.values import Value
 _ERRORS: dict[int | None, type[ArenaError]] = {
     **dict.fromkeys((400, 401, 403), InvalidInput),
     404: NotFound,
-    413: BotRejected,
+    **dict.fromkeys((413, client.NOT_PLAYED), BotRejected),
     429: Busy,
 }
 
@@ -23,17 +27,28 @@ class Sent(client.Receipt, Value):
     pass
 
 
-def send(path: Path, url: str, token: str, progress: Reporter, *, insecure: bool) -> Sent:
-    def pause(seconds: float) -> None:
-        end = monotonic() + seconds
-        while monotonic() < end:
-            sleep(CHECKPOINT_SECONDS)
-            progress.checkpoint()
+def _pause(progress: Reporter, seconds: float) -> None:
+    end = monotonic() + seconds
+    while monotonic() < end:
+        sleep(CHECKPOINT_SECONDS)
+        progress.checkpoint()
 
+
+@contextmanager
+def remote(
+    url: str, progress: Reporter, *, insecure: bool
+) -> Iterator[tuple[client.Server, Callable[[float], None]]]:
+    """The contest, with the token in ARENA_TOKEN, and a pause that can be stopped."""
     try:
-        receipt = client.submit(path, url, token, progress.remark, pause, insecure=insecure)
+        server = client.Server(url, os.environ.get("ARENA_TOKEN", ""), insecure=insecure)
+        yield server, partial(_pause, progress)
     except client.RemoteError as error:
         raise _ERRORS.get(error.status, HostError)(str(error)) from None
+
+
+def send(path: Path, url: str, progress: Reporter, *, insecure: bool) -> Sent:
+    with remote(url, progress, insecure=insecure) as (server, pause):
+        receipt = client.submit(path, server, progress.remark, pause)
     if receipt.status not in client.PASSED:
         raise (HostError if receipt.status == UNTRIED else BotRejected)(client.describe(receipt))
     progress.remark(client.describe(receipt), is_result=True)

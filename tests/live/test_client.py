@@ -1,5 +1,6 @@
 """What the client zips. It has its own copy of the rules, since it is one file."""
 
+import json
 import socket
 import zipfile
 
@@ -7,6 +8,7 @@ import pytest
 
 from arena import Arena, HostError, InvalidInput
 from arena.bots.read import read_entry
+from arena.live.challenges import client as challenges
 from arena.live.client import RemoteError, _pack, main
 
 KEPT = "bot.py", "data/weights.bin", "scripts.txt", "tools/lib/helper.py", "arena_protocol/a.py"
@@ -83,6 +85,10 @@ def test_a_token_leaves_the_machine_without_tls_only_if_asked(bare, connections,
         arena.submit(path, to=f"http://{host}")
     assert main([str(path), "--to", f"http://{host}"]) == 1
     assert "--insecure" in capsys.readouterr().err and not connections
+    with pytest.raises(InvalidInput, match="--insecure"):
+        arena.compare(path, to=f"http://{host}")
+    assert challenges.main([str(path), "--to", f"http://{host}", "--json"]) == 1
+    assert "--insecure" in json.loads(capsys.readouterr().out)["error"] and not connections
     for flags in ({"to": f"http://{host}", "insecure": True}, {"to": f"https://{host}"}):
         with pytest.raises(HostError, match="cannot be reached"):
             arena.submit(path, **flags)

@@ -1,6 +1,6 @@
 """`compare`: is a new bot better than an old one?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -157,31 +157,64 @@ def play(
     runner: Runner,
 ) -> Comparison:
     """The `lineup` stands for the request's bots. `labels` are NEW's, OLD's and the opponents'."""
-    new, old, *names = labels
+    new, old, *_ = labels
     deals = budget_in_deals(config, request, lineup.seats)
     journal = Journal(space, choose_seed(request.seed), "compare")
     evidence = Evidence(config, lineup, request.margin, deals)
     test, log = evidence.test, _Log(space, config, keep=request.keep)
     budget, reported = test.budget * len(SIDES), -_REPORT_SECONDS
     with journal.opened(facts(space, config, request, lineup)), journal.resumable():
-        paired = PairedMatches(config, lineup, journal.seed, journal.run, fast=request.fast)
-        earlier = ((paired.deal(at), played) for at, played in enumerate(journal.earlier))
-        later = paired.play(runner, range(len(journal.earlier), test.budget), evidence.known)
-        for deal, results in chain(earlier, later):
-            log.add(deal, results, evidence.add(deal, results))
-            if test.samples > len(journal.earlier):
-                journal.add(results)
+        for weighed in weigh(config, lineup, evidence, journal, runner, fast=request.fast):
+            log.add(*weighed)
             if test.verdict or monotonic() >= reported + _REPORT_SECONDS:
                 low, high = test.interval
                 words = f"{evidence.known.played:,} matches: {test.difference:+.3f} {test.unit}"
                 words += f" ({low:+.3f} to {high:+.3f})"
                 space.progress.count(words, test.samples * len(SIDES), budget, (test, new, old))
                 reported = monotonic()
-            if test.verdict:
-                break
         journal.discard()
+    return concluded(config, evidence, labels, log.first_faults)
+
+
+def weigh(
+    config: MatchConfig,
+    lineup: Lineup,
+    evidence: Evidence,
+    journal: Journal,
+    runner: Runner,
+    *,
+    fast: bool = False,
+) -> Iterator[tuple[Deal, list[MatchResult], list[tuple[str, int]]]]:
+    """Adds the journal's deals to the evidence, and then new ones, until there is a verdict.
+
+    It yields each, with the faults of the two sides.
+    """
+    test, paired = (
+        evidence.test,
+        PairedMatches(config, lineup, journal.seed, journal.run, fast=fast),
+    )
+    earlier = ((paired.deal(at), played) for at, played in enumerate(journal.earlier))
+    later = paired.play(runner, range(len(journal.earlier), test.budget), evidence.known)
+    for deal, results in chain(earlier, later):
+        faults = evidence.add(deal, results)
+        if test.samples > len(journal.earlier):
+            journal.add(results)
+        yield deal, results, faults
+        if test.verdict:
+            return
+
+
+def concluded(
+    config: MatchConfig,
+    evidence: Evidence,
+    labels: Sequence[str],
+    first_faults: Mapping[str, str | None],
+) -> Comparison:
+    """Without a verdict so far, it is undecided."""
+    test, (new, old, *names) = evidence.test, labels
     return Comparison._of(
         test,
+        verdict=test.verdict or "undecided",
         matches=evidence.known.played,
         new=new,
         old=old,
@@ -190,8 +223,8 @@ def play(
         objective=config.objective,
         opponents=names,
         faults={side: evidence.faults[side] for side in (*SIDES, "opponents")},
-        first_faults={side: id for side, id in log.first_faults.items() if id},
-        budget=budget,
+        first_faults={side: id for side, id in first_faults.items() if id},
+        budget=test.budget * len(SIDES),
         repeated=evidence.known.repeats.count,
     )._with(test)
 
@@ -287,6 +320,11 @@ class _Log:
         return False
 
 
+def rivals_beside_old(config: MatchConfig, seats: int) -> int:
+    """They fill the table. A score depends more on whom it is won from, so it needs more."""
+    return max(seats - 2, _RIVALS_FOR_SCORE * (config.objective == "score"))
+
+
 def strongest(
     space: Workspace,
     config: MatchConfig,
@@ -296,11 +334,8 @@ def strongest(
     *,
     samples_only: bool,
 ) -> list[Contender]:
-    """The best of the other enrolled bots: by rating, or if none is rated, by a quick trial.
-
-    They fill the table beside OLD. A score depends more on whom it is won from, so it needs more.
-    """
-    count = max(seats - 2, _RIVALS_FOR_SCORE * (config.objective == "score"))
+    """The best of the other enrolled bots: by rating, or if none is rated, by a quick trial."""
+    count = rivals_beside_old(config, seats)
     if not count:
         return []
     home, sides = space.borrow_home(), [bot.player for bot in besides]

@@ -1,0 +1,1 @@
+"""Challenges: an entrant's private, unrated `compare`, against rivals of their choice."""
