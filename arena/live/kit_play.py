@@ -336,7 +336,7 @@ def play_match(program: Program, settings: dict[str, Any], seed: int) -> dict[st
     if fault:
         return result | {"kind": fault.kind, "message": str(fault), "log": printed[-16_384:]}
     if printed:
-        client._show(printed.replace("\r\n", "\n").rstrip("\n"), sys.stderr)
+        client.show(printed.replace("\r\n", "\n").rstrip("\n"), sys.stderr)
     score = counted_scores(match.record("none"))[own]
     return result | {"rank": match.ranks()[own], "score": score, "worst_ms": max(times)}
 
@@ -419,13 +419,13 @@ def main(words: Sequence[str], kit: Path, libraries: Sequence[str]) -> int:
                 program = prepare(given.bot, Path(work).resolve(), present)
             summary = play(program, settings, range(given.seed, given.seed + given.matches))
     except tomllib.TOMLDecodeError as error:
-        client._show(f"Error: arena.toml: {error}. Mend it, or unzip the kit again.", sys.stderr)
+        client.show(f"Error: arena.toml: {error}. Mend it, or unzip the kit again.", sys.stderr)
         return 2
     except (CannotPlay, client.RemoteError, OptionError, GameError, OSError) as error:
-        client._show(f"Error: {error}", sys.stderr)
+        client.show(f"Error: {error}", sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
     is_alone = given.bot.is_file() and given.bot.suffix.lower() != ".zip"
-    client._show(json.dumps(summary) if given.json else _describe(summary, is_alone), sys.stdout)
+    client.show(json.dumps(summary) if given.json else _describe(summary, is_alone), sys.stdout)
     return 1 if summary["fault"] else 0
