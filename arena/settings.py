@@ -265,6 +265,7 @@ class _Marks(_Section):
     missing: _Mark | None = None
     refused: _Mark | None = None
     disqualified: _Mark | None = None
+    game_units: StrictBool = False
 
     @model_validator(mode="after")
     def _check(self) -> Self:

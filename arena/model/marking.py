@@ -63,6 +63,8 @@ class MarkingRule:
     missing: Decimal | None = None
     refused: Decimal | None = None
     disqualified: Decimal | None = None
+    game_units: bool = False
+    """Its scores are the game's own, though they look like shares."""
 
     @property
     def uses_score(self) -> bool:
@@ -82,6 +84,16 @@ class MarkingRule:
             raise InvalidInput(
                 f"[marks] has the score {figure(wrong)}, but {game} is played for places, so a "
                 "reference score is from 0 to 1. Write 30% as 0.3."
+            )
+
+    def require_game_units(self, game: str) -> None:
+        """A rule that was written for places would give wrong marks, which look plausible."""
+        if self.uses_score and self.in_shares and not self.game_units:
+            raise InvalidInput(
+                "The scores in [marks] are all from 0 to 1, like shares of opponents beaten. But "
+                f"in {game}, a reference score is the game's own score a match. Give the scores in "
+                "that unit, or if they already are, add game_units = true under [marks]. To see "
+                "everyone's reference score first, write a report without [marks]."
             )
 
     @property
@@ -148,7 +160,9 @@ def figure(number: Decimal) -> str:
     return f"{number.normalize() + 0:f}"
 
 
-def _toml(value: Decimal | Amount | Point | Bonus | Sequence[Point | Bonus]) -> str:
+def _toml(value: bool | Decimal | Amount | Point | Bonus | Sequence[Point | Bonus]) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
     if isinstance(value, Decimal):
         return figure(value)
     if isinstance(value, Amount):

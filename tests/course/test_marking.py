@@ -95,6 +95,24 @@ def test_equal_results_in_a_few_matches_are_not_certainty():
     assert margins == pytest.approx([3, 0.245, 0.03])
 
 
+@pytest.mark.parametrize("matches", [20, 50, 200])
+def test_the_interval_of_a_score_covers_with_rare_huge_pots(matches):
+    """One match in fifty is a pot of 50, which some bots always win, and others always lose."""
+    rng, held = np.random.default_rng(3), []
+    for _ in range(25):
+        luck = rng.uniform(size=(2, 20, matches))
+        takes = rng.choice([0, 0.5, 1], (20, 1))
+        pots = (luck[0] < 0.02) * np.where(luck[1] < takes, 50, -50)
+        scores = 1e9 + rng.normal(size=pots.shape) + pots
+        for own, true in zip(scores, 1e9 + 2 * takes[:, 0] - 1, strict=True):
+            score = ReferenceScore(bounds=(scores.min(), scores.max()))
+            for each in own.tolist():
+                score.add(each, fault=False)
+            assert score.error == pytest.approx(own.std(ddof=1) / matches**0.5, rel=1e-4)
+            held.append(abs(score.mean - true) <= Estimate.of(score).margin)
+    assert np.mean(held) >= 0.95
+
+
 def test_a_score_nearer_its_boundary_needs_more_matches_until_none_are_practical():
     needs = [Estimate(mean, 0.07, 100).matches_to_settle([0.5]) for mean in (0.56, 0.53, 0.5)]
     assert 100 < needs[0] < needs[1] and needs[2] is None

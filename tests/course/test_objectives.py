@@ -68,14 +68,19 @@ def test_a_game_for_score_is_marked_in_its_own_units(arena):
     scale = "scale = [{ score = -10, mark = 0 }, { score = 90, mark = 10 }]"
     home, settings = course(arena, game, scale, 2, staff=answer, kind=FIRST, nasty=LAST)
     home.tournament(repeats=1, settings=settings)
-    written, rows = report(arena, home, settings)
+    _, rows = report(arena, home, settings)
     columns = "reference_score", "mark", "mean_score"
     assert [float(rows["kind"][each]) for each in columns] == [50, 6, 0]
     assert [float(rows["nasty"][each]) for each in columns] == pytest.approx([19, 2.9, 100])
-    assert "own units" not in str(written.warnings)
+    assert float(rows["kind"]["mark_low"]) < 6  # It never varied, but it may meet what `nasty` did.
 
-    settings.write_text(settings.read_text().replace(scale, BANDS))
-    assert "own units, here from 19.00 to 50.00" in str(report(arena, home, settings)[0].warnings)
+    settings.write_text(for_places := settings.read_text().replace(scale, BANDS))
+    with pytest.raises(InvalidInput, match=r"like shares.*add game_units = true"):
+        report(arena, home, settings)
+    assert read_csv(arena.folder / "report/results.csv") == list(rows.values())
+    settings.write_text(f"{for_places}\ngame_units = true")
+    assert [row["mark"] for row in report(arena, home, settings)[1].values()][:2] == ["9", "9"]
+    assert "game_units = true" in (arena.folder / "report/README.txt").read_text()
 
 
 PERFECT = "min(turn.legal, key=lambda action: '408217635'.index(str(action['cell'])))"

@@ -15,7 +15,7 @@ from arena.course.matching import label_of
 from arena.errors import InvalidInput, UsageError
 from arena.model.entrants import Person
 from arena.model.history import MARKS
-from arena.model.marking import MarkingRule, figure
+from arena.model.marking import figure
 from arena.model.names import name_key
 from arena.publish.folder import Cell, Draft, Kind, Written, output_folder, written
 from arena.tournament.lateness import Lateness
@@ -121,7 +121,6 @@ def write_report(
             encoding=encoding,
         )
     notes = _since(space, result_set, rows) | (_notes(marks, people, book) if rule else {})
-    notes |= _other_units(rule, marks) if rule else {}
 
     place_of, basis = _placer(rows), "\n".join(_basis(result_set))
     folders = defaultdict(list)
@@ -257,18 +256,6 @@ def _notes(
         mark.row.name for mark in marks if not mark.row.owner and (people or book)
     ]
     return {text: who for text, who in lists.items() if who} | (book.notes if book else {})
-
-
-def _other_units(rule: MarkingRule, marks: Sequence[Mark]) -> dict[str, list[str]]:
-    """A rule that was written for a game for places, on scores that are mostly far from shares."""
-    means = [x for mark in marks if mark.steps and (x := mark.row.totals.reference.mean)]
-    outside = sum(not 0 <= mean <= 1 for mean in means)
-    if not (rule.uses_score and rule.in_shares) or 2 * outside <= len(means):
-        return {}
-    return {
-        f"The scores in [marks] are all from 0 to 1, but this game's are in its own units, here "
-        f"from {min(means):,.2f} to {max(means):,.2f}. Check that the rule means those.": []
-    }
 
 
 def _warning(heading: str, lines: Sequence[str]) -> str:

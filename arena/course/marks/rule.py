@@ -45,10 +45,11 @@ class Estimate:
     def of(cls, score: ReferenceScore) -> "Estimate":
         """A few matches say little of the spread, so they are given the widest."""
         few = score.matches < PROVISIONAL_MATCHES
-        error = score.span / 2 / math.sqrt(score.matches) if few else score.error or 0
+        mean, (low, high) = score.mean or 0.0, score.bounds
+        error = (high - low) / 2 / math.sqrt(score.matches) if few else score.error or 0
         # What never happened in n matches may still happen 3 times in n.
-        margin = max(_ERRORS * error, 3 * score.span / score.matches, 10**-SCORE_DIGITS / 2)
-        return cls(score.mean or 0.0, margin, score.matches)
+        unseen = 3 * max(high - mean, mean - low) / score.matches
+        return cls(mean, max(_ERRORS * error, unseen, 10**-SCORE_DIGITS / 2), score.matches)
 
     def near(self, boundaries: Sequence[float]) -> list[float]:
         return [edge for edge in boundaries if -self.margin < edge - self.value <= self.margin]
@@ -207,8 +208,8 @@ class _Marker:
     def __init__(self, rule: MarkingRule, rows: Sequence[Row], result_set: ResultSet) -> None:
         self._rule, self._result_set = rule, result_set
         self._for_score = result_set.ladder.config.objective == "score"
-        if not self._for_score:
-            rule.require_shares(result_set.ladder.config.title)
+        require_unit = rule.require_game_units if self._for_score else rule.require_shares
+        require_unit(result_set.ladder.config.title)
         self._ranked = [row.standing for row in rows if row.standing]
         self._places = {standing.id: place for place, standing in enumerate(self._ranked)}
 

@@ -42,8 +42,10 @@ class ReferenceScore:
     faults: int = 0
     _sum: float = 0.0
     _squares: float = 0.0
-    span: float = 1.0
-    """How far apart two results can be, as far as is known."""
+    """Around `_origin`, so that large scores keep their digits."""
+    _origin: float = 0.0
+    bounds: tuple[float, float] = (0.0, 1.0)
+    """The lowest result and the highest, as far as is known."""
     _copied: dict[Seating, float] = field(default_factory=dict)
     _turns: Counter[Seating] = field(default_factory=Counter)
 
@@ -53,9 +55,10 @@ class ReferenceScore:
             self._copied[copied] = result
             self._turns[copied] += 1
         else:
+            self._origin = self._origin if self.varied else result
             self.varied += 1
             self._sum += result
-            self._squares += result**2
+            self._squares += (result - self._origin) ** 2
 
     def skip(self, seating: Seating) -> None:
         if seating in self._copied:
@@ -76,7 +79,8 @@ class ReferenceScore:
         if self.varied < 2:
             results = [*self._copied.values(), *[self._sum] * self.varied]
             return stdev(results) / math.sqrt(len(results)) if results[1:] else None
-        spread = max(0.0, self._squares - self._sum**2 / self.varied) / (self.varied - 1)
+        offset = self._sum - self._origin * self.varied
+        spread = max(0.0, self._squares - offset**2 / self.varied) / (self.varied - 1)
         return math.sqrt(spread * self.varied) / (self.varied + self._turns.total())
 
 
@@ -128,7 +132,8 @@ def totals_by_version(result_set: ResultSet) -> dict[int, Totals]:
     last = tournament_serials(result_set.tournaments[-1].id)[1] if measured else 0
     repeats, for_score = store.matches.repeats(ladder.id, last), ladder.config.objective == "score"
     totals: dict[int, Totals] = defaultdict(Totals)
-    extremes: dict[int, list[float]] = defaultdict(list)
+    low, high = math.inf, -math.inf
+    lowest: dict[int, float] = defaultdict(lambda: math.inf)
     for match in result_set.matches():
         slot = measured.get((match.tournament_id, block_and_rotation(match.serial)[0]))
         table = "reference" if slot else "rated" if result_set.counts(match) else "not counted"
@@ -142,15 +147,18 @@ def totals_by_version(result_set: ResultSet) -> dict[int, Totals]:
                 continue
             if for_score:
                 scores = _scores(result_set, match)
-                seen = *extremes[seat.version_id], *scores
-                extremes[seat.version_id] = [min(seen), max(seen)]
-                own.reference.span = max(seen) - min(seen)
+                sound = [x for x, each in zip(scores, match.seats, strict=True) if not each.fault]
+                low, high = min([low, *sound]), max([high, *sound])
+                lowest[seat.version_id] = min(lowest[seat.version_id], scores[number])
             seating = tuple(each.version_id for each in match.seats)
             own.reference.add(
                 scores[number] if for_score else share_beaten(seat, match),
                 fault=bool(seat.fault),
                 copied=seating if repeats.is_copied(seating) else None,
             )
+    # A bot that has met no huge pot looks steady. It may yet meet what any other has, faults aside.
+    for id, own_lowest in lowest.items():
+        totals[id].reference.bounds = min(low, own_lowest), max(high, own_lowest)
     for slot in measured.values():
         for seating in rotations(slot.versions) if slot.skipped else ():
             totals[slot.versions[0]].reference.skip(seating)
