@@ -93,7 +93,7 @@ class Uploads:
             raise self.too_large()
         if not size:
             raise Refusal("The file is empty. Choose your bot's script, or a zip of its folder.")
-        ticket = self._ticket(caller, _file_name(name), size, now)
+        ticket = self._ticket(caller, file_name(name), size, now)
         folder = self._contest.uploads / ticket.id
         try:
             folder.mkdir()
@@ -119,7 +119,7 @@ class Uploads:
     def remember(self, caller: Caller, name: str, error: Exception) -> Ticket:
         """An upload that was not taken in. It counts towards no limit."""
         ticket = replace(
-            self._ticket(caller, name and _file_name(name), 0, time.time()),
+            self._ticket(caller, name and file_name(name), 0, time.time()),
             status=TURNED_AWAY if isinstance(error, Refusal) else FAILED,
             reason=storable(str(error) or repr(error))[:2000],
         )
@@ -179,7 +179,7 @@ class Uploads:
             raise TooMany("The server's disk is nearly full. Tell the organiser.", 600)
 
 
-def _file_name(given: str) -> str:
+def file_name(given: str) -> str:
     path = PureWindowsPath(given)  # It splits at both kinds of slash.
     suffix = path.suffix if re.fullmatch(r"\.[A-Za-z0-9]{1,8}", path.suffix) else ""
     return tidy_name(path.name.removesuffix(suffix)) + suffix

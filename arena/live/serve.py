@@ -92,11 +92,12 @@ async def _answer_requests(
     served: "Served", listener: socket.socket, stop: threading.Event
 ) -> None:
     from arena.live.web.app import build_app
+    from arena.live.web.challenge_routes import CHALLENGE_ROUTES
     from arena.live.web.connections import accept
     from arena.live.web.routes import ROUTES
 
     async with trio.open_nursery() as nursery:
-        nursery.start_soon(accept, listener, build_app(served, ROUTES))
+        nursery.start_soon(accept, listener, build_app(served, ROUTES | CHALLENGE_ROUTES))
         while not stop.is_set():
             await trio.sleep(CHECKPOINT_SECONDS)
         nursery.cancel_scope.cancel()

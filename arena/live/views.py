@@ -11,9 +11,11 @@ from arena.bots.aliases import publish_standing, record_for_owner
 from arena.errors import InvalidInput
 from arena.live.contest import Caller, Contest, NotAllowed, Refusal, TooMany, Unknown, is_owner
 from arena.live.queue import HOUR, MAX_TRIES
+from arena.model.challenges import DRAFT
 from arena.model.history import LIVE, MatchSummary, Tournament
 from arena.model.live import FAILED, UNTRIED, WAITING, BotFacts, Ticket
 from arena.model.names import check_name, name_key
+from arena.model.packing import unpack_record
 from arena.model.versions import Version
 from arena.publish.site import bot_key
 from arena.tournament.history import progress_of
@@ -110,13 +112,15 @@ class View:
     """By seat."""
     own: frozenset[int]
     """The caller's seats."""
+    packed: bytes = b""
+    """The record of a challenge's match, which has no serial."""
 
 
 class Visibility:
     """Which matches one request may see, and how much of each.
 
     Anyone sees the rated matches, unless a disqualified bot sat there. An entrant also sees the
-    other tournament matches of their own bots, and their own failed try-outs.
+    other tournament matches of their own bots, and their own failed try-outs and challenges.
     """
 
     def __init__(
@@ -175,12 +179,26 @@ class Visibility:
         elif summary and caller and self._live.is_try_out_of(caller.key, match_id):
             names = self._contest.public_name(caller), *(seat.bot for seat in summary.seats[1:])
             return View(summary.serial, names, frozenset({0}))
-        hint = "" if caller else " If it is a try-out of yours, open your private link first."
-        raise Unknown(f"There is no such match.{hint}")
+        elif caller and (
+            packed := self._contest.home.store.challenges.packed(caller.key, match_id)
+        ):
+            return self._in_challenge(packed)
+        hint = " If it is a try-out or a challenge of yours, open your private link first."
+        raise Unknown("There is no such match." + hint * (not caller))
+
+    def _in_challenge(self, packed: bytes) -> View:
+        names, own = [], set()
+        for at, seat in enumerate(unpack_record(packed)["seats"]):
+            name, is_draft = seat["bot"], seat["bot"].startswith(DRAFT)
+            bot = self._bots[name] if seat["version"] else None
+            names.append(bot.public_name if bot else "draft" if is_draft else name)
+            own |= {at} if is_draft or (bot and name in self._own) else set()
+        return View(0, tuple(names), frozenset(own), packed)
 
 
 def record_in(contest: Contest, view: View) -> Record:
-    record = contest.home.store.matches.record(view.serial)
+    matches = contest.home.store.matches
+    record = unpack_record(view.packed) if view.packed else matches.record(view.serial)
     shown = record_for_owner(record, {}, {record["seats"][seat]["bot"] for seat in view.own})
     for seat, name in zip(shown["seats"], view.names, strict=True):
         seat["bot"] = name

@@ -57,7 +57,7 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         # These take half a second to load, which a caller can spend starting workers.
-        from arena.store import bots, database, entrants, live, matches, tournaments
+        from arena.store import bots, challenges, database, entrants, live, matches, tournaments
 
         self.database = database.Database(path)
         self.bots = bots.Bots(self.database)
@@ -65,6 +65,7 @@ class Store:
         self.tournaments = tournaments.Tournaments(self.database)
         self.matches = matches.Matches(self.database)
         self.live = live.Live(self.database)
+        self.challenges = challenges.Challenges(self.database)
 
     def close(self) -> None:
         self.database.close()

@@ -191,6 +191,24 @@ def _add_troubles(sqlite: sqlite3.Connection, home: Path) -> None:
         sqlite.execute(statement)
 
 
+def _add_challenges(sqlite: sqlite3.Connection, home: Path) -> None:
+    for statement in (
+        'CREATE TABLE challenge (id VARCHAR NOT NULL, "key" VARCHAR NOT NULL, '
+        "received FLOAT NOT NULL, file VARCHAR, size INTEGER NOT NULL, live INTEGER, "
+        "old INTEGER NOT NULL, opponents VARCHAR NOT NULL, status VARCHAR NOT NULL, "
+        "tries INTEGER NOT NULL, seconds FLOAT NOT NULL, share FLOAT NOT NULL, result VARCHAR, "
+        "reason VARCHAR, notes VARCHAR NOT NULL, PRIMARY KEY (id))",
+        'CREATE INDEX ix_challenge_key ON challenge ("key")',
+        "CREATE INDEX ix_challenge_status ON challenge (status)",
+        'CREATE TABLE challenge_match ("match" VARCHAR NOT NULL, challenge VARCHAR NOT NULL, '
+        "kind VARCHAR NOT NULL, side VARCHAR NOT NULL, seat INTEGER NOT NULL, "
+        'rank INTEGER NOT NULL, fault VARCHAR, packed BLOB NOT NULL, PRIMARY KEY ("match"), '
+        "FOREIGN KEY(challenge) REFERENCES challenge (id))",
+        "CREATE INDEX ix_challenge_match_challenge ON challenge_match (challenge)",
+    ):
+        sqlite.execute(statement)
+
+
 STEPS: list[Step] = [
     _add_software,
     _add_entrants,
@@ -202,5 +220,6 @@ STEPS: list[Step] = [
     _mark_trimmed,
     _give_aliases,
     _add_troubles,
+    _add_challenges,
 ]
 SCHEMA_VERSION = 1 + len(STEPS)

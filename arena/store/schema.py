@@ -304,3 +304,38 @@ class FinalRow(SQLModel, table=True):
     seed: str = Field(primary_key=True)
     terms: str | None = None
     choice: str | None = None
+
+
+class ChallengeRow(SQLModel, table=True):
+    """See `Challenge`."""
+
+    __tablename__ = "challenge"
+
+    id: str = Field(primary_key=True)
+    key: str = Field(index=True)
+    received: float
+    file: str | None
+    size: int
+    live: int | None
+    old: int
+    opponents: str
+    status: str = Field(index=True)
+    tries: int
+    seconds: float
+    share: float
+    result: str | None
+    reason: str | None
+    notes: str
+
+
+class ChallengeMatchRow(SQLModel, table=True):
+    __tablename__ = "challenge_match"
+
+    match: str = Field(primary_key=True)
+    challenge: str = Field(foreign_key="challenge.id", index=True)
+    kind: str
+    side: str
+    seat: int
+    rank: int
+    fault: str | None
+    packed: bytes

@@ -15,6 +15,7 @@ from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from arena.errors import ArenaError
+from arena.live.challenges.desk import Desk
 from arena.live.contest import Contest, NotSignedIn, Refusal, TooLarge, TooMany
 from arena.live.queue import Uploads
 from arena.live.supervisor import Supervisor
@@ -30,7 +31,7 @@ T = TypeVar("T")
 Handler = Callable[["Served", Request], Any]
 """A plain function is run on a thread."""
 
-_UPLOADS = ("/upload", "/api/submissions")
+_UPLOADS = ("/upload", "/api/submissions", "/challenges", "/api/challenges")
 _FORM_BYTES = 8192
 REMEMBERED = "arena.upload"
 """In a request's scope: the id under which its upload is stored, though it was not taken."""
@@ -56,6 +57,7 @@ class Served:
     def __init__(self, contest: Contest, uploads: Uploads, supervisor: Supervisor) -> None:
         self.contest, self.uploads, self.supervisor = contest, uploads, supervisor
         self.accounts, self.pages = Accounts(contest), Pages(contest)
+        self.challenges = Desk(contest, uploads)
         self.briefing = prepare_briefing(contest)
         self.reading, self.writing = Threads(2, 300), Threads(2, 300)
         self.admitting = Threads(2, 400)

@@ -34,10 +34,12 @@ ROUTES: dict[str, dict[str, Handler]] = {}
 # Signing in, an entrant's own page and uploads, and the organiser's status page.
 
 
-def _route(method: str, *paths: str) -> Callable[[Handler], Handler]:
+def route(
+    method: str, *paths: str, table: dict[str, dict[str, Handler]] = ROUTES
+) -> Callable[[Handler], Handler]:
     def add(handler: Handler) -> Handler:
         for path in paths:
-            ROUTES.setdefault(path, {})[method] = handler
+            table.setdefault(path, {})[method] = handler
         return handler
 
     return add
@@ -46,25 +48,25 @@ def _route(method: str, *paths: str) -> Callable[[Handler], Handler]:
 # What anyone may ask for.
 
 
-@_route("GET", "/", "/index.html", "/head-to-head.html", "/rules.html")
+@route("GET", "/", "/index.html", "/head-to-head.html", "/rules.html")
 async def top_page(served: Served, request: Request) -> Response:
     edition, name = served.pages.edition, request.scope["path"][1:] or "index.html"
     (cache, key), draw = served.pages.place(edition, name), partial(served.pages.top, edition, name)
     return HTMLResponse(cache.get(key) or await served.drawing.run(cache.fill, key, draw))
 
 
-@_route("GET", "/contest.html")
+@route("GET", "/contest.html")
 def contest_page(served: Served, request: Request) -> Response:
     return HTMLResponse(served.pages.draw("contest.html", briefing=served.briefing))
 
 
-@_route("GET", "/starter-kit.zip")
+@route("GET", "/starter-kit.zip")
 async def kit(served: Served, request: Request) -> Response:
     headers = {"Content-Disposition": 'attachment; filename="starter-kit.zip"'}
     return Response(served.briefing.kit, headers=headers, media_type="application/zip")
 
 
-@_route("GET", "/assets/{name}")
+@route("GET", "/assets/{name}")
 async def asset(served: Served, request: Request) -> Response:
     name = request.path_params["name"]
     if name not in served.pages.assets:
@@ -75,12 +77,12 @@ async def asset(served: Served, request: Request) -> Response:
     return Response(served.pages.assets[name], headers=headers, media_type=kind)
 
 
-@_route("GET", "/api/leaderboard")
+@route("GET", "/api/leaderboard")
 async def leaderboard_json(served: Served, request: Request) -> Response:
     return Response(served.pages.edition.json, media_type="application/json")
 
 
-@_route("GET", "/bots/{stem}.html")
+@route("GET", "/bots/{stem}.html")
 def bot_page(served: Served, request: Request) -> Response:
     edition = served.pages.edition
     if (page := edition.bot_pages.get(request.path_params["stem"])) is None:
@@ -118,14 +120,14 @@ def _matches(served: Served, request: Request) -> tuple[list[Listed], str | None
     return found[:PAGE], "?" + urlencode({key: value for key, value in query.items() if value})
 
 
-@_route("GET", "/replays.html")
+@route("GET", "/replays.html")
 def matches_page(served: Served, request: Request) -> Response:
     matches, older = _matches(served, request)
     values: dict[str, Any] = {"query": request.query_params, "faults": _wants_faults(request)}
     return HTMLResponse(served.pages.draw("replays.html", matches=matches, older=older, **values))
 
 
-@_route("GET", "/api/matches")
+@route("GET", "/api/matches")
 def matches_json(served: Served, request: Request) -> Response:
     matches, older = _matches(served, request)
     rows = [
@@ -158,28 +160,28 @@ async def _replayed(served: Served, request: Request, draw: Callable[[View], byt
     return cache.get(key) or await served.replaying.run(cache.fill, key, partial(draw, view))
 
 
-@_route("GET", "/replays/{id}.html")
+@route("GET", "/replays/{id}.html")
 async def replay_page(served: Served, request: Request) -> Response:
     return HTMLResponse(await _replayed(served, request, served.pages.replay))
 
 
-@_route("GET", "/replays/{id}/seats.json")
+@route("GET", "/replays/{id}/seats.json")
 async def replay_seats(served: Served, request: Request) -> Response:
     steps = await _replayed(served, request, served.pages.seats)
     return Response(steps, media_type="application/json")
 
 
-@_route("GET", "/replays/{id}.json", "/api/matches/{id}")
+@route("GET", "/replays/{id}.json", "/api/matches/{id}")
 def record_json(served: Served, request: Request) -> Response:
     return JSONResponse(record_in(served.contest, _view(served, request)))
 
 
-def _page(served: Served, request: Request, template: str, **values: Any) -> Response:
+def signed_page(served: Served, request: Request, template: str, **values: Any) -> Response:
     key = callers.form_key(request)
     return HTMLResponse(served.pages.draw(template, key=key, **values))
 
 
-def _done(request: Request, page: str = "me") -> Response:
+def done(request: Request, page: str = "me") -> Response:
     return JSONResponse({}) if wants_json(request) else RedirectResponse(page, 303)
 
 
@@ -213,31 +215,33 @@ def _paged(
     return Paged(rows[:most], newer, f"?{key}={skip + most}" if rows[most:] else None)
 
 
-@_route("GET", "/join")
+@route("GET", "/join")
 def join_page(served: Served, request: Request) -> Response:
-    return _page(served, request, "join.html", caller=callers.by_cookie(served.contest, request))
+    return signed_page(
+        served, request, "join.html", caller=callers.by_cookie(served.contest, request)
+    )
 
 
-@_route("POST", "/join")
+@route("POST", "/join")
 async def join(served: Served, request: Request) -> Response:
     callers.require_own_origin(request)
     token = str((await _small_form(request)).get("token", "")).strip().rpartition("#")[2]
     caller = await served.admitting.run(invites.by_token, served.contest.live, token)
-    response = _done(request, "status" if caller.is_organiser else "me")
+    response = done(request, "status" if caller.is_organiser else "me")
     callers.set_cookie(response, served.contest, request, token)
     return response
 
 
-@_route("POST", "/leave")
+@route("POST", "/leave")
 async def leave(served: Served, request: Request) -> Response:
     callers.require_own_origin(request)
     callers.require_form_key(request, await _small_form(request))
-    response = _done(request, "index.html")
+    response = done(request, "index.html")
     callers.set_cookie(response, served.contest, request, None)
     return response
 
 
-@_route("GET", "/me")
+@route("GET", "/me")
 def own_page(served: Served, request: Request) -> Response:
     caller = callers.signed_in(callers.anyone(served.contest, request))
     if caller.is_organiser:
@@ -256,25 +260,25 @@ def own_page(served: Served, request: Request) -> Response:
     earlier = _paged(request, "earlier", _OWN_UPLOADS, lambda most, skip: uploads(most, skip + 1))
     own |= {"faults": faults, "earlier": earlier}
     state = served.supervisor.state
-    return _page(served, request, "me.html", **own, briefing=served.briefing, state=state)
+    return signed_page(served, request, "me.html", **own, briefing=served.briefing, state=state)
 
 
-async def _form_sender(served: Served, request: Request) -> Caller:
+async def form_sender(served: Served, request: Request) -> Caller:
     callers.require_own_origin(request)
     return callers.entrant(await served.admitting.run(callers.by_cookie, served.contest, request))
 
 
-async def _own_form(served: Served, request: Request) -> tuple[Caller, FormData]:
-    caller, form = await _form_sender(served, request), await _small_form(request)
+async def own_form(served: Served, request: Request) -> tuple[Caller, FormData]:
+    caller, form = await form_sender(served, request), await _small_form(request)
     callers.require_form_key(request, form)
     return caller, form
 
 
-@_route("POST", "/alias")
+@route("POST", "/alias")
 async def choose_alias(served: Served, request: Request) -> Response:
-    caller, form = await _own_form(served, request)
+    caller, form = await own_form(served, request)
     await served.writing.run(served.accounts.choose_alias, caller, str(form.get("alias", "")))
-    return _done(request)
+    return done(request)
 
 
 @dataclass
@@ -304,18 +308,18 @@ async def attempt(
         raise
 
 
-def _queued(request: Request, ticket: Ticket) -> Response:
-    response = _done(request)
+def queued(request: Request, ticket: Ticket) -> Response:
+    response = done(request)
     response.headers["Arena-Upload"] = ticket.id
     return response
 
 
-@_route("POST", "/go-back")
+@route("POST", "/go-back")
 async def go_back(served: Served, request: Request) -> Response:
-    caller, form = await _own_form(served, request)
+    caller, form = await own_form(served, request)
     number = str(form.get("version", ""))
     async with attempt(served, request, caller, f"version {number}"):
-        return _queued(request, await served.writing.run(served.uploads.go_back, caller, number))
+        return queued(request, await served.writing.run(served.uploads.go_back, caller, number))
 
 
 async def _receive(served: Served, request: Request, caller: Caller, *, is_form: bool) -> Ticket:
@@ -339,24 +343,28 @@ async def _receive(served: Served, request: Request, caller: Caller, *, is_form:
             uploads.arrived(caller)
 
 
-@_route("POST", "/upload")
+@route("POST", "/upload")
 async def upload_form(served: Served, request: Request) -> Response:
-    caller = await _form_sender(served, request)
-    return _queued(request, await _receive(served, request, caller, is_form=True))
+    caller = await form_sender(served, request)
+    return queued(request, await _receive(served, request, caller, is_form=True))
 
 
-@_route("POST", "/api/submissions")
-async def upload_json(served: Served, request: Request) -> Response:
+async def token_sender(served: Served, request: Request) -> Caller:
     """By token only: another site can make a browser send its cookie, but not a token."""
     token, caller = callers.bearer(request), None
     if token is not None:
         caller = await served.admitting.run(invites.by_token, served.contest.live, token)
-    ticket = await _receive(served, request, callers.entrant(caller), is_form=False)
+    return callers.entrant(caller)
+
+
+@route("POST", "/api/submissions")
+async def upload_json(served: Served, request: Request) -> Response:
+    ticket = await _receive(served, request, await token_sender(served, request), is_form=False)
     headers = {"Location": f"submissions/{ticket.id}"}
     return JSONResponse({"id": ticket.id, "status": ticket.status}, 202, headers)
 
 
-@_route("GET", "/api/submissions/{id}")
+@route("GET", "/api/submissions/{id}")
 def outcome_json(served: Served, request: Request) -> Response:
     caller = callers.entrant(callers.anyone(served.contest, request))
     outcome = served.accounts.outcome(caller, request.path_params["id"])
@@ -364,7 +372,7 @@ def outcome_json(served: Served, request: Request) -> Response:
     return JSONResponse({key: getattr(outcome, key) for key in keys})
 
 
-@_route("GET", "/status")
+@route("GET", "/status")
 def status_page(served: Served, request: Request) -> Response:
     callers.organiser(callers.anyone(served.contest, request))
     contest, live, most = served.contest, served.contest.live, _ON_THE_STATUS_PAGE
@@ -374,7 +382,7 @@ def status_page(served: Served, request: Request) -> Response:
     def uploads(key: str, *statuses: str) -> Paged[Ticket]:
         return _paged(request, key, most, partial(live.with_any_status, statuses))
 
-    return _page(
+    return signed_page(
         *(served, request, "status.html"),
         state=served.supervisor.state,
         forecast=served.supervisor.forecast,
