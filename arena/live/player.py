@@ -93,9 +93,9 @@ class Player:
             space.enter_context(locked(contest.uploads))  # An earlier one may still be ending.
             has_begun = contest.final() is not None
             while True:
-                stamp = contest.stamp()
-                self._say_once("question", question(contest))
-                if not has_begun or _has_more_to_play(contest):
+                stamp, has_more = contest.stamp(), _has_more_to_play(contest)
+                self._say_once("question", question(contest))  # It covers whatever reopened it.
+                if has_more or not has_begun:
                     self._play_until_closed(contest)
                     has_begun = True
                     continue

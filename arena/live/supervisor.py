@@ -102,7 +102,8 @@ class Supervisor:
                 self.note(message)
                 self._progress.remark(f"Warning: {message}")
             case "question":  # The status page shows it for as long as it is open.
-                self._progress.remark(f"Warning: {message}")
+                for line in f"Warning: {message}".splitlines():
+                    self._progress.remark(line)
             case "remark" | "result":
                 self._progress.remark(message, is_result=kind == "result")
 

@@ -111,7 +111,7 @@ def test_the_final_waits_for_an_extension_and_for_enough_bots(arena):
         published = stranger.get("/api/leaderboard").json
 
         extend(arena, dee=until)
-        server.wait_for("These have another deadline now: dee")
+        server.wait_for("\nThese have another deadline now: dee")
         enter(server, tokens, "dee")
         assert "also dee@1" in organiser.get("/status").text
         assert stranger.get("/api/leaderboard").json == published
