@@ -2,20 +2,22 @@
 
 Its batches go into an ordinary tournament, and each is stored before it is played. So a restart
 loses nothing, and `verify` audits it all. The tournament ends now and then, which gives it a digest
-and lets its seed be revealed.
+and lets its seed be revealed. The next batch does not wait for slow blocks.
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from time import monotonic
 
 from arena.errors import ArenaError, Busy, GameFailure, HostFailure, Unfit
 from arena.live.contest import RESERVE_BYTES, Contest, owners_of
+from arena.live.shares import Seated, Shares
+from arena.live.workers import Lane
 from arena.model.history import LIVE, Slot, Tournament
 from arena.model.match import Block, Contender, usual_seats
 from arena.model.versions import Version
-from arena.play.runner import Runner, play_blocks
+from arena.play.runner import play_blocks
 from arena.tournament.further import further_tables
 from arena.tournament.history import GAME_FAILED, finish
 from arena.tournament.plan import Plan, TooFewBots, fit_sizes, schedule_key, seed_hash
@@ -33,7 +35,7 @@ _TABLES_PER_NEWCOMER = 2  # Few, so that a slow newcomer does not hold up the ne
 TOURNAMENT_MATCHES, TOURNAMENT_SECONDS = 10_000, 86_400
 """After either, the ladder's tournament ends, and the next batch starts another."""
 _BATCH_SECONDS, _MOST_TABLES = 4, 500
-_BENCH_SECONDS, _FAILURE_PAUSE_SECONDS = 600, 30
+_BENCH_SECONDS, _FAILURE_PAUSE_SECONDS, _IDLE_SECONDS = 600, 30, 0.5
 
 
 @dataclass(frozen=True)
@@ -64,18 +66,27 @@ def find_need(results: Results, field: Sequence[Version], enough: int) -> Need |
     return Need(weights, len(new)) if any(weights) else None
 
 
+def _plan(field: Sequence[Version], sizes: tuple[int, ...]) -> Plan:
+    """It has no passes: all its batches are chosen, as the last ones of --until-settled are."""
+    ids = tuple(each.id for each in field)
+    return Plan(ids, owners_of(field), sizes, None, 0, until_settled=True, planner=PLANNER_VERSION)
+
+
 class LiveLadder:
     def __init__(
         self,
         contest: Contest,
-        runner: Runner,
+        lane: Lane,
         on_state: Callable[[str], None],
         on_trouble: Callable[[str], None],
     ) -> None:
-        self._contest, self._runner, self._store = contest, runner, contest.home.store
+        self._contest, self._lane, self._store = contest, lane, contest.home.store
+        self._shares = Shares(lane.shared.costs)
         self._on_state, self._on_trouble = on_state, on_trouble
         self._tables = 0
         """As many as would make the next batch take a few seconds."""
+        self._batch: tuple[int, float, float] | None = None
+        """The last one's tables, when it began, and the seconds that choosing it took."""
         self._idle_at: object = None
         self._benched: dict[str, float] = {}
         """Until when each version that this machine cannot play is left out, by label."""
@@ -84,11 +95,9 @@ class LiveLadder:
     def step(self) -> float | None:
         """Plays a batch, if one is due. Returns the seconds to wait, or None after the deadline."""
         contest = self._contest
-        self._benched = {label: end for label, end in self._benched.items() if end > monotonic()}
-        stamp = contest.stamp(), list(self._benched)
-        is_closed = contest.is_closed()
+        stamp, is_closed = self._stamp(), contest.is_closed()
         if stamp == self._idle_at and not is_closed:
-            return 0.5
+            return _IDLE_SECONDS
         if contest.free_bytes() < RESERVE_BYTES and not is_closed:
             self._on_state("The ladder is paused: the disk is nearly full.")
             return 5
@@ -100,9 +109,8 @@ class LiveLadder:
                 if is_closed:
                     self._end(current)
                     return None
-                began = monotonic()
-                if current := self._choose(current):
-                    return self._play(current, self._due(current), monotonic() - began)
+                if chosen := self._choose(current):
+                    return self._play(*chosen)
         except Busy:
             self._on_state("The ladder waits, while another command plays a tournament.")
             return 1
@@ -115,6 +123,10 @@ class LiveLadder:
             current = self._current()
             if current and not self._unplayed(current):
                 self._end(current)
+
+    def _stamp(self) -> object:
+        self._benched = {label: end for label, end in self._benched.items() if end > monotonic()}
+        return self._contest.stamp(), list(self._benched)
 
     def _current(self) -> Tournament | None:
         """Read anew under the lock, since `reveal --abandon` may have given its seed away."""
@@ -132,46 +144,67 @@ class LiveLadder:
         if tournament:
             finish(self._contest.home, tournament, abandoned=bool(self._unplayed(tournament)))
 
-    def _choose(self, current: Tournament | None) -> Tournament | None:
-        """Stores the next batch, and returns its tournament. None if there is nothing to play."""
+    def _choose(self, current: Tournament | None) -> tuple[Tournament, list[Slot]] | None:
+        """Stores the next batch. None if there is nothing to play, beside what is in play."""
         contest, settings, config = self._contest, self._contest.settings, self._contest.config
+        began, shared, shares = monotonic(), self._lane.shared, self._shares
         field = [each for each in contest.field() if each.label not in self._benched]
-        owners = owners_of(field)
         try:
             wanted = settings.schedule.seats or (usual_seats(config.game),)
-            sizes, _ = fit_sizes(config.game, owners, wanted)
+            sizes, _ = fit_sizes(config.game, owners_of(field), wanted)
         except TooFewBots:
             self._on_state(f"The ladder waits for {config.game.seats[0]} bots, to fill a table.")
             return None
-        ids = tuple(each.id for each in field)
-        # It has no passes: all its batches are chosen, as the last ones of --until-settled are.
-        plan = Plan(ids, owners, sizes, None, 0, until_settled=True, planner=PLANNER_VERSION)
-        results = self._store.matches.results(contest.ladder().id)
-        need = find_need(results, field, settings.serve.matches_per_version)
+        least = room = shared.blocks_at_once
         if current and self._is_over(current, sizes):
-            self._end(current)
-            current = None
+            if not shares.in_play:
+                self._end(current)
+                current = None
+            elif tuple(current.plan["sizes"]) != sizes:
+                return None
+            else:
+                room = 0  # Quick blocks go on, until the slow ones have ended.
         number, batch = self._store.tournaments.next_slot(current.id) if current else (0, 0)
-        seed, batch, tables = current.seed if current else choose_seed(None), max(1, batch), []
-        if need:
-            count = need.tables(self._runner.capacity, max(self._tables, self._runner.capacity))
-            repeats = self._store.matches.repeats(contest.ladder().id)
-            key = derive(schedule_key(seed), "batch", batch)
+        seed, batch = current.seed if current else choose_seed(None), max(1, batch)
+        key, ladder = derive(schedule_key(seed), "batch", batch), contest.ladder().id
+        results, repeats = self._store.matches.results(ladder), self._store.matches.repeats(ladder)
+        need: Need | None = None
+
+        def draw(bots: Sequence[Version]) -> list[Seated]:
+            nonlocal need
+            owners = owners_of(bots)
+            most = owners.count(None) + len(set(owners) - {None})
+            if not (fitting := tuple(size for size in sizes if size <= most)):
+                return []
+            if not (need := find_need(results, bots, settings.serve.matches_per_version)):
+                return []
+            plan, count = _plan(bots, fitting), need.tables(least, max(self._tables, least))
             tables = further_tables(plan, results, repeats, need.weights, count, key)
+            return [tuple(bots[at] for at in table) for table in tables]
+
+        shared.costs.expect(self._store.bots.enrolments(config.game_name))
+        tables = shares.choose(field, results.played(), max(sizes), room, draw)
+        plan = _plan(field, sizes)
         if not (need and tables):
             if current:
                 self._extend(current, plan, [])  # A bot may have gone back to a settled version.
-            why = "more matches would be copies" if need else "the ranks are settled"
-            self._on_state(f"The ladder is idle: {why}.")
+            if not shares.in_play:
+                why = "more matches would be copies" if need else "the ranks are settled"
+                self._on_state(f"The ladder is idle: {why}.")
             return None
         self._on_state(
             f"The ladder plays {plural(need.newcomers, 'new version')} first."
             if need.newcomers
             else "The ladder plays where the ranks are in doubt."
         )
+        shares.wanting = sum(map(bool, need.weights))
         current = current or self._begin(plan, seed)
-        self._extend(current, plan, list(plan.slots(tables, number, batch)))
-        return current
+        ids = (tuple(each.id for each in table) for table in tables)
+        slots = [Slot(at, batch, table) for at, table in enumerate(ids, number)]
+        self._extend(current, plan, slots)
+        quick = sum(not shares.is_slow(table) for table in tables)
+        self._batch = (quick, monotonic(), monotonic() - began) if quick else None
+        return current, slots
 
     def _is_over(self, tournament: Tournament, sizes: tuple[int, ...]) -> bool:
         return (
@@ -202,39 +235,76 @@ class LiveLadder:
             )
             self._contest.live.replace_plan(tournament.id, tournament.plan | plan.dump())
 
-    def _play(self, tournament: Tournament, slots: Sequence[Slot], choosing: float = 0) -> float:
-        began, config, rated = monotonic(), self._contest.config.resolved(), 0
-        seated = {id for slot in slots for id in slot.versions}
-        bots = {
-            version.id: contender
-            for version in self._store.bots.versions()
-            if version.id in seated and (contender := self._contender(version))
-        }
-        playable = [slot for slot in slots if bots.keys() >= set(slot.versions)]
-        self._set_aside.update((tournament.id, x.number) for x in slots if x not in playable)
+    def _play(self, tournament: Tournament, slots: Sequence[Slot]) -> float:
+        """Goes on with further batches for as long as slow blocks are in play."""
+        began, rated, is_well = monotonic(), 0, True
 
         def log(block: Block, failure: HostFailure) -> None:
             message = GAME_FAILED * isinstance(failure, GameFailure) + str(failure)
             self._store.tournaments.log_incident(tournament.id, block.number, message)
 
-        blocks = (block_of(tournament, config, slot, bots) for slot in playable)
-        for block, result in play_blocks(self._runner, blocks, log):
+        def blocks() -> Iterator[Block | None]:
+            yield from self._blocks(tournament, slots)
+            look_at = 0.0
+            while True:
+                yield None
+                in_play = self._shares.in_play.values()
+                if is_well and monotonic() >= look_at and all(map(self._shares.is_slow, in_play)):
+                    more = self._meanwhile(tournament) if in_play else []
+                    look_at = 0 if more else monotonic() + _IDLE_SECONDS
+                    yield from self._blocks(tournament, more)
+
+        for block, result in play_blocks(self._lane, blocks(), log):
+            played = [] if isinstance(result, HostFailure) else result
             if isinstance(result, HostFailure):
                 log(block, result)
                 self._set_aside.add((tournament.id, block.number))
                 if isinstance(result, Unfit) and result.bot:
                     self._bench(result.bot, result.as_error())
-                continue
-            seconds = tournament.seconds + monotonic() - began
-            self._store.matches.store_block(tournament, block, result, rated=True, seconds=seconds)
-            rated += sum(not each.all_faulted for each in result)
-        # Short, so that a new version soon gets its turn, but long beside the choosing of it.
-        fitting = len(slots) * max(_BATCH_SECONDS, 4 * choosing) / (monotonic() - began)
-        self._tables = min(int(fitting), 2 * max(self._tables, len(slots)), _MOST_TABLES)
+            else:
+                seconds = tournament.seconds + monotonic() - began
+                matches = self._store.matches
+                matches.store_block(tournament, block, result, rated=True, seconds=seconds)
+            self._shares.ended(block.number, played)
+            is_well = not all(each.all_faulted for each in played)
+            rated += is_well
+        self._size_the_next_batch()
+        self._idle_at = None
         if rated or self._benched or self._contest.is_closed():
             return 0 if rated else 1
         self._on_state("The ladder is paused: its last batch gave no rated match.")
         return _FAILURE_PAUSE_SECONDS
+
+    def _meanwhile(self, tournament: Tournament) -> list[Slot]:
+        """The next batch, while only slow blocks are in play."""
+        self._size_the_next_batch()
+        contest, stamp = self._contest, self._stamp()
+        if stamp == self._idle_at or contest.is_closed() or contest.free_bytes() < RESERVE_BYTES:
+            return []
+        if chosen := self._choose(tournament):
+            return chosen[1]
+        self._idle_at = stamp
+        return []
+
+    def _size_the_next_batch(self) -> None:
+        """Short, so that a new version soon gets its turn, but long beside the choosing of it."""
+        if self._batch:
+            (tables, began, choosing), self._batch = self._batch, None
+            fitting = tables * max(_BATCH_SECONDS, 4 * choosing) / max(monotonic() - began, 0.001)
+            self._tables = min(int(fitting), 2 * max(self._tables, tables), _MOST_TABLES)
+
+    def _blocks(self, tournament: Tournament, slots: Sequence[Slot]) -> Iterator[Block]:
+        if not slots:
+            return
+        config, seated = self._contest.config.resolved(), {id for x in slots for id in x.versions}
+        versions = {each.id: each for each in self._store.bots.versions() if each.id in seated}
+        bots = {id: bot for id, each in versions.items() if (bot := self._contender(each))}
+        for slot in slots:
+            if bots.keys() >= set(slot.versions):
+                self._shares.in_play[slot.number] = tuple(versions[id] for id in slot.versions)
+                yield block_of(tournament, config, slot, bots)
+            else:
+                self._set_aside.add((tournament.id, slot.number))
 
     def _contender(self, version: Version) -> Contender | None:
         try:

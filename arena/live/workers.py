@@ -4,6 +4,7 @@ A match cannot be interrupted, so slow matches never hold the last worker. That 
 again within moments, whatever any entrant uploads.
 """
 
+import sys
 import threading
 from collections import Counter
 from collections.abc import Iterable
@@ -16,12 +17,14 @@ from typing import Literal
 from arena.errors import HostFailure
 from arena.model.match import Block, MatchResult, MatchSpec
 from arena.model.progress import CHECKPOINT_SECONDS, Reporter
+from arena.model.versions import Enrolment
 from arena.play.runner import Outcome, Runner
 from arena_protocol.record import Player
 
 SLOW_SECONDS = 2
 """A match is slow if its bots, between them, are expected to use more."""
 _MEMORY = 8  # Matches, over which a cost is averaged.
+_USUAL_MOVES = 50  # A seat's, until a match has been counted.
 _TRUSTED_AFTER = 2  # Matches. A bot may be quick in its try-out alone.
 _LADDERS_TURN = 4
 """While challenges are waiting, the ladder gets one match in so many."""
@@ -34,13 +37,20 @@ def _code(player: Player) -> _Code:
     return player["hash"], str(player["params"])
 
 
+def _blend(mean: float, value: float, count: int) -> float:
+    return mean + (value - mean) / min(count, _MEMORY)
+
+
 class Costs:
     """The seconds that each bot's own seat uses in a match, as measured. Any thread may read."""
 
     def __init__(self) -> None:
         self._by_code: dict[_Code, float] = {}
         self._by_name: dict[str, float] = {}
-        self._seen = Counter[_Code]()
+        self._seen, self._sizes = Counter[_Code](), Counter[int]()
+        self._moves = float(_USUAL_MOVES)
+        self.overhead: dict[int, float] = {}
+        """By table size: the seconds of a match that are no bot's own."""
 
     def of(self, player: Player) -> float:
         """Code that has not played yet is expected to be like the last under that name."""
@@ -52,17 +62,27 @@ class Costs:
     def matches(self, player: Player) -> int:
         return self._seen[_code(player)]
 
-    def expect(self, player: Player, seconds: float) -> None:
-        """Until it has played here."""
-        self._by_code.setdefault(_code(player), seconds)
-        self._by_name.setdefault(player["bot"], seconds)
+    def expect(self, enrolments: Iterable[Enrolment]) -> None:
+        """Until a bot has played in this process, its stored try-out tells."""
+        for each in enrolments:
+            if each.timing and not self.matches(player := each.version.player):
+                seconds = (each.timing.start_ms + each.timing.move_ms * self._moves) / 1000
+                self._by_code[_code(player)] = seconds
+                self._by_name.setdefault(player["bot"], seconds)
 
     def add(self, spec: MatchSpec, result: MatchResult) -> None:
-        for bot, seat in zip(spec.seats, result.seats, strict=True):
-            code, before = _code(bot.player), self.of(bot.player)
+        size, used = len(result.seats), [seat.used_ms / 1000 for seat in result.seats]
+        for bot, seconds in zip(spec.seats, used, strict=True):
+            code = _code(bot.player)
             self._seen[code] += 1
-            mean = before + (seat.used_ms / 1000 - before) / min(self._seen[code], _MEMORY)
+            mean = _blend(self.of(bot.player), seconds, self._seen[code])
             self._by_code[code] = self._by_name[bot.player["bot"]] = mean
+        self._sizes[size] += 1
+        self._moves = _blend(self._moves, result.moves / size, self._sizes.total())
+        # Beside a slow bot's time, the rest is measured badly.
+        if sum(used) <= SLOW_SECONDS or size not in self.overhead:
+            rest = max(0.0, result.seconds - sum(used))
+            self.overhead[size] = _blend(self.overhead.get(size, rest), rest, self._sizes[size])
 
 
 @dataclass
@@ -104,6 +124,11 @@ class SharedRunner:
         self._playing: dict[int, _Match] = {}
         self._since_ladder = 0
         self._numbers, self._news, self._lock = count(), threading.Event(), threading.Lock()
+
+    @property
+    def blocks_at_once(self) -> int:
+        """Enough for every worker, since most blocks have two matches or more."""
+        return self.capacity // 2 + 1
 
     def add(self, lane: "Lane", block: Block) -> None:
         job = _Job(block, lane)
@@ -175,23 +200,24 @@ class Lane:
     """The `Runner` of one thread, or of one challenge."""
 
     def __init__(self, shared: SharedRunner, work: Work) -> None:
-        self._shared, self.work, self.outbox = shared, work, SimpleQueue[Outcome]()
+        self.shared, self.work, self.outbox = shared, work, SimpleQueue[Outcome]()
         self.seconds = 0.0
         """The workers' time that it has had. The challenge with the least goes next."""
 
     @property
     def capacity(self) -> int:
-        return self._shared.capacity // 2 + 1  # Most blocks have two matches or more.
+        """The ladder limits itself, so that its quick blocks can pass its slow ones."""
+        return sys.maxsize if self.work == "ladder" else self.shared.blocks_at_once
 
     def submit(self, block: Block) -> None:
-        self._shared.add(self, block)
+        self.shared.add(self, block)
 
     def collect(self) -> list[Outcome]:
-        self._shared.progress.checkpoint()
+        self.shared.progress.checkpoint()
         with suppress(Empty):
             return [self.outbox.get(timeout=CHECKPOINT_SECONDS)]
         return []
 
     def close(self) -> None:
         """Drops its matches that have not begun."""
-        self._shared.drop(self)
+        self.shared.drop(self)

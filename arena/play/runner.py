@@ -39,10 +39,13 @@ class Warnings:
 
 def play_blocks(
     runner: Runner,
-    blocks: Iterable[Block],
+    blocks: Iterable[Block | None],
     on_retry: Callable[[Block, HostFailure], None] | None = None,
 ) -> Iterator[Outcome]:
-    """Yield each block as it ends: with its matches, or with the error of its last attempt."""
+    """Yield each block as it ends: with its matches, or with the error of its last attempt.
+
+    None among `blocks` means that there is none for now. It ends when none is in play either.
+    """
     waiting, again = iter(blocks), deque[Block]()
     failures = Counter[int]()
     running = 0

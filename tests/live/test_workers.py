@@ -8,6 +8,7 @@ from arena.errors import HostFailure
 from arena.live.workers import Lane, SharedRunner
 from arena.model.match import Block, Contender, MatchSpec
 from arena.model.progress import Reporter
+from arena.model.versions import Enrolment, Timing
 from tests.live.virtual import VirtualWorkers, named_seconds
 
 
@@ -23,7 +24,8 @@ def sharing(capacity, *known):
     workers = VirtualWorkers(capacity)
     shared = SharedRunner(workers, Reporter())
     for each in known:
-        shared.costs.expect(each.player, named_seconds(each.player))
+        timing = Timing(0, 1000 * named_seconds(each.player))
+        shared.costs.expect([Enrolment(each, "startups", False, timing)])
     return workers, shared
 
 

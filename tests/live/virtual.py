@@ -3,7 +3,9 @@
 import random
 
 from arena.errors import HostFailure
+from arena.live.workers import Lane, SharedRunner
 from arena.model.match import MatchResult, SeatResult
+from arena.model.progress import Reporter
 
 OVERHEAD = 0.1
 
@@ -39,3 +41,14 @@ class VirtualWorkers:
         ended = [(block, outcome) for end, block, outcome in self.in_play if end <= self.now]
         self.in_play = [each for each in self.in_play if each[0] > self.now]
         return ended
+
+
+class OwnLane(Lane):
+    """The ladder's, with no other thread to hand its matches on."""
+
+    def __init__(self, runner):
+        super().__init__(SharedRunner(runner, Reporter()), "ladder")
+
+    def collect(self):
+        self.shared.advance()
+        return [self.outbox.get() for _ in range(self.outbox.qsize())]

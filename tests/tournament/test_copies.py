@@ -15,6 +15,7 @@ from arena.tournament.plan import Plan
 from arena.workspace import Workspace
 from arena_leaderboard.results import Results
 from tests.live.opened import opened, workspace
+from tests.live.virtual import OwnLane
 from tests.plugged import plug_in
 from tests.table import OwnRunner
 
@@ -78,7 +79,7 @@ def test_the_live_ladder_rests_when_only_copies_are_left(home, arena):
     home.retire("seldom")
     settings, states = arena.write("arena.toml", 'game = "tictactoe"\nsamples = false'), []
     with opened(arena.home, settings) as contest, workspace(arena.home, settings) as space:
-        ladder = LiveLadder(contest, space.pool(), states.append, pytest.fail)
+        ladder = LiveLadder(contest, OwnLane(space.pool()), states.append, pytest.fail)
         for _ in range(40):
             ladder.step()
         assert "is idle" in states[-1] and len(pairs(home)) == 3
