@@ -422,7 +422,8 @@ class Arena:
         *,
         game: Game = None,
         lang: Annotated[
-            str | None, Help("Default: by PATH's ending, or python.", "python|js|c")
+            str | None,
+            Help("python, js, c, cpp, rust, go or java. Default: by PATH's ending.", "LANG"),
         ] = None,
         settings: Settings = None,
     ) -> "results.Starter":
