@@ -8,10 +8,12 @@ from statistics import fmean
 
 from arena.bots.tryout import Tryout, TryoutTable
 from arena.model.match import Block, Contender, MatchConfig, casual_spec
+from arena.model.repeats import table_of
 from arena.model.values import Detailed, Value
 from arena.play.pool import usable_cores
 from arena.play.runner import Runner, play_all
 from arena.play.seat import GRACE_MS
+from arena.store.home import Home
 from arena.tournament.proposal import Proposal, TournamentRequest, describe, propose
 from arena.workspace import Workspace
 
@@ -59,7 +61,7 @@ def dry_run(space: Workspace, request: TournamentRequest, workers: int | None) -
 
     limits, cores = config.limits, min(pool.capacity, len(usable_cores()))
     matches, by_version, likely_ms, worst_ms = 0.0, defaultdict[int, float](float), 0.0, 0.0
-    for versions, blocks in _tables(proposal):
+    for versions, blocks in _without_copies(home, config, proposal):
         size = len(versions)
         overhead, moves = costs[size].overhead_ms, costs[size].moves_per_seat
         own = sum(timings[id].start_ms + timings[id].move_ms * moves for id in versions)
@@ -72,23 +74,37 @@ def dry_run(space: Workspace, request: TournamentRequest, workers: int | None) -
     by_bot = {version.label: round(by_version[id]) for id, version in seated.items()}
     move_ms = {version.label: timings[id].move_ms for id, version in seated.items()}
     seconds = likely_ms / 1000 / cores, worst_ms / 1000 / cores
-    found = Estimate(plan.planned_matches or round(matches), by_bot, *seconds, cores)
+    found = Estimate(round(matches), by_bot, *seconds, cores)
     return found._with(EstimateDetail(describe(proposal), move_ms, plan.open_ended))
 
 
-def _tables(proposal: Proposal) -> Iterator[tuple[tuple[int, ...], float]]:
-    """Each table with the blocks that it stands for, which is 1 unless the schedule is huge."""
+def _without_copies(
+    home: Home, config: MatchConfig, proposal: Proposal
+) -> Iterator[tuple[tuple[int, ...], float]]:
+    """A table that the ladder shows to be spent is played only at its 1st, 2nd, 4th... turn."""
+    ladders = home.store.tournaments.ladders().values()
+    known = [home.store.matches.repeats(each.id) for each in ladders if each.config == config]
+    turns = defaultdict[tuple[bool, tuple[int, ...]], float](float)
+    for rated, table, blocks in _tables(proposal):
+        turns[rated, table_of(table)] += blocks
+    for (_, table), blocks in turns.items():
+        is_spent = any(each.is_spent(table) for each in known)
+        yield table, round(blocks).bit_length() if is_spent else blocks
+
+
+def _tables(proposal: Proposal) -> Iterator[tuple[bool, tuple[int, ...], float]]:
+    """Whether each table is rated, and the blocks that it stands for: 1, unless there are many."""
     plan, planner = proposal.draft.plan, proposal.draft.planner
     sample = list(islice(plan.reference_tables(proposal.seed), _SAMPLED_TABLES))
     for table in sample:
-        yield table, plan.reference_length / len(sample)
+        yield False, table, plan.reference_length / len(sample)
     if planner is None:
         return
     passes = plan.passes or 1
     sampled = min(passes, max(1, _SAMPLED_TABLES // planner.pass_length))
     for index in range(sampled):
         for slot in plan.slots(planner.tables(index), 0, 0):
-            yield slot.versions, passes / sampled
+            yield True, slot.versions, passes / sampled
 
 
 def _measure_tables(

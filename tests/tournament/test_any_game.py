@@ -64,6 +64,15 @@ def test_two_seats_are_the_default_where_they_must_be_and_both_are_played_alike(
     assert home.tournament(dry_run=True, **TWO).matches_per_bot["first@1"] == 1000
 
 
+def test_a_dry_run_leaves_out_the_copies_that_the_ladder_foretells(home, arena):
+    enrol(home, arena, "first")
+    enrol(home, arena, "last", LAST)
+    home.tournament("first", "last", repeats=16, **TWO)
+    foreseen = home.tournament("first", "last", dry_run=True, **TWO).matches
+    home.tournament("first", "last", **TWO)
+    assert foreseen == home.tournaments()[-1].matches == 18
+
+
 @pytest.mark.long
 def test_sixteen_seats_are_stored_ranked_and_verified(home, arena):
     for number in range(13):
