@@ -295,10 +295,12 @@ def check_url(given: object) -> str:
 
 
 _Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+_About = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
 
 
 class ServeRules(_Section):
     title: _Title | None = None
+    about: _About | None = None
     url: Annotated[str | None, PlainValidator(check_url)] = None
     """Where entrants reach the server."""
     upload_mb: Annotated[int, _whole(MAX_ARCHIVE_BYTES // MEGABYTE)] = 20

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import shutil
 import time
 from collections.abc import Container, Iterator, Mapping, Sequence
@@ -118,6 +119,15 @@ class Contest:
     @property
     def title(self) -> str:
         return self.settings.serve.title or f"{self.config.game.title} Arena"
+
+    @property
+    def about(self) -> list[str]:
+        """What the contest is, in paragraphs of plain text."""
+        usual = (
+            f"A contest for programs that play the game {self.config.game.title}. Each entrant "
+            "writes a bot, and the bots are ranked by their matches against one another."
+        )
+        return re.split(r"\n\s*\n", self.settings.serve.about or usual)
 
     def deadlines(self) -> Deadlines:
         """Read anew each time, since a roster may give an extension while the server runs."""
