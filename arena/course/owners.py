@@ -8,7 +8,7 @@ from arena.course.matching import label_of, letters, may_be_named
 from arena.errors import InvalidInput, NotFound
 from arena.model.entrants import Attempt
 from arena.model.history import MatchFilter
-from arena.model.live import FAILED, TURNED_AWAY, UNTRIED, WAITING
+from arena.model.live import FAILED, TURNED_AWAY, UNTRIED
 from arena.model.names import name_key
 from arena.model.values import Rows, Value
 from arena.settings import EntryRules
@@ -108,7 +108,7 @@ def list_uploads(
     rows = [row(each, each.status) for each in attempts]
     # What was sent to a live contest, and came to no verdict there, is not in that log.
     judged = {(name_key(each.owner or ""), each.submitted) for each in attempts}
-    for sent in store.live.with_any_status((WAITING, UNTRIED, TURNED_AWAY, FAILED), -1):
+    for sent in store.live.with_any_status((UNTRIED, TURNED_AWAY, FAILED), -1):
         time = datetime.fromtimestamp(sent.received, UTC).timestamp()
         if game in (None, sent.game) and (sent.key, time) not in judged:
             about = Attempt(sent.game or "", "", sent.owner, sent.file, None, "refused")

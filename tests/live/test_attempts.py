@@ -50,12 +50,10 @@ def test_a_flood_of_refusals_is_bounded_and_costs_nobody_a_line_or_an_upload(
         rows = [(x.owner, x.entry, x.status, x.reason) for x in api.uploads() if x.entry]
         assert len(api.uploads(owner="bob")) == 2  # Bob also has no bot.
     assert rows == [
-        ("ann", "first.py", "waiting", None),
         ("bob", "big.zip", "turned away", str(uploads.too_large())),
         ("ann", "3.py", "turned away", "Too late."),
         ("ann", "4.py", "turned away", "Too late."),
         ("ann", "5.py", "failed", "/private/path"),
-        ("ann", "second.py", "waiting", None),
     ]
 
 

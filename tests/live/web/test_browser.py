@@ -3,12 +3,14 @@
 import os
 import time
 import zipfile
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.leaderboard.site.chromium import chromium
 from tests.live.web.serving import CRASHING, GOOD, Server, invite, settings
+from tests.live.web.test_final import extend
 
 pytestmark = pytest.mark.long
 expect.set_options(timeout=90_000)
@@ -31,20 +33,105 @@ def page():
         yield browser.new_page(viewport={"width": 360, "height": 800}, reduced_motion="reduce")
 
 
+def look_at(page, name):
+    page.wait_for_load_state()  # A click returns before the styles have loaded.
+    for width in (1280, 360):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, name
+        if folder := os.environ.get("SCREENSHOTS"):
+            page.screenshot(path=f"{folder}/{width}-{name}.png", full_page=True)
+
+
+def upload_on(page, content, name="bot.py"):
+    file = {"name": name, "mimeType": "text/plain", "buffer": content.encode()}
+    page.get_by_label("A script, or a zip").set_input_files(file)
+    page.get_by_role("button", name="Upload").click()
+
+
+def test_a_page_stays_true_through_a_bad_link_the_deadline_the_final_and_a_restart(arena, page):
+    for name in ("contrarian", "challenger", "card_counter"):
+        arena.run("retire", name)
+    about = "For <b>CS 101</b>.\n\nA cake for the winner."
+    arena.write("arena.toml", settings(deadline=time.time() - 60, about=about))
+    old, tokens = invite(arena, "ann")["ann"], invite(arena, "ann") | invite(arena)
+    extend(arena, ann=time.time() + 3600)
+    main, latest, attempts = map(page.locator, ("main", "#latest", "#attempts"))
+    with Server(arena, eager=True) as server:
+        page.goto(f"{server.url}/join#{old}")
+        expect(main).to_contain_text("This token is not valid")
+        page.evaluate("link => { location.href = link }", f"{server.url}/join#{tokens['ann']}")
+        expect(main).to_contain_text("Signed in as ann")
+        upload_on(page, GOOD, "first.py")
+        expect(latest).to_contain_text("Passed.")
+        expect(page.locator("#versions")).to_contain_text("±")
+        for text in ("first.py", "provisional"):
+            expect(page.locator("#versions")).to_contain_text(text)
+
+        page.context.set_offline(True)
+        upload_on(page, GOOD, "lost.py")
+        expect(attempts).to_contain_text("Not confirmed.")
+        expect(page.locator("#offline")).to_contain_text("The server does not answer")
+        look_at(page, "offline")
+        page.context.set_offline(False)
+
+        network = page.context.new_cdp_session(page)
+        network.send("Network.enable")
+
+        def throttle(rate):
+            speeds = {"downloadThroughput": -1, "uploadThroughput": rate}
+            network.send(
+                "Network.emulateNetworkConditions", dict(offline=False, latency=0, **speeds)
+            )
+
+        throttle(40_000)
+        upload_on(page, GOOD + "#" * 2**23, "slow.py")
+        expect(attempts).to_contain_text("0.1 of 8.0 MB")
+        expect(latest).to_be_hidden()
+        look_at(page, "sending")
+        extend(arena, ann=time.time())
+        throttle(-1)
+        expect(latest).to_contain_text("Not taken. Uploads closed at")
+        expect(latest).to_contain_text("slow.py")
+        expect(page.locator("#unsent")).to_contain_text("lost.py")
+        expect(page.locator("#offline")).to_be_hidden()
+        expect(attempts).to_be_empty()
+
+        server.caller().wait_for_text("/", "The contest is over")
+        page.evaluate("refresh()")
+        expect(page.locator("#results")).to_contain_text("1st of 1")
+        expect(page.locator("#versions")).to_contain_text("played the final")
+        assert "Upload it" not in main.inner_text()
+        look_at(page, "over")
+        matches = server.caller().get("/replays.html").text
+        assert ">final<" in matches and ">ladder<" in matches
+        assert "Upload it" not in server.caller().get("/contest.html").text
+
+        tokens |= invite(arena, "ann")
+        page.evaluate("void refresh()")
+        expect(main).to_contain_text("The link that you signed in with no longer works")
+        page.goto(server.url)
+        expect(page.locator(".about p").first).to_have_text("For <b>CS 101</b>.")
+        expect(page.locator(".ranking .tag", has_text="sample")).to_have_count(3)
+        assert page.locator(".place-1, .place-2, .place-3").count() == 1
+        assert "=" not in page.locator(".lead").inner_text()
+        look_at(page, "result")
+        page.goto(f"{server.url}/contest.html")
+    page.evaluate("refresh()")
+    expect(page.locator("#offline")).to_contain_text("The server does not answer")
+
+    with Server(arena, port=server.port) as server:
+        page.evaluate("refresh()")
+        expect(page.locator("#offline")).to_be_hidden()
+        assert "slow.py" in server.caller(tokens["ann"]).get("/me").text
+        page.goto(f"{server.url}/join#{tokens[None]}")
+        expect(page.locator("#turned-away")).to_contain_text("ann Uploads closed at")
+        look_at(page, "organiser")
+    rows = [(row["entry"], row["status"], row["late"]) for row in arena.json("uploads")]
+    assert rows == [("first.py", "enrolled", False), ("slow.py", "turned away", True)]
+
+
 def test_from_the_link_to_a_rating_and_back_to_an_earlier_version(server, page):
-    def look(name):
-        page.wait_for_load_state()  # A click returns before the styles have loaded.
-        for width in (1280, 360):
-            page.set_viewport_size({"width": width, "height": 800})
-            assert page.evaluate("document.documentElement.scrollWidth") <= width, name
-            if folder := os.environ.get("SCREENSHOTS"):
-                page.screenshot(path=f"{folder}/{width}-{name}.png", full_page=True)
-
-    def upload(content):
-        file = {"name": "bot.py", "mimeType": "text/plain", "buffer": content.encode()}
-        page.get_by_label("A script, or a zip").set_input_files(file)
-        page.get_by_role("button", name="Upload").click()
-
+    look, upload = partial(look_at, page), partial(upload_on, page)
     owner, problems, requests = "Zoë <i>", [], []
     tokens = invite(server.arena, owner) | invite(server.arena)
     page.on("console", lambda message: problems.append(message.text))
