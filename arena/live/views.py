@@ -57,7 +57,8 @@ def read_board(contest: Contest) -> Board:
         counted = [final.id] if final and final.finished else []
         ladder = final.ladder if final and counted else ladder
         on_time = [] if counted else [each.id for each in contest.field()]
-        found, config = ResultSet(home, ladder, counted, featured=on_time), ladder.config
+        reference, config = () if counted else contest.settings.reference, ladder.config
+        found = ResultSet(home, ladder, counted, featured=on_time, reference=reference)
         results = found.results
         progress = progress_of(home, final) if final and not counted else None
         names = found.public_names

@@ -103,7 +103,7 @@ def site_content(
     return SiteContent(
         title=title or f"{config.game.title} Arena",
         game=config.game_name,
-        description=f"{result_set.title} \u00b7 {config.describe()}",
+        description=result_set.title,
         results=result_set.results,
         entrants=entrants,
         standings=[publish_standing(standing, names) for standing in result_set.standings],
@@ -170,6 +170,7 @@ def _public_records(result_set: ResultSet, serials: Iterable[int]) -> dict[int, 
 
 
 def _facts(result_set: ResultSet) -> Iterator[tuple[str, str]]:
+    yield "Options", result_set.ladder.config.describe()
     for each in result_set.tournaments:
         chosen = " (a chosen seed, so guessable)" if each.seed_chosen else ""
         yield f"Tournament {each.id}: seed hash{chosen}", each.seed_hash

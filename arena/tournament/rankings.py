@@ -11,12 +11,12 @@ from arena.model.values import Detailed, Rows, Value
 from arena.store.home import Home
 from arena.tournament.result_set import ResultSet, choose_results
 from arena_leaderboard.profile import Profile, profile
-from arena_leaderboard.standings import Predecessor, Standing, dump_standings, load_standings
+from arena_leaderboard.standings import Predecessor, Role, Standing, dump_standings, load_standings
 
 
 @dataclass(frozen=True)
 class LeaderboardRow(Value):
-    rank: int
+    rank: int | None
     bot: str
     version: int
     score: float
@@ -26,8 +26,8 @@ class LeaderboardRow(Value):
     wins: int
     mean_place: float
     faults: int
-    rank_low: int
-    rank_high: int
+    rank_low: int | None
+    rank_high: int | None
     like_next: bool
     provisional: bool
     current: bool
@@ -37,6 +37,7 @@ class LeaderboardRow(Value):
     mean_score: float
     expected_score: float | None
     margin: float | None
+    role: Role | None
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,8 @@ class RankingCache:
         labels = [(each.id, each.label) for each in result_set.versions.values()]
         current = [each.version.id for each in result_set.enrolments.values() if each.active]
         bots = labels, current, result_set.candidates, sorted(result_set.barred)
-        facts = __version__, result_set.ladder.config.objective, count, played, bots
+        roles = result_set.is_contest and result_set.roles
+        facts = __version__, result_set.ladder.config.objective, count, played, bots, roles
         self._key = sha256(repr(facts).encode()).hexdigest()
         named = "+".join(map(str, result_set.named)) or 0
         name = f"standings-{result_set.ladder.id}-{named}-{int(all_versions)}"

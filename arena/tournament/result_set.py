@@ -12,13 +12,13 @@ from itertools import chain, count
 from typing import TYPE_CHECKING
 
 from arena.errors import HostError, InvalidInput, NotFound
-from arena.model.history import Ladder, MatchFilter, MatchSummary, Tournament
+from arena.model.history import LIVE, Ladder, MatchFilter, MatchSummary, Tournament
 from arena.model.names import name_key
 from arena.model.participants import Participant, amended
 from arena.model.versions import Version
 from arena.store.home import Home
 from arena.tournament.history import progress_of
-from arena_leaderboard.standings import Entrant, Standing
+from arena_leaderboard.standings import Entrant, Role, Standing
 from arena_protocol.record import Record, RecordError
 from arena_protocol.text import plural
 
@@ -105,8 +105,11 @@ class ResultSet:
         tournament_ids: Collection[int] = (),
         *,
         featured: Sequence[int] = (),
+        reference: Collection[str] = (),
     ) -> None:
+        """`reference` names bots that will be reference bots, though no tournament says so yet."""
         self.home, self.ladder, self._featured = home, ladder, featured
+        self._reference = {name_key(each.partition("@")[0]) for each in reference}
         every = [each for each in home.store.tournaments.all() if each.ladder.id == ladder.id]
         self.named = sorted({each.result_id for each in every if each.id in tournament_ids})
         """The first tournament of each result."""
@@ -115,6 +118,8 @@ class ResultSet:
             for each in sorted(every, key=lambda each: each.id)
             if each.result_id in self.named or not self.named
         ]
+        last = max((each.id for each in self.tournaments), default=0)
+        self._was_live = any(LIVE in each.plan for each in every if each.id <= last)
         self.by_default = False
         """Whether it was chosen for being the latest."""
         self.passed_over: list[Tournament] = []
@@ -205,12 +210,36 @@ class ResultSet:
         return None if is_there else current
 
     @cached_property
+    def _labels(self) -> dict[str, Version | Participant]:
+        """Each bot's owner and alias, and whether it is a sample, as the result kept them."""
+        kept = {each.name: each for each in self._participants if each.version_id}
+        return {each.name: kept.get(each.name, each) for each in self.versions.values()}
+
+    @cached_property
+    def is_contest(self) -> bool:
+        """Whether people compete in it. If not, the samples are an author's rivals, and ranked."""
+        labels = map(self._labels.__getitem__, self.candidates)
+        return self._was_live or any(each.owner or each.alias for each in labels)
+
+    @cached_property
+    def roles(self) -> dict[str, Role]:
+        """The bots that are nobody's entry, by name. They get no mark, and in a contest no rank."""
+        planned = (id for each in self.tournaments for id in each.plan["reference"])
+        reference = self._reference | {name_key(self.versions[id].name) for id in planned}
+        return {
+            name: "sample" if bot.sample else "reference"
+            for name, bot in self._labels.items()
+            if bot.sample or (name_key(name) in reference and not bot.owner)
+        }
+
+    @cached_property
     def entrants(self) -> list[Entrant]:
         def entrant(version: Version) -> Entrant:
             shown = version.id in self.entered.get(version.name, ())
             newer = self.newer(version.name) if shown else None
             waiting = newer.number if newer and newer.id != version.id else None
-            return Entrant(version.id, version.name, version.number, shown, waiting)
+            role = self.roles.get(version.name) if self.is_contest else None
+            return Entrant(version.id, version.name, version.number, shown, waiting, role)
 
         return [entrant(each) for id, each in self.versions.items() if id not in self.barred]
 

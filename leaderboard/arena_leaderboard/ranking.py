@@ -159,17 +159,21 @@ class Strengths:
         for row, entrant in enumerate(shown):
             shares = row and equal[row, row - 1]
             ranks[entrant.id] = ranks[shown[row - 1].id] if shares else row + 1
-        shown.sort(key=lambda entrant: (ranks[entrant.id], entrant.name, -entrant.version))
+        shown.sort(key=lambda x: (ranks[x.id], bool(x.role), x.name, -x.version))
 
-        ids = [entrant.id for entrant in shown]
-        rank = np.array([ranks[id] for id in ids], np.int64)
-        stronger = self.told_apart(ids)
-        lows, highs = self.intervals(ids, rank, stronger)
+        stronger = self.told_apart([entrant.id for entrant in shown])
+        competing = [row for row, entrant in enumerate(shown) if not entrant.role]
+        ids = [shown[row].id for row in competing]
+        among_all = np.array([ranks[id] for id in ids], np.int64)
+        rank = np.searchsorted(among_all, among_all) + 1
+        lows, highs = self.intervals(ids, rank, stronger[np.ix_(competing, competing)])
+        placed = dict(zip(ids, zip(rank.tolist(), lows, highs, strict=True), strict=True))
         places, faults = self.totals(results.ranks), self.totals(results.faults)
         provisional, two_seats = self.provisional, bool((results.sizes == 2).all())
         rows = []
         for row, entrant in enumerate(shown):
-            at, own, peers = index[entrant.id], figures[entrant.id], rank == rank[row]
+            at, own = index[entrant.id], figures[entrant.id]
+            place, low, high = placed.get(entrant.id, (None, None, None))
             rows.append(
                 Standing(
                     id=entrant.id,
@@ -177,10 +181,11 @@ class Strengths:
                     version=entrant.version,
                     current=entrant.current,
                     waiting=entrant.waiting,
-                    rank=int(rank[row]),
-                    rank_low=lows[row],
-                    rank_high=highs[row],
-                    tied=bool(peers.sum() > 1),
+                    role=entrant.role,
+                    rank=place,
+                    rank_low=low,
+                    rank_high=high,
+                    tied=bool((rank == place).sum() > 1),
                     like_next=row + 1 < len(shown) and not stronger[row, row + 1],
                     mu=own.mu,
                     sigma=own.sigma,

@@ -6,7 +6,7 @@ import json
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from arena_protocol.text import spreadsheet_cell
 
@@ -15,10 +15,12 @@ PROVISIONAL_MATCHES = 30
 _CSV_COLUMNS = (
     *("rank", "bot", "version", "score", "mu", "sigma", "matches", "wins", "mean_place", "faults"),
     *("rank_low", "rank_high", "like_next", "provisional", "current", "waiting"),
-    *("draws", "mean_score", "expected_score", "margin"),
+    *("draws", "mean_score", "expected_score", "margin", "role"),
 )
 BAR_SIGMAS = 2
 """How far a rating's bar reaches to either side of mu, in standard errors."""
+Role = Literal["sample", "reference"]
+"""Of a bot that plays in a contest, but does not compete in it. It has a rating, and no rank."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Entrant:
     """False for a replaced version, and for every version of a retired bot."""
     waiting: int | None = None
     """The number of a newer version that has no results yet."""
+    role: Role | None = None
 
     @property
     def label(self) -> str:
@@ -118,11 +121,11 @@ class Standing:
     bot: str
     version: int
     current: bool
-    rank: int
-    """Equal for equal results: 1, 1, 3."""
-    rank_low: int
+    rank: int | None
+    """Equal for equal results: 1, 1, 3. None, as is its interval, if it has a `role`."""
+    rank_low: int | None
     """The best rank in the 95% interval, so `rank_low <= rank <= rank_high`."""
-    rank_high: int
+    rank_high: int | None
     mu: float
     sigma: float
     score: float
@@ -150,10 +153,14 @@ class Standing:
     two_seats: bool = False
     """Every match of the ladder had two seats."""
     waiting: int | None = None
+    role: Role | None = None
 
     @property
     def label(self) -> str:
         return f"{self.bot}@{self.version}"
+
+    def shares_rank(self, other: "Standing") -> bool:
+        return self.rank is not None and self.rank == other.rank
 
     @property
     def duels(self) -> Duels | None:

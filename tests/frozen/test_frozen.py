@@ -49,6 +49,13 @@ def without_new_alias(row):
     return row | {"alias": None} if str(row.get("bot")).startswith("2026-autumn") else row
 
 
+def without_the_samples_ranks(rows):
+    """A contest's samples have since lost their ranks. The one entry of this ladder led it."""
+    entry, *samples = rows
+    ranks = "rank", "rank_low", "rank_high"
+    return [entry | dict.fromkeys(ranks, 1), *(row | dict.fromkeys(ranks) for row in samples)]
+
+
 def unpacked(folder, version):
     arena = Command(folder)
     shutil.unpack_archive(HERE / f"home-{version}.zip", arena.home)
@@ -69,6 +76,8 @@ def test_an_old_home_says_what_it_said_then(homes, version):
             now = json.dumps(getattr(arena, name)(**FLAGS.get(command, {})), default=as_dict)
             # Imported bots have been given aliases.
             now = json.loads(now, object_hook=without_new_alias if version == 4 else None)
+            if name == "leaderboard" and any(row["role"] for row in now):
+                then = without_the_samples_ranks(then)
             assert holds(now, then), command
 
 

@@ -51,7 +51,7 @@ def write_owner_folder(
     if sum(bool(mark and mark.steps) for _, mark in entries) > 1:
         parts.append("The best of these marks counts.")
     for row, mark in entries:
-        lines = list(_summary(row, len(result_set.standings)))
+        lines = list(_summary(row, sum(not each.role for each in result_set.standings)))
         if mark:
             lines += _sum(mark)
         if row.version:
@@ -74,9 +74,8 @@ def _summary(row: Row, field: int) -> Iterator[str]:
     if row.hash:
         yield f"  Hash: {row.hash}"
     if found := row.standing:
-        yield (
-            f"  Rank: {found.rank} of {field} (95% interval: {found.rank_low} to {found.rank_high})"
-        )
+        rank = f"{found.rank} of {field} (95% interval: {found.rank_low} to {found.rank_high})"
+        yield f"  Rank: {f'none, as a {found.role} bot' if found.role else rank}"
         if found.expected_score is None:
             rating = f"{found.score:.2f}, which is mu {found.mu:.2f} less 3 x {found.sigma:.2f}"
             yield f"  Rating: {rating}"

@@ -46,7 +46,7 @@ _KIND = Kind(
 
 _RANK = ("rank", "rank_low", "rank_high")
 _RATING = ("score", "mu", "sigma", "matches", "wins", "mean_place", "faults")
-_MORE = ("draws", "mean_score", "expected_score", "margin")
+_MORE = ("draws", "mean_score", "expected_score", "margin", "role")
 _REFERENCE = ("reference_score", "reference_error", "reference_matches", "reference_faults")
 _MARK = ("mark", "mark_low", "mark_high", "mark_sum", "doubt", "matches_to_settle")
 _COLUMNS = (
@@ -341,7 +341,7 @@ def _cells(row: Row) -> dict[str, Cell]:
         values = reference.mean, reference.error, reference.matches, reference.faults
         figures |= zip(_REFERENCE, values, strict=True)
     return {
-        **{key: round(value, 4) for key, value in figures.items() if value is not None},
+        **{key: round(x, 4) if isinstance(x, float) else x for key, x in figures.items()},
         "owner": row.owner,
         "bot": row.name,
         "alias": row.alias,

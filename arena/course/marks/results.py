@@ -41,9 +41,9 @@ class Row:
 
 
 def result_rows(result_set: ResultSet, rules: EntryRules) -> list[Row]:
-    """Best first, then those without a rank by owner."""
+    """Best first, then those without a rating by owner."""
     standings = {standing.id: standing for standing in result_set.standings}
-    totals = totals_by_version(result_set)
+    order, totals = {id: at for at, id in enumerate(standings)}, totals_by_version(result_set)
 
     def row(each: Participant) -> Row:
         version = result_set.versions.get(each.version_id or 0)
@@ -69,16 +69,11 @@ def result_rows(result_set: ResultSet, rules: EntryRules) -> list[Row]:
     return sorted(
         map(row, result_set.participants(rules)),
         key=lambda row: (
-            (0, row.standing.rank, "", name_key(row.name))
+            (0, order[row.standing.id], "", "")
             if row.standing
             else (1, 0, name_key(row.owner or row.name), name_key(row.name))
         ),
     )
-
-
-def reference_names(result_set: ResultSet) -> set[str]:
-    plans = [each.plan for each in result_set.tournaments]
-    return {result_set.versions[id].name for plan in plans for id in plan["reference"]}
 
 
 def _status(each: Participant, version: Version | None, *, ranked: bool) -> tuple[Status, str]:

@@ -12,7 +12,7 @@ from typing import Literal
 
 import numpy as np
 
-from arena.course.marks.results import Row, reference_names
+from arena.course.marks.results import Row
 from arena.course.marks.totals import ReferenceScore
 from arena.course.matching import label_of
 from arena.model.entrants import Person
@@ -194,11 +194,9 @@ def signed(amount: Decimal) -> str:
 
 def mark_rows(rule: MarkingRule, rows: Sequence[Row], result_set: ResultSet) -> list[Entry]:
     """A sample or a reference bot has no mark, and takes no one's rank."""
-    reference = reference_names(result_set)
 
     def is_entry(row: Row) -> bool:
-        bot = row.version
-        return not bot or not (bot.sample or (bot.name in reference and not row.owner))
+        return not row.version or row.name not in result_set.roles
 
     marker = _Marker(rule, [row for row in rows if is_entry(row)], result_set)
     return [(row, marker.mark(row) if is_entry(row) else None) for row in rows]

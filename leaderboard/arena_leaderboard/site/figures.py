@@ -101,6 +101,8 @@ class Finishes:
 class SiteRanking:
     def __init__(self, content: SiteContent) -> None:
         self.rows = content.standings
+        self.ranked = sum(not row.role for row in self.rows)
+        self._order = {row.id: at for at, row in enumerate(self.rows)}
         self.is_duel = bool(self.rows) and all(row.duels for row in self.rows)
         self._results = results = content.results
         self._sizes = np.repeat(results.sizes, results.sizes)
@@ -150,8 +152,9 @@ class SiteRanking:
 
     def opponents(self, row: Standing) -> list[Standing]:
         met = [other for other in self.rows if (row.id, other.id) in self._met]
-        nearest = sorted(met, key=lambda other: abs(other.rank - row.rank))[:MAX_OPPONENTS]
-        return sorted(nearest, key=lambda other: other.rank)
+        order = self._order
+        nearest = sorted(met, key=lambda other: abs(order[other.id] - order[row.id]))
+        return sorted(nearest[:MAX_OPPONENTS], key=lambda other: order[other.id])
 
     def history(self, row: Standing) -> HistoryPlot:
         return HistoryPlot.of(self._histories.of_score(row.id) or self._histories.of_rating(row.id))

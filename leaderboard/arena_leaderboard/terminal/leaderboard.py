@@ -42,7 +42,7 @@ def leaderboard_table(standings: Sequence[Standing], *, title: str, width: int) 
         ]
         names = [_name(row, decimals_shown, pen) for row in standings]
         columns = [
-            Column("#", [Text(str(row.rank), _MEDALS.get(row.rank, "")) for row in standings]),
+            Column("#", [Text(str(row.rank or "-"), _medal(row)) for row in standings]),
             Column("95%", intervals, "left", airy=True),
             Column("bot", names, justify="left", folds=True),
             *_rating_columns(standings, pen),
@@ -62,7 +62,7 @@ def running_table(rows: Sequence[Standing], *, width: int, height: int) -> Rende
         room = max(height - 2, 2)
         shown = rows if len(rows) <= room else rows[: room - 1]
         columns = [
-            Column("#", [Text(str(row.rank)) for row in shown]),
+            Column("#", [Text(str(row.rank or "-")) for row in shown]),
             Column("bot", [pen.text(row.label) for row in shown], justify="left", cuts=True),
             *_rating_columns(shown, pen),
             Column("faults", [count_of_faults(row.faults) for row in shown], spare=1),
@@ -109,10 +109,14 @@ def _shows_places(rows: Sequence[Standing]) -> bool:
     return not is_for_score(rows) and not any(row.duels for row in rows)
 
 
+def _medal(row: Standing) -> str:
+    return _MEDALS.get(row.rank or 0, "")
+
+
 def _rank_interval(row: Standing, below: Standing | None, pen: Pen) -> Text:
-    span = f"{row.rank_low}-{row.rank_high}" if row.rank_low < row.rank_high else str(row.rank)
-    mark = "=" if below and below.rank == row.rank else _like_mark(pen) * row.like_next
-    return Text.assemble((span, "dim"), (mark, "magenta"))
+    span = f"{row.rank_low}-{row.rank_high}" if row.rank_low != row.rank_high else row.rank
+    mark = "=" if below and row.shares_rank(below) else _like_mark(pen) * row.like_next
+    return Text.assemble((str(span or ""), "dim"), (mark, "magenta"))
 
 
 def _like_mark(pen: Pen) -> str:
@@ -120,7 +124,7 @@ def _like_mark(pen: Pen) -> str:
 
 
 def _name(row: Standing, digits: int, pen: Pen) -> Text:
-    name = pen.text(row.bot, _MEDALS.get(row.rank, "") if row.current else "dim")
+    name = pen.text(row.bot, _medal(row) if row.current else "dim")
     name.append(f"@{row.version}", "dim not bold")
     if not row.current:
         name.append("*", "dim")
@@ -128,11 +132,13 @@ def _name(row: Standing, digits: int, pen: Pen) -> Text:
         name.append("+", "bold cyan")
     if row.provisional:
         name.append("?", "bold yellow")
-        if before := row.predecessor:
-            version = before.label.rpartition("@")[2]
-            middle, error = estimate(before)
-            shown = pen.error(error if before.margin is None else before.margin, digits)
-            name.append(f"\n@{version}: {middle:z.{digits}f}{shown}", "dim not bold")
+    if row.role:
+        name.append(f" {row.role}", "dim")
+    if row.provisional and (before := row.predecessor):
+        version = before.label.rpartition("@")[2]
+        middle, error = estimate(before)
+        shown = pen.error(error if before.margin is None else before.margin, digits)
+        name.append(f"\n@{version}: {middle:z.{digits}f}{shown}", "dim not bold")
     return name
 
 
@@ -161,9 +167,11 @@ def _legend(standings: Sequence[Standing], pen: Pen) -> list[Text]:
         lines[-1].append(("place:", "", "mean"))
     if any(row.faults for row in standings):
         lines.append([("faults:", "", "matches lost to a crash, a limit or an illegal move")])
+    if any(row.role for row in standings):
+        lines.append([("-", "", "no rank: a sample or reference bot does not compete")])
     if any(row.tied for row in standings):
         lines.append([("=", "magenta", "the same result as the next row, and so the same rank")])
-    if any(row.like_next and row.rank < below.rank for row, below in pairwise(standings)):
+    if any(row.like_next and not row.shares_rank(below) for row, below in pairwise(standings)):
         lines.append([(_like_mark(pen), "magenta", "cannot be told apart from the next row")])
     if thin := [row for row in standings if row.provisional]:
         beside = "; below it, the version before" if any(row.predecessor for row in thin) else ""
