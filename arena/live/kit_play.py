@@ -405,6 +405,13 @@ def _arguments(words: Sequence[str], kit: Path) -> argparse.Namespace:
     return given
 
 
+def _failed(given: argparse.Namespace, message: str) -> int:
+    client.show(f"Error: {message}", sys.stderr)
+    if given.json:
+        client.show(json.dumps({"error": message}), sys.stdout)
+    return 2
+
+
 def main(words: Sequence[str], kit: Path, libraries: Sequence[str]) -> int:
     """`libraries` are the kit's files and folders that a Python bot may import."""
     given = _arguments(words, kit)
@@ -419,11 +426,9 @@ def main(words: Sequence[str], kit: Path, libraries: Sequence[str]) -> int:
                 program = prepare(given.bot, Path(work).resolve(), present)
             summary = play(program, settings, range(given.seed, given.seed + given.matches))
     except tomllib.TOMLDecodeError as error:
-        client.show(f"Error: arena.toml: {error}. Mend it, or unzip the kit again.", sys.stderr)
-        return 2
+        return _failed(given, f"arena.toml: {error}. Mend it, or unzip the kit again.")
     except (CannotPlay, client.RemoteError, OptionError, GameError, OSError) as error:
-        client.show(f"Error: {error}", sys.stderr)
-        return 2
+        return _failed(given, str(error))
     except KeyboardInterrupt:
         return 130
     is_alone = given.bot.is_file() and given.bot.suffix.lower() != ".zip"

@@ -16,7 +16,9 @@ import arena_protocol
 from arena.bots.requirements import bots_python
 from arena.lab.new import SUFFIXES, starter_files
 from arena.live import client, kit_play
+from arena.live.challenges import client as challenges
 from arena.live.contest import Contest
+from arena.live.web.kit_guide import guide_values
 from arena.model.match import RULES_VERSION, usual_seats
 from arena.sandbox.compilers import COMPILERS, buildable
 from arena.sandbox.program import RUNTIMES
@@ -63,7 +65,7 @@ def _kit(contest: Contest, seats: tuple[int, ...], titles: dict[str, str]) -> by
         readme += f"\nThe game's rules are in {names}. Keep them beside play.py. `arena check`\n"
         readme += "needs the game installed too: ask the organiser for its package.\n"
     libraries, check = _top_names(content), _text("version_check.py.in")
-    player = Path(kit_play.__file__).read_text("utf-8")
+    player, challenger = (Path(x.__file__ or "").read_text("utf-8") for x in (kit_play, challenges))
     starters, rows = _starters(titles, game, taken=libraries)
     if rows:
         first = next(iter(starters)).partition("/")[0]
@@ -74,7 +76,10 @@ def _kit(contest: Contest, seats: tuple[int, ...], titles: dict[str, str]) -> by
         "play.py": (check + _text("play.py.in", needs=needs, libraries=repr(libraries))).encode(),
         "kit_play.py": player.replace(_CLIENT_HERE, _CLIENT_IN_KIT).encode(),
         "submit.py": check.encode() + Path(client.__file__).read_bytes(),
+        "challenge.py": (check + challenger.replace(client.__name__, "submit")).encode(),
     }
+    guide = guide_values(contest, seats, content) | {"title": contest.title}
+    content["AGENTS.md"] = _text("AGENTS.md.in", **guide, url=url, needs=needs).encode()
     exclude = json.dumps(_top_names(content))
     content |= starter_files("python", game) | {"bot.toml": f"exclude = {exclude}\n".encode()}
     packed = io.BytesIO()
