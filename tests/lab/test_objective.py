@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from arena.env import env
-from arena.lab.compare.paired import Evidence, Lineup, PairedMatches
+from arena.lab.compare.paired import Evidence, Lineup, PairedMatches, new_test
 from arena.lab.review import review
 from arena.model.match import MatchConfig, MatchResult, SeatResult
 from arena.model.progress import Reporter
@@ -60,6 +60,16 @@ def test_compare_prefers_the_bot_that_wins_less_often_and_earns_more(api, bare, 
     assert (result.verdict, result.objective, result.detail.unit) == ("better", "score", "coins")
     assert result.interval[0] < 3 < result.interval[1] and result.mean_score["old"] == 1
     assert result.mean_place["new"] > 1.6 and result.mean_place["old"] == 1.5
+
+
+def test_compare_allows_for_a_rare_loss_that_the_game_does_not_declare(tmp_path, monkeypatch):
+    source = BETS.replace("lowest_score=0, ", "").replace("12 * is_lucky", "-99 * is_lucky")
+    write_plugin(monkeypatch, tmp_path / "site", "bets", source)
+    test = new_test(MatchConfig("bets", {}, {}), 2, None, None)
+    for _ in range(100):  # A bot that loses 99 once in 100 deals often starts so.
+        test.note(1, 0)
+        test.add(1)
+    assert test.verdict is None and test.reach == 100
 
 
 @pytest.mark.long

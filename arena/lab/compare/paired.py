@@ -178,8 +178,8 @@ def new_test(
     game = config.game
     if game.objective == "place":
         return SequentialTest(seats, margin, deals, reach=0.5 if duel else None)
-    lowest = None if game.lowest_score is None else lowest_score(game, seats, config.options)
-    if lowest is not None and game.independent_rounds:
+    lowest = lowest_score(game, seats, config.options)
+    if game.independent_rounds:
         lowest *= int(config.options.get("hands", 1))
     return ScoreTest(seats, margin, deals, lowest=lowest, unit=game.unit)
 
