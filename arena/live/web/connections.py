@@ -25,7 +25,9 @@ from arena.errors import HostError
 from arena.live.contest import Refusal
 
 MAX_CONNECTIONS, MAX_PER_ADDRESS = 400, 200
-HEADER_SECONDS = 10
+HEADER_SECONDS, PROXY_IDLE_SECONDS = 10, 150
+"""A connection is idle until its headers are whole. Caddy keeps an idle one for 120 s, and answers
+502 if we close it just as it sends a POST."""
 SEND_SECONDS, _SEND_BYTES = 10, 64 * 1024
 """A client must take so much of an answer in that time."""
 _FULL_BODY = b'{"error":"Too many connections. Try again in a moment."}'
@@ -35,7 +37,8 @@ _FULL = (
 )
 BODY_SECONDS, BODY_BYTES_A_SECOND = 10, 20_000
 """A body may stall for so long, and after that long it must have kept up this rate."""
-_LINGER_SECONDS = 30
+_LINGER_SECONDS = 300
+"""For so long, the rest of a refused body is read and dropped."""
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -91,24 +94,33 @@ class _Impatient:
                 raise trio.BrokenResourceError
 
 
-async def accept(listener: socket.socket, app: ASGIApp) -> None:
-    config, open_now = Config(), Counter[str]()
-    config.keep_alive_timeout = HEADER_SECONDS  # A connection is idle until its headers are whole.
+def _config(idle_seconds: float) -> Config:
+    config = Config()
+    config.keep_alive_timeout, config.loglevel = idle_seconds, "WARNING"
     config.include_server_header, config.h2_max_concurrent_streams = False, 4
-    config.loglevel = "WARNING"
+    return config
+
+
+def _may_be_a_proxy(address: str) -> bool:
+    return ip_address(address).is_loopback
+
+
+async def accept(listener: socket.socket, app: ASGIApp) -> None:
+    usual, patient, open_now = _config(HEADER_SECONDS), _config(PROXY_IDLE_SECONDS), Counter[str]()
 
     async def handle(stream: trio.SocketStream) -> None:
         # What one client does to its connection is its own affair.
         with suppress(Exception):
             address = stream.socket.getpeername()[0]
             # Through a proxy, everyone comes from this machine.
-            is_greedy = open_now[address] >= MAX_PER_ADDRESS and not ip_address(address).is_loopback
+            is_greedy = open_now[address] >= MAX_PER_ADDRESS and not _may_be_a_proxy(address)
             if is_greedy or open_now.total() >= MAX_CONNECTIONS:
                 await _Impatient(stream).send_all(_FULL)
                 return
             open_now.update([address])
             try:
                 wrapped, client = ASGIWrapper(cast(Any, app)), _Impatient(stream)
+                config = patient if _may_be_a_proxy(address) else usual
                 await TCPServer(wrapped, config, client.context, {}, cast(Any, client)).run()
             finally:
                 open_now[address] -= 1
@@ -143,25 +155,36 @@ class _Exchange:
         headers = Headers(scope=scope)
         self._declared = int(headers.get("content-length", 0))
         self._has_more = bool(self._declared) or "transfer-encoding" in headers
-        self._size, self._began, self._is_slow = 0, inf, False
+        self._size, self._began, self._gave_up = 0, inf, False
+        self._is_proxied = "x-forwarded-for" in headers
 
     async def receive(self) -> Message:
         if self._declared > self._limit:
             raise self._too_large
-        now = trio.current_time()
-        self._began = min(self._began, now)
-        with trio.move_on_at(
-            min(now, self._began + self._size / BODY_BYTES_A_SECOND) + BODY_SECONDS
-        ):
+        with trio.move_on_at(self._deadline()):
             message = await self._next()
             if self._size > self._limit:
                 raise self._too_large
             return message
-        self._is_slow = True
+        self._gave_up = True
         raise Refusal(
             f"The request came too slowly. It may not stall for {BODY_SECONDS} s, or fall below "
             f"{BODY_BYTES_A_SECOND // 1000} kB a second."
         )
+
+    def _deadline(self) -> float:
+        """For the next piece of the body."""
+        now = trio.current_time()
+        self._began = min(self._began, now)
+        return min(now, self._began + self._size / BODY_BYTES_A_SECOND) + BODY_SECONDS
+
+    async def _drain(self) -> None:
+        """Many clients read their answer only once they have sent all, so let them."""
+        end = trio.current_time() + _LINGER_SECONDS
+        while self._has_more and not self._gave_up:
+            with trio.move_on_at(min(end, self._deadline())) as patience:
+                await self._next()
+            self._gave_up = patience.cancelled_caught or trio.current_time() >= end
 
     async def _next(self) -> Message:
         message = await self._receive()
@@ -171,6 +194,8 @@ class _Exchange:
 
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":
+            if self._is_proxied:  # After an early answer, Caddy cuts off a client that sends on.
+                await self._drain()
             headers = MutableHeaders(scope=message)
             for name, value in _HEADERS.items():
                 headers.setdefault(name, value)
@@ -181,13 +206,7 @@ class _Exchange:
             await self._send({**message, "more_body": True})
 
     async def finish(self) -> None:
-        """The client has its answer. Many read it only once they have sent all, so let them."""
-        with trio.move_on_after(0 if self._is_slow else _LINGER_SECONDS) as lingering:
-            while self._has_more:
-                with trio.move_on_after(BODY_SECONDS) as stall:
-                    await self._next()
-                if stall.cancelled_caught:
-                    lingering.cancel()
+        await self._drain()
         # Hypercorn ends an answer by queueing a message for us, and hangs if the queue is full.
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._discard)

@@ -56,7 +56,8 @@ async def trickle(stream, clock, start):
     return b"".join([data async for data in stream])
 
 
-async def test_headers_that_trickle_are_cut_off(connect, mock_clock):
+async def test_headers_that_trickle_are_cut_off(connect, mock_clock, monkeypatch):
+    monkeypatch.setattr(connections, "_may_be_a_proxy", lambda address: False)
     async with await connect() as stream:
         assert await trickle(stream, mock_clock, b"GET / HTTP/1.1\r\nHost: ") == b""
 
