@@ -44,6 +44,7 @@ class HostChecks:
         """The runtimes that did when last tried."""
 
     def before(self, block: Block) -> None:
+        self._sandbox.renew_if_swept()
         self.installed.refresh()
         for bot in block.contenders:
             self._snapshots.check(bot)

@@ -60,6 +60,11 @@ class Sandbox:
         while self._spawners:
             self._spawners.popitem()[1].close()
 
+    def renew_if_swept(self) -> None:
+        """Between matches. A cleaner of the temporary folder removes an idle fork server's own."""
+        if not all(spawner.has_scratch for spawner in self._spawners.values()):
+            self.close()
+
     def abort(self) -> None:
         """End every process, from another thread, just before this process exits."""
         self._aborted = True

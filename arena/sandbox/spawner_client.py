@@ -51,8 +51,9 @@ def entry_command(python: str, config: dict[str, Any], shared: SharedPackage | N
     return [python, "-s", "-P", _ENTRY, json.dumps(_PACKAGES | config | {"shared": shared})]
 
 
-def _identity(path: str) -> int | None:
-    return os.stat(path).st_ino if os.path.exists(path) else None
+def _identity(path: str) -> tuple[int, int] | None:
+    facts = os.stat(path) if os.path.exists(path) else None
+    return (facts.st_ino, facts.st_uid) if facts else None
 
 
 class Loaded(NamedTuple):
@@ -69,6 +70,7 @@ class Spawner:
         if landlock and platform.machine() not in MACHINES:
             raise HostFailure(f"there is no system call filter for {platform.machine()}")
         self.scratch = os.path.realpath(tempfile.mkdtemp(prefix="arena-scratch-"))
+        self._scratch_identity = _identity(self.scratch)
         self._channel, theirs = socket.socketpair()
         # Unlike a timeout in Python, the kernel's starts again after Ctrl-Z.
         patience = struct.pack("ll", _PATIENCE_SECONDS, 0)
@@ -124,6 +126,10 @@ class Spawner:
         self.readable: list[str] = facts["readable"]
         self.mounted: bool = facts["mounted"]
         self._granted = {path: _identity(path) for path in self.readable}
+
+    @property
+    def has_scratch(self) -> bool:
+        return _identity(self.scratch) == self._scratch_identity
 
     def require_same_files(self) -> None:
         """Landlock grants a file or folder itself, and not whatever later takes its name."""
