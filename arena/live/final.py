@@ -48,6 +48,12 @@ def open_runner(space: Workspace, workers: int | None, cluster: str | None) -> R
     return runner
 
 
+def final_request(contest: Contest, seed: str) -> TournamentRequest:
+    return TournamentRequest(
+        contest.config, (), Schedule(), seed, False, gauntlet=None, with_reference=True
+    )
+
+
 def play_final(
     space: Workspace, contest: Contest, workers: int | None, cluster: str | None
 ) -> Tournament:
@@ -67,10 +73,7 @@ def play_final(
             )
         seed = choose_seed(None)
         contest.live.announce_final(seed, _terms(contest))
-        request = TournamentRequest(
-            contest.config, (), Schedule(), seed, False, gauntlet=None, with_reference=True
-        )
-        play_tournament(space, request, workers, cluster)
+        play_tournament(space, final_request(contest, seed), workers, cluster)
     elif not final.finished:
         runner = open_runner(space, workers, cluster)
         with space.home.tournament_lock():

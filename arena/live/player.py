@@ -16,17 +16,22 @@ from pathlib import Path
 from typing import Literal
 
 from arena.bots.build import AT_ONCE
-from arena.errors import ArenaError, Busy, InvalidInput, NotFound
+from arena.bots.tryout import baseline
+from arena.errors import ArenaError, Busy, HostError, InvalidInput, NotFound
+from arena.live.challenges.playing import play_challenges
 from arena.live.contest import Contest
 from arena.live.final import open_runner, play_final, question
+from arena.live.forecast import Forecast, Forecaster
 from arena.live.ladder import LiveLadder
 from arena.live.queue import MAX_TRIES, Tryouts
 from arena.live.workers import Lane, SharedRunner
 from arena.model.live import UNTRIED, WAITING
 from arena.model.match import MatchConfig
 from arena.model.progress import CHECKPOINT_SECONDS, Progress, Reporter
+from arena.play.pool import usable_cores
 from arena.settings import Settings
 from arena.store.files import locked
+from arena.store.snapshots import SnapshotStore
 from arena.tournament.start import require_same_rules
 from arena.workspace import Workspace
 
@@ -34,6 +39,9 @@ STOP_SECONDS = 15
 _MOST_TRY_OUTS = 8
 _RETRY_SECONDS = 120
 _WATCH_SECONDS = 1
+_KEEPING = threading.Lock()
+_FORECAST_SECONDS, _FORECAST_REST = 5, 30
+"""The least pause after a forecast, and that as a multiple of the time that it took."""
 
 
 Kind = Literal["ready", "remark", "result", "state", "forecast", "question", "trouble", "failure"]
@@ -49,6 +57,17 @@ class Orders:
     workers: int | None
     cluster: str | None
     insecure: bool
+
+
+class _Quiet(Reporter):
+    """Says nothing, and stops with another."""
+
+    def __init__(self, other: Reporter) -> None:
+        super().__init__()
+        self._other = other
+
+    def checkpoint(self) -> None:
+        self._other.checkpoint()
 
 
 class Player:
@@ -72,10 +91,10 @@ class Player:
             self._state = state
             self.tell("state", state)
 
-    def _workspace(self) -> Workspace:
+    def _workspace(self, progress: Reporter | None = None) -> Workspace:
         orders = self._orders
         paths = orders.home, orders.named_home, orders.settings_path
-        space = Workspace(*paths, self.progress, unsafe=False, insecure=orders.insecure)
+        space = Workspace(*paths, progress or self.progress, unsafe=False, insecure=orders.insecure)
         space.settings = orders.settings  # The file may have changed since the server read it.
         return space
 
@@ -128,6 +147,7 @@ class Player:
                 contest, lane, self._set_state, lambda text: self.tell("trouble", text)
             )
             jobs: list[Callable[[], None]] = [lambda: self._climb(ladder)]
+            jobs += (partial(job, contest, shared) for job in (self._challenge, self._foresee))
             quick = min(max(2, shared.capacity), _MOST_TRY_OUTS)
             jobs += (
                 partial(self._try_out, contest, tryouts, shared, builds)
@@ -159,11 +179,39 @@ class Player:
             self._pause(seconds)
         self._set_state("Uploads are closed. The last of them are being tried out.")
 
+    def _challenge(self, contest: Contest, shared: SharedRunner) -> None:
+        with self._workspace() as space:
+            play_challenges(space, contest, shared, lambda text: self.tell("trouble", text))
+
+    def _foresee(self, contest: Contest, shared: SharedRunner) -> None:
+        """Keeps the status page's forecast up to date, and repeats it when it has changed much."""
+        if contest.deadlines().last is None:
+            return
+        said: Forecast | None = None
+        with self._workspace(_Quiet(self.progress)) as space:
+            _keep_baseline(space, contest)
+            forecaster, due = Forecaster(space, contest, Lane(shared, "try-out")), 0.0
+            while not contest.is_closed():
+                if (began := time.monotonic()) >= due:
+                    cpu = time.thread_time()
+                    cores = shared.capacity if self._orders.cluster else len(usable_cores())
+                    with suppress(HostError):  # The ladder meets that too, and reports it.
+                        now = forecaster.forecast(min(cores, shared.capacity))
+                        self.tell("forecast", now.text if now else "")
+                        if now and (not said or now.differs_from(said)):
+                            said = now
+                            self.tell("remark", now.text)
+                    rest = _FORECAST_REST * (time.thread_time() - cpu)
+                    due = began + max(_FORECAST_SECONDS, rest)
+                self._pause(CHECKPOINT_SECONDS * 5)
+        self.tell("forecast")
+
     def _try_out(
         self, contest: Contest, tryouts: Tryouts, shared: SharedRunner, builds: bool
     ) -> None:
         lane, retry_at = Lane(shared, "try-out"), time.monotonic() + _RETRY_SECONDS
         with self._workspace() as space:
+            _keep_baseline(space, contest)
             while True:
                 if ticket := tryouts.judge_next(space, lane, builds=builds):
                     if ticket.status == UNTRIED:
@@ -194,6 +242,12 @@ class Player:
             self._set_state(f"The contest is over. Its final is tournament {final.id}.")
             report = space.command("report", "report", "--tournament", final.id, with_settings=True)
         self._say_once("result", f"The final is over. This writes its results: {report}")
+
+
+def _keep_baseline(space: Workspace, contest: Contest) -> None:
+    """In the home, since a cleaner of the temporary folder removes what is some days old."""
+    with _KEEPING:
+        space.baseline = baseline(SnapshotStore(contest.folder / "guests"))
 
 
 def _has_more_to_play(contest: Contest) -> bool:
