@@ -164,8 +164,8 @@ class _Run(threading.Thread):
             self._keep(deal, results, faults)
             if test.samples <= len(journal.earlier) and not test.verdict:
                 continue
-            # A match that was known beforehand has no record, and took no time.
-            if all(each.packed for each in results):
+            # A deal that was known beforehand has no records, and took no time.
+            if any(each.packed for each in results):
                 taken, charged = cost(deal.specs, results, self._own)
                 played, self._seconds = played + taken, self._seconds + charged
             is_over = test.verdict or played >= allowance.each or self._seconds >= most

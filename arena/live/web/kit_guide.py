@@ -89,7 +89,7 @@ class _Text(HTMLParser):
 
 def _examples(config: MatchConfig, seats: int) -> str:
     """From a match of random moves: a view, and one action and one event of each kind."""
-    views, actions, events = [], dict[str, Any](), dict[str, Any]()
+    views, actions, events = list[Any](), dict[str, Any](), dict[str, Any]()
     with suppress(GameError):  # The first try-out tells the organiser of it.
         players, key = [_ANYONE] * seats, seed_key("example")
         match = Match.deal(config.game, config.options, config.limits, players, key)
