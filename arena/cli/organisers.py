@@ -126,25 +126,25 @@ def _print_list(heading: str, items: Sequence[str]) -> None:
 @or_json
 def uploads(rows: "Rows[results.UploadRow]") -> None:
     if not rows:
-        print_out("No uploads have been imported.")
+        print_out("There are no uploads yet.")
         return
     table = {
         "owner": [row.owner or "" for row in rows],
         "bot": [f"{row.bot}@{row.version}" if row.version else row.bot or "" for row in rows],
         "status": [row.status + ", late" * row.late for row in rows],
-        "imported": [moment(row.created) if row.created else "" for row in rows],
+        "received": [moment(row.created) if row.created else "" for row in rows],
         "entry": [row.entry or "" for row in rows],
     }
     _print_columns(table)
     teams = {f"{row.owner}: {', '.join(row.members)}." for row in rows if row.members[1:]}
     _print_list("Teams:", sorted(teams))
     reasons = [
-        f"{row.entry or row.bot}: {gist(row.reason).rstrip('.')}."
+        f"{row.entry or row.bot or row.owner}: {gist(row.reason).rstrip('.')}."
         + f" `arena replay {row.match}` shows its try-out." * bool(row.match)
         for row in rows
         if row.reason
     ]
-    _print_list("Not enrolled:", reasons)
+    _print_list("Not enrolled:", list(dict.fromkeys(reasons)))
 
 
 def report(call: Call) -> None:

@@ -1,7 +1,6 @@
 """Keeps the playing process running, and remembers what the organiser should hear."""
 
 import os
-import sqlite3
 import subprocess
 import sys
 import threading
@@ -68,7 +67,7 @@ class Supervisor:
 
     def store_troubles(self, live: Live) -> None:
         if noted := self.troubles.copy():
-            with suppress(ArenaError, OSError, sqlite3.Error):  # They wait for the next try.
+            with suppress(ArenaError, OSError):  # They wait for the next try.
                 live.add_troubles(noted, TROUBLES_KEPT)
                 for _ in noted:
                     self.troubles.popleft()

@@ -102,6 +102,7 @@ class SiteRanking:
     def __init__(self, content: SiteContent) -> None:
         self.rows = content.standings
         self.ranked = sum(not row.role for row in self.rows)
+        self.roles = {each.name: each.role for each in content.entrants}
         self._order = {row.id: at for at, row in enumerate(self.rows)}
         self.is_duel = bool(self.rows) and all(row.duels for row in self.rows)
         self._results = results = content.results

@@ -92,8 +92,9 @@ def test_a_page_stays_true_through_a_bad_link_the_deadline_the_final_and_a_resta
         throttle(-1)
         expect(latest).to_contain_text("Not taken. Uploads closed at")
         expect(latest).to_contain_text("slow.py")
-        expect(page.locator("#unsent")).to_contain_text("lost.py")
         expect(page.locator("#offline")).to_be_hidden()
+        page.reload()
+        expect(page.locator("#unsent")).to_contain_text("lost.py")
         expect(attempts).to_be_empty()
 
         server.caller().wait_for_text("/", "The contest is over")

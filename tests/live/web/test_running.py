@@ -163,6 +163,8 @@ def test_the_ladder_goes_on_through_other_commands_and_failures_until_the_deadli
     with Server(arena, eager=True) as server:
         server.wait_for("The final is over")
         assert server.caller(tokens["bob"]).verdict(untried["id"])["status"] == "updated"
+        remembered = server.caller(tokens[None]).get("/status").text
+        assert "ended with status -9" in remembered and str(snapshots) in remembered
     assert arena.json("verify")["ok"]
 
 

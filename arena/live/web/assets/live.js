@@ -6,6 +6,8 @@ const USUAL_SECONDS = 10;
 const PATIENCE_SECONDS = 20;
 const home = new URL("..", document.currentScript.src);
 const drawn = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.outerHTML]));
+// Swedish writes the year first, as the server does.
+const moment = (date) => date.toLocaleString("sv-SE", { timeZoneName: "short" });
 let heard = new Date();
 let timer;
 let latest = 0;
@@ -43,7 +45,7 @@ function showContact(answer) {
   if (answer?.ok) heard = new Date();
   // From 502 on, it is a proxy that answers in the server's place.
   const what = answer?.status < 502 ? `refused to update this page (${answer.status})` : "does not answer";
-  const text = answer?.ok ? "" : `The server ${what}. What you see is from ${heard.toLocaleString()}, and may be out of date. This page keeps trying.`;
+  const text = answer?.ok ? "" : `The server ${what}. What you see is from ${moment(heard)}, and may be out of date. This page keeps trying.`;
   if (notice.textContent !== text) notice.textContent = text;
   notice.hidden = !text;
 }
@@ -102,13 +104,27 @@ function tidyAttempts() {
   }
 }
 
+// The lines that only this tab knows of outlast a reload. Each sign-in has its own form key.
+const unsentKey = `unsent ${document.querySelector("[name=key]")?.value}`;
+const unsentLines = () => JSON.parse(sessionStorage.getItem(unsentKey) ?? "[]");
+
+function restoreAttempts() {
+  for (const { head, error, ...facts } of unsentLines()) {
+    const line = make("div", { className: "panel upload" });
+    Object.assign(line.dataset, facts);
+    drawAttempt(line, "unsent", head, error);
+    document.getElementById("attempts").prepend(line);
+  }
+  tidyAttempts();
+}
+
 async function sendAttempt(form) {
   const [body, address] = [new FormData(form), new URL(form.action)];
   const file = body.get("file");
   if (file) address.search = new URLSearchParams({ name: file.name, size: file.size });
   if (file?.size > form.dataset.maxMb * 2 ** 20) body.delete("file"); // Its size is enough to refuse it.
   const line = make("div", { className: "panel upload" });
-  line.dataset.about = `${file?.name ?? `version ${body.get("version")}`} · ${new Date().toLocaleString()}`;
+  line.dataset.about = `${file?.name ?? `version ${body.get("version")}`} · ${moment(new Date())}`;
   drawAttempt(line, "sending", "Sending…", "");
   const [bar, amount] = [make("progress", { ariaLabel: "Sent so far" }), make("p", { className: "note", ariaHidden: "true" })];
   line.append(bar, amount);
@@ -119,8 +135,9 @@ async function sendAttempt(form) {
     amount.textContent = `${megabytes(loaded)} of ${megabytes(total)} MB`;
   });
   Object.assign(line.dataset, { id: id ?? "", after: newestUpload() });
-  if (error) drawAttempt(line, "unsent", isSure ? "Not taken." : "Not confirmed.", error);
-  else drawAttempt(line, "waiting", "Sent.", "");
+  const head = !error ? "Sent." : isSure ? "Not taken." : "Not confirmed.";
+  drawAttempt(line, error ? "unsent" : "waiting", head, error);
+  if (error && !id) sessionStorage.setItem(unsentKey, JSON.stringify([...unsentLines().slice(-19), { ...line.dataset, head, error }]));
   return error;
 }
 
@@ -169,3 +186,4 @@ addEventListener("hashchange", () => hasLink() && location.replace(new URL(`join
 showAddress();
 useLink();
 schedule();
+if (document.getElementById("attempts")) restoreAttempts();
