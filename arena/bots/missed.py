@@ -13,11 +13,18 @@ from typing import NamedTuple
 from packaging.utils import canonicalize_name
 
 from arena.bots.read import Entry
+from arena.bots.tree import is_litter
 from arena.model.misses import Miss
 from arena.model.snapshot import MANIFEST, MAX_FILES, ancestors, path_problem, plain_path
 from arena.wording import as_path
 
 _OF_TOOLS = (".git", "__pycache__", "site-packages")
+_LANDMARKS = (".git", "pyproject.toml", "setup.py", "requirements.txt", "readme.md")
+"""Code looks for these in each folder above it, to find its project's top."""
+_HIDDEN = (
+    "as all hidden files, caches and virtual environments are. Rename it or move it, if the bot "
+    "needs it."
+)
 _MOST_COMPARED, _LONGEST_COMPARED = 200, 60
 
 
@@ -71,7 +78,7 @@ class Upload:
         if miss.kind == "module":
             return self._broken(miss) if miss.detail else self._absent_module(miss.asked)
         path = plain_path(miss.detail)
-        if miss.detail in self._places:
+        if miss.detail in self._places or _backwards(path)[0] in _LANDMARKS:
             return None
         why = self._probed(path) if miss.kind == "probe" else self._absent_file(miss.asked, path)
         return why and f"It looked for {miss.asked}, {why}"
@@ -99,6 +106,9 @@ class Upload:
         absent = f"which is not in {self._reader.upload}."
         if path.startswith("/") or path[1:3] == ":/":
             return f"{absent} A bot reads only its own files, so put it with them."
+        # A client sends no hidden name, so there may have been such a file.
+        if hidden := [x for x in path.split("/") if x != ".." and is_litter(x)]:
+            return f"{absent} A name like {hidden[0]} is left out, {_HIDDEN}"
         if len(self._files) == 1 and not self._entry.skipped:
             return f"{absent} Only one script was sent. {self._send_folder}"
         if alike := self._alike(path):
@@ -162,16 +172,15 @@ class Upload:
         excluded = set(self._entry.excluded)
         for skipped in self._entry.skipped[:MAX_FILES]:
             name, *above = _backwards(skipped)
-            if skipped in excluded and (name in names or last in above[:1] or _fits(name, last)):
+            is_meant = name in names or last in above[:1] or _fits(name, last)
+            # A client sends the pattern in place of the names.
+            if skipped in excluded and (is_meant or _fits(path, skipped)):
                 return (
                     f"but exclude in {MANIFEST} leaves out {skipped}. Take it off that list, if "
                     "the bot needs it."
                 )
             if name in names:
-                return (
-                    f"but {skipped} was left out, as all hidden files, caches and virtual "
-                    "environments are. Rename it or move it, if the bot needs it."
-                )
+                return f"but {skipped} was left out, {_HIDDEN}"
         return None
 
     def _nearest(self, path: str) -> str | None:

@@ -35,7 +35,6 @@ MAX_BYTES = 512 * 2**20
 NOT_PLAYED = 422
 """The status of the error for a challenge that was taken, and then refused."""
 _TIMEOUT_SECONDS, _OUTAGE_SECONDS = 60, 300
-_MOST_NAMES = 2000
 _CACHES = ("__pycache__", "__macosx", "site-packages")
 _OUTPUT_MARKS = ("CMakeCache.txt", "CACHEDIR.TAG", "maven-status")
 _ENVIRONMENT_MARKERS = {"pyvenv.cfg", "conda-meta"}
@@ -195,11 +194,11 @@ def describe(receipt: Receipt) -> str:
 
 def _pack(path: Path) -> tuple[str, bytes]:
     """A file as it is, or a folder as a zip."""
-    name, left_out = Path(os.path.abspath(path)).name, list[str]()
+    name, matched = Path(os.path.abspath(path)).name, set[str]()
     try:
         if not (path.is_dir() or path.is_file()):
             raise RemoteError(f"There is no file or folder {path}.", 404)
-        files = list(_files(path, path, [], left_out)) if path.is_dir() else [path]
+        files = list(_files(path, path, [], matched)) if path.is_dir() else [path]
         if sum(file.stat().st_size for file in files) > MAX_BYTES:
             raise RemoteError(f"{path} is over {MAX_BYTES >> 20} MB, which no contest takes.")
         if not path.is_dir():
@@ -208,15 +207,15 @@ def _pack(path: Path) -> tuple[str, bytes]:
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             for file in files:
                 archive.write(file, file.relative_to(path))
-            # Only the names, as empty folders, so that the server can say why a file is missed.
-            for each in sorted(filter(str.isprintable, set(left_out)))[:_MOST_NAMES]:
+            # An empty folder says that an item of `exclude` met something, but never what.
+            for each in sorted(filter(str.isprintable, matched)):
                 archive.mkdir(each)
         return f"{name}.zip", packed.getvalue()
     except (OSError, UnicodeError) as error:
         raise RemoteError(f"{path} cannot be read: {error}.") from None
 
 
-def _files(folder: Path, top: Path, exclude: Sequence[str], left_out: list[str]) -> Iterator[Path]:
+def _files(folder: Path, top: Path, exclude: Sequence[str], matched: set[str]) -> Iterator[Path]:
     """Without the bulk of what the server would leave out anyway, so that the upload is small."""
     paths = sorted(folder.iterdir())
     names = {path.name.lower() for path in paths}
@@ -229,14 +228,14 @@ def _files(folder: Path, top: Path, exclude: Sequence[str], left_out: list[str])
     for path in paths:
         name, inside = path.name.lower(), _plain(path.relative_to(top).as_posix())
         is_bulk = name in _CACHES or (is_environment and name in _ENVIRONMENT_PARTS)
-        is_excluded = name != "bot.toml" and any(_matches(inside, each) for each in exclude)
-        if name[0] == "." or is_bulk or is_excluded or _is_needless_build(path, top):
-            left_out += [inside] * (is_excluded or not is_bulk)
+        items = [each for each in exclude if name != "bot.toml" and _matches(inside, each)]
+        matched.update(items)
+        if name[0] == "." or is_bulk or items or _is_needless_build(path, top):
             continue
         if path.is_symlink() and (path.is_dir() or top.resolve() not in path.resolve().parents):
             raise RemoteError(f"{path} is a link. Put a copy in its place.")
         if path.is_dir():
-            yield from _files(path, top, exclude, left_out)
+            yield from _files(path, top, exclude, matched)
         elif path.is_file():
             yield path
 

@@ -5,8 +5,10 @@ from datetime import UTC, datetime
 
 import pytest
 
+from arena.bots.missed import ENTRANT, Upload
 from arena.bots.read import read_entry
 from arena.live.client import _pack
+from arena.model.misses import Miss
 from tests.bots.uploads import BOT, bot, make_folder
 from tests.course.course import write
 
@@ -54,9 +56,15 @@ def test_a_live_upload_is_answered_for_its_entrant(course, pool):
     assert "setting" not in " ".join([refused.reason, *passed.notes, *refused.notes])
 
 
-def test_the_server_learns_the_names_of_what_the_client_left_out(tmp_path):
-    files = {"bot.py": BOT, ".env": "secret", "raw/x": "secret", "bot.toml": "exclude = ['raw']"}
+def test_no_name_that_was_left_out_is_sent_and_a_miss_is_still_explained(tmp_path):
+    private = ".secret/q.pkl", "raw/secret", "secret.pdf", "notes/secret.txt"
+    manifest = "exclude = ['raw', '*.pdf', 'notes/*', 'rwa']"
+    files = {"bot.py": BOT, "bot.toml": manifest, **dict.fromkeys(private, "")}
     name, content = _pack(make_folder(tmp_path / "mine", files))
+    assert b"secret" not in content
     entry = read_entry(write(tmp_path, {name: content}) / name)
-    assert (entry.skipped, entry.excluded, entry.warnings) == ([".env", "raw"], ["raw"], [])
     assert entry.snapshot.files.keys() == {"bot.py", "bot.toml"}
+    assert entry.warnings == read_entry(tmp_path / "mine").warnings != []
+    causes = "like .secret is left out", "out raw.", "out *.pdf.", "out notes/*.", "is not in"
+    for path, cause in zip((*private, "q.pkl"), causes, strict=True):
+        assert cause in Upload(entry, ENTRANT).explain(Miss("file", path, path))
