@@ -28,7 +28,7 @@ from dataclasses import asdict, dataclass
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 PASSED = ("new", "updated", "restored", "unchanged")
 MAX_BYTES = 512 * 2**20
@@ -109,6 +109,7 @@ class Server:
         if bot:
             name, content = _pack(bot)
             name = re.sub(r'["\\\r\n]', "_", name)
+            path += "?name=" + quote(name, errors="replace")  # For a refusal before its bytes.
             parts.append((f'"file"; filename="{name}"', content))
         if not parts:
             return self.ask(path, b"")
