@@ -80,6 +80,10 @@ class GameFailure(Unfit):
         return game_failed(str(self))
 
 
+class ModelFailure(Unfit):
+    """A language model cannot be called: for its provider, its key, its settings or a cap."""
+
+
 class Cancelled(BaseException):
     """Stops a call, past every handler of errors. The caller gets the exception that it holds."""
 

@@ -1,17 +1,21 @@
 """arena.toml: a model for each section, and the parsers that it shares with the flags."""
 
+import ipaddress
+import json
 import math
 import os
 import re
 import shutil
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, fields
 from datetime import datetime, tzinfo
 from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -26,6 +30,7 @@ from pydantic import (
 
 from arena.errors import InvalidInput
 from arena.model.history import MAX_MATCHES, MAX_REPEATS
+from arena.model.language_models import Model
 from arena.model.marking import Amount, Bonus, MarkingRule, Point, figure
 from arena.model.match import RULES_VERSION, MatchConfig
 from arena.model.snapshot import MAX_ARCHIVE_BYTES, MEGABYTE
@@ -314,6 +319,109 @@ class ServeRules(_Section):
     """Of CPU time, for one entrant in a day."""
 
 
+# [models.NAME]
+
+_Price = Annotated[float, Field(ge=0, le=10**6, strict=True)]
+_Seconds = Annotated[float, Field(gt=0, le=86_400, strict=True)]
+_ANSWER_LIMITS = ("max_tokens", "max_completion_tokens")
+# These would go past plain text, or past the count of tokens.
+_ARENAS_OWN = (*_ANSWER_LIMITS, "model", "messages", "stream", "n", "tools", "functions", "audio")
+
+
+def _model_url(given: object) -> str:
+    """A refusal does not quote it, as it may hold a password."""
+    with suppress(ValueError):
+        if (place := urlsplit(url := check_url(given))).hostname and place.port != 0:
+            return url.removesuffix("/chat/completions")
+    raise ValueError('url must be like "http://127.0.0.1:8080/v1", with no password and no query.')
+
+
+def _variable(given: object) -> str:
+    if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", str(given)):
+        raise ValueError(
+            'key_env must name a variable in capitals, such as "SMALL_KEY". Keep the key itself '
+            "out of this file."
+        )
+    return str(given)
+
+
+class _Model(Table):
+    url: Annotated[str, PlainValidator(_model_url)]
+    model: _Title
+    key_env: Annotated[str | None, PlainValidator(_variable)] = None
+    insecure: StrictBool = False
+    temperature: Annotated[float, Field(ge=0, le=10, strict=True)] | None = None
+    max_tokens: Annotated[int, _whole(10**6)] = 1000
+    max_completion_tokens: Annotated[int | None, _whole(10**6)] = None
+    extra: dict[str, Any] = Field(default_factory=dict)
+    seat_calls: Annotated[int, _whole(10_000)] = 500
+    seat_tokens: Annotated[int, _whole(10**9)] = 1_000_000
+    request_bytes: Annotated[int, _whole(60_000)] = 32_000
+    max_calls: Annotated[int, _whole(10**9)] = 5000
+    entrant_calls: Annotated[int | None, _whole(10**9)] = None
+    input_price: _Price | None = None
+    output_price: _Price | None = None
+    max_cost: Annotated[float, Field(gt=0, le=10**9, strict=True)] = 10.0
+    at_once: Annotated[int, _whole(256)] = 32
+    timeout: _Seconds = 120
+    patience: _Seconds = 90
+
+    @classmethod
+    def advice_on_unknown(cls, key: str) -> str:
+        if "key" in key:
+            return " Put the key in a variable, and name that in key_env."
+        return super().advice_on_unknown(key) or " More fields of a request go in extra = {...}."
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        place, given = urlsplit(self.url), self.model_fields_set
+        is_local = place.hostname == "localhost"
+        with suppress(ValueError):
+            is_local = ipaddress.ip_address(place.hostname or "").is_loopback
+        if self.key_env and not (is_local or place.scheme == "https" or self.insecure):
+            raise ValueError(
+                "Its url has no TLS, so others on the network could read the key. Use https://, or "
+                "add insecure = true."
+            )
+        prices = {"input_price", "output_price"}
+        if given & {*prices, "max_cost"} and not given >= prices:
+            raise ValueError("To count cost, give input_price and output_price, a million tokens.")
+        if given >= set(_ANSWER_LIMITS):
+            raise ValueError("It has both max_tokens and max_completion_tokens. Keep one.")
+        for key in self.extra.keys() & _ARENAS_OWN:
+            raise ValueError(f"extra cannot hold {key}, which is not for it to change.")
+        try:
+            json.dumps(self.extra, allow_nan=False)
+        except (TypeError, ValueError):
+            raise ValueError("extra can hold only what JSON can: no dates, nan or inf.") from None
+        return self
+
+    def plain(self, name: str) -> Model:
+        tokens = self.max_completion_tokens or self.max_tokens
+        body = self.extra | {_ANSWER_LIMITS[bool(self.max_completion_tokens)]: tokens}
+        body |= {} if self.temperature is None else {"temperature": self.temperature}
+        prices = None if self.input_price is None else (self.input_price, self.output_price or 0)
+        own = {"name": name, "body": body, "answer_tokens": tokens, "prices": prices}
+        own["entrant_calls"] = self.entrant_calls or max(1, self.max_calls // 5)
+        values: dict[str, Any] = dict(self) | own
+        return Model(**{each.name: values[each.name] for each in fields(Model)})
+
+
+def _model_names(given: dict[str, _Model]) -> dict[str, _Model]:
+    for name in given:
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}", name):
+            raise ValueError(
+                f"A model cannot be named {name!r:.60}. Use up to 40 letters, digits, - and _."
+            )
+    return given
+
+
+def _model_sections(given: object) -> object:
+    if isinstance(given, dict) and not all(isinstance(each, dict) for each in given.values()):
+        raise ValueError("Each model needs a section with a name, such as [models.small].")
+    return given
+
+
 # The whole file
 
 
@@ -352,6 +460,9 @@ class _File(_Section):
     reference_section: _Reference = Field(default=_Reference.model_construct(), alias="reference")
     marks: Annotated[MarkingRule | None, _into(MarkingRule, _Marks)] = None
     serve: ServeRules = ServeRules.model_construct()
+    models_section: Annotated[
+        dict[str, _Model], BeforeValidator(_model_sections), AfterValidator(_model_names)
+    ] = Field(default_factory=dict, alias="models")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -366,6 +477,10 @@ class Settings(_File):
     """A file's settings, and where that is."""
 
     path: Path | None = None
+
+    @property
+    def models(self) -> dict[str, Model]:
+        return {name: each.plain(name) for name, each in self.models_section.items()}
 
     @property
     def reference(self) -> tuple[str, ...]:
@@ -422,6 +537,7 @@ def _rules(game: str, options: Mapping[str, object]) -> Game:
 def _advice(key: str, allowed: Collection[str]) -> str:
     """On an unknown key, which is often a known one in the wrong section."""
     sections = {
+        "models.NAME": _Model.known_keys(),
         "options": [] if RULES_VERSION in allowed else ["rounds", RULES_VERSION],
         "limits": [limit.name for limit in LIMITS],
         "schedule": _Schedule.known_keys(),

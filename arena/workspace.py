@@ -17,6 +17,7 @@ from arena.bots.read import Entry, read_entry
 from arena.bots.tryout import TryoutTable, baseline, guest
 from arena.descriptors import fill_standard_descriptors
 from arena.errors import HostError, InvalidInput, NotFound, NotInstalled, UsageError
+from arena.model.language_models import editions
 from arena.model.match import (
     RULES_VERSION,
     Contender,
@@ -41,6 +42,7 @@ from arena_protocol.record import MAX_RECORD_BYTES, Record, RecordError, parse_r
 
 if TYPE_CHECKING:
     from arena.bots.build import Builder
+    from arena.play.models.desk import Account, Desk
 
 MAX_SEED_CHARS = 200
 
@@ -64,6 +66,7 @@ class Workspace(ExitStack):
         self.home_path, self.named_home = home_path, named_home
         self.settings_path, self.progress, self.unsafe = settings_path, progress, unsafe
         self.insecure = insecure
+        self.account: Account | None = None
         self._borrowed: Path | None = None
         self._game: str | None = None
         """The one that this call plays, once that is known."""
@@ -157,7 +160,15 @@ class Workspace(ExitStack):
             self.progress.remark(f"Created a home at {self.home_path}, with the sample bots.")
         if self._game:
             samples.enrol_samples(self.home, self._game)
+            self._follow_models()
         return self.home
+
+    def _follow_models(self) -> None:
+        if models := self.settings.models:
+            for version in self.home.store.bots.follow_models(editions(models)):
+                self.progress.remark(
+                    f"{version.name} is now {version.label}, since [models] has changed."
+                )
 
     def borrow_home(self) -> Home:
         """The home, or if there is none, a new one that goes when the call ends."""
@@ -167,6 +178,7 @@ class Workspace(ExitStack):
         if self._game:
             with suppress(Unwritable):
                 samples.enrol_samples(self.home, self._game)
+                self._follow_models()
         return self.home
 
     @cached_property
@@ -196,7 +208,16 @@ class Workspace(ExitStack):
 
     def pool(self, workers: int | None = None) -> Pool:
         """Call it before opening the home: the workers then start while sqlmodel loads."""
-        return self.enter_context(Pool(self.sandbox_spec, workers, self.home_path, self.progress))
+        return self.enter_context(
+            Pool(self.sandbox_spec, workers, self.home_path, self.progress, lambda: self.desk)
+        )
+
+    @cached_property
+    def desk(self) -> "Desk":
+        from arena.play.models.desk import Desk  # Most calls ask no model.
+
+        answers = self.home.store.answers if self.has_home else None
+        return self.enter_context(Desk(self.settings.models, answers, self.progress, self.account))
 
     @cached_property
     def builder(self) -> "Builder":

@@ -165,6 +165,7 @@ class Submitter:
         self.snapshots.keep(upload.snapshot, upload.built, durably=True)
         if tryout:
             submission = replace(submission, timing=tryout.timing, software=tryout.result.software)
+            submission = replace(submission, models=tryout.result.seats[0].models)
         try:
             return Accepted(*self.bots.enrol(submission, replace=self.take_over), tryout, compiler)
         except InvalidInput as error:  # Someone may have taken the name meanwhile.

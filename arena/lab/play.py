@@ -7,9 +7,12 @@ from itertools import cycle, islice
 from random import Random
 from typing import Any, Protocol
 
-from arena.errors import NotFound, UsageError
+import trio
+
+from arena.errors import HostFailure, NotFound, Unfit, UsageError
 from arena.lab.in_process import LoopThread, open_sandbox
-from arena.model.match import PERSON, Contender, MatchConfig, casual_spec
+from arena.model.language_models import Ask, Reply
+from arena.model.match import PERSON, Block, Contender, MatchConfig, casual_spec
 from arena.play.plugins import offer_rules
 from arena.play.referee import play_match
 from arena.play.seat import MoveIndex
@@ -94,6 +97,19 @@ def play_with_person(
     offer_rules(sandbox, config.game_name)
     with closing(LoopThread(space.progress)) as loop:
         seat_person = partial(PersonSeat, person, loop)
-        result = loop.run(lambda: play_match(sandbox, config, spec, GameCalls(), seat_person))
+
+        async def consult(ask: Ask) -> Reply:
+            coming = await loop.ask_caller(lambda: space.desk.start(Block(0, config, (spec,)), ask))
+            reply = await trio.to_thread.run_sync(coming.result, abandon_on_cancel=True)
+            if isinstance(reply, HostFailure):
+                raise reply
+            return reply
+
+        try:
+            result = loop.run(
+                lambda: play_match(sandbox, config, spec, GameCalls(), seat_person, consult)
+            )
+        except Unfit as error:
+            raise error.as_error() from None
     space.home.store.matches.store_casual(config, seed, spec, result)
     return result.record

@@ -7,6 +7,7 @@ from hashlib import blake2b
 from typing import Self, TypeVar
 
 from arena.errors import NotInstalled
+from arena.model.language_models import Uses
 from arena.model.misses import Miss
 from arena.model.packing import unpack_record
 from arena.model.values import Value
@@ -112,6 +113,8 @@ class Contender:
     """None for a guest: a bot that is not enrolled."""
     software: Software = field(default_factory=dict)
     """What it had at its try-out, and so is owed."""
+    models: Uses = field(default_factory=dict)
+    """Those that this version is known to ask."""
 
     @property
     def label(self) -> str:
@@ -149,6 +152,10 @@ class Block:
     """Only check that it could be played. There are then no results."""
     fast: bool = False
     """Play each table in one process, where its bots can. Only for trusted bots, and unrated."""
+    rehearsal: bool = False
+    """Only see who would ask a model. No call is made."""
+    payer: str | None = None
+    """The entrant whose allowance pays for every seat's calls. Else each seat's owner pays."""
 
     @property
     def contenders(self) -> list[Contender]:
@@ -175,6 +182,7 @@ class SeatResult:
     """If it was watched."""
     used_ms: float = 0.0
     """All the time that its own process used, also in a move that it never made, and at its end."""
+    models: Uses = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from arena.model.language_models import Uses
 from arena_protocol.record import Player
 
 Software = dict[str, str]
@@ -28,6 +29,8 @@ class Version:
     disqualified: str | None
     software: Software = field(default_factory=dict, compare=False)
     """Empty if no try-out has recorded it."""
+    models: Uses = field(default_factory=dict, compare=False)
+    """Those that it has asked."""
 
     @property
     def label(self) -> str:
@@ -70,6 +73,7 @@ class Submission:
     sample: bool = False
     timing: Timing | None = None
     software: Software | None = None
+    models: Uses = field(default_factory=dict)
 
 
 Change = Literal["new", "updated", "restored", "unchanged"]

@@ -8,6 +8,7 @@ from arena.errors import ArenaError, GameFailure, HostFailure, Unfit
 from arena.model.match import Block, MatchResult, MatchSpec
 from arena.play.fast import play_fast
 from arena.play.host_checks import HostChecks
+from arena.play.models.seat_calls import Consult
 from arena.play.plugins import offer_rules, require_replayable
 from arena.play.referee import play_match
 from arena.play.watchdog import GameCalls
@@ -16,7 +17,11 @@ from arena_protocol.games import GameError
 
 
 def play_block(
-    sandbox: Sandbox, block: Block, checks: HostChecks | None = None, calls: GameCalls | None = None
+    sandbox: Sandbox,
+    block: Block,
+    checks: HostChecks | None = None,
+    calls: GameCalls | None = None,
+    consult: Consult | None = None,
 ) -> list[MatchResult]:
     """Raises HostFailure if the machine or the game fails. The sandbox is then fit to try again.
 
@@ -26,7 +31,9 @@ def play_block(
     remarks: list[str] = []
 
     async def play(*specs: MatchSpec) -> list[MatchResult]:
-        return [await play_match(sandbox, block.config, spec, calls) for spec in specs]
+        return [
+            await play_match(sandbox, block.config, spec, calls, None, consult) for spec in specs
+        ]
 
     def fast(spec: MatchSpec) -> MatchResult:
         result, why_not = play_fast(sandbox, block.config, spec, lambda: trio.run(play, spec)[0])

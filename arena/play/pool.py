@@ -5,13 +5,17 @@ import socket
 import struct
 import subprocess
 import tempfile
+from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import Self
+from time import monotonic
+from typing import Protocol, Self
 
 from arena.errors import HostFailure
+from arena.model.language_models import Ask, Reply
 from arena.model.match import Block
 from arena.model.progress import CHECKPOINT_SECONDS, Reporter
 from arena.play import watchdog
@@ -29,6 +33,17 @@ def usable_cores() -> list[int]:
     return list(range(os.cpu_count() or 1))
 
 
+class Answering(Protocol):
+    """Whoever gets a pool's questions to models answered. See `Desk`."""
+
+    @property
+    def at_once(self) -> int: ...
+
+    def start(self, block: Block, ask: Ask) -> Future[Reply | HostFailure]: ...
+
+    def speak(self) -> None: ...
+
+
 @dataclass
 class _Worker:
     process: subprocess.Popen[bytes]
@@ -36,10 +51,17 @@ class _Worker:
     watch: watchdog.Watchdog
     tested: bool = False
     block: Block | None = None
+    reply: Future[Reply | HostFailure] | None = None
+    """What its table is waiting for."""
+    asked_at: float = 0.0
 
 
 class Pool:
-    """Worker processes on this machine. They and their bots end with it, however it ends."""
+    """Worker processes on this machine. They and their bots end with it, however it ends.
+
+    A table that waits for a model uses no core, so another worker is started beside it. No more
+    tables run at once than without models.
+    """
 
     def __init__(
         self,
@@ -47,23 +69,30 @@ class Pool:
         workers: int | None,
         hidden: Path | None,
         progress: Reporter | None = None,
+        open_desk: Callable[[], Answering] | None = None,
     ) -> None:
-        """`hidden` is a folder that bots must not be able to read."""
+        """`hidden` is a folder that bots must not be able to read. The desk opens at an `ask`."""
+        self._open_desk = open_desk
+        self._desk: Answering | None = None
+        self._asked: list[tuple[_Worker, Ask]] = []
+        self._table_bytes = 0
+        """The most that the bots of one more table may take."""
         self._progress = progress or Reporter()
         self._warnings = Warnings(self._progress)
         cores = usable_cores()
-        self.capacity = workers or len(cores)
-        require_open_files(64 + 3 * self.capacity)
+        self._running_at_once = count = workers or len(cores)
+        require_open_files(64 + 3 * count)
         # Fewer workers than cores may be sharing the machine, so the kernel places those.
-        pin = spec.kind == "landlock" and self.capacity % len(cores) == 0
+        pin = spec.kind == "landlock" and count % len(cores) == 0
         self._orders = [
-            (spec, hidden, cores[index % len(cores)] if pin else None)
-            for index in range(self.capacity)
+            (spec, hidden, cores[index % len(cores)] if pin else None) for index in range(count)
         ]
         self._lifeline = os.pipe()
+        self._bell = socket.socketpair()
+        """The desk's threads ring it."""
         self._workers: list[_Worker] = []
         try:
-            for index in range(self.capacity):
+            for index in range(count):
                 self._workers.append(self._start(index))
         except BaseException:
             self.__exit__()
@@ -75,9 +104,23 @@ class Pool:
     def __exit__(self, *_: object) -> None:
         for end in self._lifeline:
             os.close(end)
+        for side in self._bell:
+            side.close()
         for worker in self._workers:
             self._stop(worker)
             worker.watch.report.close()
+
+    @property
+    def capacity(self) -> int:
+        if self._desk is None:
+            return self._running_at_once
+        import psutil
+
+        waiting = sum(bool(each.reply and not each.reply.done()) for each in self._workers)
+        wanted = self._running_at_once + min(waiting, self._desk.at_once)
+        if wanted > len(self._workers) and psutil.virtual_memory().available < self._table_bytes:
+            return len(self._workers)
+        return wanted
 
     def _start(self, index: int) -> _Worker:
         report = tempfile.TemporaryFile()  # noqa: SIM115 - it lasts as long as the worker
@@ -126,27 +169,64 @@ class Pool:
                 raise message
             worker.tested = True
             return None
+        if isinstance(message, Ask):
+            worker.reply, worker.asked_at = Future(), monotonic()
+            self._asked.append((worker, message))
+            return None
         block, worker.block = worker.block, None
         assert block is not None
         return block, message
 
     def submit(self, block: Block) -> None:
+        if all(worker.block for worker in self._workers):
+            require_open_files(64 + 5 * len(self._workers))
+            self._orders.append((*self._orders[0][:2], None))
+            self._workers.append(self._start(len(self._workers)))
         worker = next(worker for worker in self._workers if worker.block is None)
         worker.block = block
+        self._send(worker, block)
+
+    def _send(self, worker: _Worker, message: Block | Reply | HostFailure) -> None:
         worker.watch.reset()
         try:
-            worker.connection.send(block)
+            worker.connection.send(message)
         except OSError as error:  # `collect` reports the loss.
             worker.watch.frozen = isinstance(error, BlockingIOError)
 
+    def _pass_on(self, worker: _Worker, ask: Ask) -> None:
+        assert worker.block and worker.reply
+        if self._open_desk is None:
+            worker.reply.set_result(Reply(error="unavailable", message="There are no models."))
+            return
+        self._desk = self._desk or self._open_desk()
+        seats = len(worker.block.specs[0].seats)
+        self._table_bytes = seats * worker.block.config.limits["memory_mb"] << 20
+        worker.reply = self._desk.start(worker.block, ask)
+        worker.reply.add_done_callback(self._ring)
+
+    def _ring(self, _: object) -> None:
+        with suppress(OSError):
+            self._bell[1].send(b"!", socket.MSG_DONTWAIT)
+
+    def _deliver(self) -> None:
+        """Each reply waits for a free core, so that no bot shares one."""
+        free = self._running_at_once - sum(bool(x.block and not x.reply) for x in self._workers)
+        for worker in sorted(self._workers, key=lambda each: each.asked_at):
+            if free > 0 and (reply := worker.reply) and reply.done():
+                worker.reply, free = None, free - 1
+                self._send(worker, reply.result())
+
     def collect(self) -> list[Outcome]:
         self._progress.checkpoint()
+        self._deliver()
         busy = [worker.connection for worker in self._workers if worker.block]
-        ready = wait(busy, CHECKPOINT_SECONDS)
+        ready = wait([*busy, self._bell[0]], CHECKPOINT_SECONDS)
+        if self._bell[0] in ready:
+            self._bell[0].recv(4096)
         outcomes: list[Outcome] = []
         for index, worker in enumerate(self._workers):
-            if (block := worker.block) is None:
-                continue
+            if (block := worker.block) is None or (worker.reply and worker.connection not in ready):
+                continue  # To wait for a model is not to be frozen.
             try:
                 if outcome := self._hear(worker, worker.connection in ready):
                     outcomes.append(outcome)
@@ -159,6 +239,11 @@ class Pool:
                 outcomes.append((block, worker.watch.failure(block, status) or HostFailure(cause)))
                 worker.watch.report.close()
                 self._workers[index] = self._start(index)
+        while self._asked:
+            self._pass_on(*self._asked.pop())
+        if self._desk:
+            self._desk.speak()
+        self._deliver()
         for _, result in outcomes:
             self._warnings.hear(result)
         return outcomes

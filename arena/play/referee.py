@@ -8,11 +8,14 @@ from time import monotonic
 import trio
 
 from arena.errors import HostFailure
+from arena.model.language_models import uses_of
 from arena.model.match import PERSON, MatchConfig, MatchResult, MatchSpec, SeatResult, seal
 from arena.model.packing import line_of, pack_columns
+from arena.play.models.seat_calls import Consult, SeatCalls
 from arena.play.seat import BotFault, BotSeat, Seat
 from arena.play.watchdog import GameCalls
 from arena.sandbox.launcher import Sandbox
+from arena_protocol.asking import usage_of
 from arena_protocol.columns import Columns, to_columns
 from arena_protocol.games.base import IllegalAction, State
 from arena_protocol.match import Match
@@ -25,6 +28,7 @@ async def play_match(
     spec: MatchSpec,
     calls: GameCalls,
     seat_person: Callable[[State, int], Seat] | None = None,
+    consult: Consult | None = None,
 ) -> MatchResult:
     """Play to the end, whatever the bots do. Raises HostFailure or GameError.
 
@@ -33,10 +37,11 @@ async def play_match(
     began, players = monotonic(), [contender.player for contender in spec.seats]
     with calls:
         match = Match.deal(config.game, config.options, config.limits, players, spec.key)
+    asked = [SeatCalls(consult, spec, number) for number in range(len(players))]
     seats = [
         seat_person(match.state, number)
         if seat_person and contender is PERSON
-        else BotSeat(sandbox, contender.program, config.limits)
+        else BotSeat(sandbox, contender.program, config.limits, asked[number].answer)
         for number, contender in enumerate(spec.seats)
     ]
     try:
@@ -49,18 +54,22 @@ async def play_match(
     except OSError as error:
         # No bot can cause one: pipes and signals fail only if the spawner or the host has.
         raise HostFailure(str(error)) from error
-    for entry, seat in zip(match.seats, seats, strict=True):
+    for entry, seat, own_calls in zip(match.seats, seats, asked, strict=True):
         entry["stderr"] = seat.log()
+        if own_calls.calls:
+            entry["calls"], entry["usage"] = own_calls.calls, usage_of(own_calls.calls)
     with calls:
         record = match.record(sandbox.spec.kind)
     record["id"] = spec.id
     usage = [(seat.start_ms, seat.peak_kb) for seat in seats]
     result = match_result(to_columns(record), spec.key, usage, began)
     told = (
-        replace(own, missed=seat.missed(), used_ms=seat.used_ms)
+        replace(
+            own, missed=seat.missed(), used_ms=seat.used_ms, models=uses_of(made.calls, own.moves)
+        )
         if isinstance(seat, BotSeat)
         else own
-        for own, seat in zip(result.seats, seats, strict=True)
+        for own, seat, made in zip(result.seats, seats, asked, strict=True)
     )
     return replace(result, seats=tuple(told))
 

@@ -7,7 +7,7 @@ import resource
 import select
 import signal
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from time import monotonic
 from typing import Any, Protocol
@@ -45,6 +45,8 @@ _SDK_FOLDER = arena_protocol.__path__[0] + "/"
 HEAD_BYTES = TAIL_BYTES = 16_384
 
 MoveIndex = tuple[int, int]
+Answerer = Callable[[dict[str, Any], MoveIndex], Awaitable[dict[str, Any]]]
+"""From a bot's `ask` to its `answer`."""
 _OUT_OF_MEMORY = re.compile(r"MemoryError\b.*\Z|heap out of memory|std::bad_alloc|OutOfMemoryError")
 
 
@@ -79,7 +81,10 @@ class Seat(Protocol):
 class BotSeat:
     """A sandboxed process, charged for its CPU time and for sleeping on its own turn."""
 
-    def __init__(self, sandbox: Sandbox, program: Program, limits: Limits) -> None:
+    def __init__(
+        self, sandbox: Sandbox, program: Program, limits: Limits, answerer: Answerer | None = None
+    ) -> None:
+        self._answerer = answerer
         self._sandbox, self._program, self._limits = sandbox, program, limits
         self._process: Process
         self._open = False
@@ -123,6 +128,10 @@ class BotSeat:
         self._move_index = move_index
         allowed = self._limits["move_ms"] + bank_ms
         ms = await self._exchange(message, allowed)
+        while self._reply and self._reply.get("type") == "ask" and self._answerer and ms <= allowed:
+            self._process.pause()  # The wait is free, so it must be no time to think.
+            answer = await self._answerer(self._reply, move_index) | {"id": message["id"]}
+            ms = round(ms + await self._exchange(answer, allowed - ms), 2)
         if self._reply is None or ms > allowed:
             did = "gave no answer in" if self._reply is None else "answered after"
             clock = f"{self._limits['move_ms']:,} ms a move and {bank_ms:,.0f} banked"

@@ -8,6 +8,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from arena.errors import ArenaError, HostError, HostFailure
+from arena.model.language_models import Ask, Reply
 from arena.play.block import play_block
 from arena.play.host_checks import HostChecks
 from arena.play.watchdog import report_to
@@ -39,11 +40,20 @@ def _serve(connection: Connection, lifeline: int, report: int) -> None:
             return
         connection.send(None)
         checks, calls = HostChecks(sandbox), report_to(report)
+
+        async def consult(ask: Ask) -> Reply:
+            """It holds up the event loop, which has nothing else to do: all bots are paused."""
+            connection.send(ask)
+            reply: Reply | HostFailure = connection.recv()
+            if isinstance(reply, HostFailure):
+                raise reply
+            return reply
+
         gc.freeze()
         while True:
             block = connection.recv()
             try:
-                connection.send(play_block(sandbox, block, checks, calls))
+                connection.send(play_block(sandbox, block, checks, calls, consult))
             except HostFailure as error:
                 connection.send(error)
 

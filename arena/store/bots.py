@@ -3,16 +3,18 @@
 import json
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 
-from sqlmodel import Session, col, delete, insert, select
+from sqlmodel import Session, col, delete, insert, select, update
 
 from arena.errors import InvalidInput, NotFound
+from arena.model.language_models import Uses, differ
 from arena.model.names import name_key
 from arena.model.snapshot import Start
 from arena.model.versions import Change, Enrolment, Submission, Timing, Upload, Version
+from arena.store.answers import dump_uses, load_uses
 from arena.store.database import Database, canonical
-from arena.store.schema import BotRow, EnrolmentRow, StartRow, UploadRow, VersionRow
+from arena.store.schema import AttemptRow, BotRow, EnrolmentRow, StartRow, UploadRow, VersionRow
 from arena_protocol.options import suggestion
 
 
@@ -30,6 +32,7 @@ def _version(row: VersionRow, bot: BotRow) -> Version:
         sample=bot.sample,
         disqualified=bot.disqualified,
         software=json.loads(row.software or "{}"),
+        models=load_uses(row.models),
     )
 
 
@@ -166,9 +169,12 @@ class Bots:
     ) -> tuple[VersionRow, Change]:
         params = canonical(submission.params)
         earlier = session.exec(select(VersionRow).where(VersionRow.bot_id == bot.id)).all()
-        for version in earlier:
-            if (version.hash, version.params) == (submission.hash, params):
+        for version in sorted(earlier, key=lambda each: -each.number):
+            uses = load_uses(version.models)
+            is_same = (version.hash, version.params) == (submission.hash, params)
+            if is_same and not differ(uses, submission.models):
                 version.message = version.message or submission.message
+                version.models = dump_uses(uses | submission.models)
                 return version, "restored"
         version = VersionRow(
             bot_id=bot.id,
@@ -177,10 +183,36 @@ class Bots:
             params=params,
             message=submission.message,
             created=time.time(),
+            models=dump_uses(submission.models),
         )
         session.add(version)
         session.flush()
         return version, "updated"
+
+    def follow_models(self, now: Uses) -> list[Version]:
+        """Each bot whose model has changed gets a version for the new one. Returns those."""
+        if not any(differ(each.version.models, now) for each in self.enrolments()):
+            return []
+        with self._database.session(write=True) as session:
+            stale = {x.version.id: x.version for x in self.enrolments()}
+            return [self._follow(session, x, now) for x in stale.values() if differ(x.models, now)]
+
+    def _follow(self, session: Session, old: Version, now: Uses) -> Version:
+        uses = {
+            name: replace(use, edition=now.get(name, use).edition)
+            for name, use in old.models.items()
+            if name
+        }
+        # One that asked when there was no model has not said which it wants.
+        submission = Submission(old.name, "", old.hash, old.params, old.message, models=uses or now)
+        bot = _require_bot(session, old.name)
+        new, _ = self._keep_version(session, bot, submission)
+        new.software = new.software or canonical(old.software)
+        # It is the same upload, handed in at the same time.
+        for table in (EnrolmentRow, UploadRow, AttemptRow):
+            change = update(table).filter_by(version_id=old.id).values(version_id=new.id)
+            session.connection().execute(change)
+        return _version(new, bot)
 
     def start_of(self, digest: str, *, only_of_a_version: bool = False) -> Start | None:
         """None if it is missing or was altered."""

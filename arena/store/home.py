@@ -57,9 +57,19 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         # These take half a second to load, which a caller can spend starting workers.
-        from arena.store import bots, challenges, database, entrants, live, matches, tournaments
+        from arena.store import (
+            answers,
+            bots,
+            challenges,
+            database,
+            entrants,
+            live,
+            matches,
+            tournaments,
+        )
 
         self.database = database.Database(path)
+        self.answers = answers.Answers(self.database)
         self.bots = bots.Bots(self.database)
         self.entrants = entrants.Entrants(self.database)
         self.tournaments = tournaments.Tournaments(self.database)
@@ -90,7 +100,7 @@ class Home:
         """Refuses a version whose snapshot no longer matches its hash."""
         snapshot = self.snapshots.fetch(version.hash, version.label)
         program = self.snapshots.program(snapshot, version.label)
-        return Contender(version.player, program, version.id, version.software)
+        return Contender(version.player, program, version.id, version.software, version.models)
 
     def holds(self, game: str) -> bool:
         """Whether a game of exactly this name was ever used here, installed now or not."""

@@ -209,6 +209,17 @@ def _add_challenges(sqlite: sqlite3.Connection, home: Path) -> None:
         sqlite.execute(statement)
 
 
+def _add_models(sqlite: sqlite3.Connection, home: Path) -> None:
+    sqlite.execute("ALTER TABLE version ADD COLUMN models VARCHAR")
+    sqlite.execute(
+        'CREATE TABLE answer ("key" BLOB NOT NULL, reply VARCHAR NOT NULL, PRIMARY KEY ("key"))'
+    )
+    sqlite.execute(
+        "CREATE TABLE spending (purse VARCHAR NOT NULL, model VARCHAR NOT NULL, "
+        "calls INTEGER NOT NULL, cost FLOAT NOT NULL, PRIMARY KEY (purse, model))"
+    )
+
+
 STEPS: list[Step] = [
     _add_software,
     _add_entrants,
@@ -221,5 +232,6 @@ STEPS: list[Step] = [
     _give_aliases,
     _add_troubles,
     _add_challenges,
+    _add_models,
 ]
 SCHEMA_VERSION = 1 + len(STEPS)

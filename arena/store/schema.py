@@ -31,6 +31,28 @@ class VersionRow(SQLModel, table=True):
     created: float
     software: str | None = None
     """What its latest try-out had."""
+    models: str | None = None
+    """The language models that it has asked."""
+
+
+class AnswerRow(SQLModel, table=True):
+    """A model's reply, stored as it comes, so that a match played again does not pay again."""
+
+    __tablename__ = "answer"
+
+    key: bytes = Field(primary_key=True)
+    reply: str
+
+
+class SpendingRow(SQLModel, table=True):
+    """In a live contest: by each entrant, and by each run of the server."""
+
+    __tablename__ = "spending"
+
+    purse: str = Field(primary_key=True)
+    model: str = Field(primary_key=True)
+    calls: int
+    cost: float
 
 
 class StartRow(SQLModel, table=True):

@@ -4,10 +4,21 @@ The names exported here, and those exported by `arena_protocol.games.<game>`, ar
 Every other module is private to the arena.
 """
 
+from arena_protocol.asking import ModelError
 from arena_protocol.bot import End, Start, Turn, run
 from arena_protocol.games.base import IllegalAction
 from arena_protocol.local import play
 from arena_protocol.options import OptionError
 from arena_protocol.record import Record
 
-__all__ = ["End", "IllegalAction", "OptionError", "Record", "Start", "Turn", "play", "run"]
+__all__ = [
+    "End",
+    "IllegalAction",
+    "ModelError",
+    "OptionError",
+    "Record",
+    "Start",
+    "Turn",
+    "play",
+    "run",
+]

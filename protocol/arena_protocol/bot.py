@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable
+from _thread import allocate_lock
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from io import TextIOWrapper
@@ -11,13 +12,21 @@ from typing import Any, Generic, TypeVar
 
 import msgpack
 
+from arena_protocol.asking import ModelError, answer_message
 from arena_protocol.options import Limits, Options
 from arena_protocol.seeding import seed_globals
-from arena_protocol.wire import MAX_NOTE_CHARS, PROTOCOL_VERSION
+from arena_protocol.wire import MAX_MESSAGE_BYTES, MAX_NOTE_CHARS, PROTOCOL_VERSION
 
 ViewT = TypeVar("ViewT")
 EventT = TypeVar("EventT")
 ActionT = TypeVar("ActionT")
+Exchange = Callable[[dict[str, Any]], dict[str, Any]]
+"""From an `ask` to its `answer`."""
+
+
+def _no_arena(ask: dict[str, Any]) -> dict[str, Any]:
+    why = "A model can be asked only during the bot's move, in a match that `arena` plays."
+    return answer_message("", "unavailable", why)
 
 
 class Start:
@@ -41,6 +50,8 @@ class Start:
 class Turn(Start, Generic[ViewT, EventT, ActionT]):
     """One decision. It also has every attribute of `Start`."""
 
+    _exchange: Exchange = staticmethod(_no_arena)
+
     def __init__(self, start: Start, message: dict[str, Any], history: list[EventT]) -> None:
         self.__dict__ = start.__dict__.copy()
         self.view: ViewT = message["view"]
@@ -55,6 +66,23 @@ class Turn(Start, Generic[ViewT, EventT, ActionT]):
     def note(self, text: object) -> None:
         """Attach a short text to this move, for the replay."""
         self._note = str(text)[:MAX_NOTE_CHARS].encode(errors="replace").decode()
+
+    def ask(self, messages: str | Sequence[Mapping[str, str]], model: str | None = None) -> str:
+        """A language model's answer, to one text or a list of `{role, content}`.
+
+        Raises ModelError if there is no whole answer. The wait is not charged to the clock.
+        """
+        ask = {"type": "ask", "model": model, "messages": messages}
+        packed = msgpack.packb(ask, default=to_plain, unicode_errors="replace")
+        if len(packed) > MAX_MESSAGE_BYTES:
+            why = (
+                f"The request has {len(packed):,} bytes; no message may pass {MAX_MESSAGE_BYTES:,}."
+            )
+            raise ModelError("too_long", why)
+        answer = self._exchange(msgpack.unpackb(packed))
+        if answer["error"]:
+            raise ModelError(answer["error"], answer["message"], answer["text"])
+        return str(answer["text"])
 
 
 @dataclass(frozen=True)
@@ -81,13 +109,16 @@ class Conversation:
         self._act, self._on_start, self._on_end = act, on_start, on_end
         self._history: list[Any] = []
         self._start: Start
+        self.exchange: Exchange = _no_arena
 
     def reply(self, message: dict[str, Any]) -> dict[str, Any] | None:
         kind = message.get("type")
         if kind == "act":
             self._history += message["events"]
             turn: Turn[Any, Any, Any] = Turn(self._start, message, self._history)
+            turn._exchange = self.exchange
             answer = {"type": "action", "id": message["id"], "action": self._act(turn)}
+            turn._exchange = _no_arena
             if turn._note:
                 answer["note"] = turn._note
             return answer
@@ -129,6 +160,23 @@ def run(
     # The default read size would set a megabyte aside in every bot.
     unpacker = msgpack.Unpacker(read_size=16_384)
     pack = msgpack.Packer(default=to_plain).pack
+    one_at_a_time = allocate_lock()
+
+    def exchange(ask: dict[str, Any]) -> dict[str, Any]:
+        with one_at_a_time:
+            flush_streams()
+            packed = msgpack.packb(ask)
+            while packed:
+                packed = packed[os.write(outbox, packed) :]
+            while True:
+                for message in unpacker:
+                    if message.get("type") == "answer":
+                        return dict(message)
+                if not (data := os.read(inbox, 65_536)):
+                    return _no_arena(ask)
+                unpacker.feed(data)
+
+    conversation.exchange = exchange
     while data := os.read(inbox, 65_536):
         unpacker.feed(data)
         for message in unpacker:

@@ -50,8 +50,9 @@ class Match:
     def deal(
         cls, game: Game, options: Options, limits: Limits, players: Sequence[Player], key: bytes
     ) -> Self:
-        seats: list[SeatRecord] = [
-            {**player, "seed": bot_seed(key, seat), "rank": 0, "fault": None, "stderr": []}
+        blank = {"rank": 0, "fault": None}
+        seats = [
+            cast(SeatRecord, {**player, "seed": bot_seed(key, seat), **blank, "stderr": []})
             for seat, player in enumerate(players)
         ]
         state = GuardedState.deal(game, len(seats), options, derive(key, "deal"))

@@ -6,6 +6,7 @@ from typing import Any, Literal, NotRequired, TypedDict, cast, get_args
 
 import msgpack
 
+from arena_protocol.asking import Call, Usage
 from arena_protocol.games import load_game
 from arena_protocol.games.base import Data, brief
 from arena_protocol.options import Limits, OptionError, Options, resolve, resolve_limits
@@ -45,6 +46,9 @@ class SeatRecord(Player):
     rank: int
     fault: Fault | None
     stderr: list[LogEntry]
+    calls: NotRequired[list[Call]]
+    """To language models, if it asked any. So is `usage`."""
+    usage: NotRequired[Usage]
 
 
 class Move(TypedDict):
@@ -96,13 +100,14 @@ def move_number(record: Record, round_index: int, move_index: int) -> int:
 
 
 def public_record(record: Record) -> Record:
-    """A copy without what only a bot's author should see: notes, stderr and fault messages.
+    """A copy without what only a bot's author should see: notes, stderr, calls, fault messages.
 
     Nor has it hashes: each names a snapshot's folder, and confirms a guess at a rival's code.
     """
     public: Record = json.loads(json.dumps(record))
     for seat in public["seats"]:
         seat["stderr"], seat["params"], seat["hash"] = [], {}, ""
+        seat.pop("calls", None)
         if seat["fault"]:
             seat["fault"]["message"] = ""
     for played in public["rounds"]:
@@ -143,6 +148,8 @@ _RECORD = {"id": str, "game": str, "rules_version": int, "house_rules": dict, "o
 _RECORD |= {"limits": dict, "sandbox": str, "seats": list, "rounds": list}
 _SEAT = {"bot": str, "version": int, "hash": str, "params": dict, "seed": int, "rank": int}
 _MOMENT: dict[str, type] = {"round": int, "move": int}
+_TOKENS: dict[str, type] = {"input_tokens": int, "output_tokens": int}
+_CALL = dict.fromkeys(("model", "edition", "digest", "text", "reasoning", "message"), str) | _TOKENS
 
 
 def check_record(value: Any) -> Record:
@@ -186,7 +193,17 @@ def _check_seat(seat: Any, where: str, rounds: list[Any]) -> None:
         msgpack.packb(seat["params"])
     except (OverflowError, ValueError) as error:
         raise RecordError(f"{where}.params cannot be sent to a bot ({error})") from None
+    moments: list[tuple[Any, dict[str, type], str]]
     moments = [(entry, {"text": str}, f"{where}.stderr") for entry in seat["stderr"]]
+    _expect({"calls": []} | seat, {"calls": list}, where)
+    for call in seat.get("calls", ()):
+        _expect_cost(call, {"messages": list, "ms": int}, f"{where}.calls")
+        _expect({"error": call.setdefault("error", None) or ""}, {"error": str}, f"{where}.calls")
+        for message in call["messages"]:
+            _expect(message, {"role": str, "content": str}, f"{where}.calls.messages")
+        moments.append((call, _CALL, f"{where}.calls"))
+    if "usage" in seat:
+        _expect_cost(seat["usage"], {"calls": int} | _TOKENS, f"{where}.usage")
     fault = seat.setdefault("fault", None)
     if fault is not None:
         moments.append((fault, {"kind": str, "message": str}, f"{where}.fault"))
@@ -199,6 +216,12 @@ def _check_seat(seat: Any, where: str, rounds: list[Any]) -> None:
             raise RecordError(f"{place} points to a move that the match does not have")
     if fault is not None and fault["kind"] not in get_args(FaultKind):
         raise RecordError(f"{where}.fault has the unknown kind {brief(fault['kind'])}")
+
+
+def _expect_cost(value: Any, fields: dict[str, type], where: str) -> None:
+    _expect(value, fields, where)
+    if type(value.setdefault("cost", None)) not in (int, float, type(None)):
+        raise RecordError(f"'cost' of {where} is {brief(value['cost'])}, not a number")
 
 
 def _expect(value: Any, fields: dict[str, type], where: str) -> None:

@@ -20,7 +20,7 @@ from arena.play.plugins import rules_package
 from arena.sandbox.spawner import sharing, startup
 from arena.sandbox.spec import ENVIRONMENT
 from arena.workspace import Workspace
-from arena_protocol.record import Player, Record, seat_label
+from arena_protocol.record import Player, Record, move_number, seat_label
 from arena_protocol.replay import Exchange
 
 _DRIVER = Path(__file__).with_name("under_pdb.py")
@@ -79,6 +79,8 @@ class Pdb:
     python: str
     folder: Path
     """Where its author keeps the bot, so that pdb names the files that they edit."""
+    keys: tuple[str | None, ...]
+    """The variables that no bot may have."""
 
     @property
     def stops(self) -> bool:
@@ -102,13 +104,20 @@ class Pdb:
                 "plugin": rules_package(exchanges[0].message["game"]),
                 "offer": sharing.__file__,
             }
-            msgpack.pack({**start, **rules, "stop": self.move, "messages": messages}, plan)
+            record = self.case.record
+            calls = [  # Here a move has only its number.
+                call | {"round": 0, "move": move_number(record, call["round"], call["move"])}
+                for call in record["seats"][self.case.seat].get("calls", ())
+            ]
+            logged = {"messages": messages, "calls": calls}
+            msgpack.pack({**start, **rules, **logged, "stop": self.move}, plan)
             plan.seek(0)
             os.set_inheritable(plan.fileno(), True)
             os.chdir(self.folder)
             sys.stdout.flush()
             command = [self.python, "-s", "-P", "-B", str(_DRIVER), str(plan.fileno()), *packages]
-            os.execve(self.python, command, os.environ | as_in_a_match)
+            usual = {name: text for name, text in os.environ.items() if name not in self.keys}
+            os.execve(self.python, command, usual | as_in_a_match)
 
 
 def open_case(
@@ -169,9 +178,10 @@ def _refused_upload(space: Workspace, player: Player) -> Contender | None:
 def prepare_pdb(space: Workspace, case: Case, move: int | None) -> Pdb:
     """With no move, a run in the sandbox finds the first bad one."""
     folder, python = _own_folder(space, case, move), space.sandbox_spec.python
+    keys = tuple(model.key_env for model in space.settings.models.values())
     if move is None and not raised_exception(findings := debug(space, case).detail[1]):
-        return Pdb(case, findings, first_surprise(findings), python, folder)
-    return Pdb(case, None, move, python, folder)
+        return Pdb(case, findings, first_surprise(findings), python, folder, keys)
+    return Pdb(case, None, move, python, folder, keys)
 
 
 def _own_folder(space: Workspace, case: Case, move: int | None) -> Path:

@@ -12,9 +12,10 @@ from arena.model.match import Failure, logged_fault
 from arena.model.progress import Reporter
 from arena.model.values import Value
 from arena.play.plugins import offer_rules
-from arena.play.seat import BotFault, BotSeat
+from arena.play.seat import BotFault, BotSeat, MoveIndex
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.program import Program
+from arena_protocol.asking import LoggedAnswers
 from arena_protocol.games.base import Data, IllegalAction
 from arena_protocol.record import LogEntry, Record, move_number
 from arena_protocol.replay import Exchange, conversation, restore, walk
@@ -84,9 +85,19 @@ def rerun(
     """After a move that differs, the match goes on as it was logged."""
     findings = Findings(logged_fault(record, seat))
     offer_rules(sandbox, record["game"])
-    bot = BotSeat(sandbox, program, record["limits"])
+    logged = LoggedAnswers(record["seats"][seat].get("calls", ()))
+
+    async def answer(ask: dict[str, Any], move_index: MoveIndex) -> dict[str, Any]:
+        return logged.answer(ask, move_index)
+
+    bot = BotSeat(sandbox, program, record["limits"], answer)
     with closing(bot), closing(LoopThread(progress or Reporter())) as loop:
         loop.run(lambda: _converse(bot, record, seat, exchanges, findings))
+    if logged.unlogged and progress:
+        progress.remark(
+            f"Warning: the match has no answer to {logged.unlogged:,} of the bot's questions to a "
+            "model. It got an error for each, since debug makes no call. `arena match` does."
+        )
     before = _by_move(record, record["seats"][seat]["stderr"])
     findings.stderr = _by_move(record, bot.log())
     findings.differences = [

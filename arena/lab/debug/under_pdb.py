@@ -15,6 +15,7 @@ def main() -> None:
     import msgpack
 
     import arena_protocol.bot
+    from arena_protocol.asking import LoggedAnswers
     from arena_protocol.seeding import seed_globals
 
     with open(int(descriptor), "rb") as file:
@@ -31,6 +32,8 @@ def main() -> None:
             sys.exit()
 
         conversation = arena_protocol.bot.Conversation(watched, on_start, on_end)
+        logged = LoggedAnswers(plan["calls"])
+        conversation.exchange = lambda ask: logged.answer(ask, (0, number))
         for number, message in plan["messages"]:
             if number == 0:
                 seed_globals(message["seed"])

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NoReturn, Protocol
 
 from arena.bots import samples
 from arena.bots.read import read_entry
-from arena.errors import BotRejected, HostFailure, UsageError, typed_errors
+from arena.errors import BotRejected, HostFailure, InvalidInput, UsageError, typed_errors
 from arena.lab.in_process import LoopThread, open_sandbox
 from arena.model.match import Contender, MatchConfig
 from arena.play.plugins import offer_rules
@@ -114,12 +114,20 @@ class Confined:
         self._seat: BotSeat | None = None
 
     def start(self, match: Match, seat: int) -> None:
-        process = self._seat = BotSeat(self._host.sandbox, self._bot.program, match.limits)
+        process = self._seat = BotSeat(
+            self._host.sandbox, self._bot.program, match.limits, self._refuse
+        )
         try:
             self._host.run(lambda: process.start(match.start_message(seat)))
         except BotFault as fault:
             self.leave()
             raise BotRejected(f"{self._bot.label} does not start: {fault.message}") from None
+
+    async def _refuse(self, *_: object) -> NoReturn:
+        raise InvalidInput(
+            f"{self._bot.label} asks a language model, and an environment makes no such call: "
+            "training would take millions. Choose another opponent."
+        )
 
     def move(self, match: Match, seat: int) -> None:
         process = self._seat

@@ -137,6 +137,7 @@ class _Table:
             return
         message = as_sent(self._match.start_message(number))
         seed_globals(message["seed"])
+        conversation.exchange = lambda _: self._give_up(number, "it asks a model")
         conversation.reply(message)
         self._start_ms.append(round((process_time() - self._began) * 1000, 2))
         in_context: Callable[..., Any] = copy_context().run
