@@ -64,6 +64,7 @@ _MAIN = re.compile(r"\b(?:int|void|auto|fn|func)\s+main\s*\(")
 _SPARE = re.compile(
     r"(^|/)(tests?|examples|samples|bench(es|marks)?|old|backup)/|(^|/)test_|(_test|Test)\.\w+$"
 )
+_ALONE = "A lone file comes without the files beside it. If it needs them, name its folder."
 # As in the contest, a bot that uses the SDK may print from its first line.
 _PYTHON_START = """\
 import os, runpy, sys
@@ -180,8 +181,7 @@ def _find_main(folder: Path, lang: object) -> Path:
         raise CannotPlay(
             f'It could start at any of {names}. Choose with script = "PATH" in a bot.toml.'
             if found
-            else "It has no Python script, no source with a main function, and no bot.toml "
-            "with run. Name the bot's whole folder."
+            else "It has no Python script, source with a main function, or bot.toml with run."
         )
     return found[0]
 
@@ -367,8 +367,7 @@ def _describe(summary: dict[str, Any], is_alone: bool) -> str:
         lines = (
             printable(fault["log"].rstrip(), multiline=True),
             f"Fault ({fault['kind']}) in seat {fault['seat']}: {fault['message']}",
-            "A lone file is played, and sent, without the files beside it. If it needs them, "
-            "name its folder." * (is_alone and fault["kind"] == "crash"),
+            _ALONE * (is_alone and fault["kind"] == "crash"),
             f"To play that match again, add --seed {fault['seed']}",
         )
         return "\n".join(filter(None, lines))
@@ -415,6 +414,7 @@ def _failed(given: argparse.Namespace, message: str) -> int:
 def main(words: Sequence[str], kit: Path, libraries: Sequence[str]) -> int:
     """`libraries` are the kit's files and folders that a Python bot may import."""
     given = _arguments(words, kit)
+    is_alone = given.bot.is_file() and given.bot.suffix.lower() != ".zip"
     try:
         settings = tomllib.loads((kit / "arena.toml").read_text("utf-8-sig"))
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work:
@@ -428,9 +428,9 @@ def main(words: Sequence[str], kit: Path, libraries: Sequence[str]) -> int:
     except tomllib.TOMLDecodeError as error:
         return _failed(given, f"arena.toml: {error}. Mend it, or unzip the kit again.")
     except (CannotPlay, client.RemoteError, OptionError, GameError, OSError) as error:
-        return _failed(given, str(error))
+        advice = f"\n{_ALONE}" * (is_alone and isinstance(error, CannotPlay))
+        return _failed(given, f"{error}{advice}")
     except KeyboardInterrupt:
         return 130
-    is_alone = given.bot.is_file() and given.bot.suffix.lower() != ".zip"
     client.show(json.dumps(summary) if given.json else _describe(summary, is_alone), sys.stdout)
     return 1 if summary["fault"] else 0

@@ -21,6 +21,7 @@ from arena_protocol import play
 from tests.lab.languages import need_language
 from tests.leaderboard.drawn_game import RULES
 from tests.live.opened import opened
+from tests.live.web.serving import Server, invite, settings
 from tests.marks import long
 from tests.plugged import write_plugin
 
@@ -28,8 +29,8 @@ REQUIRES = "numpy>=1.26", "startups-arena", "from-a-folder", "absent", "pytest; 
 SETTINGS = "[options]\nrounds = 1\n[schedule]\nseats = [3, 4]\n[limits]\nstart_ms = 60000\n"
 
 
-def unzip_kit(folder, settings):
-    (folder / "arena.toml").write_text(settings)
+def unzip_kit(folder, text):
+    (folder / "arena.toml").write_text(text)
     with opened(folder / "home", folder / "arena.toml") as contest:
         zipfile.ZipFile(io.BytesIO(prepare_briefing(contest).kit)).extractall(folder)
     return folder / "starter-kit"
@@ -149,8 +150,8 @@ def test_a_fault_is_named_and_stops_it(kit, run, source, kind, words):
     sdk, raw = f"from arena_protocol import run\n{source}", "import msgpack\nprint('hello')"
     (kit / "bot.py").write_text(sdk if source else raw)
     if kind == "timeout":
-        settings = (kit / "arena.toml").read_text()
-        (kit / "arena.toml").write_text(settings.replace("bank_ms = 5000", "bank_ms = 0"))
+        limits = (kit / "arena.toml").read_text()
+        (kit / "arena.toml").write_text(limits.replace("bank_ms = 5000", "bank_ms = 0"))
     fault = json.loads(run(kit, "--json", status=1).stdout)["fault"]
     assert (fault["kind"], fault["seed"]) == (kind, 0) and words in fault["message"] + fault["log"]
 
@@ -161,9 +162,37 @@ def test_what_cannot_play_is_told_without_a_traceback(kit, run):
     assert "no file or folder absent" in run(kit, "absent", status=2).stderr
     assert "needs gcc or clang" in run(kit, "c", status=2, PATH="").stderr
     assert "cannot be started" in run(kit, "--run", "./absent", status=2).stderr
+    assert "name its folder" in run(kit, "c/bot.c", status=2).stderr
     (kit / "c" / "bot.c").write_text("int main(void) { return oops; }")
     said = run(kit, "c", status=2).stderr
     assert "bot.c:1:" in said and "does not build with gcc" in said
+
+
+def test_it_plays_a_zip_and_a_program_that_is_already_built(kit, run):
+    need_language("js")
+    shutil.make_archive(kit / "mine", "zip", kit, "js")
+    zipped, built = run(kit, "mine.zip", 1), run(kit, "--run", 'node "js/bot.js"', 1)
+    assert zipped.stdout == built.stdout and "of 1 match." in built.stdout
+
+
+@pytest.mark.long
+def test_a_contest_takes_the_kit_itself_and_a_folder_of_source_from_it(bare, python):
+    need_language("c")
+    bare.write("arena.toml", settings(top="samples = false"))
+    token = invite(bare, "ann")["ann"]
+    with Server(bare) as server:
+        download = server.caller().get("/starter-kit.zip").body
+        zipfile.ZipFile(io.BytesIO(download)).extractall(bare.folder)
+        for version, path in enumerate((".", "c"), 1):
+            done = subprocess.run(
+                [python, "submit.py", path, "--to", server.url],
+                cwd=bare.folder / "starter-kit",
+                env={"ARENA_TOKEN": token},
+                capture_output=True,
+                text=True,
+            )
+            assert done.stdout.startswith("Passed.") and f"@{version}." in done.stdout, done.stderr
+            assert len(done.stderr.splitlines()) == 1  # That the server has it, and no warning.
 
 
 @pytest.mark.parametrize("script", ["play.py", "submit.py"])
