@@ -1,14 +1,17 @@
 """Ladders that are played for a score."""
 
 from dataclasses import replace
+from io import StringIO
 from itertools import permutations
 
 import numpy as np
 import pytest
+from rich.console import Console
 
 from arena_leaderboard.profile import profile
 from arena_leaderboard.ranking import Strengths, doubt, focus, standings
 from arena_leaderboard.standings import Entrant, dump_standings, load_standings
+from arena_leaderboard.terminal.leaderboard import leaderboard_table
 from tests.leaderboard import simulation as sim
 
 # Ten rounds of the dilemma, at 3 for both cooperating, 1 for both defecting, and 5 against 0.
@@ -118,6 +121,11 @@ def test_a_newcomer_leads_only_once_luck_cannot_explain_it(rng, matches, won, ra
     rows = {row.id: row for row in standings(sim.joined(old, new), sim.entrants(5))}
     assert rows[4].expected_score == max(row.expected_score for row in rows.values())
     assert rows[4].rank == rank and rows[4].rank_low == 1
+    best, *rest = rows.values()
+    unranked = replace(rest.pop(), rank=None, role="sample")
+    table = leaderboard_table([best, *rest, unranked], title="Poker", width=80)
+    Console(file=(shown := StringIO())).print(table)
+    assert ("a newcomer is ranked by the low end" in shown.getvalue()) == (rank > 1)
 
 
 def test_a_faults_penalty_costs_nobody_else(rng):

@@ -177,7 +177,7 @@ def _legend(standings: Sequence[Standing], pen: Pen) -> list[Text]:
         beside = "; below it, the version before" if any(row.predecessor for row in thin) else ""
         meaning = f"provisional, with under {PROVISIONAL_MATCHES} matches{beside}"
         lines.append([("?", "bold yellow", meaning)])
-        if any(a.rank < b.rank and figure(a) < figure(b) for a, b in pairwise(standings)):
+        if any(figure(a) < figure(b) and not a.shares_rank(b) for a, b in pairwise(standings)):
             lines.append([(" ", "", "a newcomer is ranked by the low end of its interval")])
     if not all(row.current for row in standings):
         lines.append([("*", "", "replaced or retired")])
