@@ -1,7 +1,10 @@
-"""`arena serve` under load, on loopback: python -m benchmarks.serve_load [--help]
+"""`arena serve` under load, on loopback: python -m benchmarks.serve_load [shares | rush] [--help]
 
-Three parts, on one home: a quiet server; a rush of uploads while readers browse and the ladder
-plays; and the same readers again, once the home holds a long history.
+shares: newcomers arrive, while readers browse, the ladder plays, others run challenges without a
+pause, and one entrant keeps uploading and challenging with a bot that uses nearly all of its time.
+
+rush: a quiet server; a rush of uploads while readers browse and the ladder plays; and the same
+readers again, once the home holds a long history.
 """
 
 import argparse
@@ -11,8 +14,10 @@ import tempfile
 import threading
 import time
 from collections import Counter, defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
+from functools import partial
+from math import inf
 from pathlib import Path
 from statistics import median
 
@@ -23,7 +28,7 @@ from arena.live.client import _poll_seconds
 from arena.store.home import Home
 from benchmarks.scale import invent_history
 from tests.command import Command
-from tests.live.web.serving import Server, invite
+from tests.live.web.serving import MULTIPART, Server, invite, multipart
 
 PAGES = {
     "leaderboard": 35,
@@ -39,8 +44,27 @@ READING_SECONDS = 3
 """The mean pause between two pages of one reader."""
 
 
-def bot(name):
-    return f"{sample_path('miser').read_text()}\n# {name}\n"
+SLOW_BOT = """
+import time
+from arena_protocol import run
+
+def think(seconds):
+    end = time.process_time() + seconds
+    while time.process_time() < end:
+        pass
+
+def act(turn):
+    think(0.09)
+    return turn.legal[0]
+
+think(8)
+run(act)
+"""
+SLOW_UPLOAD_SECONDS = 30
+
+
+def bot(name, sample="miser"):
+    return f"{sample_path(sample).read_text()}\n# {name}\n"
 
 
 def percentile(values, share):
@@ -95,11 +119,11 @@ class Load:
         while not self.done.wait(1):
             self.memory.append([each.memory_info().rss / 2**20 for each in processes])
 
-    def upload(self, name, delay):
+    def upload(self, name, delay, code=None):
         """As `submit --to` does. Returns the status, and the seconds until it was known."""
         time.sleep(delay)
         caller, began = self.server.caller(self.tokens[name]), time.monotonic()
-        if not (answer := self.timed("upload", lambda: caller.send(bot(name)), 202)):
+        if not (answer := self.timed("upload", lambda: caller.send(code or bot(name)), 202)):
             return "lost", 0
         address = f"/api/submissions/{answer.json['id']}"
         while time.monotonic() - began < 1800:
@@ -108,6 +132,52 @@ class Load:
             if answer and answer.json["status"] != "waiting":
                 return answer.json["status"], time.monotonic() - began
         return "lost", 0
+
+    def challenge(self, name, code):
+        """As `compare --to` does. Returns how it ended, or None if the load ended first."""
+        caller, body = self.server.caller(self.tokens[name]), multipart(code)
+        send = partial(caller.ask, "POST", "/api/challenges", body, MULTIPART)
+        if not (answer := self.timed("challenge", send, 202)):
+            self.done.wait(5)
+            return None
+        address = f"/api/challenges/{answer.json['id']}"
+        while not self.done.is_set():
+            if (found := caller.get(address, wait=5).json)["status"] in ("done", "refused"):
+                return found
+        return None
+
+    def keep_challenging(self, name, code):
+        while not self.done.is_set():
+            self.challenge(name, f"{code}# a draft\n")
+
+    def keep_uploading(self, name, code):
+        caller = self.server.caller(self.tokens[name])
+        while not self.done.wait(SLOW_UPLOAD_SECONDS):
+            caller.send(f"{code}# {time.time()}\n")  # It may have two waiting already.
+
+    def arrive(self, name, delay):
+        """A newcomer uploads a weak bot, and at once challenges it with a good one."""
+        time.sleep(delay)
+        began, caller = time.monotonic(), self.server.caller(self.tokens[name])
+        status, verdict = self.upload(name, 0, bot(name, "random"))
+        assert status == "new", status
+        alias = caller.get("/api/submissions/" + self.last_upload(name)).json["bot"]
+
+        def rating():
+            while alias not in [row["bot"] for row in caller.get("/api/leaderboard").json]:
+                if self.done.wait(0.5):
+                    return inf
+            return time.monotonic() - began
+
+        with ThreadPoolExecutor(1) as thread:
+            rated, sent = thread.submit(rating), time.monotonic()
+            result = (self.challenge(name, bot(name)) or {}).get("result")
+            challenged = time.monotonic() - sent if result else inf
+        told = f"{result['verdict']} after {result['matches']}" if result else "none"
+        return verdict, challenged, rated.result(), told
+
+    def last_upload(self, name):
+        return self.server.arena.sql("SELECT id FROM ticket WHERE owner = ?", name)[-1][0]
 
     @contextmanager
     def readers(self, count):
@@ -153,38 +223,99 @@ def rush(server, tokens, readers, seconds):
     with load.readers(readers), ThreadPoolExecutor(len(tokens)) as threads:
         outcomes = list(threads.map(load.upload, tokens, [rng.uniform(0, seconds) for _ in tokens]))
         time.sleep(seconds)  # The ladder then rates them.
-    waits = [wait for _, wait in outcomes]
+    waits = [seconds for _, seconds in outcomes]
     print(f"  Verdicts: {dict(Counter(status for status, _ in outcomes))}", end=", ")
     print(f"after a median of {median(waits):.0f} s, and at most {max(waits):.0f} s.")
 
 
+def check(arena):
+    faults = arena.sql("SELECT fault, count(*) FROM result WHERE fault NOT NULL GROUP BY 1")
+    print(f"  Bots' faults: {dict(faults) or 0}. verify: {arena.json('verify')['ok']}.")
+
+
+def shares(arena, workers, given):
+    arena.write("arena.toml", "[entries]\ndeadline = 2999-01-01 00:00:00Z")
+    field = [f"entrant {number}" for number in range(given.entrants or 30)]
+    newcomers = [f"newcomer {number}" for number in range(given.newcomers)]
+    tokens, seconds = invite(arena, "slow", *field, *newcomers), given.seconds or 100
+    with Server(arena, *workers) as server, ThreadPoolExecutor(len(tokens) + 2) as threads:
+        first = Load(server, tokens)
+        uploads = [threads.submit(first.upload, "slow", 0, SLOW_BOT)]
+        uploads += (threads.submit(first.upload, name, 0) for name in field)
+        assert {each.result()[0] for each in uploads} == {"new"}
+        print(
+            f"{len(newcomers)} newcomers in {seconds} s, beside {len(field)} entrants, of whom "
+            f"{given.challengers} run challenges, one slow entrant, and {given.readers} readers"
+        )
+        load, before = Load(server, tokens), arena.sql("SELECT max(position) FROM match")[0][0]
+        with load.readers(given.readers):
+            busy = [
+                threads.submit(load.keep_uploading, "slow", SLOW_BOT),
+                threads.submit(load.keep_challenging, "slow", SLOW_BOT),
+                *(
+                    threads.submit(load.keep_challenging, x, bot(x))
+                    for x in field[: given.challengers]
+                ),
+            ]
+            delays = (seconds * (at + 1) / len(newcomers) for at in range(len(newcomers)))
+            arrivals = list(map(partial(threads.submit, load.arrive), newcomers, delays))
+            wait(arrivals, seconds + 70)  # Whatever has not come by then is shown as inf.
+        for job in busy:
+            job.result()
+        *columns, told = zip(*(each.result() for each in arrivals), strict=True)
+        names = "An upload's verdict", "A challenge's verdict", "A first rating"
+        for name, values in zip(names, columns, strict=True):
+            print(f"  {name}: median {median(values):.1f} s, most {max(values):.1f} s")
+        print(f"  The challenges' verdicts, and their matches: {', '.join(told)}.")
+        ((slow, played),) = arena.sql(
+            "SELECT total(owner = 'slow'), count(DISTINCT position) FROM result JOIN version ON "
+            "version.id = version_id JOIN bot ON bot.id = bot_id WHERE position > ?",
+            before,
+        )
+        print(f"  The slow entrant sat in {slow:.0f} of {played:,} ladder matches.")
+        print("  " + re.findall(r"The final will.*", server.log)[-1])
+    check(arena)
+
+
+def crowd(arena, workers, given):
+    arena.write("arena.toml", "")
+    entrants, seconds = given.entrants or 300, given.seconds or 60
+    early, late = (invite(arena, *(f"{kind} {n}" for n in range(5))) for kind in "ab")
+    tokens = invite(arena, *(f"entrant {number}" for number in range(entrants)))
+    with Server(arena, *workers) as server:
+        print("Five uploads, one after another, while the ladder plays")
+        quiet(server, early)
+        print(f"{entrants} uploads in {seconds} s, with {given.readers} readers")
+        rush(server, tokens, given.readers, seconds)
+    check(arena)
+    with closing(Home(arena.home)) as home:
+        names = [each.version.name for each in home.store.bots.enrolments("startups")]
+    invent_history(arena, names, given.history)
+    with Server(arena, *workers) as server:
+        print(f"{given.readers} readers, at {arena.stored_matches():,} matches")
+        with Load(server, tokens).readers(given.readers):
+            time.sleep(seconds)
+        quiet(server, dict(list(late.items())[:3]))
+
+
 def main():
+    parts = {"shares": shares, "rush": crowd}
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in {"entrants": 300, "readers": 50, "seconds": 60, "history": 10**5}.items():
+    parser.add_argument("part", nargs="?", choices=parts, default="shares")
+    parser.add_argument("--entrants", type=int, help="default: 30, or 300 in a rush")
+    parser.add_argument("--seconds", type=int, help="default: 100, or 60 in a rush")
+    for name, default in {
+        "readers": 50,
+        "newcomers": 5,
+        "challengers": 3,
+        "history": 10**5,
+    }.items():
         parser.add_argument(f"--{name}", type=int, default=default, help=f"default: {default}")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         arena = Command(Path(folder))
         arena.cold = True
-        arena.write("arena.toml", "")
-        early, late = (invite(arena, *(f"{kind} {n}" for n in range(5))) for kind in "ab")
-        tokens = invite(arena, *(f"entrant {number}" for number in range(given.entrants)))
-        workers = "--workers", len(psutil.Process().cpu_affinity())
-        with Server(arena, *workers) as server:
-            print("Five uploads, one after another, while the ladder plays")
-            quiet(server, early)
-            print(f"{given.entrants} uploads in {given.seconds} s, with {given.readers} readers")
-            rush(server, tokens, given.readers, given.seconds)
-        faults = arena.sql("SELECT fault, count(*) FROM result WHERE fault NOT NULL GROUP BY 1")
-        print(f"  Bots' faults: {dict(faults) or 0}. verify: {arena.json('verify')['ok']}.")
-        with closing(Home(arena.home)) as home:
-            names = [each.version.name for each in home.store.bots.enrolments("startups")]
-        invent_history(arena, names, given.history)
-        with Server(arena, *workers) as server:
-            print(f"{given.readers} readers, at {arena.stored_matches():,} matches")
-            with Load(server, tokens).readers(given.readers):
-                time.sleep(given.seconds)
-            quiet(server, dict(list(late.items())[:3]))
+        parts[given.part](arena, ("--workers", len(psutil.Process().cpu_affinity())), given)
 
 
 if __name__ == "__main__":
