@@ -296,3 +296,18 @@ def test_no_home_is_made_on_a_network_disk_even_through_a_link(tmp_path, kind):
     (share := tmp_path / "a share").mkdir()
     (tmp_path / "link").symlink_to(share)
     in_child(check)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_it_is_not_served(path, way):
+    """Its pages would be of a copy that goes stale, and no upload could be kept."""
+
+    def check():
+        place = way(path)
+        before = contents(place)
+        refusal = pytest.raises(HostError, match=f"Could not write to .*{WAYS[way]}")
+        with Arena(place) as arena, refusal:
+            arena.serve(port=0)
+        assert contents(place) == before and not (place / "serve-queue").exists()
+
+    in_child(check)
