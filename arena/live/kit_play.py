@@ -133,7 +133,7 @@ def prepare(path: Path, work: Path, libraries: Sequence[Path]) -> Program:
 def _copy(path: Path, folder: Path, libraries: Sequence[Path]) -> Path:
     folder.mkdir()
     if path.is_dir():
-        for file in client._files(path, path, [each.name for each in libraries], []):
+        for file in client._files(path, path, [each.name for each in libraries], set()):
             (copy := folder / file.relative_to(path)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)
     elif not path.is_file():
