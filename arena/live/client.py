@@ -173,7 +173,7 @@ def submit(
         answer = server.send("/api/submissions", path)
     with server.as_a_contest():
         answers = server.watch(f"/api/submissions/{answer['id']}", pause)
-        remark(f"The server has {path}, and will try it out even if you stop waiting.")
+        remark("The server has your bot, and will try it out even if you stop waiting.")
         answer = next(each for each in answers if each["status"] != "waiting")
         for note in answer.get("notes", ()):
             remark(str(note))
