@@ -73,25 +73,33 @@ class Builder:
 
     def start(self, snapshot: Snapshot) -> Future[Built]:
         """The future raises BotRejected if the source is at fault, and otherwise HostError."""
-        return self._threads.submit(self._judged, snapshot)
+        return self._threads.submit(self._judged, snapshot, self._stop)
 
     def wait(self, builds: Collection[Future[Built]]) -> None:
         """For one of them to end."""
         while not wait(builds, CHECKPOINT_SECONDS, FIRST_COMPLETED).done:
             self._progress.checkpoint()
 
-    def build(self, snapshot: Snapshot) -> Built:
-        self.wait([future := self.start(snapshot)])
+    def build(self, snapshot: Snapshot, progress: Reporter | None = None) -> Built:
+        """If `progress` is cancelled, the build ends, and so frees its place for another."""
+        unwanted = threading.Event()
+        future = self._threads.submit(self._judged, snapshot, unwanted)
+        try:
+            while not wait([future], CHECKPOINT_SECONDS).done:
+                (progress or self._progress).checkpoint()
+        finally:
+            future.cancel()
+            unwanted.set()
         return future.result()
 
-    def _judged(self, snapshot: Snapshot) -> Built:
+    def _judged(self, snapshot: Snapshot, stop: threading.Event) -> Built:
         lang = snapshot.start.lang
         try:
             self._require_confinement()
             toolchain = find_toolchain(lang)
             cache = self._warm_cache(lang, toolchain)
             try:
-                built = self._compile_unless_killed(snapshot, toolchain, cache)
+                built = self._compile_unless_killed(snapshot, toolchain, cache, stop)
             except _Failed as failure:
                 self._require_working(lang, toolchain, cache)
                 raise BotRejected(f"It does not build{failure}") from None
@@ -118,9 +126,8 @@ class Builder:
     ) -> None:
         """Only the arena's own source is built and run, so no entrant can sway the answer."""
         try:
-            _run_trivial(
-                self._compile(trivial_program(lang), toolchain, cache, keep), lang, toolchain
-            )
+            built = self._compile(trivial_program(lang), toolchain, cache, self._stop, keep)
+            _run_trivial(built, lang, toolchain)
         except _Failed as failure:
             said = " ".join(str(failure).split())[:400].rstrip(".")
             raise HostFailure(
@@ -130,15 +137,15 @@ class Builder:
         self._proven[lang] = toolchain
 
     def _compile_unless_killed(
-        self, snapshot: Snapshot, toolchain: Toolchain, cache: Path | None
+        self, snapshot: Snapshot, toolchain: Toolchain, cache: Path | None, stop: threading.Event
     ) -> Built:
         """Source can make a compiler say that its tool was killed, so that earns one more try."""
         try:
-            return self._compile(snapshot, toolchain, cache)
+            return self._compile(snapshot, toolchain, cache, stop)
         except _Failed as failure:
             if not _KILLED.search(str(failure)):
                 raise
-        return self._compile(snapshot, toolchain, cache)
+        return self._compile(snapshot, toolchain, cache, stop)
 
     def _warm_cache(self, lang: str, toolchain: Toolchain) -> Path | None:
         """Go compiles its standard library too. Each build gets its own copy of a cache of that,
@@ -157,7 +164,12 @@ class Builder:
         return cache if os.path.isdir(cache) else None
 
     def _compile(
-        self, snapshot: Snapshot, toolchain: Toolchain, cache: Path | None, keep: Path | None = None
+        self,
+        snapshot: Snapshot,
+        toolchain: Toolchain,
+        cache: Path | None,
+        stop: threading.Event,
+        keep: Path | None = None,
     ) -> Built:
         start, project = snapshot.start, Project(snapshot.files)
         compiler, recipe = COMPILERS[start.lang], project.recipe(start, toolchain.version)
@@ -165,7 +177,7 @@ class Builder:
         limits = LIMITS
         if _has_cache(start.lang) and not cache:
             limits = replace(limits, cpu_seconds=10 * limits.cpu_seconds)
-        with Build(self._kind, toolchain.readable, limits, self._stop) as build:
+        with Build(self._kind, toolchain.readable, limits, stop) as build:
             self._require_hidden(build)
             write_snapshot(_compilers_copy(project, recipe), build.source)
             (out := build.scratch / "out").mkdir()

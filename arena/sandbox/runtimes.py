@@ -83,7 +83,7 @@ def find_runtime(name: str) -> Runtime:
 def installation(program: Path, *parts: str, etc: str = "") -> list[str]:
     """The program, the `parts` beside its folder unless those are a person's, and its settings."""
     prefix = program.parent.parent
-    personal = prefix in (Path.home(), Path.home() / ".local")
+    personal = prefix.resolve() in (Path.home().resolve(), (Path.home() / ".local").resolve())
     beside = [] if personal else [found for part in parts for found in prefix.glob(part)]
     settings = Path("/etc").glob(f"{etc}*") if etc else ()
     return [str(each) for each in (program, *beside, *settings) if each.exists()]

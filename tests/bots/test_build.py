@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import tempfile
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -14,10 +15,12 @@ from arena.bots.build import Builder
 from arena.bots.read import read_files
 from arena.errors import BotRejected, HostError
 from arena.model.progress import Reporter
+from arena.sandbox.runtimes import installation
 from arena.store.snapshots import SnapshotStore
 from tests import needs
 from tests.bots.compiled import need, wrap_gcc
 from tests.bots.uploads import make_folder
+from tests.command import wait_until
 from tests.marks import long
 
 SECRET = "hunter2"
@@ -332,6 +335,34 @@ def test_a_full_disk_is_the_hosts(builder, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=0))
     with pytest.raises(HostError, match="MB free"):
         builder.build(snapshot_of({"a.c": "int main(void) { oops }"}))
+
+
+def test_a_build_that_is_given_up_frees_its_place(builder, tmp_path, monkeypatch):
+    """Or one entrant could hold every place, by starting challenges and stopping them."""
+    needs.program("/usr/bin/gcc")
+    wrap_gcc(tmp_path)
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
+    monkeypatch.setattr(build, "LIMITS", replace(build.LIMITS, cpu_seconds=999, idle_seconds=999))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+
+    def building():
+        return any(tmp_path.glob("arena-build-*/source/slow.c"))
+
+    class Impatient:
+        def checkpoint(self):
+            if building():
+                raise TimeoutError
+
+    with pytest.raises(TimeoutError):
+        builder.build(snapshot_of({"slow.c": TRIVIAL["a.c"]}), Impatient())
+    wait_until(lambda: not building())
+
+
+def test_a_persons_folders_are_no_toolchain_though_their_home_is_a_link(tmp_path, monkeypatch):
+    make_folder(tmp_path / "disk", {"bin/gcc": "", "lib/secret": ""})
+    (tmp_path / "home").symlink_to("disk")
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    assert installation(gcc := tmp_path / "disk/bin/gcc", "bin", "lib") == [str(gcc)]
 
 
 def test_a_home_that_a_compiler_could_read_is_refused():

@@ -6,7 +6,6 @@ import time
 import traceback
 from collections import Counter
 from collections.abc import Callable, Sequence
-from concurrent.futures import wait
 from contextlib import closing
 from functools import cache
 from time import monotonic
@@ -30,7 +29,6 @@ from arena.live.workers import Lane, SharedRunner
 from arena.model.challenges import DRAFT, PLAYING, Challenge, KeptMatch
 from arena.model.match import Contender, MatchResult, MatchSpec
 from arena.model.progress import CHECKPOINT_SECONDS, Reporter
-from arena.model.snapshot import Built, Snapshot
 from arena.model.values import as_dict
 from arena.play.runner import Outcome, Runner, play_all
 from arena.store.snapshots import SnapshotStore
@@ -230,7 +228,8 @@ class _Run(threading.Thread):
                 entry = read_handed_in({path.name: DiskNode(path, path)})
             snapshot = known.settled(entry.snapshot)
             if snapshot.start.lang:
-                store.keep(snapshot, known.settled_build(snapshot) or self._build(snapshot))
+                built = known.settled_build(snapshot)
+                store.keep(snapshot, built or self._space.builder.build(snapshot, self.progress))
             draft = guest(store, self._draft_name, snapshot)
         except (BotRejected, InvalidInput) as error:
             raise _Refused(error) from None
@@ -248,12 +247,3 @@ class _Run(threading.Thread):
             fault = f"Its try-out failed: {found.fault(ENTRANT)}"
             raise _Refused("\n".join([fault, *found.advice(ENTRANT)]))
         return draft
-
-    def _build(self, snapshot: Snapshot) -> Built:
-        build = self._space.builder.start(snapshot)
-        try:
-            while not wait([build], CHECKPOINT_SECONDS).done:
-                self.progress.checkpoint()
-        finally:
-            build.cancel()
-        return build.result()
