@@ -29,7 +29,9 @@ _LFS_POINTER = b"version https://git-lfs"
 _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 _PARAMS = re.compile(r"\bparams\b")
 _NAMED_PARAM = re.compile(r"""\bparams(?:\.get\(|\[)\s*["']([^"'\n]+)["']\s*[],)]""")
-_READY = re.compile(r"(?<!al)(?<!is)ready(?!ok)")  # Every bot's first message has that word.
+# Every bot's first message has that string. Packed by hand, it follows \xa5 or \245.
+_READY = re.compile(r"""["'`:5]ready\b""")
+_OF_NOTEBOOKS = ("google.colab", "kaggle_secrets")  # Tried, to learn where the code runs.
 _MUTE = "Nothing in it speaks the arena's protocol."
 
 _QUOTED = r"""(?P<quote>['"])(?P<path>.+?)(?P=quote)"""
@@ -129,18 +131,23 @@ class Findings:
         declared = Declared(entry.snapshot)
         found = python() if declared.wanted else None
         self._lacks, self._unread = declared.lacks(found) if found else [], declared.problems
-        # The likeliest cause of a crash comes first.
-        missed = sorted(dict.fromkeys(missed), key=lambda miss: miss.asked not in words[-300:])
+        # The likeliest cause of a crash comes first. Then the likeliest place for each file.
+        missed = sorted(
+            dict.fromkeys(missed),
+            key=lambda miss: (miss.asked not in words[-300:], miss.detail.startswith(("/", ".."))),
+        )
         self._missed = [*self._named_in_crash(missed), *filter(self._matters, missed)]
 
     def _matters(self, miss: Miss) -> bool:
         if miss.kind != "module":
             return True
+        # Portable code tries one system's module, and then another's.
+        is_systems = miss.asked.partition(".")[0] in sys.stdlib_module_names
+        if is_systems or miss.asked in _OF_NOTEBOOKS:
+            return not miss.detail and f"'{miss.asked}'" in self._words
         if miss.detail:  # The traceback says no less.
             return "relative import" in miss.detail or miss.detail[:80] not in self._words
-        # Portable code tries one system's module, and then another's.
-        is_standard = miss.asked.partition(".")[0] in sys.stdlib_module_names
-        return not is_standard or f"'{miss.asked}'" in self._words
+        return True
 
     def _named_in_crash(self, missed: Sequence[Miss]) -> list[Miss]:
         found = [match for pattern in _NO_FILE for match in pattern.finditer(self._words)]
@@ -182,7 +189,12 @@ class Findings:
         if self._is_mute():
             return []
         upload = Upload(self._entry, reader, [x.name for x in self._lacks if x.found is None])
-        told = list(dict.fromkeys(filter(None, map(upload.explain, self._missed))))
+        by_name: dict[str, str] = {}  # A file may be looked for in many places.
+        for miss in self._missed:
+            name = posixpath.basename(plain_path(miss.asked))
+            if name not in by_name and (why := upload.explain(miss)):
+                by_name[name] = why
+        told = list(by_name.values())
         if more := len(told[MOST_TOLD:]):
             told[MOST_TOLD:] = [f"It missed at least {more} more."]
         if denied := _denied(self._words, [miss.asked for miss in self._missed]):

@@ -57,6 +57,11 @@ MISSES = [
     ("open('Models/Bset.json')", {}, "nearest name is Models/Best.json"),
     ("os.path.exists('.cache/q')", {".cache/q": ""}, ".cache was left out, as all hidden"),
     ("glob.glob('*.pkl')", {"q.pkl": "", "bot.toml": "exclude = ['*.pkl']"}, "leaves out q.pkl"),
+    (
+        "[os.path.exists(p) for p in ('/content/q.pkl', '../q.pkl', 'q.pkl')]",
+        {},
+        r"^It looked for q.pkl, which is not in the bot's files\.$",
+    ),
     ("import no_torch.nn", {}, "could not import no_torch. If"),
     ("importlib.import_module('no_torch')", {}, "could not import no_torch"),
     ("importlib.util.find_spec('no_torch')", {}, "could not import no_torch"),
@@ -85,6 +90,12 @@ QUIET = {
     "several systems": "try:\n    import msvcrt\nexcept ImportError:\n    import fcntl",
     "the system": "os.path.exists('/proc/driver/nvidia'); Path('out').resolve()",
     "a log": "try:\n    open('log.txt', 'a')\nexcept OSError:\n    pass",
+    "a folder for logs": "try:\n    os.path.isdir('logs') or os.makedirs('logs')\n"
+    "except OSError:\n    pass",
+    "its project's top": "for p in Path(__file__).resolve().parents:\n"
+    "    (p / 'pyproject.toml').exists() or (p / '.git').exists()",
+    "a notebook": "try:\n    import google.colab\nexcept ImportError:\n    pass",
+    "several Pythons": "try:\n    from typing import Newer\nexcept ImportError:\n    pass",
     "a glob": "assert glob.glob('*/*.json') and list(Path().rglob('*.json'))",
     "numpy": "import numpy, traceback, warnings\n"
     "numpy.save(Path.home() / 'w', numpy.ones(3)); numpy.load(Path.home() / 'w.npy')\n"
@@ -186,7 +197,7 @@ def test_a_program_that_does_not_speak_is_told_so_and_a_slow_bot_is_not(try_out)
         "os.read(0, 9999); os.read(0, 9999)"
     )
     uploads = {
-        "waits": "import sys\nsys.stdin.read()",
+        "waits": "import sys\nready = True\nsys.stdin.read()",
         "prints": "print('uciok readyok')",
         "buffers": "import sys\nsys.stdin.buffer.read(4096)\n'ready'",
         "packed": f"exec(bytes.fromhex({slow.hex()!r}))",

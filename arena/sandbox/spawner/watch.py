@@ -108,7 +108,12 @@ class Watch:
             _wrap(os, name, self._looked)
         for name in ("access", "path.lexists"):
             _wrap(os, name, self._asked)
+        _wrap(os, "mkdir", self._made)
         _wrap(builtins, "__import__", self._imported)
+
+    def _made(self, _: FrameType, given: Arguments, *__: object) -> None:
+        """It asked for this folder only in order to write there."""
+        self._settle(_name(os.fsdecode(given[0])), "file")
 
     def _opened(
         self, caller: FrameType, given: Arguments, named: dict[str, Any], outcome: Any
@@ -237,7 +242,8 @@ class Watch:
             self._last_error = id(outcome), str(outcome)
             asked, why = "." * sum(given[4:5]) + module, f"{type(outcome).__name__}: {outcome}"
             if isinstance(outcome, ModuleNotFoundError) and outcome.name:
-                asked, why = outcome.name, ""
+                is_colab = "colab" in (*module.split("."), *taken)  # `google` may be absent too.
+                asked, why = "google.colab" if is_colab else outcome.name, ""
             last = (module or "".join(taken[:1])).rpartition(".")[2]
             self._report("module", asked, last, why.replace(self._top, ""))
             return
