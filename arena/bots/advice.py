@@ -18,6 +18,7 @@ from arena.bots.tree import is_script
 from arena.model.match import Failure
 from arena.model.misses import NEVER_READY, Miss
 from arena.model.snapshot import Snapshot, plain_path
+from arena.sandbox.program import RUNTIMES
 from arena.sandbox.spawner.startup import python_can_read, source_text
 from arena.wording import some
 from arena_protocol.text import printable
@@ -35,7 +36,7 @@ _OF_NOTEBOOKS = ("google.colab", "kaggle_secrets")  # Tried, to learn where the 
 _MUTE = "Nothing in it speaks the arena's protocol."
 
 _QUOTED = r"""(?P<quote>['"])(?P<path>.+?)(?P=quote)"""
-# For what the watch cannot see: other languages, and native code.
+# For what the watch cannot see, such as a Python library's native code.
 _NO_FILE = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -131,6 +132,7 @@ class Findings:
         declared = Declared(entry.snapshot)
         found = python() if declared.wanted else None
         self._lacks, self._unread = declared.lacks(found) if found else [], declared.problems
+        missed = [*(x for x in missed if x.kind != "lookup"), *_in_vain(entry.snapshot, missed)]
         # The likeliest cause of a crash comes first. Then the likeliest place for each file.
         missed = sorted(
             dict.fromkeys(missed),
@@ -214,6 +216,19 @@ class Findings:
             each.name: each.wanted + f" (it has {each.found})" * bool(each.found)
             for each in self._lacks
         }
+
+
+def _in_vain(snapshot: Snapshot, reports: Sequence[Miss]) -> Iterator[Miss]:
+    """The lookups of a name that it never found. `Upload` passes over those of folders."""
+    start = snapshot.start
+    asked = (each.asked for each in reports if each.kind == "lookup")
+    paths = {x: posixpath.normpath(posixpath.join(start.startup.cwd, x)) for x in asked}
+    found = {posixpath.basename(path).casefold() for path in snapshot.files.keys() & paths.values()}
+    # An interpreter tries many names for each module.
+    kind = "probe" if start.command[0] in RUNTIMES and start.command[0] != "java" else "file"
+    for name, path in paths.items():
+        if posixpath.basename(plain_path(path)).casefold() not in found and name.strip("./"):
+            yield Miss(kind, name, "" if path == "." else path)
 
 
 def class_needs(needs: Mapping[str, Mapping[str, str]]) -> list[str]:

@@ -110,14 +110,17 @@ class Upload:
         if hidden := [x for x in path.split("/") if x != ".." and is_litter(x)]:
             return f"{absent} A name like {hidden[0]} is left out, {_HIDDEN}"
         if len(self._files) == 1 and not self._entry.skipped:
-            return f"{absent} Only one script was sent. {self._send_folder}"
+            return f"{absent} Only one file was sent. {self._send_folder}"
         if alike := self._alike(path):
             return f"{absent} The nearest name is {alike}."
         is_folder = not posixpath.splitext(path)[1]
         return absent + " A folder is kept only if it holds a file." * is_folder
 
     def _instead(self, asked: str, path: str, near: str) -> str:
+        start = self._entry.snapshot.start
         step = "Build the path from the script's own: Path(__file__).parent."
+        if not start.script:
+            step = f"Write the path from the folder in which it runs, {start.startup.cwd or '.'}/."
         if _fits(near, path):
             step = "Write paths with /." if "\\" in asked else ""
             if not fnmatchcase(near, path.replace("**/", "*")):

@@ -12,13 +12,16 @@ NEVER_READY = (
 )
 """The fault of a try-out that was ended early."""
 
-_KINDS = ("file", "probe", "module")
+_KINDS = ("file", "probe", "module", "lookup")
 _REPORT = re.compile(re.escape(MARK) + rb"([^\n\0]{1,2500})\n")
 
 
 class Miss(NamedTuple):
     kind: str
-    """`file`, `module`, or `probe` for a file that a library tried, or one in the scratch."""
+    """`file`, `module`, or `probe` for a file that a library tried, or one in the scratch.
+
+    A `lookup` is any path, found or not, that a bot in another language asked for.
+    """
     asked: str
     detail: str = ""
     """A file's path from the top of the bot's folder. A module's error, unless it is absent."""

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
+from arena.sandbox.spawner.lookups import WATCHED
 from arena.sandbox.syscalls import ALLOWED, HELD, numbers_here
 
 
@@ -38,7 +39,7 @@ class ResourceUsage(Protocol):
 
 _STATUS = re.compile(rb"\n(State|VmHWM|VmPTE|Threads):\s+(\w+)")
 _CHUNK = 8192
-_HELD = {b"%d" % number for number in numbers_here(HELD).values()}
+_HELD = {b"%d" % number for number in (*numbers_here(HELD).values(), *WATCHED)}
 _READS = {b"%d" % numbers_here(ALLOWED)[name] for name in ("read", "readv")}
 _EXCUSED_READINGS = 500
 

@@ -50,7 +50,7 @@ def test_a_live_upload_is_answered_for_its_entrant(course, pool):
     course.take({"ann.py": BOT}, "entry,owner\nann.py,Ann")
     course.runner = pool
     passed = course.hand_in("Ann", LEARNER, datetime.now(UTC))
-    assert "Q.json, which is not in your upload. Only one script was sent" in passed.notes[0]
+    assert "Q.json, which is not in your upload. Only one file was sent" in passed.notes[0]
     refused = course.hand_in("Ann", bot("import helpers"), datetime.now(UTC))
     assert "helpers.py is not in your upload" in refused.reason
     assert "setting" not in " ".join([refused.reason, *passed.notes, *refused.notes])

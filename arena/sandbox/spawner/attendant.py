@@ -1,7 +1,7 @@
 """Changes modes, times and sizes for a bot, inside its scratch folder alone.
 
 Landlock does not judge these calls, and a filter cannot read their paths. So the kernel holds each
-one until an attendant has answered it. No call ever goes on in the bot, which could change its
+one until an attendant has answered it. No such call goes on in the bot, which could change its
 arguments after they were checked. Each bot's attendant is a process of its own, forked at its first
 such call: what it reads of that bot then never reaches the memory that later bots inherit.
 """
@@ -14,14 +14,16 @@ import signal
 import socket
 import struct
 from contextlib import suppress
-from typing import NoReturn
+from typing import BinaryIO, NoReturn
 
 from . import linux
+from .lookups import WATCHED, Lookups, path_argument
 from .scratch import SCRATCH_BYTES
 
 _RECEIVE, _SEND = 0xC0502100, 0xC0182101
 _CALL, _ANSWER = struct.Struct("QI4xi12x6q"), struct.Struct("QqiI")
 _AT_FDCWD, _AT_SYMLINK_NOFOLLOW, _PATH_MAX = -100, 0x100, 4096
+_CONTINUE = 1
 _OWN_DESCRIPTORS = b"/proc/self/fd/"  # How the C library changes a mode without following links.
 
 
@@ -72,7 +74,7 @@ class Attendants:
         """If this fails, the call does: nothing that a bot asks for may end the spawner."""
         spawner = os.getpid()
         # Yama lets only an ancestor open its memory.
-        with suppress(OSError), open(f"/proc/{bot}/mem", "rb", buffering=0) as memory:
+        with suppress(OSError), _memory_of(bot) as memory:
             if (attendant := os.fork()) == 0:
                 try:
                     linux.close_all_but(listener, memory.fileno())
@@ -83,11 +85,19 @@ class Attendants:
             self._running[bot] = attendant
 
 
+def _memory_of(bot: int) -> BinaryIO:
+    """Where that is closed to us, its lookups must still go on."""
+    try:
+        return open(f"/proc/{bot}/mem", "rb", buffering=0)
+    except PermissionError:
+        return open(os.devnull, "rb", buffering=0)
+
+
 class _Attendant:
     def __init__(self, memory: int, scratch: str) -> None:
         self._memory, self._scratch = memory, os.fsencode(scratch)
         self._top = os.open(scratch, os.O_PATH)
-        self._thread = b""
+        self._thread, self._lookups = b"", Lookups(scratch)
 
     def serve(self, listener: int, names: dict[int, str]) -> NoReturn:
         poller = select.poll()
@@ -98,12 +108,22 @@ class _Attendant:
                 fcntl.ioctl(listener, _RECEIVE, call)
                 ticket, thread, number, *arguments = _CALL.unpack(call)
                 self._thread, code = b"/proc/%d/" % thread, 0
+                if number in WATCHED:  # The filter has allowed it, and Landlock will judge it.
+                    self._overhear(WATCHED[number], arguments)
+                    fcntl.ioctl(listener, _SEND, _ANSWER.pack(ticket, 0, 0, _CONTINUE))
+                    continue
                 try:
                     self._perform(names[number], *arguments[:4])
                 except OSError as error:
                     code = error.errno or errno.EPERM
                 fcntl.ioctl(listener, _SEND, _ANSWER.pack(ticket, 0, -code, 0))
         os._exit(0)
+
+    def _overhear(self, name: str, arguments: list[int]) -> None:
+        with suppress(OSError):
+            if address := path_argument(name, arguments):
+                path = self._read(address, _PATH_MAX).partition(b"\0")[0]
+                self._lookups.hear(os.fsdecode(self._thread), os.fsdecode(path))
 
     def _perform(self, name: str, first: int, second: int, third: int, fourth: int) -> None:
         folder, path, value = _AT_FDCWD, first, second

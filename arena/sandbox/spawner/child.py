@@ -11,6 +11,7 @@ import msgpack
 
 from .bytecode import compile_folder
 from .linux import HANDOVER, HOST_SIGNALS, OPEN_FILES, Jail, close_all_but
+from .lookups import watching
 from .scratch import SCRATCH_BYTES
 from .script import run_script
 from .startup import Startup
@@ -48,7 +49,6 @@ def become_bot(descriptors: list[int], scratch: str, jail: Jail | None, parent: 
         run_script(argv, spec["uses_sdk"], spec["bytecode"], spec["startup"], spec["watched"])
     try:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-        os.chdir(Startup(*spec["startup"]).cwd or ".")
         argv = [word.replace("{scratch}", scratch) for word in argv]
         if jail:
             jail.execute(argv, spec["execve"])
@@ -66,6 +66,8 @@ def _confine(
     # scheduler, as large a share of the machine as the whole arena.
     os.setpgid(0, 0)
     os.chdir(spec["folder"])
+    if not spec["forked"]:
+        os.chdir(Startup(*spec["startup"]).cwd or ".")
     os.environ["TMPDIR"] = os.environ["HOME"] = scratch
     if jail:
         jail.restrict_files([spec["folder"], *spec["readable"]], scratch)
@@ -78,11 +80,14 @@ def _confine(
         _limit(resource.RLIMIT_AS if spec["forked"] else resource.RLIMIT_DATA, spec["backstop"])
         for number in {*HOST_SIGNALS} - {signal.SIGKILL}:
             signal.signal(number, signal.SIG_DFL)
-        jail.restrict_calls(parent, will_exec=not spec["forked"])
+        # Python is watched from within. No call may be held from here to the exec, or the
+        # attendant would go on reading the memory of this process.
+        change = watching if not spec["forked"] and spec["watched"] else bytes
+        jail.restrict_calls(parent, will_exec=not spec["forked"], attended=change)
         # The kernel no longer hears of it, but `_thread.interrupt_main` needs it.
         signal.signal(signal.SIGINT, signal.default_int_handler)
     # Root, without its powers, may not reach it, and Landlock fails on some file systems.
-    os.close(os.open(spec["folder"], os.O_RDONLY))
+    os.close(os.open(spec["folder"], os.O_RDONLY, dir_fd=control))  # With that, it is not held.
 
 
 def _limit(kind: int, value: int) -> None:

@@ -7,6 +7,7 @@ import signal
 import socket
 import stat
 import struct
+from collections.abc import Callable
 from contextlib import suppress
 
 # Placeholders in the compiled filter. No real operand has these values.
@@ -107,7 +108,10 @@ class Jail(Confinement):
         self._attended = _may_read_children()
         self._cookie = b""
 
-    def restrict_calls(self, parent: int, *, will_exec: bool) -> None:
+    def restrict_calls(
+        self, parent: int, *, will_exec: bool, attended: Callable[[bytes], bytes] = bytes
+    ) -> None:
+        """`attended` changes the filter, where there can be an attendant."""
         self._drop_powers()
         die_with(parent)
         program = self._own_filter()
@@ -121,7 +125,7 @@ class Jail(Confinement):
             first = struct.pack("I", COOKIE_MARKS[0])
             program = program.replace(b"\x01\x00" + first, b"\x00\x00" + first)
         # There can be only one listener, which WSL or a container's manager may have taken.
-        listener = self._install(program, _NEW_LISTENER) if self._attended else -1
+        listener = self._install(attended(program), _NEW_LISTENER) if self._attended else -1
         if listener < 0:
             self._install_unattended(program)
         else:

@@ -268,19 +268,20 @@ class Watch:
         missed = self._missed[kind]
         if asked not in missed and len(missed) < MOST_OF_A_KIND:
             missed[asked] = name
-            self._write(kind, asked, detail)
+            report(self._log, kind, asked, detail)
 
     def _settle(self, name: str, *kinds: str) -> None:
         for kind in kinds:
             for asked, own in [*self._missed[kind].items()]:
                 if name in (asked, own) and self._missed[kind].pop(asked, None) is not None:
-                    self._write(kind, asked, None)
+                    report(self._log, kind, asked, None)
 
-    def _write(self, *fields: str | None) -> None:
-        """Short enough for a pipe to keep it in one piece."""
-        text = json.dumps([each and each[:MOST_CHARS] for each in fields], ensure_ascii=False)
-        with suppress(OSError):
-            os.write(self._log, MARK + text.encode(errors="replace") + b"\n")
+
+def report(log: int, *fields: str | None) -> None:
+    """Short enough for a pipe to keep it in one piece."""
+    text = json.dumps([each and each[:MOST_CHARS] for each in fields], ensure_ascii=False)
+    with suppress(OSError):
+        os.write(log, MARK + text.encode(errors="replace") + b"\n")
 
 
 def _name(path: str) -> str:
