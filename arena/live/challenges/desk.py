@@ -266,9 +266,11 @@ def _is_slow(timing: Timing | None) -> bool:
 
 def _find(word: str, live: Version | None, rivals: Sequence[Version]) -> Version:
     """One answer for a real name, a disqualified bot and a slip, so that it gives none away."""
-    for each in filter(None, (live, *rivals)):
-        if name_key(word) in (name_key(_alias(each)), name_key(f"{_alias(each)}@{each.number}")):
+    field, key = [*filter(None, (live, *rivals))], name_key(word)
+    for each in field:
+        if key in (name_key(_alias(each)), name_key(f"{_alias(each)}@{each.number}")):
             return each
-    raise Refusal(
-        f'No bot that plays now goes by "{printable(word[:60])}". See the leaderboard for aliases.'
-    )
+    step = "See the leaderboard for aliases."
+    if longer := [x for x in map(_alias, field) if name_key(x).startswith(f"{key} ")]:
+        step = f'Put an alias that has a space in quotes: "{longer[0]}".'
+    raise Refusal(f'No bot that plays now goes by "{printable(word[:60])}". {step}')

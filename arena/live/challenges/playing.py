@@ -5,8 +5,9 @@ import threading
 import time
 import traceback
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import cache
 from time import monotonic
 
@@ -27,7 +28,7 @@ from arena.live.contest import Contest
 from arena.live.queue import MAX_TRIES
 from arena.live.workers import Lane, SharedRunner
 from arena.model.challenges import DRAFT, PLAYING, Challenge, KeptMatch
-from arena.model.match import Contender, MatchResult, MatchSpec
+from arena.model.match import Block, Contender, MatchResult, MatchSpec
 from arena.model.progress import CHECKPOINT_SECONDS, Reporter
 from arena.model.values import as_dict
 from arena.play.runner import Outcome, Runner, play_all
@@ -72,10 +73,15 @@ def play_challenges(
             run.join()
 
 
-class _Stoppable(Lane):
-    def __init__(self, shared: SharedRunner, progress: Reporter) -> None:
+class _OwnLane(Lane):
+    """Its entrant can stop it, and pays for its calls of language models, also a rival's."""
+
+    def __init__(self, shared: SharedRunner, key: str, progress: Reporter) -> None:
         super().__init__(shared, "challenge")
-        self._progress = progress
+        self._key, self._progress = key, progress
+
+    def submit(self, block: Block) -> None:
+        super().submit(replace(block, payer=self._key))
 
     def collect(self) -> list[Outcome]:
         self._progress.checkpoint()
@@ -111,7 +117,7 @@ class _Run(threading.Thread):
                 raise _Refused("The server stopped at each try of it. Tell the organiser.")
             # Counted first, so that a draft which ends this process cannot do so for ever.
             self._store.update(id, status=PLAYING, tries=tries + 1)
-            with closing(_Stoppable(self._shared, self.progress)) as lane:
+            with closing(_OwnLane(self._shared, self.challenge.key, self.progress)) as lane:
                 reason = self._play(lane)
         except Cancelled:
             self._store.update(id, tries=0)
@@ -159,7 +165,7 @@ class _Run(threading.Thread):
         played = self.challenge.share * allowance.each if journal.earlier else 0.0
         reason, reported = None, -_REPORT_SECONDS
         for deal, results, faults in weigh(self._config, lineup, evidence, journal, runner):
-            self._keep(deal, results, faults)
+            worth_keeping = list(self._worth_keeping(deal, results, faults))
             if test.samples <= len(journal.earlier) and not test.verdict:
                 continue
             # A deal that was known beforehand has no records, and took no time.
@@ -167,9 +173,11 @@ class _Run(threading.Thread):
                 taken, charged = cost(deal.specs, results, self._own)
                 played, self._seconds = played + taken, self._seconds + charged
             is_over = test.verdict or played >= allowance.each or self._seconds >= most
-            if is_over or monotonic() >= reported + _REPORT_SECONDS:
+            if is_over or worth_keeping or monotonic() >= reported + _REPORT_SECONDS:
                 share = min(1, max(played / allowance.each, test.samples / test.budget))
                 self._report(concluded(self._config, evidence, SIDES, self._first_faults), share)
+                for each in worth_keeping:  # After the figures, which then count them.
+                    self._keep(*each)
                 reported, reason = monotonic(), self._hindrance()
                 if played >= allowance.each:
                     limit = duration(allowance.each)
@@ -192,26 +200,24 @@ class _Run(threading.Thread):
         changes = {"result": as_dict(comparison), "share": share, "seconds": self._seconds}
         self._store.update(self.challenge.id, **changes, tries=0)
 
-    def _keep(
+    def _worth_keeping(
         self, deal: Deal, results: Sequence[MatchResult], faults: Sequence[tuple[str, int]]
-    ) -> None:
+    ) -> Iterator[tuple[MatchSpec, MatchResult, str, str, int]]:
         """The first deals with each outcome, and the first fault of each of the entrant's bots."""
         new, old = (loss(each, deal.seat, self._config.objective) for each in results)
         kind = "better" if new < old else "worse" if new > old else "same"
         self._kept[kind] += 1
         if self._kept[kind] <= _KEPT_DEALS[kind]:
             for spec, played, side in zip(deal.specs, results, SIDES, strict=True):
-                self._keep_match(spec, played, kind, side, deal.seat)
+                yield spec, played, kind, side, deal.seat
         for side, index in faults:
             is_own = side == "new" or self.challenge.old == self.challenge.live
             if is_own and side not in self._first_faults:
                 spec, self._first_faults[side] = deal.specs[index], deal.specs[index].id
                 seat = deal.seat if side == SIDES[index] else 1 - deal.seat  # In a duel.
-                self._keep_match(spec, results[index], "fault", side, seat)
+                yield spec, results[index], "fault", side, seat
 
-    def _keep_match(
-        self, spec: MatchSpec, played: MatchResult, kind: str, side: str, seat: int
-    ) -> None:
+    def _keep(self, spec: MatchSpec, played: MatchResult, kind: str, side: str, seat: int) -> None:
         if played.packed:
             own = played.seats[seat]
             kept = KeptMatch(spec.id, kind, side, seat, own.rank, own.fault)
@@ -243,7 +249,7 @@ class _Run(threading.Thread):
         notes = notes_on(entry) + found.advice(ENTRANT) * (not tryout.failure)
         self._store.update(challenge.id, notes=storable("\n".join(notes)), seconds=self._seconds)
         if tryout.failure:
-            self._keep_match(block.specs[0], played, "try-out", "new", 0)
+            self._keep(block.specs[0], played, "try-out", "new", 0)
             fault = f"Its try-out failed: {found.fault(ENTRANT)}"
             raise _Refused("\n".join([fault, *found.advice(ENTRANT)]))
         return draft

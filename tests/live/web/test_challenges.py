@@ -173,6 +173,7 @@ def test_what_cannot_be_a_challenge_is_refused_at_once(live):
     for word in ("nobody", name, f"{live.rival}@7", "miser"):
         text = f'No bot that plays now goes by "{word}". See the leaderboard for aliases.'
         assert refusal(live.ann, DRAFT, word) == (400, text)
+    assert "in quotes" in refusal(live.ann, DRAFT, *live.rival.split())[1]
     assert "no live version" in refusal(live.dee)[1]
     assert "Name a rival" in refusal(live.ann, None, live.own)[1]
     assert "empty" in refusal(live.ann, "")[1]
