@@ -73,6 +73,10 @@ sys.path[0] = os.path.dirname(sys.argv[0])
 if {claims}:
     import arena_protocol.bot
     arena_protocol.bot.claim_pipes()
+    # Windows calls its null device a terminal, on which `run` would refuse to play.
+    empty, writer = os.pipe()
+    os.close(writer)
+    os.dup2(empty, 0)
 try:
     runpy.run_path(sys.argv[0], run_name="__main__")
 except Exception as error:
