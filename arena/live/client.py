@@ -86,8 +86,12 @@ class Server:
 
     def ask(self, path: str, body: bytes | None = None, kind: str = "text/plain") -> Any:
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": kind}
+        if body is not None:
+            headers["Content-Length"] = str(len(body))
         try:
-            request = urllib.request.Request(self.url + path, body, headers)
+            # As a file, so that the timeout is for each piece, and not for a whole slow upload.
+            pieces = None if body is None else io.BytesIO(body)
+            request = urllib.request.Request(self.url + path, pieces, headers)
             with self._opener.open(request, timeout=_TIMEOUT_SECONDS) as response:
                 return json.load(response)
         except urllib.error.HTTPError as error:
