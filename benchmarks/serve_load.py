@@ -24,7 +24,6 @@ from statistics import median
 import psutil
 
 from arena.bots.samples import sample_path
-from arena.live.client import _poll_seconds
 from arena.store.home import Home
 from benchmarks.scale import invent_history
 from tests.command import Command
@@ -127,7 +126,7 @@ class Load:
             return "lost", 0
         address = f"/api/submissions/{answer.json['id']}"
         while time.monotonic() - began < 1800:
-            time.sleep(_poll_seconds(time.monotonic() - began))
+            time.sleep(min(10, 0.2 + (time.monotonic() - began) / 4))
             answer = self.timed("upload's status", lambda: caller.get(address))
             if answer and answer.json["status"] != "waiting":
                 return answer.json["status"], time.monotonic() - began
