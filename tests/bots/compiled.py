@@ -57,7 +57,7 @@ def wrap_gcc(folder, version="1.0", then='exec {gcc} "$@"'):
     gcc = f"PATH=/usr/bin:/bin {then}".replace("{gcc}", "/usr/bin/gcc")
     path.write_text(
         f'#!/bin/sh\nif [ "$1" = -v ]; then echo "gcc version {version}"; exit; fi\n'
-        f'case "$*" in *slow.c*) until [ -e {folder}/gate ]; do sleep 0.05; done;; esac\n{gcc}\n'
+        f'case "$*" in *slow.c*) until [ -e {folder}/gate ]; do sleep 0.25; done;; esac\n{gcc}\n'
     )
     path.chmod(0o755)
     return path

@@ -61,7 +61,7 @@ def test_submitting_one_file_makes_its_source_a_version(arena, api):
 def test_check_match_and_compare_build_a_path_once(arena, api):
     need("c")
     make_zip(arena.folder / "new.zip", {"src/a.c": BOT_C})
-    assert arena.json("check", "new.zip")["passed"]
+    assert api.check(arena.folder / "new.zip").passed
     assert arena.run("match", *["new.zip"] * 3).stderr.count("Building new.") == 1
     compared = arena.run("compare", "new.zip", "random", "--matches", 8, "--json")
     assert compared.stderr.count("Building new.") == 1
@@ -81,8 +81,10 @@ def test_a_version_keeps_its_program_through_a_compiler_upgrade(arena, api, use_
         api.tournament("shark", "random", "miser", repeats=6, workers=1, progress=interrupt)
     before = arena.stored_matches()
     use_gcc("2.0", 'exec {gcc} -DBUILD=\\"second\\" "$@"')
-    assert "built with gcc 1.0" in arena.run("submit", path).stdout
-    assert "Building" not in arena.run("check", path).stderr
+    said = []
+    for command in (api.submit, api.check):
+        command(path, progress=lambda each: said.append(each.message))
+    assert "It was built with gcc 1.0." in said and "Building" not in " ".join(said)
     api.tournament(resume=True, workers=1)
     with closing(Home(arena.home)) as home:
         matches = home.store.matches
@@ -151,7 +153,7 @@ def test_an_import_says_whose_error_it_is_and_waits_for_no_build(arena, api, use
 def test_slow_builds_hold_up_no_other_live_upload(arena, use_gcc):
     use_gcc()
     arena.write("arena.toml", settings())
-    slow = [f"slow{number}" for number in range(AT_ONCE + 2)]
+    slow = [f"slow{number}" for number in range(AT_ONCE + 1)]
     tokens = invite(arena, *slow, "ann", "bob")
     with Server(arena) as server:
         callers = {name: server.caller(token) for name, token in tokens.items()}

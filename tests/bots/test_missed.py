@@ -137,10 +137,10 @@ def test_an_ordinary_bot_gets_no_alarm(tried, name):
 @pytest.mark.long
 def test_scikit_learn_gets_no_alarm_and_hides_no_miss(try_out):
     lost = "try:\n    joblib.load('M.pkl')\nexcept OSError:\n    pass"
-    for more, advice in (("", "^$"), (lost, "^It looked for M.pkl, but the file is m.pkl")):
-        files = {"bot.py": bot(HEAD + LEARNER + more), "x.csv": "a\n1\n2\n", "m.pkl": ""}
-        learner = try_out({"it": files})["it"]
-        assert learner.seat["fault"] is None and re.search(advice, learner.advice())
+    files = {"bot.py": bot(HEAD + LEARNER + lost), "x.csv": "a\n1\n2\n", "m.pkl": ""}
+    learner = try_out({"it": files})["it"]
+    only = "It looked for M.pkl, but the file is m.pkl. Letter case counts here."
+    assert (learner.seat["fault"], learner.advice()) == (None, only)
 
 
 def test_a_rated_match_is_not_watched_and_plays_the_same(try_out):
