@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from datetime import datetime, tzinfo
@@ -188,14 +188,25 @@ class EntryRules(_Section):
             self.seconds(self.deadline, "The deadline")
         return self
 
-    def seconds(self, time: datetime, what: str) -> float:
-        """Since 1970. This machine's own time zone is never assumed."""
+    def seconds(self, time: datetime, what: str, judged_by: Sequence[float] | None = None) -> float:
+        """Since 1970. This machine's own time zone is never assumed.
+
+        As the clocks change, a time has two readings. It is refused, unless they are on the same
+        side of each deadline that it is `judged_by`.
+        """
         if time.tzinfo is None and self.timezone is None:
             raise OptionError(
                 f"{what}, {time}, does not say its time zone. "
                 'Add a line such as timezone = "Europe/Berlin" under [entries].'
             )
-        return time.replace(tzinfo=time.tzinfo or self.timezone).timestamp()
+        one, other = (time.replace(tzinfo=time.tzinfo or self.timezone, fold=x) for x in (0, 1))
+        low, high = sorted((one.timestamp(), other.timestamp()))
+        if low != high and (judged_by is None or any(low <= x < high for x in judged_by)):
+            raise OptionError(
+                f"{what} is ambiguous, because the clocks change in that hour. Write it as "
+                f"{one} or as {other}."
+            )
+        return one.timestamp()
 
     @property
     def closes(self) -> float | None:

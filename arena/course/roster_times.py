@@ -28,24 +28,27 @@ def read_timed_roster(path: Path, rules: EntryRules, encoding: str | None) -> li
     rows, is_workbook = read_roster(path, encoding=encoding), path.suffix.lower() == ".xlsx"
     near = rules.deadline.date() if rules.deadline else None
 
-    def column(what: str, texts: Sequence[str], *, strict: bool) -> list[float | str | None]:
+    def column(
+        what: str, texts: Sequence[str], *, strict: bool, judged_by: Sequence[float] | None = None
+    ) -> list[float | str | None]:
         # A workbook stores a date alone as its first moment.
         at_midnight = [text.endswith(" 00:00:00") for text in texts if text]
         if is_workbook and (what == "deadline" or all(at_midnight)):
             texts = [text.removesuffix(" 00:00:00") for text in texts]
         zone = _zone_in_heading(rows[0], "submitted" if what == "time" else what)
-        found = list(_read(what, texts, rows, rules.model_copy(update=zone), near))
+        found = list(_read(what, texts, rows, rules.model_copy(update=zone), near, judged_by))
         if strict:
             refuse_unclear([each for each in found if isinstance(each, str)])
         return found
 
     has_deadline = rules.closes is not None
-    times = column("time", [row.submitted for row in rows], strict=False)
     given = column("deadline", [row.deadline or "" for row in rows], strict=True)
     extended = column(
         "extension", [extension_in(x.status or "") for x in rows], strict=has_deadline
     )
     due = column("due date", [row.due for row in rows], strict=has_deadline)
+    deadlines = [x for x in {rules.closes, *given, *extended, *due} if isinstance(x, float)]
+    times = column("time", [row.submitted for row in rows], strict=False, judged_by=deadlines)
     # Someone with two entries has two rows.
     own = defaultdict[object, float](float)
     for row, time in zip(rows, given, strict=True):
@@ -71,7 +74,12 @@ def _zone_in_heading(row: RosterRow, meaning: str) -> dict[str, tzinfo]:
 
 
 def _read(
-    what: str, texts: Sequence[str], rows: Sequence[RosterRow], rules: EntryRules, near: date | None
+    what: str,
+    texts: Sequence[str],
+    rows: Sequence[RosterRow],
+    rules: EntryRules,
+    near: date | None,
+    judged_by: Sequence[float] | None,
 ) -> Iterator[float | str | None]:
     """For each, seconds since 1970, or else why it is unclear."""
     times = Times(texts, rules.timezone, near)
@@ -79,7 +87,7 @@ def _read(
         thing = f'{row.where}: the {what} "{printable(text):.60}"'
         try:
             is_blank = name_key(text[:10]) in _NO_TIME
-            yield None if is_blank else rules.seconds(times.read(text), thing)
+            yield None if is_blank else rules.seconds(times.read(text), thing, judged_by)
         except UnclearTime as error:
             yield f"{thing} {error}"
         except OptionError as error:

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import date, datetime, timedelta, timezone, tzinfo
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -23,8 +23,13 @@ _CLOCK = re.compile(r"\d[:.h]\d\d|\d ?[AP]M", re.IGNORECASE)
 _NO_COLON = re.compile(r"(?<= )(\d\d?)(\d\d)(?= ?[AP]M$)")
 _DOTTED_HALF = re.compile(r"\b([ap])\. ?m\.", re.IGNORECASE)
 _ABBREVIATION = re.compile(r"(.*) ([A-Z]{3,5})")
+_WORD = re.compile(r"[^\W\d]{3}|[^\x00-\x7f]")
+_ANY_CLOCK = re.compile(r"\d+(:\d\d)+|\d\d?\.\d\d(?=\D*$)")
+_THREE_NUMBERS = re.compile(r"(?<!\d)\d\d?\W+\d\d?\W+\d\d")
+_SERIAL = re.compile(r"\d{5}([.,]\d+)?")
 _NEAR = timedelta(days=300)
 _EXAMPLE = "Write times like 2026-10-05 23:59."
+_FORMAT = "In a spreadsheet, give the column the format YYYY-MM-DD HH:MM"
 
 
 class UnclearTime(ValueError):
@@ -51,9 +56,12 @@ class Times:
         text, zone = split_zone(_DOTTED_HALF.sub(r"\1m", " ".join(text.split())))
         named = _ABBREVIATION.fullmatch(text)
         time = self._local(named[1] if named else text)
-        if named and not (self._zone and self._zone.tzname(time) == named[2]):
-            raise UnclearTime(f"ends in {named[2]}. Write its zone as UTC+2 or Europe/Berlin.")
-        return time.replace(tzinfo=zone)
+        if not named:
+            return time.replace(tzinfo=zone)
+        for local in (time.replace(tzinfo=self._zone, fold=fold) for fold in (0, 1)):
+            if local.tzname() == named[2]:
+                return time.replace(tzinfo=timezone(local.utcoffset() or timedelta()))
+        raise UnclearTime(f"ends in {named[2]}. Write its zone as UTC+2 or Europe/Berlin.")
 
     def _local(self, text: str) -> datetime:
         if stamp := _STAMP.fullmatch(text):
@@ -63,7 +71,9 @@ class Times:
             rest = f"{text[: found.start()]} {text[found.end() :]}".strip(" ,")
             rest = rest if ":" in rest else re.sub(r"(?<=\d)\.(?=\d)", ":", rest)
             text = f"{self._day(found)} {rest}"
-        elif not re.search(r"[^\W\d]{3}|[^\x00-\x7f]", text):
+        elif _SERIAL.fullmatch(text):  # It is saved as it is shown, so it may be rounded.
+            raise UnclearTime(f"is a count of days. {_FORMAT}.")
+        elif not _WORD.search(text) or _THREE_NUMBERS.search(_ANY_CLOCK.sub("T", text)):
             raise UnclearTime(f"cannot be read as a date and a time. {_EXAMPLE}")
         if not _CLOCK.search(rest):
             raise UnclearTime(f"is not a date with a time of day. {_EXAMPLE}")
@@ -101,8 +111,7 @@ class Times:
         if possible[1:]:
             either = " or ".join(f"{day.day} {day:%B %Y}" for day in possible)
             raise UnclearTime(
-                f"is ambiguous: it may be {either}. {_EXAMPLE} In a spreadsheet, give the column "
-                "the format YYYY-MM-DD HH:MM, or save the file as .xlsx."
+                f"is ambiguous: it may be {either}. {_EXAMPLE} {_FORMAT}, or save it as .xlsx."
             )
         return possible[0]
 

@@ -218,3 +218,30 @@ def test_a_bot_that_is_taken_out_for_lateness_is_not_said_to_play_on(course):
     course.set(DEADLINE + EXCLUDE)
     for _ in range(2):
         assert states(course.take(files)) == {"jito": ("refused", None)}
+
+
+def test_a_blank_among_times_never_counts_as_on_time(course):
+    course.set('deadline = 2020-10-02 23:59:00\ntimezone = "UTC"')
+    files = {f"{x}_assignsubmission_file/bot.py": code(x) for x in ("Jun Ito_71", "Mo Li_72")}
+    roster = "Name,Email,submitted\nLu,lu@x.edu,\nJun Ito,j@x.edu,2020-10-03 8:00\nMo Li,m@x.edu,"
+    with pytest.raises(ArenaError, match="line 4 has no time"):
+        course.take(files, roster)
+    assert not course.arena.uploads()
+    course.take(files, roster + "2020-10-01 8:00")
+    late = {row.owner: row.late for row in course.arena.uploads() if row.status == "enrolled"}
+    assert late == {"Jun Ito (j@x.edu)": True, "Mo Li (m@x.edu)": False}
+
+
+def test_the_hour_that_comes_twice_is_refused_where_it_matters(course):
+    zone, files = 'timezone = "Europe/Berlin"\n', blackboard(("jito", "25-02-15-00"))
+    course.set(zone + "deadline = 2026-10-25 02:30:00")
+    with pytest.raises(ArenaError, match=r"as 2026-10-25 02:30:00\+02:00 or as .*\+01:00"):
+        course.take(files)
+    course.set(zone + "deadline = 2026-10-25 02:30:00+02:00")
+    roster = "entry,owner,submitted\na.py,Ann,2026-10-25 02:15"
+    for given in ((files,), ({"a.py": code()}, roster)):
+        with pytest.raises(ArenaError, match="the clocks change in that hour"):
+            course.take(*given)
+    course.set(zone + "deadline = 2026-10-25 03:00:00")
+    course.take(files)
+    assert [row.late for row in course.arena.uploads()] == [False]

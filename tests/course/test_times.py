@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
@@ -29,7 +31,6 @@ def read(text, *others):
         "6-Oct-26 8:30 p. m.",
         "Oct 6, 2026 830 PM",
         "October 6, 2026 at 8:30\u202fPM",
-        "2026-10-06 20:30 CEST",
         "Tuesday, 6 October 2026, 8:30 PM",
         "Dienstag, 6. Oktober 2026, 20:30",
         "mardi 6 octobre 2026, 20:30",
@@ -52,6 +53,7 @@ def test_a_time_as_it_is_saved_anywhere(text):
         "2026-10-06 17:30 UTC+5:30",
         "6 Oct 2026 2:00 PM GMT+2",
         "2026-10-06 00:00 AoE",
+        "2026-10-06 14:00 CEST",
         "06.10.2026 21:00 (Asia/Tokyo)",
     ],
 )
@@ -86,8 +88,23 @@ def test_times_of_another_form_settle_nothing(others):
     [
         *("", "soon", "########", "46301.35", "8:30", "10/6 8:30", "2026-10-06", "6 October 2026"),
         *("2026-13-06 08:30", "31/02/2026 8:30", "2026-10-06 8:30 CST"),
+        *("10 6 2026 8:30 Uhr", "6/10-2026 kl. 8.30 CET", "Tue 10 6 2026 8:30", "10/6/26 8:30"),
+        *("Monday 8:30", "yesterday 23:59", "Oct 6 8:30", "2026-10-06 8:30 IST"),
         "2026-10-06 8:30" + " " * 200,
     ],
 )
 def test_nothing_is_guessed(text):
     assert read_time(text) is None
+
+
+def test_an_abbreviation_says_which_of_a_repeated_hour_it_is():
+    times = [read(f"2026-10-25 02:30 {name}").astimezone(UTC).hour for name in ("CEST", "CET")]
+    assert times == [0, 1]
+
+
+def test_plain_times_and_the_main_job_load_no_library_for_dates():
+    script = (
+        "import sys, arena.tournament.start, arena.bots.enrol, arena.course.times as times\n"
+        "assert times.read_time('2026-10-06 20:30') and 'dateparser' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from arena.course.importing.download import HandIn
 from arena.course.importing.people import Candidate
+from arena.course.matching import MOODLE
+from arena.course.roster import RosterRow
 from arena.course.roster_times import refuse_unclear
 from arena.course.worksheet import is_draft
 from arena.model.entrants import LIVE_UPLOAD
@@ -23,6 +25,7 @@ def settle_lateness(
 ) -> list[str]:
     """Returns warnings. Where a deadline applies, a time that is unclear stops the import."""
     untimed, problems, excludes = 0, list[str](), deadlines.excludes(layout)
+    has_times = any(row.time for each in candidates for row in each.rows)
     for candidate in filter(lambda each: each.sent, candidates):
         deadline, judged = deadlines.of(candidate.owner), []
         for sent in candidate.attempts:
@@ -49,8 +52,14 @@ def settle_lateness(
             candidate.notes.append(f"{how_late(candidate, deadlines)} {fate}")
         if any(is_draft(row.status or "") for row in candidate.rows):
             candidate.notes.append("In Moodle it is a draft, which was not submitted for grading.")
-        if candidate.submitted is None and candidate.attempts[-1].last.late is None:
-            untimed += deadlines.is_late(candidate.owner, time.time(), False)
+        is_untimed = candidate.submitted is None and candidate.attempts[-1].last.late is None
+        if is_untimed and deadlines.is_late(candidate.owner, time.time(), False):
+            untimed += 1
+            if has_times and (rows := _rows_of(candidate)) and not any(x.time for x in rows):
+                problems.append(
+                    f"{rows[0].where} has no time, so nothing says whether {candidate.entry} is "
+                    "late. Fill it in, like 2026-10-05 23:59."
+                )
     refuse_unclear(problems)
     if not untimed:
         return []
@@ -73,14 +82,19 @@ def how_late(candidate: Candidate, deadlines: Deadlines) -> str:
 def _time_of(sent: HandIn, candidate: Candidate, deadlines: Deadlines) -> float | str | None:
     """Or why that is unclear."""
     if sent.last.time:
+        judged_by = [deadlines.of(candidate.owner) or 0]
         try:
-            return deadlines.rules.seconds(sent.last.time, f"The time of {sent.entry}")
+            return deadlines.rules.seconds(sent.last.time, f"The time of {sent.entry}", judged_by)
         except OptionError as error:
             return str(error)
-    # A row that was matched by name alone may be from another assignment.
-    times = [] if candidate.by_name else [row.time for row in candidate.rows]
+    times = [row.time for row in _rows_of(candidate)]
     unclear = next((each for each in times if isinstance(each, str)), None)
     return unclear or max((each for each in times if isinstance(each, float)), default=None)
+
+
+def _rows_of(candidate: Candidate) -> list[RosterRow]:
+    """A Moodle worksheet whose row fits only by name is that of another assignment."""
+    return [x for x in candidate.rows if not (candidate.by_name and MOODLE in dict(x.person.ids))]
 
 
 def _first_seen(sent: HandIn, candidate: Candidate, store: Store) -> float:
