@@ -5,10 +5,18 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count
 
-from arena.course.matching import OWNER, Identity, in_assignment, label_of, letters, match_people
+from arena.course.matching import (
+    OWNER,
+    Identity,
+    in_assignment,
+    is_linked,
+    label_of,
+    letters,
+    match_people,
+)
 from arena.course.roster import RosterRow
 from arena.course.sheet import find_columns
-from arena.model.entrants import MAX_OWNER_LENGTH, Entrant, Person
+from arena.model.entrants import MAX_OWNER_LENGTH, Entrant, Id, Person
 from arena.model.names import name_key, same_name
 from arena.store.home import Store
 
@@ -72,7 +80,9 @@ class Register:
         self.people[number] = replace(person, number=number)
         return number
 
-    def recognise(self, people: Sequence[Person], *, sure: bool = False) -> list[Identity]:
+    def recognise(
+        self, people: Sequence[Person], *, sure: bool = False, senders: bool = False
+    ) -> list[Identity]:
         """Each one's stored self, with what is new added. If `sure`, an unclear one is new."""
         labels: dict[int, set[tuple[str, str]]] = {number: set() for number in self.people}
         for key, record in self.records.items():
@@ -99,6 +109,7 @@ class Register:
                     number=number,
                     deadline=timed.deadline,
                     replaces=timed.replaces,
+                    by_name=_linked_by_name(person, old, match, is_sender=senders),
                 )
             number = self._add(fresh)
             if person.ids:
@@ -216,6 +227,17 @@ class Register:
             Entrant(each.owner, tuple(self.people[n] for n in each.members), each.name, each.alias)
             for each in self.records.values()
         ]
+
+
+def _linked_by_name(new: Person, old: Person, match: Identity, *, is_sender: bool) -> frozenset[Id]:
+    """The ids of the two that only a name ties to the upload. A roster's owner settles it."""
+    if new.by_name:
+        return new.by_name
+    if OWNER in dict(new.ids) or (not match.by_name and is_linked(new, old)):
+        return old.by_name - new.ids
+    if is_sender:
+        return old.ids - new.ids - (frozenset() if match.by_name else old.by_name)
+    return old.by_name | new.ids - old.ids
 
 
 def _same_members(party: Party, record: Record) -> bool:

@@ -179,6 +179,15 @@ def _values(person: Person) -> set[str]:
     return values | {value.partition("@")[0] for value in values}
 
 
+def is_linked(other: Person, known: Person) -> bool:
+    """Whether `other`, who was found to be `known`, has an id that is tied to their upload."""
+
+    def values(ids: frozenset[Id]) -> set[str]:
+        return {_plain(id)[1].partition("@")[0] for id in ids}
+
+    return not known.by_name or bool(values(other.ids) & values(known.ids - known.by_name))
+
+
 def _same_value(one: Person, other: Person) -> bool:
     return _names_allow(one, other) and _conflicts(one, other) <= {"sid", "id"}
 

@@ -27,6 +27,8 @@ class Person:
     """Their own, if a roster gave one. 0 if a roster says that they have none."""
     replaces: float | None = field(default=None, compare=False)
     """The contest's deadline, or 0 for none, in whose place theirs holds even if it is earlier."""
+    by_name: frozenset[Id] = field(default=frozenset(), compare=False)
+    """Those of their ids that nothing but their name links to their upload."""
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,8 @@ LIVE = "live"
 """A key in the plan of each tournament that a live contest's ladder starts."""
 TOPS_UP, PRACTICE, MARKS = "tops_up", "practice", "marks"
 """Keys of a plan: the tournament that it tops up; that it is no result; the marking rule then."""
+ENTRY_SEAL = "entry_seal"
+"""A key of a plan: the hash of who entered, and on what terms. Older tournaments have none."""
 
 
 def serial_of(tournament_id: int, block: int, rotation: int, most_seats: int = _ROTATIONS) -> int:

@@ -16,14 +16,16 @@ from arena.store.schema import AttemptRow, BotRow, EntrantRow, PersonRow, Source
 
 
 def _person(row: PersonRow) -> Person:
-    ids = frozenset((kind, value) for kind, value in json.loads(row.ids))
-    facts: dict[str, Any] = row.model_dump() | {"ids": ids, "columns": json.loads(row.columns)}
+    facts: dict[str, Any] = row.model_dump() | {"columns": json.loads(row.columns)}
+    for key in ("ids", "by_name"):
+        facts[key] = frozenset(map(tuple, json.loads(facts[key] or "[]")))
     return Person(**facts)
 
 
 def _person_row(person: Person) -> PersonRow:
     fields = asdict(person)
     fields.update(ids=canonical(sorted(person.ids)), columns=json.dumps(person.columns))
+    fields.update(by_name=canonical(sorted(person.by_name)))
     return PersonRow(**fields)
 
 
@@ -61,13 +63,13 @@ class Entrants:
             session.add_all(map(_person_row, people.values()))
 
     def rename(self, old: str, new: str | None) -> None:
-        """An owner, wherever else it is stored. None forgets one who has sent nothing."""
+        """An owner, everywhere but in results. None forgets one who has sent nothing."""
         with self._database.session(write=True) as session:
             run = session.connection().exec_driver_sql
             if new is None:
                 run("DELETE FROM upload WHERE owner = ? AND status = 'missing'", (old,))
                 return
-            for table in ("bot", "upload", "attempt", "ticket", "participant"):
+            for table in ("bot", "upload", "attempt", "ticket"):
                 run(f"UPDATE {table} SET owner = ? WHERE owner = ?", (new, old))
             for table, start in (("invite", ""), ("ticket", ""), ("source", "/")):
                 keys = start + name_key(new), start + name_key(old)

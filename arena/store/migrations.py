@@ -220,6 +220,10 @@ def _add_models(sqlite: sqlite3.Connection, home: Path) -> None:
     )
 
 
+def _add_links_by_name(sqlite: sqlite3.Connection, home: Path) -> None:
+    sqlite.execute("ALTER TABLE person ADD COLUMN by_name VARCHAR")
+
+
 STEPS: list[Step] = [
     _add_software,
     _add_entrants,
@@ -233,5 +237,6 @@ STEPS: list[Step] = [
     _add_troubles,
     _add_challenges,
     _add_models,
+    _add_links_by_name,
 ]
 SCHEMA_VERSION = 1 + len(STEPS)

@@ -109,6 +109,7 @@ class PersonRow(SQLModel, table=True):
     on_roster: bool
     deadline: float | None = None
     replaces: float | None = None
+    by_name: str | None = None
 
 
 class EntrantRow(SQLModel, table=True):

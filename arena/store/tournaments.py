@@ -12,7 +12,17 @@ from sqlmodel import Session, col, insert, select
 
 from arena.errors import InvalidInput, NotFound
 from arena.model.entrants import Person
-from arena.model.history import Ladder, Slot, Tournament, block_and_rotation, tournament_serials
+from arena.model.history import (
+    ENTRY_SEAL,
+    MARKS,
+    PRACTICE,
+    TOPS_UP,
+    Ladder,
+    Slot,
+    Tournament,
+    block_and_rotation,
+    tournament_serials,
+)
 from arena.model.match import MatchConfig
 from arena.model.participants import Participant
 from arena.store.database import Database, canonical
@@ -21,6 +31,12 @@ from arena_protocol.games.base import Objective
 from arena_protocol.options import resolve_limits
 
 _PAGE = 500
+_ENTERED = (
+    "SELECT name, owner, alias, members, status, version_id, hash, reason, sample, retired, "
+    "submitted, deadline, late, late_left_out FROM participant WHERE tournament_id = ? "
+    "ORDER BY number"
+)
+"""What an entry seal covers. It is a stored format, so no migration may alter these columns."""
 
 
 def _ladder(row: LadderRow, package: str = "") -> Ladder:
@@ -37,14 +53,23 @@ def _tournament(row: TournamentRow, ladder: LadderRow) -> Tournament:
     return Tournament(ladder=_ladder(ladder, plan.get("package", "")), plan=plan, **facts)
 
 
+def _entry_seal(seed: str, plan: dict[str, Any], entered: Iterable[Any]) -> str:
+    """With the seed in it, a published digest confirms no guess at who entered."""
+    terms = [plan.get(key) for key in (TOPS_UP, PRACTICE, MARKS)]
+    return sha256(json.dumps([seed, terms, *map(tuple, entered)]).encode()).hexdigest()
+
+
 def _dump_members(members: Iterable[Person]) -> str:
     """The roster's columns keep their order."""
-    return json.dumps([asdict(each) | {"ids": sorted(each.ids)} for each in members])
+    return json.dumps(list(map(asdict, members)), default=sorted)
 
 
 def _load_members(text: str) -> tuple[Person, ...]:
-    people = json.loads(text)
-    return tuple(Person(**each | {"ids": frozenset(map(tuple, each["ids"]))}) for each in people)
+    def person(facts: dict[str, Any]) -> Person:
+        ids = {key: frozenset(map(tuple, facts.get(key, ()))) for key in ("ids", "by_name")}
+        return Person(**facts | ids)
+
+    return tuple(map(person, json.loads(text)))
 
 
 def ensure_ladder(session: Session, config: MatchConfig) -> LadderRow:
@@ -135,7 +160,14 @@ class Tournaments:
                 for n, each in enumerate(participants)
             ]:
                 session.connection().execute(insert(ParticipantRow), people)
+            seal = _entry_seal(seed, plan, sqlite.execute(_ENTERED, (row.id,)))
+            row.plan = canonical(plan | {ENTRY_SEAL: seal})
             return _tournament(row, ladder)
+
+    def entry_seal(self, tournament: Tournament) -> str:
+        """Of what is stored now."""
+        entered = self._database.rows(_ENTERED, tournament.id)
+        return _entry_seal(tournament.seed, tournament.plan, entered)
 
     def participants(self, tournament_id: int) -> list[Participant]:
         """A top-up has only those whom it adds or amends, and a live ladder has none."""
@@ -179,8 +211,10 @@ class Tournaments:
         return int(played), int(scheduled)
 
     def digest(self, tournament_id: int) -> str:
-        """A hash of each match's place in the schedule, whether it is rated, and its seal."""
+        """A hash of the entry seal, and of each match's place, seal, and whether it is rated."""
         digest = sha256(b"arena results 1\n")
+        ((plan,),) = self._database.rows("SELECT plan FROM tournament WHERE id = ?", tournament_id)
+        digest.update(str(json.loads(plan).get(ENTRY_SEAL, "")).encode())
         first, last = tournament_serials(tournament_id)
         while page := self._database.rows(
             "SELECT position, rated, hex(seal) FROM match WHERE position BETWEEN ? AND ? "

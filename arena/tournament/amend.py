@@ -82,6 +82,7 @@ def _changes(old: Participant | None, new: Participant) -> list[str]:
             "alias": each.alias,
             "members": " + ".join(person.name for person in each.members),
             "ids": " ".join(sorted(value for person in each.members for _, value in person.ids)),
+            "linked by name": "yes" if any(person.by_name for person in each.members) else "no",
             "deadline": each.deadline and utc(each.deadline),
             "handed in": each.submitted and utc(each.submitted),
             "late": "yes" if each.late else "no",

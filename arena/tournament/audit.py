@@ -9,6 +9,7 @@ from itertools import chain, zip_longest
 
 from arena.errors import ArenaError, InvalidInput, NotInstalled
 from arena.model.history import (
+    ENTRY_SEAL,
     Ladder,
     MatchFilter,
     MatchSummary,
@@ -127,6 +128,9 @@ class Audit:
     def _tournament(self, tournament: Tournament) -> Iterator[str]:
         if seed_hash(tournament.seed) != tournament.seed_hash:
             yield "its seed does not give the hash that was printed at its start"
+        sealed = tournament.plan.get(ENTRY_SEAL)
+        if sealed and sealed != self._store.tournaments.entry_seal(tournament):
+            yield "who entered, or on what terms, was changed after it began"
         if (
             tournament.finished
             and self._store.tournaments.digest(tournament.id) != tournament.digest

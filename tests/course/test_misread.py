@@ -41,7 +41,7 @@ def test_a_code_page_goes_through_the_command(course):
     (row,) = arena.json(*importing, "--encoding", "cp1250")["entries"]
     assert row["owner"] == f"{RIGHT} (c@example.edu)"
     course.arena.tournament(row["bot"], "miser", "random", seats=3, rounds=1, repeats=1, workers=1)
-    arena.run("report", "out", "--gradebook", "grades.csv", "--encoding", "cp1250")
+    arena.run("report", "out", "--gradebook", "grades.csv", "--encoding", "cp1250", "--by-name")
     assert read_csv(arena.folder / "out/people.csv")[0]["person"] == RIGHT
     filled = (arena.folder / "out/gradebook.csv").read_bytes()
     assert filled == export.format(RIGHT, "7,5").encode("cp1250")

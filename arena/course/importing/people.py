@@ -143,7 +143,7 @@ def _recognise_files(senders: Sequence[Sender], rows: Sequence[RosterRow]) -> No
         if is_document(sender.attempts[0].entry):
             continue
         if person := by_id.person or by_name.person:
-            sender.people = [person]
+            sender.people = [person if by_id.person else replace(person, by_name=person.ids)]
         elif letters(sender.stem) in teams:
             sender.people, sender.label = [Person(sender.stem)], sender.stem
 
@@ -267,7 +267,8 @@ class _People:
         """By the people who enter together, and then those of whom that is unclear."""
         # The id of a sender that is a team by name need not be a person's.
         asked = [s for s in self._senders if not (s.problem or letters(s.label) in self._teams)]
-        answers = iter(self._register.recognise([one for each in asked for one in each.people]))
+        people = [one for each in asked for one in each.people]
+        answers = iter(self._register.recognise(people, senders=True))
         found = {each: [next(answers) for _ in each.people] for each in asked}
         alone = Counter(
             record

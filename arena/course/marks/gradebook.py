@@ -6,12 +6,12 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
 
 from arena.course.marks.rule import PersonResult
-from arena.course.matching import label_of, match_people
+from arena.course.matching import is_linked, label_of, match_people
 from arena.course.roster import people_in
 from arena.course.sheet import ID_KINDS, MAX_NAME_CHARS, Line, Sheet, find_columns, read_sheet
 from arena.course.workbook import column_letters
@@ -168,7 +168,11 @@ def _rows(
     """Each person in the file, their result, and whether it may be written. Refuses to choose
     between two people."""
     listed, by_person = people_in(sheet), {result.person: result for result in results}
-    matches = match_people([person for _, person in listed], list(by_person))
+    people = [person for _, person in listed]
+    matches = [
+        replace(match, by_name=True) if match.person and not is_linked(one, match.person) else match
+        for one, match in zip(people, match_people(people, list(by_person)), strict=True)
+    ]
     questions = []
     for (line, person), match in zip(listed, matches, strict=True):
         where = f"  Line {line.number}, {label_of(person)},"
@@ -197,9 +201,10 @@ def _rows(
             f"No one in {sheet.name} is an entrant here, by id or by name. Check that it is this "
             "class's export, and that the entries have owners: see `arena import --roster`."
         )
-    if not by_name and all(match.by_name for match in matches if match.person):
+    found = [(each.by_name, by_person[each.person].row) for each in matches if each.person]
+    if not by_name and all([x for x, row in found if row.version] or [x for x, _ in found]):
         raise InvalidInput(
-            f"{sheet.name} shares no id or email with the entrants, and someone of the same name "
+            f"{sheet.name} shares no id or email with the uploads, and someone of the same name "
             "may be another person. Export it with the ids of the download. Or add --by-name, "
             "and check the list that it prints."
         )
