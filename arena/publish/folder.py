@@ -54,14 +54,14 @@ def written(
     numbers = [each.id for each in result_set.tournaments]
     warnings = list(result_set.warnings())
     if not result_set.named:
-        warnings.append("No tournament has a result yet, so this is the whole ladder: practice.")
+        warnings.append("There is no result, so this is the whole ladder: practice.")
     warnings += (
         f"{result_set.state_of(each)}, so it does not count. --tournament {each.id} shows it."
         for each in result_set.passed_over
     )
     warnings += own_warnings
     description = result_set.describe()
-    if result_set.by_default:
+    if result_set.by_default and not any(each.completed for each in result_set.passed_over):
         description += f" That is the latest{' finished' * result_set.finished} result."
     ranked = [result_set.versions[standing.id] for standing in result_set.standings]
     names = result_set.public_names

@@ -161,7 +161,7 @@ def _belonging(
     if request.practice or not (request.gauntlet or request.reference_only):
         return None, request.practice
     # This one cannot rank a field alone. If a live ladder came since, that contest has no result.
-    latest = latest_result(on_ladder)
+    latest = latest_result(home.store, on_ladder)
     if any(LIVE in each.plan and each.id > (latest.id if latest else 0) for each in on_ladder):
         return None, True
     return ResultSet(home, latest.ladder, [latest.id]) if latest else None, False

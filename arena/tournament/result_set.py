@@ -16,7 +16,7 @@ from arena.model.history import LIVE, Ladder, MatchFilter, MatchSummary, Tournam
 from arena.model.names import name_key
 from arena.model.participants import Participant, amended
 from arena.model.versions import Version
-from arena.store.home import Home
+from arena.store.home import Home, Store
 from arena.tournament.history import progress_of
 from arena_leaderboard.standings import Entrant, Role, Standing
 from arena_protocol.record import Record, RecordError
@@ -53,7 +53,7 @@ def published_results(
     game: str | None = None,
     ladder_id: int | None = None,
 ) -> ResultSet:
-    """The results named, else the latest finished one. With none, whatever has been played."""
+    """The results named, else the one that stands. With none, whatever has been played."""
     found = choose_results(home, tournament_ids, game=game, ladder_id=ladder_id)
     if found is None:
         raise NotFound(
@@ -61,7 +61,7 @@ def published_results(
             "`arena tournament` plays one."
         )
     fitting = _tournaments(home, game, ladder_id)
-    if tournament_ids or not (latest := latest_result(fitting)):
+    if tournament_ids or not (latest := latest_result(home.store, fitting)):
         return found
     found = ResultSet(home, latest.ladder, [latest.id])
     found.by_default = True
@@ -70,9 +70,17 @@ def published_results(
     return found
 
 
-def latest_result(tournaments: Collection[Tournament]) -> Tournament | None:
-    """The first tournament of the latest result that was played to its end, or else of any."""
+def latest_result(store: Store, tournaments: Collection[Tournament]) -> Tournament | None:
+    """The first tournament of the latest result that was played to its end, or else of any.
+
+    As on the live pages, a final stands until it is given up, and nothing before it comes back.
+    """
     firsts = [each for each in tournaments if each.result_id == each.id and not each.practice]
+    draw = store.live.last_draw()
+    if draw and (final := next((x for x in firsts if x.id == draw.tournament), None)):
+        if draw.choice != "new" and not final.abandoned:
+            return final
+        firsts = [each for each in firsts if each.id > final.id]
     ended = _ended(tournaments)
     return max(firsts, key=lambda each: (each.id in ended, each.id), default=None)
 
@@ -123,7 +131,7 @@ class ResultSet:
         self.by_default = False
         """Whether it was chosen for being the latest."""
         self.passed_over: list[Tournament] = []
-        """If so, those that are newer, but unfinished."""
+        """If so, those that are newer, but are unfinished or came after a live final."""
         enrolments = home.store.bots.enrolments(ladder.config.game_name)
         self.enrolments = {each.version.name: each for each in enrolments}
         self.versions = {version.id: version for version in home.store.bots.versions()}
@@ -209,6 +217,14 @@ class ResultSet:
         is_there = current.id in (self.entered.get(name, ()) if self.named else self._rated)
         return None if is_there else current
 
+    def _came_late(self, current: Version) -> bool:
+        """Such a version does not wait: it will not play."""
+        if not self.named:  # A live ladder features the versions that were on time.
+            return self._was_live and bool(self._featured) and current.id not in self._featured
+        kept = self._labels[current.name]
+        was_there = current.created < self.tournaments[0].created
+        return was_there and isinstance(kept, Participant) and kept.late_left_out
+
     @cached_property
     def _labels(self) -> dict[str, Version | Participant]:
         """Each bot's owner and alias, and whether it is a sample, as the result kept them."""
@@ -237,7 +253,8 @@ class ResultSet:
         def entrant(version: Version) -> Entrant:
             shown = version.id in self.entered.get(version.name, ())
             newer = self.newer(version.name) if shown else None
-            waiting = newer.number if newer and newer.id != version.id else None
+            waits = newer and newer.id != version.id and not self._came_late(newer)
+            waiting = newer.number if newer and waits else None
             role = self.roles.get(version.name) if self.is_contest else None
             return Entrant(version.id, version.name, version.number, shown, waiting, role)
 
@@ -359,11 +376,13 @@ class ResultSet:
             if each.abandoned and self.named:
                 yield f"{self.state_of(each)}, so its schedule was not played in full."
 
-    def state_of(self, unfinished: Tournament) -> str:
-        played, scheduled = progress_of(self.home, unfinished)
+    def state_of(self, other: Tournament) -> str:
+        if other.completed:
+            return f"Tournament {other.id} came after the live contest's final"
+        played, scheduled = progress_of(self.home, other)
         state = f"is unfinished, at {played:,} of {scheduled:,} matches"
-        state = "was ended early" if unfinished.abandoned else state
-        return f"Tournament {unfinished.id} {'is a live ladder' if unfinished.live else state}"
+        state = "was ended early" if other.abandoned else state
+        return f"Tournament {other.id} {'is a live ladder' if other.live else state}"
 
 
 def _numbered(word: str, numbers: Sequence[int]) -> str:

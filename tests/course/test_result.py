@@ -4,6 +4,7 @@ import random
 import re
 import shlex
 import shutil
+import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from itertools import count
@@ -12,7 +13,7 @@ import pytest
 
 from arena import Arena, InvalidInput, NotFound
 from arena.live.contest import Contest
-from arena.live.final import play_final
+from arena.live.final import begin_serving, play_final
 from arena.live.views import Visibility, read_board
 from arena.publish.site import site_content
 from arena.tournament.result_set import published_results
@@ -103,6 +104,11 @@ class Season(Course):
     def contest(self):
         with self.space() as space:
             return Contest(space.home, space.settings, space.config())
+
+    def without_a_live_contest(self):
+        """The final becomes an ordinary tournament."""
+        with closing(sqlite3.connect(self.home / "arena.db")) as database, database:
+            database.execute("DELETE FROM final")
 
     def restart(self):
         self.close()
@@ -219,7 +225,7 @@ def restart(season, chance):
 
 
 def practise(season, chance):
-    season.call("tournament", "miser", "collector", "random", practice=True, no_reference=True)
+    season.call("tournament", "miser", "collector", "random", no_reference=True, workers=1)
 
 
 HARMLESS = swap_teams, import_new_code, swap_aliases, upload, retire, change_settings, restart
@@ -307,6 +313,7 @@ def test_a_sanction_after_a_live_final_and_its_top_up_give_one_winner(season):
 
 
 def test_a_bot_that_was_disqualified_at_the_draw_enters_in_the_version_that_it_had(season):
+    season.without_a_live_contest()
     season.call("disqualify", "red")
     season.call("tournament", workers=1)
     season.codes["red"] = season.new_code(7)
@@ -329,11 +336,76 @@ def test_with_no_flag_it_is_the_latest_finished_result_and_no_practice(season):
     assert season.report() and season.written.tournaments == [2, 4]
 
 
+def test_a_trial_takes_the_place_of_no_final_and_of_no_class_s_marks(season):
+    book = {"gradebook": write(season.folder, {"g.csv": "Name,ID,Mark\nAnn,100,\n"}) / "g.csv"}
+    shown = shown_everywhere(season)
+    season.call("tournament", "red", "blue", "green", no_reference=True, workers=1)
+    assert shown_everywhere(season) == shown
+    assert "3 came after the live contest's final" in season.written.warnings[0]
+    with pytest.raises(InvalidInput, match="--tournament 2 for the final, or --tournament 3"):
+        season.report(**book)
+    season.without_a_live_contest()
+    assert season.report() and season.written.tournaments == [3]
+    with pytest.raises(InvalidInput, match=r"leaves out gold.* --tournament 2 or --tournament 3"):
+        season.report(**book)
+    assert season.report(tournament=2, **book)["Ann"]["mark"]
+
+
+def test_a_final_that_is_given_up_is_the_result_nowhere(season):
+    season.configure(deadline=DEADLINE + timedelta(hours=2))
+    season.call("final", new=True)
+    board = read_board(season.contest())
+    with season.space() as space:
+        found = published_results(space.home)
+        assert not (board.is_final or found.named)
+        assert ranking(found.standings, found.public_names) == ranking(board.rows)
+    with pytest.raises(InvalidInput, match="needs a finished result"):
+        season.report(gradebook="grades.csv")
+    assert season.report(tournament=2) and season.written.tournaments == [2]
+
+
+def test_another_game_does_not_take_a_final_down_unasked(season):
+    settings = season.folder / "arena.toml"
+    settings.write_text('game = "fund"')
+    with pytest.raises(InvalidInput, match=r"is of the game startups.* --new"):
+        begin_serving(season.contest())
+    assert season.report() and season.written.tournaments == [2]
+    assert 'game was "startups", and is now "fund".' in season.call("final", new=True).changes
+    begin_serving(season.contest())
+    assert not read_board(season.contest()).is_final
+
+
+def test_a_version_that_came_late_is_not_said_to_wait(season):
+    season.hand_in("red", season.new_code(7), DEADLINE - timedelta(minutes=1))
+    season.configure(deadline=DEADLINE - timedelta(minutes=5), late="exclude")
+    season.call("tournament", no_reference=True, workers=1)
+    rows = season.arena.leaderboard(tournament=3)
+    assert [(row.version, row.waiting) for row in rows if row.bot == "red"] == [(1, None)]
+
+
+@pytest.mark.parametrize(
+    "forgery",
+    [
+        "UPDATE participant SET late = 0",
+        "UPDATE participant SET members = replace(members, 'Ann', 'Ben')",
+        "DELETE FROM participant WHERE status = 'missing'",
+        "UPDATE tournament SET plan = json_set(plan, '$.practice', 1)",
+        "UPDATE tournament SET plan = json_remove(plan, '$.entry_seal')",
+    ],
+)
+def test_the_audit_covers_who_entered(season, forgery):
+    with closing(sqlite3.connect(season.home / "arena.db")) as database, database:
+        database.execute(forgery)
+    (problem,) = (each for each in season.arena.verify().problems if "Tournament 2" in each)
+    assert ("digest" if "entry_seal" in forgery else "who entered") in problem
+
+
 def test_an_unfinished_result_gives_no_gradebook(season):
     def stop_early(progress):
         if progress.done:
             raise KeyboardInterrupt
 
+    season.without_a_live_contest()
     book = {"gradebook": write(season.folder, {"g.csv": "Name,ID,Mark\nAnn,100,\n"}) / "g.csv"}
     with pytest.raises(KeyboardInterrupt):
         season.call("tournament", workers=1, progress=stop_early)
@@ -355,6 +427,31 @@ def test_an_unfinished_result_gives_no_gradebook(season):
         season.report(**book)
 
 
+@pytest.mark.parametrize(
+    ("file", "better"),
+    [
+        ("Hal Po_71_assignsubmission_file/bot.py", "Identifier,Full name,Email\nParticipant 71,"),
+        ("hal_po.py", "entry,owner,name,email\nhal_po.py,Hal Po (hp@x.edu),"),
+    ],
+    ids=["moodle", "plain"],
+)
+def test_a_link_that_an_import_made_by_name_fills_in_no_mark_unasked(season, file, better):
+    def report(**flags):
+        season.report(gradebook=grades, **flags)
+        return read_csv(season.folder / "report" / "gradebook.csv")[0]["Mark"]
+
+    grades = write(season.folder, {"g.csv": "Name,Email,Mark\nHal Po,hp@x.edu,\n"}) / "g.csv"
+    for _ in range(2):
+        bot = season.take({file: season.new_code(8)}, grades.read_text())["Hal Po (hp@x.edu)"].bot
+    season.call("tournament", top_up=2, gauntlet=bot, workers=1)
+    with pytest.raises(InvalidInput, match="--by-name"):
+        report()
+    mark = report(by_name=True)
+    season.take({file: season.new_code(8)}, better + "Hal Po,hp@x.edu")
+    season.call("amend", bot)
+    assert mark and report() == mark
+
+
 def test_a_changed_marking_rule_applies_and_the_report_gives_the_old_one(season):
     def marks():
         return {name: row["mark"] for name, row in season.report().items()}
@@ -372,6 +469,7 @@ def test_a_changed_marking_rule_applies_and_the_report_gives_the_old_one(season)
 
 
 def test_a_sample_whose_name_is_taken_over_gets_no_mark_in_an_earlier_result(season):
+    season.without_a_live_contest()
     season.call("tournament", "red", "blue", "random", workers=1)
     season.report()
     before = text_under(season.folder / "report" / "owners"), season.written.detail.summary

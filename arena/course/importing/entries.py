@@ -514,7 +514,7 @@ def _next_commands(space: Workspace, config: MatchConfig, entries: Sequence[Entr
     fresh = [each.detail for each in entries if each.status in ("new", "updated") and each.detail]
     fresh = [each for each in fresh if not each.disqualified]
     others = sum(not each.version.sample for each in store.bots.enrolments(config.game_name))
-    latest = latest_result([x for x in store.tournaments.all() if x.ladder.config == config])
+    latest = latest_result(store, [x for x in store.tournaments.all() if x.ladder.config == config])
     if latest and latest.finished and len(fresh) <= min(MAX_GAUNTLETS, others // 2):
         lines = [["--top-up", latest.id, "--gauntlet", each.name] for each in fresh]
     else:

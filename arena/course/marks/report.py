@@ -19,8 +19,8 @@ from arena.model.marking import figure
 from arena.model.names import name_key
 from arena.publish.folder import Cell, Draft, Kind, Written, output_folder, written
 from arena.tournament.lateness import Lateness
-from arena.tournament.result_set import ResultSet
-from arena.wording import gist, utc
+from arena.tournament.result_set import ResultSet, latest_result
+from arena.wording import gist, some, utc
 from arena.workspace import Workspace
 from arena_protocol.text import plural, printable, wrap
 
@@ -107,6 +107,8 @@ def write_report(
     if gradebook is not None:
         _require_finished(space, result_set)
     rows = result_rows(result_set, space.settings.entries)
+    if gradebook is not None and result_set.by_default:
+        _require_whole_class(result_set, rows)
     entries = mark_rows(rule, rows, result_set) if rule else [(row, None) for row in rows]
     marks, people = [mark for _, mark in entries if mark], person_results(entries)
     more, summary, book = advice(space, result_set, marks), list(_summary(rows)), None
@@ -160,8 +162,15 @@ def _require_finished(space: Workspace, result_set: ResultSet) -> None:
         return
     waiting = result_set.passed_over or [x for x in result_set.tournaments if not x.completed]
     if not waiting:
-        raise InvalidInput("A gradebook needs a finished result. `arena tournament` plays one.")
+        raise InvalidInput(
+            "A gradebook needs a finished result. Name one with --tournament, or play one."
+        )
     first = next((each for each in waiting if not each.finished), waiting[0])
+    if first.completed:
+        raise InvalidInput(
+            f"{result_set.state_of(first)}. Say which gives the marks: add --tournament "
+            f"{result_set.named[0]} for the final, or --tournament {first.id}."
+        )
     if first.live:
         step = "Wait for its final"
     elif first.abandoned:
@@ -173,6 +182,21 @@ def _require_finished(space: Workspace, result_set: ResultSet) -> None:
     raise InvalidInput(
         f"{result_set.state_of(first)}, and a gradebook needs a finished result. {step}"
     )
+
+
+def _require_whole_class(result_set: ResultSet, rows: Sequence[Row]) -> None:
+    """A trial among a few bots must not take the place of the class's result unasked."""
+    (number,) = result_set.named
+    every = result_set.home.store.tournaments.all()
+    before = latest_result(result_set.home.store, [each for each in every if each.id < number])
+    if before and before.completed:
+        had = {result_set.versions[id].name for id in before.plan["entrants"]}
+        idle = {x.name for x in rows if x.status == "not played" and x.version}
+        if left_out := sorted(had & idle - result_set.entered.keys()):
+            raise InvalidInput(
+                f"Tournament {number} is the latest, but it leaves out {some(left_out)}. Say which "
+                f"gives the marks: add --tournament {before.id} or --tournament {number}."
+            )
 
 
 def _since(space: Workspace, result_set: ResultSet, rows: Sequence[Row]) -> dict[str, list[str]]:
