@@ -32,7 +32,7 @@ def main():
 
             wait_until(has_settled, 600)
             team.upload(MISTAKEN)
-            page = browser.new_page(viewport={"width": 1100, "height": 736})
+            page = browser.new_page(viewport={"width": 1100, "height": 772})
             page.goto(f"{server.url}/join#{token}")
             page.wait_for_selector("#results .history")
             page.screenshot(path=REPOSITORY / "docs" / "images" / "serve.png")
