@@ -126,7 +126,7 @@ def _print_list(heading: str, items: Sequence[str]) -> None:
 @or_json
 def uploads(rows: "Rows[results.UploadRow]") -> None:
     if not rows:
-        print_out("There are no uploads yet.")
+        print_out("No uploads have arrived yet.")
         return
     table = {
         "owner": [row.owner or "" for row in rows],
