@@ -26,6 +26,12 @@ def enter(server, tokens, *names):
         assert server.caller(tokens[name]).upload(f"{GOOD}# {name}")["status"] == "new"
 
 
+def fill_the_table(arena):
+    """With no try-outs, which take most of a test's time."""
+    for name in ("ann", "cy"):
+        arena.run("submit", arena.write(f"{name}.py", f"{GOOD}# {name}"), "--no-check")
+
+
 def finals(arena):
     return [id for (id,) in arena.sql("SELECT id FROM tournament JOIN final USING (seed)")]
 
@@ -36,6 +42,16 @@ def report(arena, *words):
         return {row["owner"]: (row["version"], row["late"]) for row in csv.DictReader(file)}
 
 
+def agreed(arena, server):
+    """The live ranking, which a report with no flag must give too."""
+    live = server.caller().get("/api/leaderboard").json
+    arena.run("report", "report")
+    with (arena.folder / "report" / "public.csv").open(encoding="utf-8-sig") as file:
+        written = [(int(x["rank"]), x["bot"], int(x["matches"])) for x in csv.DictReader(file)]
+    assert sorted(written) == sorted((x["rank"], x["bot"], x["matches"]) for x in live)
+    return live
+
+
 def extend(arena, **times):
     rows = (f"{who},{datetime.fromtimestamp(t, UTC) if t else ''}" for who, t in times.items())
     arena.run("invite", "--roster", arena.write("more.csv", "\n".join(["owner,deadline", *rows])))
@@ -43,9 +59,15 @@ def extend(arena, **times):
 
 def test_the_version_that_was_on_time_plays_and_no_change_replaces_the_final_unasked(arena):
     configure(arena, time.time() + HOUR)
-    tokens = invite(arena, "ann", "bob", "cy", "dee") | invite(arena)
+    tokens = invite(arena, "bob", "dee", "eve") | invite(arena)
+    fill_the_table(arena)
     with Server(arena, eager=True) as server:
-        enter(server, tokens, "ann", "bob", "cy")
+        enter(server, tokens, "bob")
+        with server.paused():  # The host fails on this one, until it is put back.
+            kept = (
+                arena.home / "serve-queue/uploads" / server.caller(tokens["eve"]).send().json["id"]
+            )
+            (kept / "bot.py").rename(kept / "mislaid.py")
         bob = server.browser(tokens["bob"])
         assert server.caller(tokens["bob"]).upload(GOOD + "# On time.")["version"] == 2
         announced = time.time()
@@ -57,7 +79,7 @@ def test_the_version_that_was_on_time_plays_and_no_change_replaces_the_final_una
     with Server(arena, eager=True) as server:
         server.wait_for(OVER)
         server.caller().wait_for_text("/", "The contest is over")
-        published = server.caller().get("/api/leaderboard").json
+        published = agreed(arena, server)
         assert len(published) == 3 and ">late<" in server.caller(tokens["dee"]).get("/me").text
         assert "fits the settings" in arena.run("final", "--new", status=1).stderr
         arena.run("disqualify", "cy")
@@ -71,16 +93,18 @@ def test_the_version_that_was_on_time_plays_and_no_change_replaces_the_final_una
         organiser = server.caller(tokens[None])
         assert MISFIT in server.log and "and is now 777" in organiser.get("/status").text
         organiser.wait_for_text("/status", "The final waits for the organiser")
-        assert server.caller().get("/api/leaderboard").json == published
+        assert agreed(arena, server) == published
         arena.run("final", "--keep")
         server.wait_for(OVER)
         assert MISFIT not in organiser.get("/status").text and len(finals(arena)) == 1
         configure(arena, announced, 'late = "count"')
         assert "Start it again" in arena.run("final", "--new", status=1).stderr
 
+    (kept / "mislaid.py").rename(kept / "bot.py")
     with Server(arena, eager=True) as server:
         assert "bob@1 instead of bob@2, also dee@1" in server.log
-        assert server.caller().get("/api/leaderboard").json == published
+        server.wait_for("also eve@1")
+        assert agreed(arena, server) == published
         arena.run("final", "--new")
         assert server.wait_for(OVER)[1].endswith(f"--tournament {finals(arena)[1]}")
     assert report(arena)["dee"] == ("1", "counted")
@@ -124,7 +148,8 @@ def test_the_final_waits_for_an_extension_and_for_enough_bots(arena):
 def test_a_final_that_a_wrong_clock_started_gives_way_to_the_uploads_that_come_in_time(arena):
     deadline = time.time() + HOUR
     configure(arena, deadline)
-    tokens = invite(arena, "ann", "bob", "cy")
+    tokens = invite(arena, "bob")
+    fill_the_table(arena)
     # Every process of the server finds this, and so has a clock that a file puts ahead.
     ahead = arena.write("clock/ahead", str(HOUR // 2))
     arena.write(
@@ -142,7 +167,7 @@ def test_a_final_that_a_wrong_clock_started_gives_way_to_the_uploads_that_come_i
         arena.write("clock/next", str(seconds)).replace(ahead)
 
     with Server(arena, eager=True) as server:
-        enter(server, tokens, "ann", "bob", "cy")
+        enter(server, tokens, "bob")
         set_clock(3 * HOUR)
         server.wait_for(OVER)
         set_clock(0)
