@@ -200,7 +200,8 @@ class Player:
                         self.tell("forecast", now.text if now else "")
                         if now and (not said or now.differs_from(said)):
                             said = now
-                            self.tell("remark", now.text)
+                            for line in now.text.splitlines():
+                                self.tell("remark", line)
                     rest = _FORECAST_REST * (time.thread_time() - cpu)
                     due = began + max(_FORECAST_SECONDS, rest)
                 self._pause(CHECKPOINT_SECONDS * 5)

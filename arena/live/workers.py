@@ -47,14 +47,22 @@ class Costs:
     def __init__(self) -> None:
         self._by_code: dict[_Code, float] = {}
         self._by_name: dict[str, float] = {}
+        self._kin: dict[str, str] = {}
         self._seen, self._sizes = Counter[_Code](), Counter[int]()
         self._moves = float(_USUAL_MOVES)
         self.overhead: dict[int, float] = {}
         """By table size: the seconds of a match that are no bot's own."""
 
     def of(self, player: Player) -> float:
-        """Code that has not played yet is expected to be like the last under that name."""
-        return self._by_code.get(_code(player), self._by_name.get(player["bot"], 0.0))
+        """Code that has not played yet is expected to be like its entrant's last."""
+        if (seconds := self._by_code.get(_code(player))) is not None:
+            return seconds
+        names = player["bot"], self._kin.get(player["bot"], "")
+        return max(self._by_name.get(name, 0.0) for name in names)
+
+    def relate(self, draft: str, live: str) -> None:
+        """One entrant's bots play under these two names."""
+        self._kin |= {draft: live, live: draft}
 
     def of_table(self, players: Iterable[Player]) -> float:
         return sum(map(self.of, players))

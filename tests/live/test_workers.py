@@ -57,9 +57,12 @@ def test_a_slow_bot_never_holds_every_worker(capacity, is_known):
     play(shared, workers, capacity + 1)
     Lane(shared, "try-out").submit(block(bot("slow 20", "its next upload"), "again"))
     shared.advance()
+    shared.costs.relate("draft 20", "slow 20")
+    Lane(shared, "challenge").submit(block(bot("draft 20"), "draft"))
+    shared.advance()
     arrival = workers.now
     Lane(shared, "try-out").submit(block(bot("newcomer"), "new"))
-    play(shared, workers, 18)
+    play(shared, workers, 19)
     assert [start for start, _, spec in workers.log if spec.id == "new"] == [arrival]
     slow_ones = [(start, end) for start, end, spec in workers.log if spec.id != "new"]
     at_once = (sum(start <= now < end for start, end in slow_ones) for now, _ in slow_ones)

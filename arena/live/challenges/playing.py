@@ -141,6 +141,8 @@ class _Run(threading.Thread):
         self._own = {self._draft_name, *(x.label for id, x in bots.items() if id == challenge.live)}
         if hindrance := self._hindrance():
             return hindrance
+        if challenge.live:
+            self._shared.costs.relate(self._draft_name, bots[challenge.live].player["bot"])
         new = self._draft(runner) if challenge.file else bots[challenge.live or 0]
         opponents = [bots[id] for id in challenge.opponents]
         lineup = Lineup(new, bots[challenge.old], opponents, self._space.table_size(config))
