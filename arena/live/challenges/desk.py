@@ -81,8 +81,11 @@ class Desk:
         if contest.is_closed():
             end_all(contest)
         kept = self._store.with_drafts()
+        playing = {each.id for each in self._store.open()}  # Play may have taken these up again.
         for folder in folder_of(contest).iterdir():
-            shutil.rmtree(folder / "work" if folder.name in kept else folder, ignore_errors=True)
+            if folder.name not in playing:
+                spare = folder / "work" if folder.name in kept else folder
+                shutil.rmtree(spare, ignore_errors=True)
 
     @contextmanager
     def counted(self, caller: Caller, what: str) -> Iterator[tuple[int, int]]:
