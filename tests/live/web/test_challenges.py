@@ -15,7 +15,9 @@ import pytest
 from playwright.sync_api import expect
 
 from arena.lab.compare import Comparison
+from arena.lab.new import starter_files
 from arena.live.web.challenge_routes import CHALLENGE_ROUTES
+from tests import needs
 from tests.command import Command, wait_until
 from tests.leaderboard.site.chromium import chromium
 from tests.live.web.serving import (
@@ -355,3 +357,28 @@ def test_it_outlasts_a_kill_and_ends_at_a_limit_a_sanction_or_the_deadline(arena
         ann = server.caller(token)
         assert "uploads closed" in ended(ann, last)["reason"]
         assert send(ann, TWIN).status == ann.ask("POST", f"{last}/submit").status == 403
+
+
+def test_source_is_built_as_an_upload_is(live):
+    needs.program("gcc")
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, data in starter_files("c", "startups").items():
+            archive.writestr(name, data)
+    result = stopped(live.cy, start(live.cy, packed.getvalue(), name="c.zip"))["result"]
+    assert result["matches"] and not result["faults"]["new"]
+    broken = ended(live.cy, start(live.cy, "int main() { return nothing; }", name="bot.c"))
+    assert broken["status"] == "refused" and "bot.c:1:" in broken["reason"]
+
+
+def test_a_slow_rival_ends_a_challenge_at_its_limit_but_does_not_drain_the_allowance(arena):
+    rules = {"matches_per_version": 1, "challenge_minutes": 1}
+    arena.write("arena.toml", settings(top="samples = false", **rules))
+    slow = GOOD.replace("return turn", "import time; time.sleep(0.08); return turn")
+    arena.run("submit", arena.write("slow.py", slow), "--no-check")
+    token = invite(arena, "ann")["ann"]
+    with Server(arena) as server:
+        ann = server.caller(token)
+        ann.upload()
+        found = ended(ann, start(ann, TWIN, "slow"))
+    assert found["result"]["verdict"] == "undecided" and "limit of 15 s" in found["reason"]
+    assert 0 < found["seconds"] < 7.5
