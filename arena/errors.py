@@ -44,6 +44,10 @@ class GameFailed(HostError):
     """The game's own code failed."""
 
 
+class ModelStopped(HostError):
+    """What the caller gets for a ModelFailure."""
+
+
 class UsageError(InvalidInput):
     """Wrong whatever the home holds. The command exits with 2 for these, and 1 for the rest."""
 
@@ -82,6 +86,9 @@ class GameFailure(Unfit):
 
 class ModelFailure(Unfit):
     """A language model cannot be called: for its provider, its key, its settings or a cap."""
+
+    def as_error(self) -> HostError:
+        return ModelStopped(f"No bot is at fault, but {self}.")
 
 
 class Cancelled(BaseException):

@@ -24,6 +24,7 @@ from arena.live.sending import Sent
 from arena.publish.folder import Written
 from arena.tournament.amend import Amendment
 from arena.tournament.audit import Verification
+from arena.tournament.bill import Bill
 from arena.tournament.estimate import Estimate
 from arena.tournament.history import LadderRow, RevealedSeed, TournamentRow
 from arena.tournament.rankings import BotDetails, Leaderboard

@@ -101,6 +101,10 @@ def _print_estimate(found: "results.Estimate") -> None:
         f"take {duration(found.likely_seconds)} on {plural(found.cores, 'core')}; at worst, if "
         f"every bot uses all of its time, {duration(found.worst_seconds)}."
     )
+    for bill in found.models:
+        print_out(f"They may take {bill}.")
+    if detail.refusal:
+        print_out(detail.refusal)
     print_err("This was a dry run: nothing was stored.")
 
 

@@ -106,9 +106,13 @@ class Rehearsal:
         return [table for table in self.tables if table.fault]
 
     @property
+    def asks(self) -> bool:
+        return any(any(table.result.seats[table.seat].models) for table in self.tables)
+
+    @property
     def repeats(self) -> bool | None:
-        """None if a fault left the question open."""
-        return None if self.failures else self.divergence is None
+        """None if a fault or a model left the question open."""
+        return None if self.failures or self.asks else self.divergence is None
 
 
 def rehearse(
@@ -140,7 +144,7 @@ def rehearse(
         return sorted(tables, key=lambda table: (table.size, table.seat))
 
     first = Rehearsal(play())
-    if first.failures:
+    if first.failures or first.asks:  # A model's answers vary, and are paid for.
         return first
     pairs = list(zip(first.tables, play(), strict=True))
     divergences = filter(None, (_divergence(*pair) for pair in pairs))

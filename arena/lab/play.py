@@ -80,7 +80,9 @@ def lay_table(
     rivals = [space.contender(bot, config.game_name) for bot in bots]
     if not rivals:
         active = [
-            each.version for each in home.store.bots.enrolments(config.game_name) if each.active
+            each.version
+            for each in home.store.bots.enrolments(config.game_name)
+            if each.active and not any(each.version.models)
         ]
         if not active:
             raise NotFound(f"No enrolled bot plays {config.game.title}. Name one, or submit one.")

@@ -72,7 +72,7 @@ class Pool:
         open_desk: Callable[[], Answering] | None = None,
     ) -> None:
         """`hidden` is a folder that bots must not be able to read. The desk opens at an `ask`."""
-        self._open_desk = open_desk
+        self.open_desk = open_desk
         self._desk: Answering | None = None
         self._asked: list[tuple[_Worker, Ask]] = []
         self._table_bytes = 0
@@ -195,10 +195,10 @@ class Pool:
 
     def _pass_on(self, worker: _Worker, ask: Ask) -> None:
         assert worker.block and worker.reply
-        if self._open_desk is None:
+        if self.open_desk is None:
             worker.reply.set_result(Reply(error="unavailable", message="There are no models."))
             return
-        self._desk = self._desk or self._open_desk()
+        self._desk = self._desk or self.open_desk()
         seats = len(worker.block.specs[0].seats)
         self._table_bytes = seats * worker.block.config.limits["memory_mb"] << 20
         worker.reply = self._desk.start(worker.block, ask)

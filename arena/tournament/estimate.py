@@ -1,19 +1,23 @@
-"""How long a schedule will take."""
+"""How long a schedule will take, and what it will ask of language models."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from statistics import fmean
 
 from arena.bots.tryout import Tryout, TryoutTable
+from arena.errors import InvalidInput
 from arena.model.match import Block, Contender, MatchConfig, casual_spec
 from arena.model.repeats import table_of
 from arena.model.values import Detailed, Value
 from arena.play.pool import usable_cores
 from arena.play.runner import Runner, play_all
 from arena.play.seat import GRACE_MS
+from arena.settings import Schedule
 from arena.store.home import Home
+from arena.tournament.bill import Bill, Biller, fitting, over_the_cap, share_of_cap
+from arena.tournament.plan import draft_plan
 from arena.tournament.proposal import Proposal, TournamentRequest, describe, propose
 from arena.workspace import Workspace
 
@@ -34,6 +38,8 @@ class EstimateDetail:
     plan: list[str]
     move_ms: dict[str, float]
     open_ended: bool
+    refusal: str
+    """If it would pass a model's cap."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,8 @@ class Estimate(Value, Detailed[EstimateDetail]):
     worst_seconds: float
     """If every bot used all of its start-up time, moves, bank and grace."""
     cores: int
+    models: list[Bill]
+    """For each language model that a bot asks."""
 
 
 def dry_run(space: Workspace, request: TournamentRequest, workers: int | None) -> Estimate:
@@ -56,7 +64,7 @@ def dry_run(space: Workspace, request: TournamentRequest, workers: int | None) -
     timings = {entry.version.id: entry.timing for entry in enrolments if entry.timing}
     table = TryoutTable(config, space.baseline, plan.sizes[0])
     untimed = [table.block(id, home.contender(seated[id])) for id in seated if id not in timings]
-    for block, (result,) in play_all(pool, untimed):
+    for block, (result,) in play_all(pool, (replace(x, rehearsal=True) for x in untimed)):
         timings[block.number] = Tryout(result).timing
 
     limits, cores = config.limits, min(pool.capacity, len(usable_cores()))
@@ -73,9 +81,55 @@ def dry_run(space: Workspace, request: TournamentRequest, workers: int | None) -
         worst_ms += blocks * size * (overhead + size * (allowed + GRACE_MS))
     by_bot = {version.label: round(by_version[id]) for id, version in seated.items()}
     move_ms = {version.label: timings[id].move_ms for id, version in seated.items()}
-    seconds = likely_ms / 1000 / cores, worst_ms / 1000 / cores
-    found = Estimate(round(matches), by_bot, *seconds, cores)
-    return found._with(EstimateDetail(describe(proposal), move_ms, plan.open_ended))
+    likely, worst = likely_ms / 1000 / cores, worst_ms / 1000 / cores
+    bills, refusal = bills_for(space, pool, proposal)
+    waiting = max((bill.wait_seconds for bill in bills), default=0.0)
+    found = Estimate(round(matches), by_bot, max(likely, waiting), worst + waiting, cores, bills)
+    return found._with(EstimateDetail(describe(proposal), move_ms, plan.open_ended, refusal))
+
+
+def bills_for(space: Workspace, runner: Runner, proposal: Proposal) -> tuple[list[Bill], str]:
+    """With the reason to refuse it, if it would pass a cap."""
+    if not space.settings.models:
+        return [], ""
+    home, config, plan = space.home, proposal.config, proposal.draft.plan
+    seated = (*proposal.versions, *proposal.reference)
+    if not (biller := Biller(space, runner, config, list(map(home.contender, seated)))):
+        return [], ""
+    indexes = {version.id: at for at, version in enumerate(seated)}
+
+    def bill(proposal: Proposal) -> tuple[int, list[Bill]]:
+        tables, plan = list(_without_copies(home, config, proposal)), proposal.draft.plan
+        sure = sum(len(table) * blocks for table, blocks in tables)
+        most = plan.reference_matches + (plan.matches or 0) if plan.until_settled else 0
+        scale = max(1, most / sure)
+        return round(sure * scale), biller.bills(
+            (indexes[id], len(table), len(table) * blocks * scale)
+            for table, blocks in tables
+            for id in table
+        )
+
+    matches, bills = bill(proposal)
+    if share_of_cap(bills) <= 1:
+        return bills, ""
+    size = fitting(matches, bills) - plan.reference_matches if plan.passes != 0 else 0
+    while size > 0:
+        try:
+            draft = draft_plan(
+                config.game,
+                proposal.versions,
+                Schedule(plan.sizes, matches=size, until_settled=plan.until_settled),
+                proposal.seed,
+                gauntlet=None if plan.gauntlet is None else proposal.versions[plan.gauntlet],
+                reference=proposal.reference,
+                reference_blocks=plan.reference_blocks,
+            )
+        except InvalidInput:  # It is less than one pass.
+            break
+        if share_of_cap(bill(replace(proposal, draft=draft))[1]) <= 1:
+            return bills, over_the_cap(matches, bills, f"--matches {size}")
+        size = size * 3 // 4
+    return bills, over_the_cap(matches, bills, "")
 
 
 def _without_copies(

@@ -13,6 +13,8 @@ from arena.play.pool import Pool
 from arena.play.runner import require_fit
 from arena.sandbox.program import RUNTIMES
 from arena.store.home import Home
+from arena.tournament.bill import require_models
+from arena.tournament.estimate import bills_for
 from arena.tournament.history import progress_of
 from arena.tournament.participants import participants_now
 from arena.tournament.plan import seed_hash
@@ -104,11 +106,11 @@ def connect(space: Workspace, address: str, workers: int | None) -> Cluster:
     from arena.play.cluster.runner import Cluster  # Few need it, and it loads asyncio.
 
     place = space.settings, space.home_path
-    return space.enter_context(
-        Cluster(
-            address, *place, space.progress, workers, unsafe=space.unsafe, insecure=space.insecure
-        )
+    cluster = Cluster(
+        address, *place, space.progress, workers, unsafe=space.unsafe, insecure=space.insecure
     )
+    cluster.open_desk = lambda: space.desk
+    return space.enter_context(cluster)
 
 
 def admit(runner: Pool | Cluster, config: MatchConfig) -> None:
@@ -133,6 +135,10 @@ def _start(space: Workspace, request: TournamentRequest, runner: Pool | Cluster)
     for contender in contenders:
         _require_runtime(contender, runner)
     require_fit(runner, proposal.config, contenders)
+    require_models(space, contenders, here=isinstance(runner, Pool))
+    bills, refusal = bills_for(space, runner, proposal)
+    if refusal:
+        raise InvalidInput(refusal)
     for earlier in store.all():
         if not earlier.finished:
             played, scheduled = progress_of(home, earlier)
@@ -152,6 +158,8 @@ def _start(space: Workspace, request: TournamentRequest, runner: Pool | Cluster)
     first, *rest = describe(proposal)
     for line in (f"Tournament {created.id}. {first}", *rest, f"Seed hash: {created.seed_hash}"):
         remark(line)
+    for bill in bills:
+        remark(f"{'Each pass' if draft.plan.passes is None else 'It'} may take {bill}.")
     if request.seed_chosen:
         remark("The seed was chosen, so it is guessable: a bot that guesses it knows every deal.")
     return Run(home, created, draft.planner)
@@ -200,6 +208,7 @@ def _resume(space: Workspace, runner: Pool | Cluster) -> Run:
     for contender in run.contenders.values():
         _require_runtime(contender, runner)
     require_fit(runner, run.config, run.contenders.values())
+    require_models(space, run.contenders.values(), here=isinstance(runner, Pool))
     space.progress.remark(
         f"Resuming tournament {run.tournament.id} at {run.matches_played:,} of "
         f"{run.matches_scheduled:,} matches."

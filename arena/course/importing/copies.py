@@ -117,8 +117,8 @@ class CopyFinder:
                 if version.hash not in self._code:
                     self.note_code(self._home.snapshots.fetch(version.hash, version.label))
                 code[version.name] = self._code[version.hash]
-                sound.append(version)
-        samples = {version.name for version in sound if version.sample}
+                sound += [version] * (not any(version.models))  # Else a model makes its choices.
+        samples = {each.version.name for each in enrolments if each.version.sample}
 
         def groups(marks: Mapping[str, object]) -> list[list[str]]:
             alike = defaultdict(list)

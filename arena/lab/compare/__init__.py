@@ -25,6 +25,7 @@ from arena.model.match import Contender, MatchConfig, MatchResult
 from arena.model.params import variant_label
 from arena.model.values import Detailed, Value
 from arena.play.runner import Runner
+from arena.tournament.bill import require_affordable
 from arena.tournament.proposal import default_field
 from arena.tournament.rankings import RankingCache
 from arena.tournament.result_set import choose_results
@@ -89,7 +90,7 @@ def compare(
 ) -> Comparison:
     """Progress has the test and both labels as its detail."""
     seats = space.table_size(config) if request.seats is None else request.seats
-    budget_in_deals(config, request, seats)
+    most = len(SIDES) * budget_in_deals(config, request, seats)
     choose_seed(request.seed)  # A bad one is refused before anything is started.
     if request.keep:
         space.ensure_home()
@@ -108,6 +109,8 @@ def compare(
         rest = strongest(space, config, runner, (new, old), seats, samples_only=request.fast)
         named = [(old, old_label), *((bot, bot.label) for bot in rest)]
     opponents, names = zip(*named, strict=True)
+    table = [(new, old), *[opponents] * (seats - 1)]
+    require_affordable(space, runner, config, most, table, least=len(SIDES))
     space.progress.remark(f"Comparing {sides[0]} with {sides[1]}, against {', '.join(names)}.")
     lineup = replace(lineup, opponents=opponents)
     return play(space, config, request, lineup, [*sides, *names], runner)
@@ -279,6 +282,7 @@ def facts(space: Workspace, config: MatchConfig, request: CompareRequest, lineup
         [bot.player for bot in (lineup.new, lineup.old, *lineup.opponents)],
         lineup.seats,
         None if request.seed is None else str(request.seed),
+        *sorted((name, model.edition) for name, model in space.settings.models.items()),
     ]
 
 
@@ -343,6 +347,7 @@ def strongest(
         version.id: version
         for version in default_field(home, config)
         if (version.sample or not samples_only)
+        and not any(version.models)  # Its calls are paid for, so it plays only if it is named.
         and not any(version.name == s["bot"] or version.hash == s["hash"] for s in sides)
     }
     result_set = choose_results(home, game=config.game_name)

@@ -23,6 +23,7 @@ from arena.model.match import Contender, MatchConfig, describe_fault
 from arena.model.params import describe_params, param_flags
 from arena.model.values import Rows, Value
 from arena.play.runner import Runner
+from arena.tournament.bill import require_affordable
 from arena.wording import as_path, gist
 from arena.workspace import Workspace, choose_seed
 from arena_protocol.chance import derive, seed_key
@@ -154,8 +155,14 @@ def tune(
     params = joined_params(request.bot, inline, request.params, "--param")
     start = read_start(space, reference, config.game_name, params, request.ranges)
     runner = comparison.open_runner(space, config, workers, cluster)
-    start = working_start(space, runner, config, start, seats, fast=request.fast)
     lineup, labels = _lineup(space, runner, config, start.bot, request, seats, note)
+    if not resume:
+        table, flags = [[start.bot], *[lineup.opponents] * (seats - 1)], ("--matches", "--confirm")
+        most = budget + (terms.matches or 0)
+        require_affordable(space, runner, config, most, table, flags=flags, least=MIN_MATCHES)
+    given, start = start.bot, working_start(space, runner, config, start, seats, fast=request.fast)
+    rivals = [start.bot if each is given else each for each in lineup.opponents]
+    lineup = Lineup(start.bot, start.bot, rivals, seats)
     facts = comparison.facts(space, config, terms, lineup), request.search, software
     with journal.opened(facts, Note(request, labels[3:]).dump(space)):
         with journal.resumable():

@@ -14,26 +14,33 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
+from queue import SimpleQueue
 from typing import NoReturn
 
 from arena import __version__
 from arena.errors import ArenaError, HostError, HostFailure
+from arena.model.language_models import Ask, Reply
 from arena.model.match import Block, Contender, MatchResult
 from arena.model.snapshot import Snapshot
 from arena.play.cluster.handshake import (
     AgentLost,
+    GoOn,
     Handshake,
+    ModelRequest,
     Report,
     Rules,
+    Waiting,
     code_hash,
     installed_rules,
     snapshots_of,
 )
+from arena.play.models.provider import Provider
 from arena.play.plugins import offer_rules
 from arena.play.pool import Pool
 from arena.sandbox.launcher import Sandbox
@@ -53,6 +60,25 @@ print(json.dumps({"processor": platform.machine(), "Python": platform.python_ver
 """
 
 
+class _Table:
+    """A pool of one, whose questions to models go to the coordinator."""
+
+    at_once = 0
+
+    def __init__(self, pool: Pool) -> None:
+        self.pool, pool.open_desk = pool, lambda: self
+        self.block: Block
+        """As the coordinator sent it."""
+        self.asked: tuple[Ask, Future[Reply | HostFailure]] | None = None
+
+    def start(self, block: Block, ask: Ask) -> Future[Reply | HostFailure]:
+        self.asked = ask, Future()
+        return self.asked[1]
+
+    def speak(self) -> None:
+        pass
+
+
 class Agent:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -60,6 +86,8 @@ class Agent:
         self._kept: dict[str, str] = {}
         """Each snapshot's folder, by its hash."""
         self._writing = threading.Lock()
+        self._tables: list[_Table] = []
+        self._idle, self._provider = SimpleQueue[int](), Provider()
 
     def run(self, lifeline: Connection, lines: list[Connection]) -> NoReturn:
         try:
@@ -95,18 +123,26 @@ class Agent:
             lines[0].send_bytes(json.dumps({"refusal": str(error)}).encode())
             return
         lines[0].send_bytes(json.dumps(report).encode())
-        first, *rest = (partial(self._serve, *pair) for pair in zip(lines, pools, strict=True))
+        self._tables += map(_Table, pools)
+        for number in range(len(pools)):
+            self._idle.put(number)
+        first, *rest = (partial(self._serve, line) for line in lines)
         for serve in rest:
             self._in_thread(serve)
         first()
 
-    def _serve(self, line: Connection, pool: Pool) -> None:
+    def _serve(self, line: Connection) -> None:
+        """A request comes on whichever line is free."""
         while True:
             request = pickle.loads(line.recv_bytes())
-            answer: list[MatchResult] | HostFailure | None = None
+            answer: object = None
             try:
                 if isinstance(request, Block):
-                    answer = self._play(pool, request)
+                    answer = self._play(request)
+                elif isinstance(request, ModelRequest):
+                    answer = self._provider.send(*request)
+                elif isinstance(request, GoOn):
+                    answer = self._go_on(*request)
                 else:
                     self._keep(*request)
             except (ArenaError, OSError, ValueError) as error:
@@ -120,14 +156,26 @@ class Agent:
         with self._writing:
             self._kept[digest] = self._snapshots.keep(snapshot).folder
 
-    def _play(self, pool: Pool, block: Block) -> list[MatchResult] | HostFailure:
+    def _play(self, block: Block) -> list[MatchResult] | HostFailure | Waiting:
         specs = tuple(
             replace(spec, seats=tuple(map(self._local, spec.seats))) for spec in block.specs
         )
-        pool.submit(replace(block, specs=specs))
-        while not (outcomes := pool.collect()):
-            pass
-        ((_, result),) = outcomes
+        number = self._idle.get()
+        self._tables[number].block = block
+        self._tables[number].pool.submit(replace(block, specs=specs))
+        return self._go_on(number, None)
+
+    def _go_on(
+        self, number: int, reply: Reply | HostFailure | None
+    ) -> list[MatchResult] | HostFailure | Waiting:
+        table = self._tables[number]
+        if table.asked and reply:
+            table.asked[1].set_result(reply)
+        while not (outcomes := table.pool.collect()):
+            if table.asked and not table.asked[1].done():
+                return Waiting(number, table.asked[0])
+        ((_, result),), block = outcomes, table.block
+        self._idle.put(number)
         if isinstance(result, HostFailure):
             self._require_intact(block)
         return result

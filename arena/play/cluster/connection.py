@@ -13,9 +13,9 @@ import pkgutil
 import socket
 import threading
 from collections.abc import Coroutine
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
@@ -23,9 +23,20 @@ from urllib.parse import urlsplit
 from uuid import uuid4
 
 from arena.errors import HostError, HostFailure, InvalidInput, missing_extra
+from arena.model.language_models import Model, Reply
 from arena.model.match import Block, Contender, MatchResult
-from arena.play.cluster.handshake import AgentLost, Handshake, Report, snapshots_of
+from arena.play.cluster.handshake import (
+    AgentLost,
+    GoOn,
+    Handshake,
+    ModelRequest,
+    Report,
+    Waiting,
+    snapshots_of,
+)
+from arena.play.models.provider import Attempt, Verdict
 from arena.store.snapshots import SnapshotStore
+from arena_protocol.asking import Message
 from arena_protocol.options import OptionError
 
 CONNECT_SECONDS = 10
@@ -34,6 +45,7 @@ _CLOSE_SECONDS = 1
 _LOGGERS = ("distributed", "tornado")
 
 T = TypeVar("T")
+News = list[MatchResult] | HostFailure | Waiting
 
 
 @dataclass(frozen=True)
@@ -194,7 +206,8 @@ class AgentClient:
         self, dask: DaskConnection, worker: Worker, tables: int, handshake: Handshake
     ) -> None:
         self.worker, self.tables = worker, tables
-        self.playing: dict[Future[list[MatchResult] | HostFailure], Block] = {}
+        self.playing: dict[Future[News], Block] = {}
+        self._calls: set[Future[Any]] = set()
         self._dask = dask
         self._lease = _new_key("agent")
         self._held: list[Any] = []
@@ -208,9 +221,34 @@ class AgentClient:
     def play(self, block: Block) -> None:
         self.playing[self._dask.start(self._play(block))] = block
 
+    def go_on(self, block: Block, table: int, coming: Future[Reply | HostFailure]) -> None:
+        async def when_it_comes() -> News:
+            try:
+                news: News = await self._ask(
+                    "reply", GoOn(table, await asyncio.wrap_future(coming))
+                )
+            except HostFailure as error:
+                return error
+            return news
+
+        self.playing[self._dask.start(when_it_comes())] = block
+
+    def send(self, model: Model, messages: list[Message]) -> Attempt:
+        """For the desk's threads."""
+        call = self._dask.start(self._ask("call", ModelRequest(model, messages)))
+        self._calls.add(call)
+        try:
+            attempt: Attempt = call.result(model.timeout + SILENCE_SECONDS)
+        except (CancelledError, TimeoutError, AgentLost):
+            raise AgentLost("it was lost during a call to a model") from None
+        finally:
+            self._calls.discard(call)
+        where = f", on worker {self.worker.name}" * (attempt.verdict is Verdict.STOP)
+        return replace(attempt, cause=attempt.cause + where)
+
     def dismiss(self) -> None:
         self.report.cancel()
-        for future in self.playing:
+        for future in (*self.playing, *self._calls):
             future.cancel()
         self._dask.start(self._release())
 
@@ -239,14 +277,14 @@ class AgentClient:
             return report
         return {"refusal": "The arena crashed or froze as it started. The worker's log says why."}
 
-    async def _play(self, block: Block) -> list[MatchResult] | HostFailure:
+    async def _play(self, block: Block) -> News:
         seated = {digest: who for who in block.contenders for digest in snapshots_of(who)}
         for digest in seated.keys() - self._shipments.keys():
             self._shipments[digest] = asyncio.create_task(self._ship(seated[digest], digest))
         try:
             for digest in seated:
                 await self._shipments[digest]
-            played: list[MatchResult] = await self._ask("block", block)
+            played: News = await self._ask("block", block)
         except HostFailure as error:
             return error
         return played

@@ -3,12 +3,14 @@
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NotRequired, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 import arena
 import arena_protocol
 from arena.errors import HostFailure
+from arena.model.language_models import Ask, Model, Reply
 from arena.model.match import Contender
+from arena_protocol.asking import Message
 from arena_protocol.games.origin import game_origin
 
 
@@ -38,6 +40,25 @@ class Report(TypedDict):
     runtimes: NotRequired[list[str]]
     software: NotRequired[dict[str, str]]
     """What bots run on: the processor, Python and its packages."""
+
+
+class Waiting(NamedTuple):
+    """In place of a block's results: a bot has asked, and the coordinator's desk is to decide."""
+
+    table: int
+    ask: Ask
+
+
+class ModelRequest(NamedTuple):
+    """The desk has allowed it. The agent sends it, with its own key."""
+
+    model: Model
+    messages: list[Message]
+
+
+class GoOn(NamedTuple):
+    table: int
+    reply: Reply | HostFailure
 
 
 class AgentLost(HostFailure):

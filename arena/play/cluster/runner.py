@@ -1,17 +1,27 @@
 """A `Runner` on a Dask cluster: which workers may play, and which gets each block."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from functools import cache
 from pathlib import Path
 from time import monotonic, sleep
 from typing import Any, Self
 
 from arena import __version__
-from arena.errors import HostError, HostFailure, Unfit
+from arena.errors import HostError, HostFailure, ModelFailure, Unfit
 from arena.model.match import Block, MatchConfig
 from arena.model.progress import Reporter
 from arena.play.cluster.connection import AgentClient, DaskConnection, Worker
-from arena.play.cluster.handshake import AgentLost, Handshake, Report, code_hash, installed_rules
+from arena.play.cluster.handshake import (
+    AgentLost,
+    Handshake,
+    Report,
+    Waiting,
+    code_hash,
+    installed_rules,
+)
+from arena.play.models.desk import Desk
 from arena.play.runner import Outcome, Warnings
 from arena.settings import SETTINGS_NAME, Settings
 from arena_protocol.text import plural
@@ -42,6 +52,8 @@ class Cluster:
         self._remark, self._checkpoint = progress.remark, progress.checkpoint
         self._warnings = Warnings(progress)
         self._most_tables = most_tables
+        self.open_desk: Callable[[], Desk] = cache(lambda: Desk(settings.models, None, progress))
+        self._desk: Desk | None = None
         self._handshake: Handshake = {
             "version": __version__,
             "code": code_hash(),
@@ -173,6 +185,8 @@ class Cluster:
             self._judge(candidate)
         for agent in list(self._agents.values()):
             self._hear(agent)
+        if self._desk:
+            self._desk.speak()
         if monotonic() >= self._next_roll_call:
             self._call_roll()
 
@@ -214,7 +228,12 @@ class Cluster:
         failed = self._failed_blocks[worker]
         for future in [each for each in agent.playing if each.done()]:
             block, result = agent.playing.pop(future), future.result()
-            if isinstance(result, Unfit) and not result.bot:  # No other worker would do better.
+            if isinstance(result, Waiting):
+                self._desk = self.open_desk()
+                agent.go_on(block, result.table, self._desk.start(block, result.ask, agent.send))
+                continue
+            # No other worker would do better.
+            if isinstance(result, ModelFailure) or (isinstance(result, Unfit) and not result.bot):
                 self._ended.append((block, result))
                 continue
             if isinstance(result, Unfit):

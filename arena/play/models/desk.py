@@ -123,6 +123,7 @@ class Desk:
     ) -> Future[Reply | HostFailure]:
         """`send` is for a machine with a key of its own."""
         future = Future[Reply | HostFailure]()
+        future.set_running_or_notify_cancel()
         spec = next(spec for spec in block.specs if spec.id == ask.match)
         bot = spec.seats[ask.seat]
         try:

@@ -4,6 +4,7 @@ import random
 import threading
 from collections.abc import Callable
 from dataclasses import replace
+from math import ceil
 from time import monotonic
 
 from arena.errors import ModelFailure
@@ -68,7 +69,7 @@ class Line:
             self._pause(attempt, tries)
             attempt, tries = self._attempt(messages, send, charge, in_turn=is_limited), tries + 1
         reply = self._settle(attempt, messages, send, charge)
-        return replace(reply, ms=round((monotonic() - began) * 1000))
+        return replace(reply, ms=ceil((monotonic() - began) * 1000))
 
     def _settle(self, last: Attempt, messages: list[Message], send: Send, charge: Charge) -> Reply:
         """Whose failure it is. A request of the arena's own decides, which no bot can touch."""
@@ -115,15 +116,16 @@ class Line:
         model = self.model
         most = model.cost(size_of(messages) + _TEMPLATE_TOKENS, model.answer_tokens) or 0.0
         self._admit(most, in_turn)
-        began, cost = monotonic(), None
+        began = monotonic()
+        cost: float | None = most  # After a time-out or a lost worker, it may have been answered.
         try:
             attempt = send(model, messages)
             reply = attempt.reply
             if attempt.verdict is Verdict.DONE:
                 reply = replace(reply, cost=model.cost(reply.input_tokens, reply.output_tokens))
                 attempt, cost = replace(attempt, reply=reply), reply.cost or 0.0
-            elif attempt.verdict is Verdict.TIMED_OUT:  # The provider may have finished it.
-                cost = most
+            elif attempt.verdict is not Verdict.TIMED_OUT:
+                cost = None
             with self._changed:
                 self._adapt(attempt.verdict, began)
                 self.tokens += reply.input_tokens + reply.output_tokens
@@ -133,8 +135,8 @@ class Line:
                 if cost is not None:
                     self.calls, self.cost = self.calls + 1, self.cost + cost
                 self._changed.notify_all()
-        if cost is not None:
-            charge(cost)
+            if cost is not None:
+                charge(cost)
         if attempt.verdict is Verdict.STOP:
             raise self._failure(attempt)
         return attempt
