@@ -10,6 +10,7 @@ from arena.live.final import final_request
 from arena.live.workers import Costs, Lane
 from arena.model.match import Block, casual_spec
 from arena.play.runner import play_all
+from arena.tournament.estimate import bills_for
 from arena.tournament.proposal import Proposal, propose
 from arena.wording import duration, some
 from arena.workspace import Workspace
@@ -43,10 +44,13 @@ class Forecaster:
         if len(field) < contest.config.game.seats[0]:
             return None
         # Planning a large field is slow, and a new version does not change the plan.
-        who = [(each.name, each.owner) for each in field.values()]
+        who = [(each.name, each.owner, each.models) for each in field.values()]
         if not self._planned or self._planned[0] != who:
             try:
-                self._planned = who, propose(self._space, final_request(contest, "forecast"))
+                proposal = propose(self._space, final_request(contest, "forecast"))
+                if refusal := bills_for(self._space, self._lane, proposal)[1]:
+                    raise InvalidInput(refusal)
+                self._planned = who, proposal
             except (InvalidInput, NotFound) as error:
                 return Forecast(0, f"As things stand, the final could not be played. {error}")
         proposal = self._planned[1]

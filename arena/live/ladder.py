@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from time import monotonic
 
 from arena.errors import ArenaError, Busy, GameFailure, HostFailure, Unfit
+from arena.live.calls import LadderCalls
 from arena.live.contest import RESERVE_BYTES, Contest, owners_of
 from arena.live.shares import Seated, Shares
 from arena.live.workers import Lane
@@ -169,9 +170,11 @@ class LiveLadder:
         key, ladder = derive(schedule_key(seed), "batch", batch), contest.ladder().id
         results, repeats = self._store.matches.results(ladder), self._store.matches.repeats(ladder)
         need: Need | None = None
+        calls = LadderCalls(contest, field, shares.in_play.values())
 
         def draw(bots: Sequence[Version]) -> list[Seated]:
             nonlocal need
+            bots = calls.free(bots)
             owners = owners_of(bots)
             most = owners.count(None) + len(set(owners) - {None})
             if not (fitting := tuple(size for size in sizes if size <= most)):
@@ -180,7 +183,7 @@ class LiveLadder:
                 return []
             plan, count = _plan(bots, fitting), need.tables(least, max(self._tables, least))
             tables = further_tables(plan, results, repeats, need.weights, count, key)
-            return [tuple(bots[at] for at in table) for table in tables]
+            return calls.take(tuple(bots[at] for at in table) for table in tables)
 
         shared.costs.expect(self._store.bots.enrolments(config.game_name))
         tables = shares.choose(field, results.played(), max(sizes), room, draw)
@@ -190,6 +193,8 @@ class LiveLadder:
                 self._extend(current, plan, [])  # A bot may have gone back to a settled version.
             if not shares.in_play:
                 why = "more matches would be copies" if need else "the ranks are settled"
+                if calls.spent:
+                    why = f"it has no more calls to models for {plural(len(calls.spent), 'bot')}"
                 self._on_state(f"The ladder is idle: {why}.")
             return None
         self._on_state(

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -17,7 +17,7 @@ from typing import Literal
 
 from arena.bots.build import AT_ONCE
 from arena.bots.tryout import baseline
-from arena.errors import ArenaError, Busy, HostError, InvalidInput, NotFound
+from arena.errors import ArenaError, Busy, HostError, InvalidInput, ModelStopped, NotFound
 from arena.live.challenges.playing import play_challenges
 from arena.live.contest import Contest
 from arena.live.final import open_runner, play_final, question
@@ -28,6 +28,7 @@ from arena.live.workers import Lane, SharedRunner
 from arena.model.live import UNTRIED, WAITING
 from arena.model.match import MatchConfig
 from arena.model.progress import CHECKPOINT_SECONDS, Progress, Reporter
+from arena.play.models.desk import Account
 from arena.play.pool import usable_cores
 from arena.settings import Settings
 from arena.store.files import locked
@@ -57,6 +58,8 @@ class Orders:
     workers: int | None
     cluster: str | None
     insecure: bool
+    began: float = field(default_factory=time.time)
+    """It names this run of the server, whose caps on calls outlast a playing process."""
 
 
 class _Quiet(Reporter):
@@ -138,6 +141,7 @@ class Player:
 
     def _play_until_closed(self, contest: Contest) -> None:
         with self._workspace() as space:
+            space.account = Account(f"server {self._orders.began}", allowances=True)
             runner = open_runner(space, self._orders.workers, self._orders.cluster)
             require_same_rules(contest.home, contest.config)
             self.tell("ready")
@@ -232,6 +236,7 @@ class Player:
             self._set_state("The final waits for the organiser's choice.")
             return
         with self._workspace() as space:
+            space.account = Account(f"final {self._orders.began}", allowances=False)
             if not (final and final.finished):
                 self._set_state("The final is being planned.")
                 try:
@@ -239,6 +244,10 @@ class Player:
                 except (InvalidInput, NotFound) as error:  # Starting again would not help.
                     self._set_state("There is no final yet, because it cannot be played.")
                     self._say_once("trouble", f"The final cannot be played. {error}")
+                    return
+                except ModelStopped as error:
+                    self._set_state("The final waits for a language model.")
+                    self._say_once("trouble", f"The final waits, and tries again. {error}")
                     return
             self._set_state(f"The contest is over. Its final is tournament {final.id}.")
             report = space.command("report", "report", "--tournament", final.id, with_settings=True)

@@ -20,6 +20,7 @@ from typing import BinaryIO
 from arena.bots.read import read_entry
 from arena.course.importing.entries import hand_in
 from arena.errors import ArenaError, HostError, typed_errors
+from arena.live.calls import PaidBy
 from arena.live.contest import (
     RESERVE_BYTES,
     Caller,
@@ -290,7 +291,9 @@ class Tryouts:
         if not path.exists():
             raise HostError(f"{path} is missing.")
         received = datetime.fromtimestamp(ticket.received, UTC)
-        row = hand_in(space, self._contest.config, runner, ticket.owner, path, received)
+        row = hand_in(
+            space, self._contest.config, PaidBy(runner, ticket.owner), ticket.owner, path, received
+        )
         reason = row.reason and storable(row.reason.replace(f"{folder}/", ""))
         if row.status == UNTRIED:
             return replace(ticket, status=UNTRIED, reason=reason)

@@ -34,7 +34,8 @@ class Shares:
         """How many of those that do not rest need matches."""
 
     def is_slow(self, table: Seated) -> bool:
-        return self._costs.of_table(each.player for each in table) > SLOW_SECONDS
+        waits = any(any(each.models) for each in table)
+        return waits or self._costs.of_table(each.player for each in table) > SLOW_SECONDS
 
     def ended(self, block: int, results: Sequence[MatchResult]) -> None:
         """With no results if the host failed."""

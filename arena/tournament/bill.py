@@ -165,7 +165,7 @@ def require_affordable(
     flags: Sequence[str] = ("--matches",),
     least: int = 1,
 ) -> None:
-    """For matches in which each seat goes to any one of its bots. `flags` share out their number."""
+    """For matches in which each seat goes to any one of its bots. `flags` share them out."""
     everyone = [bot for seat in seats for bot in seat]
     bots = [bot for at, bot in enumerate(everyone) if bot not in everyone[:at]]
     require_models(space, bots, here=False)

@@ -127,7 +127,9 @@ def bills_for(space: Workspace, runner: Runner, proposal: Proposal) -> tuple[lis
         except InvalidInput:  # It is less than one pass.
             break
         if share_of_cap(bill(replace(proposal, draft=draft))[1]) <= 1:
-            return bills, over_the_cap(matches, bills, f"--matches {size}")
+            return bills, over_the_cap(
+                matches, bills, f"--matches {size} (or `matches` under [schedule])"
+            )
         size = size * 3 // 4
     return bills, over_the_cap(matches, bills, "")
 

@@ -22,6 +22,7 @@ from arena.lab.compare import CompareRequest, Comparison, Side, concluded, facts
 from arena.lab.compare.journal import Journal
 from arena.lab.compare.paired import SIDES, Deal, Evidence, Lineup
 from arena.lab.compare.paired import cost as loss
+from arena.live.calls import PaidBy, is_half_spent
 from arena.live.challenges.allowance import allowance_of, cost
 from arena.live.challenges.desk import end_all, folder_of
 from arena.live.contest import Contest
@@ -109,6 +110,8 @@ class _Run(threading.Thread):
         self._first_faults: dict[str, str] = {}
         self._names, self._own = set[str](), set[str]()
         """Of all its enrolled bots, and the labels of the entrant's."""
+        self._models = set[str]()
+        """Those that its bots ask."""
 
     def run(self) -> None:
         id, tries, reason = self.challenge.id, self.challenge.tries, None
@@ -139,11 +142,16 @@ class _Run(threading.Thread):
         bots = {x.id: home.contender(x) for x in home.store.bots.versions() if x.id in ids}
         self._names = {bot.player["bot"] for bot in bots.values()}
         self._own = {self._draft_name, *(x.label for id, x in bots.items() if id == challenge.live)}
+        self._models = {name for bot in bots.values() for name in bot.models}
         if hindrance := self._hindrance():
             return hindrance
         if challenge.live:
             self._shared.costs.relate(self._draft_name, bots[challenge.live].player["bot"])
+        runner = PaidBy(runner, challenge.key)
         new = self._draft(runner) if challenge.file else bots[challenge.live or 0]
+        if hindrance := self._hindrance():
+            return hindrance
+        runner = replace(runner, one_at_a_time=any(self._models))
         opponents = [bots[id] for id in challenge.opponents]
         lineup = Lineup(new, bots[challenge.old], opponents, self._space.table_size(config))
         # Of a rival, this answer would confirm a guess at its code.
@@ -168,6 +176,7 @@ class _Run(threading.Thread):
         reason, reported = None, -_REPORT_SECONDS
         for deal, results, faults in weigh(self._config, lineup, evidence, journal, runner):
             worth_keeping = list(self._worth_keeping(deal, results, faults))
+            self._models.update(name for x in results for seat in x.seats for name in seat.models)
             if test.samples <= len(journal.earlier) and not test.verdict:
                 continue
             # A deal that was known beforehand has no records, and took no time.
@@ -175,7 +184,8 @@ class _Run(threading.Thread):
                 taken, charged = cost(deal.specs, results, self._own)
                 played, self._seconds = played + taken, self._seconds + charged
             is_over = test.verdict or played >= allowance.each or self._seconds >= most
-            if is_over or worth_keeping or monotonic() >= reported + _REPORT_SECONDS:
+            is_news = is_over or worth_keeping or self._models
+            if is_news or monotonic() >= reported + _REPORT_SECONDS:
                 share = min(1, max(played / allowance.each, test.samples / test.budget))
                 self._report(concluded(self._config, evidence, SIDES, self._first_faults), share)
                 for each in worth_keeping:  # After the figures, which then count them.
@@ -196,6 +206,9 @@ class _Run(threading.Thread):
             return "It was ended because one of its bots no longer plays."
         if not allowance_of(self._contest, self.challenge.key).left:
             return "Your CPU time for the day is used up."
+        purse = self._contest.home.store.answers.purse_of(self.challenge.key)
+        if is_half_spent(self._contest, purse, self._models):
+            return "Half of your calls to a model are used. The rest are kept for try-outs."
         return None
 
     def _report(self, comparison: Comparison, share: float) -> None:
@@ -247,6 +260,7 @@ class _Run(threading.Thread):
         ((block, (played,)),) = play_all(runner, [table.block(0, draft.watched)])
         self._seconds += cost(block.specs, [played], self._own)[1]
         tryout = Tryout(played)
+        self._models.update(played.seats[0].models)
         found = findings(entry, tryout, cache(lambda: bots_python(self._contest.settings)))
         notes = notes_on(entry) + found.advice(ENTRANT) * (not tryout.failure)
         self._store.update(challenge.id, notes=storable("\n".join(notes)), seconds=self._seconds)

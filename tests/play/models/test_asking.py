@@ -7,43 +7,10 @@ import time
 
 import pytest
 
-from tests.model_server import ModelServer, completion, failure
+from tests.model_server import completion, failure
+from tests.play.models.askers import OTHERS, SETTINGS, once
 
 KEY = "sk-Zq7vX2mK9pW4tB8nR3yH"
-ASKER = """
-    from arena_protocol import run
-
-    def act(turn):
-        if len(turn.legal) > 1 and turn.memory.setdefault("asked", 0) < turn.params.get("asks", 2):
-            turn.memory["asked"] += 1
-            return turn.legal[int(turn.ask("Which?")) % len(turn.legal)]
-        return turn.legal[0]
-
-    run(act)
-"""
-OTHERS = ("random", "random")
-SETTINGS = "[options]\nrounds = 1\n[schedule]\nseats = 3\n"
-
-
-def once(lines):
-    """A bot that runs these lines in its first move."""
-    body = "".join(f"        {line}\n" for line in lines)
-    return (
-        "import os, time\nfrom arena_protocol import ModelError, run\n"
-        "def tried(turn, *words):\n    try:\n        return turn.ask(*words)\n"
-        "    except ModelError as error:\n        return error.kind\n"
-        f"def act(turn):\n    if not turn.memory:\n        turn.memory[0] = 0\n{body}"
-        "    return turn.legal[0]\nrun(act)\n"
-    )
-
-
-@pytest.fixture
-def server(arena):
-    with ModelServer(lambda request: str(request.number)) as server:
-        server.set = lambda **more: arena.write("arena.toml", SETTINGS + server.settings(**more))
-        server.set()
-        arena.write("asker.py", ASKER)
-        yield server
 
 
 def seat_of(arena, bot, *flags):
@@ -67,6 +34,8 @@ def test_the_record_keeps_each_call_and_debug_and_verify_make_none(arena, server
     assert "calls" not in public and public["usage"] == seat["usage"]
     arena.write("record.json", json.dumps(record))
     assert arena.json("debug", "record.json", "--seat", 0)["verdict"] == "agrees"
+    words = "debug", "record.json", "--seat", 0, "asker.py", "--pdb", "--move", 0
+    assert "took every message without an exception" in arena.run(*words, stdin="c\n").stdout
     arena.run("verify")
     assert len(server.requests) == 4
 
@@ -107,6 +76,7 @@ def test_what_a_bot_brings_on_itself_is_an_error_that_it_can_catch(arena, server
     assert "ModelError: allowance" in seat["fault"]["message"]
 
 
+@pytest.mark.long
 def test_a_seat_has_a_limit_on_tokens_and_cannot_swell_the_record(arena, server):
     server.set(seat_tokens=200)
     flood = "{tried(turn, chr(1) * 50_000) for _ in range(1100)}"
@@ -145,6 +115,7 @@ def test_fast_plays_a_bot_that_asks_in_its_own_process(arena, server):
     assert json.loads(done.stdout)["seats"][0]["usage"]["calls"] == len(server.requests) == 2
 
 
+@pytest.mark.long
 def test_the_key_and_the_address_are_nowhere(arena, server):
     arena.env["SMALL_KEY"] = KEY
     server.set(key_env="SMALL_KEY")
@@ -176,6 +147,7 @@ def test_a_spent_quota_rates_nothing_and_a_resumed_run_pays_for_nothing_twice(ar
     arena.run("verify")
 
 
+@pytest.mark.long
 def test_a_change_of_model_makes_a_version_and_a_change_of_price_does_not(arena, server):
     arena.run("submit", "asker.py")
     server.set(input_price=1, output_price=1, max_calls=99, url=server.url + "/", at_once=2)
@@ -192,6 +164,7 @@ def test_a_change_of_model_makes_a_version_and_a_change_of_price_does_not(arena,
     assert "asks the model small, which the settings lack" in arena.refused(*TOURNAMENT)
 
 
+@pytest.mark.long
 def test_a_bot_that_first_asks_after_its_try_out_keeps_to_that_model(arena, server):
     arena.write("shy.py", once(["tried(turn, 'a')"]))
     arena.write("arena.toml", SETTINGS)

@@ -1,0 +1,65 @@
+"""A live contest of bots that ask a model."""
+
+import io
+import textwrap
+import time
+import zipfile
+
+import pytest
+
+from tests.command import wait_until
+from tests.live.web.serving import MULTIPART, Server, invite, multipart, settings
+from tests.model_server import ModelServer
+from tests.play.models.askers import once
+
+pytestmark = pytest.mark.long
+
+KEY = "sk-Zq7vX2mK9pW4tB8nR3yH"
+
+
+def asking(words, times=1):
+    return textwrap.dedent(once([f"print(*[tried(turn, {words!r}) for _ in range({times})])"]))
+
+
+def test_each_entrant_has_an_allowance_and_the_final_does_not_need_it(bare):
+    arena, arena.env["SMALL_KEY"] = bare, KEY
+    with ModelServer() as provider:
+
+        def asked(words):
+            return sum(each.prompt == words for each in provider.requests)
+
+        model = provider.settings(key_env="SMALL_KEY", entrant_calls=12)
+        terms = {"top": "samples = false", "more": model, "matches_per_version": 1000}
+        arena.write("arena.toml", settings(**terms))
+        tokens = invite(arena, "ann", "bob", "cy")
+        with Server(arena) as server:
+            ann, bob, cy = (server.caller(tokens[name]) for name in ("ann", "bob", "cy"))
+            for caller, source in ((ann, asking("ann")), (bob, asking("bob"))):
+                caller.upload(source)
+            cy.upload()
+            spent = "SELECT calls FROM spending WHERE purse LIKE 'entrant %' ORDER BY purse"
+            wait_until(lambda: arena.stored_matches() == 6)
+            assert arena.sql(spent) == [(7,), (7,)]  # A try-out, and two blocks pass the half.
+
+            def challenge(caller, draft):
+                sent = caller.ask("POST", "/api/challenges", multipart(draft), MULTIPART)
+                address = f"/api/challenges/{sent.json['id']}"
+                wait_until(
+                    lambda: caller.get(address, wait=5).json["status"] in ("done", "refused")
+                )
+                return caller.get(address).text
+
+            assert "Half of your calls" in challenge(cy, asking("cy", 30))
+            assert asked("cy") == 12
+            assert arena.sql(spent) == [(7,), (7,), (12,)]
+            assert arena.stored_matches() == 6
+            with zipfile.ZipFile(io.BytesIO(ann.get("/starter-kit.zip").body)) as kit:
+                shown = str([kit.read(name) for name in kit.namelist()])
+            shown += "".join(ann.get(path).text for path in ("/", "/me", "/status"))
+            assert KEY not in shown + server.log and f":{provider.server_port}" not in shown
+
+        arena.write("arena.toml", settings(deadline=time.time(), **terms).replace("= 12", "= 1"))
+        before = asked("ann")
+        with Server(arena) as server:
+            server.wait_for("The final is over")
+        assert asked("ann") == before + 3
