@@ -207,11 +207,14 @@ class Findings:
         told += (f"Not all requirements were compared. {each}" for each in self._unread[:1])
         return list(map(printable, told))
 
+    def imports(self) -> list[str]:
+        """Those that failed, and may be of packages."""
+        upload = Upload(self._entry, ORGANISER)
+        return [printable(miss.asked) for miss in self._missed if upload.may_be_package(miss)]
+
     def needs(self) -> dict[str, str]:
         """By package: what it asks for and does not get, for `class_needs`."""
-        upload = Upload(self._entry, ORGANISER)
-        imports = (miss.asked for miss in self._missed if upload.may_be_package(miss))
-        found = {str(canonicalize_name(name)): f"import {name}" for name in imports}
+        found = {str(canonicalize_name(name)): f"import {name}" for name in self.imports()}
         return found | {
             each.name: each.wanted + f" (it has {each.found})" * bool(each.found)
             for each in self._lacks

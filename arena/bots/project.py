@@ -18,6 +18,7 @@ from arena.wording import some
 from arena_protocol.text import printable
 
 MAX_SOURCES = 1000
+OLDER_GO = ", which is older than the go"
 # An upload is read outside the sandbox.
 _MOST_FOLDERS, _MOST_IMPORTS, _MOST_TOKENS, _MOST_CODE_BYTES = 100, 5000, 100_000, 2 << 20
 
@@ -315,7 +316,7 @@ class Project:
         return Recipe(
             {"sources": ["./" + posixpath.relpath(f"/{target}", f"/{root}")]},
             changes=changes,
-            remark=f", which is older than the go 1.{minors[0]} of its go.mod" if is_older else "",
+            remark=f"{OLDER_GO} 1.{minors[0]} of its go.mod" if is_older else "",
         )
 
     def _java(self, main: str, root: str) -> Recipe:

@@ -26,13 +26,14 @@ _PROVIDED = ("startups-arena", "arena-protocol", "msgpack")
 _INCLUDE = re.compile(r"(?:-r|--requirement)[ =]*(.+)")
 _EGG = re.compile(r"#egg=([\w.-]+)")
 _DESCRIBE = """
-import importlib.metadata, json, platform, sys
+import importlib.metadata, json, os, platform, sys
 packages = [each.metadata for each in importlib.metadata.distributions()]
 print(json.dumps([
     platform.python_version(),
     sys.implementation.name,
     platform.python_implementation(),
     [[each["Name"], each["Version"], each.get_all("Requires-Dist", [])] for each in packages],
+    [name for folder in filter(os.path.isdir, sys.path) for name in os.listdir(folder)],
 ]))
 """
 
@@ -50,6 +51,8 @@ class BotsPython:
     """Those in which two Pythons on one machine can differ."""
     packages: Mapping[str, Package]
     """By canonical name."""
+    modules: frozenset[str] = frozenset()
+    """The names at the top of its import path."""
 
 
 def bots_python(settings: Settings) -> BotsPython | None:
@@ -59,7 +62,8 @@ def bots_python(settings: Settings) -> BotsPython | None:
         answer = subprocess.check_output(
             command, stdin=subprocess.DEVNULL, env=ENVIRONMENT, timeout=60
         )
-        version, name, implementation, found = json.loads(answer.rstrip().rpartition(b"\n")[2])
+        last = answer.rstrip().rpartition(b"\n")[2]
+        version, name, implementation, found, files = json.loads(last)
     except (ArenaError, OSError, ValueError, subprocess.SubprocessError):
         return None
     markers = {
@@ -71,7 +75,8 @@ def bots_python(settings: Settings) -> BotsPython | None:
     }
     # Of namesakes, the first on the import path counts.
     packages = (Package(*each) for each in reversed(found) if each[0] and each[1])
-    return BotsPython(version, markers, {canonicalize_name(x.name): x for x in packages})
+    modules = frozenset(each.partition(".")[0] for each in files)
+    return BotsPython(version, markers, {canonicalize_name(x.name): x for x in packages}, modules)
 
 
 class Lack(NamedTuple):

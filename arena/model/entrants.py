@@ -68,3 +68,7 @@ class Attempt:
     late: bool = False
     created: float = field(default=0.0, compare=False)
     """When the arena first saw it."""
+    warnings: str | None = None
+    """What its author is told of an upload that passed, with one on each line."""
+    imports: str | None = None
+    """The packages that it could not import in its try-out, with one on each line."""

@@ -224,6 +224,11 @@ def _add_links_by_name(sqlite: sqlite3.Connection, home: Path) -> None:
     sqlite.execute("ALTER TABLE person ADD COLUMN by_name VARCHAR")
 
 
+def _add_warnings(sqlite: sqlite3.Connection, home: Path) -> None:
+    for column in ("warnings", "imports"):
+        sqlite.execute(f"ALTER TABLE attempt ADD COLUMN {column} VARCHAR")
+
+
 STEPS: list[Step] = [
     _add_software,
     _add_entrants,
@@ -238,5 +243,6 @@ STEPS: list[Step] = [
     _add_challenges,
     _add_models,
     _add_links_by_name,
+    _add_warnings,
 ]
 SCHEMA_VERSION = 1 + len(STEPS)

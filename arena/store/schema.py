@@ -153,6 +153,8 @@ class AttemptRow(SQLModel, table=True):
     submitted: float | None
     late: bool
     created: float
+    warnings: str | None = None
+    imports: str | None = None
 
 
 class LadderRow(SQLModel, table=True):

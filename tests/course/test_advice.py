@@ -1,14 +1,20 @@
 """An import tells the organiser what the class lacks, and each entrant what they can do."""
 
 import json
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 
+from arena import Arena
 from arena.bots.missed import ENTRANT, Upload
 from arena.bots.read import read_entry
+from arena.bots.requirements import bots_python
+from arena.course.importing import entries
 from arena.live.client import _pack
 from arena.model.misses import Miss
+from arena.settings import Settings
+from tests.bots.compiled import need
 from tests.bots.uploads import BOT, bot, make_folder
 from tests.course.course import write
 
@@ -25,25 +31,54 @@ def test_the_organiser_and_the_owners_each_get_their_own_advice(arena):
         "ben/pyproject.toml": '[project]\ndependencies = ["No_Torch"]',
         "cy.py": bot("import helpers"),
         "di.py": BOT,
+        "eve.py": bot("try:\n    import no_jax\nexcept ImportError: 0"),
         "di/bot.py": BOT,
     }
     make_folder(arena.folder / "uploads", uploads)
-    arena.write("roster.csv", "entry,owner\nann,Ann\nben,Ben\ncy.py,Cy\ndi,Di\n")
+    arena.write("roster.csv", "entry,owner\nann,Ann\nben,Ben\ncy.py,Cy\ndi,Di\neve.py,Eve\n")
     arena.write("arena.toml", "[schedule]\nseats = 3\n[options]\nrounds = 1")
     command = "import", "uploads", "--roster", "roster.csv", "--workers", 1
     said = " ".join(arena.run(*command).stdout.split())
     assert "It looked for Q.json, but the file is q.json" in said
-    assert "lacks: No_Torch, no-torch==2.3, for ann, ben import helpers, for cy numpy<1 (it" in said
+    assert (
+        "lacks: No_Torch, no-torch==2.3, for ann, ben import helpers, for cy import no_jax" in said
+    )
+    assert "numpy<1 (it has" in said
     assert "the same name" in said
     again = json.loads(arena.run(*command, "--json").stdout)
-    assert len(again["lacking"]) == 3 and "unchanged" in {x["status"] for x in again["entries"]}
+    assert len(again["lacking"]) == 4 and "unchanged" in {x["status"] for x in again["entries"]}
+    assert "import no_jax, for eve" in again["lacking"]
 
     arena.run("tournament", "ann", "ben", "random", "--matches", 6, "--workers", 1)
     arena.run("report", "report")
     cy, di = ((arena.folder / f"report/owners/{x}/summary.txt").read_text() for x in ("Cy", "Di"))
+    ann = " ".join((arena.folder / "report/owners/Ann/summary.txt").read_text().split())
+    assert "try-out: It looked for Q.json, but the file is q.json" in ann
+    assert "ask the organiser" in ann and "setting" not in ann
     assert "helpers.py is not in your upload. Upload a zip" in cy and "setting" not in cy
     assert "Only the organiser can mend this" in di and "the same name" not in di
     assert "the same name" in (arena.folder / "report/results.csv").read_text()
+
+
+def test_a_failed_import_leaves_the_list_once_its_package_is_there(arena, monkeypatch):
+    arena.write("arena.toml", "[options]\nrounds = 1")
+    uploads = make_folder(arena.folder / "uploads", {"ann.py": LEARNER})
+    with Arena(arena.home) as api:
+        assert api.import_(uploads, workers=1).lacking == ["import no_torch, for ann"]
+        real = bots_python(Settings())
+        assert "numpy" in real.modules
+        for more, lacking in (((), ["import no_torch, for ann"]), (["no_torch"], [])):
+            python = replace(real, modules=real.modules.union(more))
+            monkeypatch.setattr(entries, "bots_python", lambda _, python=python: python)
+            assert api.import_(uploads, workers=1).lacking == lacking
+
+
+@pytest.mark.long
+def test_an_import_says_that_go_is_older_than_an_entry_asks(course):
+    need("go")
+    files = {"ann/go.mod": "module a\ngo 1.99\n", "ann/a.go": "package main\nfunc main() {}"}
+    (row,) = course.take(files).values()
+    assert "older than the go 1.99 of its go.mod" in row.notes[-1]
 
 
 def test_a_live_upload_is_answered_for_its_entrant(course, pool):

@@ -14,9 +14,10 @@ from pathlib import Path
 from time import time as now
 from typing import Literal
 
-from arena.bots.advice import Findings, class_needs, notes_on
+from arena.bots.advice import Findings, class_needs, notes_on, warnings_on
 from arena.bots.enrol import Accepted, FailedTryout, Submitter
 from arena.bots.missed import ENTRANT, ORGANISER
+from arena.bots.project import OLDER_GO
 from arena.bots.read import Entry
 from arena.bots.requirements import bots_python
 from arena.bots.tryout import findings, keep_refusal
@@ -34,6 +35,7 @@ from arena.course.roster_times import own_deadlines, read_timed_roster
 from arena.errors import ArenaError, Busy, HostError, InvalidInput, NotFound
 from arena.model.entrants import Attempt
 from arena.model.match import MatchConfig
+from arena.model.misses import Miss
 from arena.model.names import name_key
 from arena.model.snapshot import Snapshot
 from arena.model.values import Detailed, Rows, Value
@@ -101,6 +103,9 @@ class _Outcome:
     """Its try-out, if it failed that."""
     is_organisers: bool = False
     """Whether the reason is nothing that its author can mend."""
+    warnings: str | None = None
+    imports: str | None = None
+    """These two are as in an `Attempt`."""
 
     @property
     def marked_reason(self) -> str:
@@ -311,9 +316,7 @@ class Import:
         if candidate.late and self.deadlines.excludes(self._layout) and not self._is_live:
             return self._leave_out(candidate, sent, current, digest)
         if digest in known:
-            if isinstance(entry, Entry) and not self._is_live:
-                self.needs[candidate.name] = Findings(entry, self._python).needs()
-            return _Outcome(candidate, "unchanged", current, hash=digest)
+            return self._unchanged(_Outcome(candidate, "unchanged", current, hash=digest), entry)
         if current and not is_forced and self._stays(current, candidate, entry, digest):
             return _Outcome(candidate, "kept", current)
         if isinstance(entry, ArenaError):
@@ -325,6 +328,22 @@ class Import:
             )
             return _Outcome(candidate, "refused", current, reason, digest, is_organisers=True)
         return entry
+
+    def _unchanged(self, outcome: _Outcome, entry: Entry | ArenaError) -> _Outcome:
+        """It is not tried out again, so what its try-out showed still stands."""
+        candidate = outcome.candidate
+        for each in self._log[candidate.key]:
+            if each.hash == outcome.hash and each.warnings:
+                outcome = replace(outcome, warnings=each.warnings, imports=each.imports)
+        if isinstance(entry, Entry) and not self._is_live:
+            python = self._python() if outcome.imports else None
+            missed = [
+                Miss("module", name)
+                for name in (outcome.imports or "").splitlines()
+                if not (python and name.partition(".")[0] in python.modules)
+            ]
+            self.needs[candidate.name] = Findings(entry, self._python, missed).needs()
+        return outcome
 
     def _read(self, sent: HandIn, known: list[str]) -> tuple[Entry | ArenaError, str | None]:
         """With its hash. A lone script is the same under any name, so it may get a `known` one."""
@@ -417,7 +436,13 @@ class Import:
         if isinstance(verdict, Accepted):
             if verdict.tryout:
                 self.copies.note_try_out(verdict.version, verdict.tryout.result)
-            return _Outcome(candidate, verdict.change, verdict.version, hash=digest)
+            built = [f"It was built with {verdict.compiler}."] * (OLDER_GO in verdict.compiler)
+            candidate.notes += built
+            return replace(
+                _Outcome(candidate, verdict.change, verdict.version, hash=digest),
+                warnings=storable("\n".join(found.advice(ENTRANT) + warnings_on(entry) + built)),
+                imports=storable("\n".join(found.imports())),
+            )
         reason, match = str(verdict), None
         if isinstance(verdict, FailedTryout):
             same = (each.match for each in self._log[candidate.key] if each.hash == digest)
@@ -448,6 +473,8 @@ class Import:
             order=candidate.sent.last.serial,
             submitted=candidate.submitted,
             late=candidate.late,
+            warnings=outcome.warnings or None,
+            imports=outcome.imports or None,
         )
         if attempt not in self._log[candidate.key]:
             self._home.store.entrants.log(attempt)

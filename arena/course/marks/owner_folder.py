@@ -55,6 +55,7 @@ def write_owner_folder(
         if mark:
             lines += _sum(mark)
         if row.version:
+            lines += _warnings(row.version, result_set)
             lines += _write_evidence(folder, place, row, row.version, result_set)
         parts.append("\n".join(lines))
     folder.write(f"{place}/summary.txt", "\n\n".join([*parts, basis]) + "\n")
@@ -94,6 +95,14 @@ def _summary(row: Row, field: int) -> Iterator[str]:
             f"  Reference score: {reference.mean:.3f} (standard error {reference.error:.3f}, "
             f"{reference.matches:,} matches, {plural(reference.faults, 'fault')})"
         )
+
+
+def _warnings(version: Version, result_set: ResultSet) -> list[str]:
+    attempts = result_set.home.store.entrants.attempts(
+        result_set.ladder.config.game_name, version.name
+    )
+    told = [each.warnings for each in attempts if each.version_id == version.id and each.warnings]
+    return [wrap(f"Warning at its try-out: {x}", "  ") for x in "".join(told[-1:]).splitlines()]
 
 
 def _sum(mark: Mark) -> Iterator[str]:
