@@ -162,7 +162,7 @@ def test_it_holds_for_an_ordinary_user_too():
     check = [python, "-c", "import sys; sys.exit(sys.version_info < (3, 11))"]
     if not os.path.exists(python) or subprocess.run(check, check=False).returncode:
         needs.missing(f"{python} is not Python 3.11 or later")
-    packages = "arena arena_protocol msgpack trio attr attrs outcome sniffio idna"
+    packages = "arena arena_protocol msgpack psutil trio attr attrs outcome sniffio idna"
     unused = shutil.ignore_patterns(
         "_tests", "cli", "course", "lab", "live", "publish", "tournament"
     )
