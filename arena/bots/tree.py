@@ -6,6 +6,7 @@ import posixpath
 import re
 import stat
 import unicodedata
+import zlib
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -24,6 +25,7 @@ from arena.wording import some
 from arena_protocol.text import printable
 
 MAX_MANIFESTS = 20
+_STARTER = re.compile(rb"^# starter (\w+)/(\w+\.\w+) (\d{1,10})\b", re.MULTILINE)
 
 _LITTER = re.compile(
     r"\..*|__macosx|__pycache__|thumbs\.db|desktop\.ini|icon\r|site-packages|\$recycle\.bin"
@@ -175,7 +177,7 @@ class Listing:
     ) -> None:
         for name in filter(is_manifest, children):
             try:
-                manifests = manifests | self._manifest(prefix, name, children[name])
+                manifests = manifests | self._manifest(prefix, name, children)
             except BotRejected:
                 if not is_below_code:  # Otherwise it may be no concern of the arena's.
                     raise
@@ -212,8 +214,10 @@ class Listing:
             if max(len(self.files), self._folders) > MAX_FILES:
                 raise _too_many([*self.files, path])
 
-    def _manifest(self, prefix: str, name: str, child: Node) -> dict[str, Manifest]:
-        node = child.follow(prefix + name)
+    def _manifest(
+        self, prefix: str, name: str, children: Mapping[str, Node]
+    ) -> dict[str, Manifest]:
+        node = children[name].follow(prefix + name)
         if node is None or node.children() is not None:
             return {}
         self._manifests[prefix] = None
@@ -224,9 +228,29 @@ class Listing:
         if node.size() > MAX_TOML_BYTES:
             limit = MAX_TOML_BYTES // 1024
             raise BotRejected(f"{printable(prefix + name)} is larger than the limit of {limit} KB.")
-        manifest = self._manifests[prefix] = read_manifest(node.read())
+        manifest = self._manifests[prefix] = read_manifest(text := node.read())
+        _refuse_changed_starters(text, prefix, children)
         self._has_command |= bool(manifest.run)
         return {prefix: manifest}
+
+
+def _refuse_changed_starters(manifest: bytes, prefix: str, children: Mapping[str, Node]) -> None:
+    """A starter kit's bot.toml excludes its other languages, and has a checksum for each."""
+    for found in _STARTER.findall(manifest)[:10]:
+        top, name, checksum = map(bytes.decode, found)
+        folder = children[top].follow(prefix + top) if top in children else None
+        child = ((folder and folder.children()) or {}).get(name)
+        file = child and child.follow(f"{prefix}{top}/{name}")
+        if not file or file.children() is not None:
+            continue
+        if file.size() > MAX_TOML_BYTES or zlib.crc32(b"".join(file.read().split())) != int(
+            checksum
+        ):
+            raise BotRejected(
+                f"{top}/{name} was changed, but the whole kit means its Python bot. Send the "
+                f"folder {top} alone. To send the Python bot, take the line with {top}/{name} out "
+                f"of {MANIFEST}."
+            )
 
 
 def _only(pattern: str) -> Manifest:

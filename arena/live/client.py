@@ -22,6 +22,7 @@ import unicodedata
 import urllib.error
 import urllib.request
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
@@ -35,6 +36,7 @@ MAX_BYTES = 512 * 2**20
 NOT_PLAYED = 422
 """The status of the error for a challenge that was taken, and then refused."""
 _TIMEOUT_SECONDS, _OUTAGE_SECONDS = 60, 300
+_STARTER = re.compile(rb"^# starter (\w+/\w+\.\w+) (\d{1,10})\b", re.MULTILINE)
 _CACHES = ("__pycache__", "__macosx", "site-packages")
 _OUTPUT_MARKS = ("CMakeCache.txt", "CACHEDIR.TAG", "maven-status")
 _ENVIRONMENT_MARKERS = {"pyvenv.cfg", "conda-meta"}
@@ -228,6 +230,7 @@ def _files(folder: Path, top: Path, exclude: Sequence[str], matched: set[str]) -
     # `python -m venv .` mixes an environment with the bot's own files.
     if is_environment and folder != top and not any(x.endswith((".py", "bot.toml")) for x in names):
         return
+    _refuse_changed_starters(folder)
     here = folder.relative_to(top).as_posix()
     exclude = [*exclude, *(_plain(f"{here}/{each}") for each in _exclusions(folder))]
     for path in paths:
@@ -243,6 +246,19 @@ def _files(folder: Path, top: Path, exclude: Sequence[str], matched: set[str]) -
             yield from _files(path, top, exclude, matched)
         elif path.is_file():
             yield path
+
+
+def _refuse_changed_starters(kit: Path) -> None:
+    """As the server would, if it were sent them."""
+    listed = (kit / "bot.toml").read_bytes() if (kit / "bot.toml").is_file() else b""
+    for name, checksum in _STARTER.findall(listed):
+        path = kit / name.decode()
+        if path.is_file() and zlib.crc32(b"".join(path.read_bytes().split())) != int(checksum):
+            raise RemoteError(
+                f"{name.decode()} was changed, but the whole kit means its Python bot. Nothing was "
+                f"sent. Name the folder {path.parent} instead. To send the Python bot, take the "
+                f"line with {name.decode()} out of bot.toml."
+            )
 
 
 def _is_needless_build(path: Path, top: Path) -> bool:

@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import zipfile
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import metadata
@@ -80,8 +81,11 @@ def _kit(contest: Contest, seats: tuple[int, ...], titles: dict[str, str]) -> by
     }
     guide = guide_values(contest, seats, content) | {"title": contest.title}
     content["AGENTS.md"] = _text("AGENTS.md.in", **guide, url=url, needs=needs).encode()
-    exclude = json.dumps(_top_names(content))
-    content |= starter_files("python", game) | {"bot.toml": f"exclude = {exclude}\n".encode()}
+    manifest = f"exclude = {json.dumps(_top_names(content))}\n"
+    for path, data in starters.items():  # So that nobody's work there is left out in silence.
+        if Path(path).stem.lower() == "bot" and Path(path).suffix != ".toml":
+            manifest += f"# starter {path} {zlib.crc32(b''.join(data.split()))}\n"
+    content |= starter_files("python", game) | {"bot.toml": manifest.encode()}
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in content.items():

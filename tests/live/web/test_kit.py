@@ -13,9 +13,10 @@ from pathlib import Path
 import msgpack
 import pytest
 
-from arena.bots.read import read_files
+from arena.bots.read import read_entry, read_files
+from arena.errors import BotRejected
 from arena.lab.new import SUFFIXES
-from arena.live.client import _pack
+from arena.live.client import RemoteError, _pack
 from arena.live.web.kit import prepare_briefing
 from arena_protocol import play
 from tests.lab.languages import need_language
@@ -97,6 +98,24 @@ def test_each_language_plays_with_no_warning_and_is_sent_as_source(kit, run, lan
     assert (json.loads(done.stdout)["matches"], done.stderr) == (2, "")
     assert sent(kit / lang) == before and f" {lang}/" in (kit / "README.txt").read_text()
     assert read_files(before).snapshot.start.lang == ("" if lang == "js" else lang)
+
+
+def test_the_whole_kit_is_refused_once_another_languages_bot_is_changed(kit, tmp_path):
+    need_language("cpp")
+
+    def zipped():
+        return Path(shutil.make_archive(tmp_path / "kit", "zip", kit))
+
+    code = (kit / "cpp/bot.cpp").read_bytes()
+    (kit / "cpp/bot.cpp").write_bytes(code.replace(b"\n", b"\r\n"))
+    assert list(sent(kit)) == list(read_entry(zipped()).snapshot.files) == ["bot.py", "bot.toml"]
+    (kit / "cpp/bot.cpp").write_bytes(code + b"// bolder")
+    for send, path in ((sent, kit), (read_entry, kit), (read_entry, zipped())):
+        with pytest.raises((RemoteError, BotRejected), match=r"cpp/bot\.cpp was changed"):
+            send(path)
+    lines = (kit / "bot.toml").read_text().splitlines()
+    (kit / "bot.toml").write_text("\n".join(x for x in lines if "cpp/bot.cpp" not in x))
+    assert list(sent(kit)) == list(read_entry(kit).snapshot.files) == ["bot.py", "bot.toml"]
 
 
 def test_it_offers_only_what_the_host_has(tmp_path, monkeypatch):
