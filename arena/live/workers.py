@@ -28,6 +28,8 @@ _USUAL_MOVES = 50  # A seat's, until a match has been counted.
 _TRUSTED_AFTER = 2  # Matches. A bot may be quick in its try-out alone.
 _LADDERS_TURN = 4
 """While challenges are waiting, the ladder gets one match in so many."""
+_SLOWS_TURN = 100
+"""With one worker, a slow match waits for at most so many quick ones."""
 
 Work = Literal["try-out", "challenge", "ladder"]
 _Code = tuple[str, str]
@@ -130,7 +132,7 @@ class SharedRunner:
         self.capacity = max(1, runner.capacity)
         self._waiting: dict[Lane, list[_Match]] = {}
         self._playing: dict[int, _Match] = {}
-        self._since_ladder = 0
+        self._since_ladder = self._since_slow = 0
         self._numbers, self._news, self._lock = count(), threading.Event(), threading.Lock()
 
     @property
@@ -188,20 +190,24 @@ class SharedRunner:
         return None
 
     def _next_of(self, matches: list[_Match]) -> _Match | None:
-        """Quick ones in their order, and then the least slow."""
+        """Quick ones in their order, and the least slow when none is in play or no other waits."""
         costs, playing = self.costs, [match.players for match in self._playing.values()]
         is_last = 0 < len(playing) == self.capacity - 1
-        all_slow = is_last and all(costs.of_table(each) > SLOW_SECONDS for each in playing)
+        are_slow = [costs.of_table(each) > SLOW_SECONDS for each in playing]
+        all_slow = is_last and all(are_slow)
+        is_slows_turn = not any(are_slow) and (self.capacity > 1 or self._since_slow >= _SLOWS_TURN)
         untried = [x for table in playing for x in table if costs.matches(x) < _TRUSTED_AFTER]
         # If one of these turns out to be slow, it must not be at every worker.
         everywhere = [x for x in untried if is_last and all(x in table for table in playing)]
-        slow = []
-        for match in matches:
-            if not any(player in everywhere for player in match.players):
-                if costs.of_table(match.players) <= SLOW_SECONDS:
-                    return match
-                slow += [match] * (not all_slow)
-        return min(slow, key=lambda match: costs.of_table(match.players), default=None)
+        free = [x for x in matches if not any(player in everywhere for player in x.players)]
+        cost = {match: costs.of_table(match.players) for match in free}
+        quick = next((match for match in free if cost[match] <= SLOW_SECONDS), None)
+        slow = (match for match in free if cost[match] > SLOW_SECONDS and not all_slow)
+        least_slow = min(slow, key=cost.__getitem__, default=None)
+        chosen = least_slow if least_slow and is_slows_turn else quick or least_slow
+        if chosen:
+            self._since_slow = 0 if chosen is least_slow else self._since_slow + 1
+        return chosen
 
 
 class Lane:

@@ -77,6 +77,16 @@ def test_challenges_share_by_time_and_leave_the_ladder_its_turn():
     assert Counter(play(shared, workers, 80)) == {"ladder": 20, "light 0.1": 50, "heavy 0.9": 10}
 
 
+@pytest.mark.parametrize(("capacity", "most"), [(1, 104), (2, 4)])
+def test_quick_matches_do_not_keep_a_slow_one_out_for_ever(capacity, most):
+    workers, shared = sharing(capacity, slow := bot("slow 20"))
+    ladder = Lane(shared, "ladder")
+    ladder.submit(block(bot("a"), *["quick"] * 200))
+    ladder.submit(block(slow, "slow"))
+    Lane(shared, "challenge").submit(block(bot("b"), *["challenge"] * 200))
+    assert "slow" in play(shared, workers, most)
+
+
 def test_a_closed_lane_plays_no_more():
     workers, shared = sharing(1)
     lane = Lane(shared, "challenge")
