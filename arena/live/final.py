@@ -14,7 +14,7 @@ from typing import Any, Literal
 from arena.errors import HostError, InvalidInput, NotFound, UsageError
 from arena.live.contest import Contest
 from arena.model.history import Tournament
-from arena.model.live import UNTRIED, Draw
+from arena.model.live import GIVEN_UP_AFTER, UNTRIED, Draw
 from arena.model.match import RULES_VERSION, MatchConfig
 from arena.model.values import Detailed, Value
 from arena.model.versions import Version
@@ -139,17 +139,18 @@ def _terms(contest: Contest) -> dict[str, Any]:
     }
 
 
-def _known_terms(store: Store, final: Tournament, now: dict[str, int]) -> dict[str, Any]:
+def _known_terms(store: Store, final: Tournament, today: dict[str, Any]) -> dict[str, Any]:
     """For a final stored without terms. A bot that was there and did not play was barred."""
+    now = today["versions"]
     versions = [each for each in store.bots.versions() if each.created < final.created]
     barred = _numbers(each for each in versions if now.get(each.name) == each.number)
     played = _numbers(each for each in versions if each.id in final.plan["entrants"])
-    return {"settings": _rules(final.ladder.config), "versions": barred | played}
+    return today | {"settings": _rules(final.ladder.config), "versions": barred | played}
 
 
 def _changes(contest: Contest, draw: Draw, final: Tournament) -> Iterator[str]:
     now, store = _terms(contest), contest.home.store
-    then = draw.terms or now | _known_terms(store, final, now["versions"])
+    then = draw.terms or _known_terms(store, final, now)
 
     def when(time: float | None) -> str:
         return "not set" if time is None else contest.settings.entries.describe(time)
@@ -244,7 +245,10 @@ def choose_final(space: Workspace, *, keep: bool, new: bool) -> Final:
                 f"The final, tournament {final.id}, fits the settings and the uploads, so it "
                 "stands. After a sanction, play the top-up that the sanction advises."
             )
-        terms = _terms(contest) if keep else draw.terms
+        terms = _terms(contest)
+        if new:
+            then = draw.terms or _known_terms(space.home.store, final, terms)
+            terms = then | {GIVEN_UP_AFTER: max(x.id for x in space.home.store.tournaments.all())}
         draw = replace(draw, terms=terms, choice="keep" if keep else "new")
         contest.live.update_draw(draw)
     return Final(final.id, final.finished, changes, draw.choice)._with(question(contest))

@@ -34,6 +34,10 @@ class Ticket:
     """The number of the earlier version that it asks for. It then brings no file."""
 
 
+GIVEN_UP_AFTER = "given_up_after"
+"""A key of a final's terms: the latest tournament when the organiser asked for a new final."""
+
+
 @dataclass(frozen=True)
 class Draw:
     """That a tournament is a final, and what it was drawn from."""

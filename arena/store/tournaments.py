@@ -66,8 +66,9 @@ def _dump_members(members: Iterable[Person]) -> str:
 
 def _load_members(text: str) -> tuple[Person, ...]:
     def person(facts: dict[str, Any]) -> Person:
-        ids = {key: frozenset(map(tuple, facts.get(key, ()))) for key in ("ids", "by_name")}
-        return Person(**facts | ids)
+        for key in ("ids", "by_name"):
+            facts[key] = frozenset(map(tuple, facts.get(key, ())))
+        return Person(**facts)
 
     return tuple(map(person, json.loads(text)))
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from arena.errors import HostError, InvalidInput, NotFound
 from arena.model.history import LIVE, Ladder, MatchFilter, MatchSummary, Tournament
+from arena.model.live import GIVEN_UP_AFTER
 from arena.model.names import name_key
 from arena.model.participants import Participant, amended
 from arena.model.versions import Version
@@ -73,14 +74,15 @@ def published_results(
 def latest_result(store: Store, tournaments: Collection[Tournament]) -> Tournament | None:
     """The first tournament of the latest result that was played to its end, or else of any.
 
-    As on the live pages, a final stands until it is given up, and nothing before it comes back.
+    As on the live pages, a final stands until it is given up, and no earlier result comes back.
     """
     firsts = [each for each in tournaments if each.result_id == each.id and not each.practice]
     draw = store.live.last_draw()
     if draw and (final := next((x for x in firsts if x.id == draw.tournament), None)):
         if draw.choice != "new" and not final.abandoned:
             return final
-        firsts = [each for each in firsts if each.id > final.id]
+        last = (draw.terms or {}).get(GIVEN_UP_AFTER, final.id)
+        firsts = [each for each in firsts if each.id > last]
     ended = _ended(tournaments)
     return max(firsts, key=lambda each: (each.id in ended, each.id), default=None)
 

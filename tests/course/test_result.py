@@ -352,6 +352,7 @@ def test_a_trial_takes_the_place_of_no_final_and_of_no_class_s_marks(season):
 
 
 def test_a_final_that_is_given_up_is_the_result_nowhere(season):
+    season.call("tournament", "red", "blue", "green", no_reference=True, workers=1)
     season.configure(deadline=DEADLINE + timedelta(hours=2))
     season.call("final", new=True)
     board = read_board(season.contest())
@@ -362,6 +363,8 @@ def test_a_final_that_is_given_up_is_the_result_nowhere(season):
     with pytest.raises(InvalidInput, match="needs a finished result"):
         season.report(gradebook="grades.csv")
     assert season.report(tournament=2) and season.written.tournaments == [2]
+    season.call("tournament", "red", "blue", "gold", no_reference=True, workers=1)
+    assert season.report() and season.written.tournaments == [4]
 
 
 def test_another_game_does_not_take_a_final_down_unasked(season):
