@@ -69,7 +69,7 @@ def _play(server, repeats):
 
 
 def unlimited():
-    _play(ModelServer(seconds=1), 64)
+    _play(ModelServer(seconds=1), 34)
 
 
 def limited():
@@ -83,7 +83,7 @@ def limited():
         slots.release()
         return "OK"
 
-    _play(ModelServer(answer), 16)
+    _play(ModelServer(answer), 12)
 
 
 if __name__ == "__main__":
