@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from time import monotonic
 
-from arena.errors import ArenaError, Busy, GameFailure, HostFailure, Unfit
+from arena.errors import ArenaError, Busy, GameFailure, HostFailure, ModelFailure, Unfit
 from arena.live.calls import LadderCalls
 from arena.live.contest import RESERVE_BYTES, Contest, owners_of
 from arena.live.shares import Seated, Shares
@@ -92,6 +92,9 @@ class LiveLadder:
         self._benched: dict[str, float] = {}
         """Until when each version that this machine cannot play is left out, by label."""
         self._set_aside = set[tuple[int, int]]()
+        self._put_off: dict[tuple[int, int], str] = {}
+        """Blocks that a model failed, with the bot that asked. They come first when it is back,
+        or a bot could drop a lost match by asking during an outage."""
 
     def step(self) -> float | None:
         """Plays a batch, if one is due. Returns the seconds to wait, or None after the deadline."""
@@ -138,8 +141,9 @@ class LiveLadder:
         return list(self._store.tournaments.slots(tournament.id, pending=True))
 
     def _due(self, tournament: Tournament) -> list[Slot]:
-        slots = self._unplayed(tournament)
-        return [slot for slot in slots if (tournament.id, slot.number) not in self._set_aside]
+        put_off = {block for block, label in self._put_off.items() if label in self._benched}
+        slots, left_out = self._unplayed(tournament), self._set_aside | put_off
+        return [slot for slot in slots if (tournament.id, slot.number) not in left_out]
 
     def _end(self, tournament: Tournament | None) -> None:
         if tournament:
@@ -263,7 +267,10 @@ class LiveLadder:
             played = [] if isinstance(result, HostFailure) else result
             if isinstance(result, HostFailure):
                 log(block, result)
-                self._set_aside.add((tournament.id, block.number))
+                if isinstance(result, ModelFailure):
+                    self._put_off[tournament.id, block.number] = result.bot
+                else:
+                    self._set_aside.add((tournament.id, block.number))
                 if isinstance(result, Unfit) and result.bot:
                     self._bench(result.bot, result.as_error())
             else:

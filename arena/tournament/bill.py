@@ -93,8 +93,8 @@ class Biller:
         for index, bot in enumerate(bots):
             code = bot.player["hash"], bot.player["params"]
             same = [each.models for each in tried if (each.hash, each.params) == code]
-            uses = bot.models or next(iter(same), None)
-            if uses is not None and all(use.seconds for use in uses.values()):
+            uses = bot.models if bot.models or not same else same[0]
+            if (uses or same) and all(use.seconds for use in uses.values()):
                 found[index] = uses
             else:
                 unknown.append(replace(table.block(index, bot), rehearsal=True))

@@ -9,6 +9,7 @@ import msgpack
 import pytest
 
 from arena_protocol import Start, Turn
+from arena_protocol.asking import Call, Usage, read_ask
 from arena_protocol.games import startups
 from arena_protocol.record import Fault, LogEntry, Move, Record, RoundRecord, SeatRecord
 from arena_protocol.wire import Decoder, read_answer, read_ready
@@ -62,16 +63,17 @@ def test_an_example_runs(code):
 
 
 def test_the_example_messages_are_real():
-    start, answer = map(json.loads, blocks(DOCS / "protocol.md", "json"))
+    start, answer, ask = map(json.loads, blocks(DOCS / "protocol.md", "json"))
     assert start == deal("startups", 4, "playthrough", {}).start_message(1)
     assert read_answer(answer, 1).note
+    assert read_ask(ask) == ("small", ask["messages"])
     assert msgpack.packb({"type": "ready"}).hex(" ") in (DOCS / "protocol.md").read_text("utf-8")
 
 
 def test_every_key_of_a_message_or_record_is_described():
     match = deal("startups", 3, 0)
     keys = [*match.start_message(0), *match.act_message(0)]
-    for shape in (Record, SeatRecord, RoundRecord, Move, Fault, LogEntry):
+    for shape in (Record, SeatRecord, RoundRecord, Move, Fault, LogEntry, Call, Usage):
         keys += shape.__annotations__
     assert unnamed("protocol.md", keys) == set()
 

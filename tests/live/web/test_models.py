@@ -4,12 +4,16 @@ import io
 import textwrap
 import time
 import zipfile
+from types import SimpleNamespace
 
 import pytest
 
+from arena.live.ladder import LiveLadder
 from tests.command import wait_until
+from tests.live.opened import opened, workspace
+from tests.live.virtual import OwnLane
 from tests.live.web.serving import MULTIPART, Server, invite, multipart, settings
-from tests.model_server import ModelServer
+from tests.model_server import ModelServer, failure
 from tests.play.models.askers import once
 
 pytestmark = pytest.mark.long
@@ -63,3 +67,26 @@ def test_each_entrant_has_an_allowance_and_the_final_does_not_need_it(bare):
         with Server(arena) as server:
             server.wait_for("The final is over")
         assert asked("ann") == before + 3
+
+
+def test_a_block_that_an_outage_stopped_is_played_before_any_other(bare):
+    with ModelServer() as provider:
+        bare.write("arena.toml", settings(top="samples = false", more=provider.settings()))
+        bare.run("submit", bare.write("asker.py", asking("a")), *map(bare.write, ("b.py", "c.py")))
+        provider.answer, troubles = lambda _: failure(402), []
+
+        def step(ladder):
+            with workspace(bare.home, bare.folder / "arena.toml") as space:
+                lane.shared._runner = space.pool(1)
+                ladder.step()
+
+        with opened(bare.home, bare.folder / "arena.toml") as contest:
+            lane = OwnLane(SimpleNamespace(capacity=1))
+            ladder = LiveLadder(contest, lane, lambda _: None, troubles.append)
+            step(ladder)
+            assert "quota or credit" in troubles[0] and bare.stored_matches() == 0
+            provider.answer = lambda _: "OK"
+            ladder._benched.clear()
+            step(ladder)
+            assert bare.stored_matches() == 3
+            assert not ladder._unplayed(ladder._current())
