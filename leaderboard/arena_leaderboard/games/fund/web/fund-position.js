@@ -21,11 +21,15 @@ Fund.table = (() => {
     return { "--row": row + 1, "--column": column + 1 };
   }
 
+  // On a phone a space is about seven letters wide, so a long name breaks between its parts.
+  const breakable = (name) =>
+    name.split(/(?<=[a-z])(?=[A-Z]|work)/).map((part, at) => [at > 0 && html("wbr"), part]);
+
   function face(kind, name, lot, lens) {
     if (kind === "startup" && lot) {
       const terms = html("span.terms", html("span", lot.stage), html("span.soft", lot.price));
       return [
-        title(lot),
+        title({ ...lot, name: breakable(lot.name) }),
         html("span.line", portrait(lot, lens), terms),
         stakes({ stakes: lot.stakes }),
       ];
@@ -37,7 +41,7 @@ Fund.table = (() => {
           : html("span.owner", html("span.terms", "Owner"), token(lot.owner));
       return [html("b.title", term(kind, name)), html("span.line", sign(kind), owner)];
     }
-    return [sign(kind), html("span.title", term(kind, kind === "startup" ? "Empty" : name))];
+    return [sign(kind), html("span.title", term(kind, kind === "startup" ? "Empty" : breakable(name)))];
   }
 
   function space(picture, [kind, name], at) {
