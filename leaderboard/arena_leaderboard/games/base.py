@@ -57,6 +57,10 @@ class Drawing:
         """A legal action as a plain menu entry, for the seat whose view this is."""
         return deed(action)
 
+    def describe_kind(self, kind: str, audience: Audience) -> str:
+        """A kind of action in a few words, for the totals of a review."""
+        return kind.replace("_", " ")
+
     def table(self, view: Any, audience: Audience) -> RenderableType:
         """The whole position, for 80 columns and `PICTURE_LINES` lines."""
         return PlainPicture(outline(view), audience.names)
@@ -116,6 +120,13 @@ class Stage:
         chart. `events` are those of this step: a scene's own event comes last.
         """
         return {}
+
+    def view_at_scene(self, view: Any, so_far: Sequence[Any], later: Sequence[Any]) -> Any:
+        """The view that `standings` gets at a scene. `view` is from the end of the whole move.
+
+        `so_far` are the match's events up to the scene's own, and `later` the rest of the move's.
+        """
+        return view
 
     def hidden(self, view: Any) -> object:
         """Lets watchers share most of the work, in a game in which nearly all is public.

@@ -243,8 +243,8 @@ class _Lens:
         table: Data,
         audience: Audience,
     ) -> None:
-        for part in parts:
-            step = self._step(track, number, part)
+        for index, part in enumerate(parts):
+            step, then = self._step(track, number, part), view
             if part.scene is None:
                 if number and not part.lines:
                     # A move that left no trace for this watcher stays out of its story.
@@ -253,9 +253,13 @@ class _Lens:
                     step["lines"] = [UNSEEN if len(parts) == 1 else AFTERWARDS]
                     step["quiet"] = len(parts) > 1
                 step["table"] = table
+            else:
+                later = [event for each in parts[index + 1 :] for event in each.events]
+                so_far = track.events[: len(track.events) - len(later)]
+                then = self._stage.view_at_scene(view, so_far, later)
             if part.scene is None or track.last is None:
                 step["chapter"] = self._moves.chapter(view, number)
-            step["standings"] = self._stage.standings(view, part.events, audience)
+            step["standings"] = self._stage.standings(then, part.events, audience)
             self._add(track, step)
 
     def _step(self, track: _Track, move: int, part: _Part) -> Step:

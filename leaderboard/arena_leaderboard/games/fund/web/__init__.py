@@ -68,10 +68,40 @@ class FundStage(Stage):
         self, view: View, events: Sequence[Event], audience: Audience
     ) -> Mapping[str, Sequence[float]]:
         title = "Treasure, in coins" if audience.lens == "kid" else "Fund Value, in $M"
-        # At a scene, the view may already be in the next year's weather.
-        if events and events[-1]["kind"] == "accounts":
-            return {title: events[-1]["values"]}
         return {title: [fund["value"] for fund in view["funds"]]}
+
+    def view_at_scene(self, view: View, so_far: Sequence[Event], later: Sequence[Event]) -> View:
+        """Unless a follow-on stops it, a move runs through Year-End and into the next year."""
+        scene = so_far[-1]
+        if scene["kind"] == "accounts":
+            values = scene["values"]
+        elif later and later[0]["kind"] == "accounts":
+            values = _values_before(later[0], so_far)
+        else:
+            return view
+        funds = zip(view["funds"], values, strict=True)
+        return view | {"funds": [fund | {"value": value} for fund, value in funds]}
+
+
+def _values_before(accounts: Settled, so_far: Sequence[Event]) -> list[float]:
+    values = [value + accounts["fee"] for value in accounts["values"]]
+    for shop in accounts["shops"]:
+        if shop["seized"]:
+            values[shop["seat"]] += _seized_value(shop["space"], so_far)
+        else:
+            values[shop["seat"]] -= shop["profit"] - shop["interest"]
+    return values
+
+
+def _seized_value(space: int, so_far: Sequence[Event]) -> int:
+    """What the shop would have sold for. Only in Winter can interest be more than profit."""
+    profit = SHOPS[space].profit
+    for event in so_far:
+        if event["kind"] == "buy_shop" and event["space"] == space:
+            profit = SHOPS[space].profit
+        elif event["kind"] == "upgrade" and event["space"] == space:
+            profit = event["profit"]
+    return sale_value(profit, SHOPS[space].loan, "winter")
 
 
 def _shared(key: Hashable, make: Callable[..., Any], *arguments: Any) -> Any:
