@@ -68,13 +68,13 @@ class SeatReview:
     def cost(self) -> str:
         return _total(self.verdicts)
 
-    def by_kind(self) -> list[KindTotal]:
+    def by_kind(self, drawing: Drawing, audience: Audience) -> list[KindTotal]:
         """By the kind of the move played, the costliest first."""
         kinds = defaultdict(list)
         for verdict in self.verdicts:
             kinds[verdict.played["kind"]].append(verdict)
         ordered = sorted(kinds.items(), key=lambda item: -sum(each.loss for each in item[1]))
-        return [_kind_total(kind, verdicts) for kind, verdicts in ordered]
+        return [_kind_total(kind, verdicts, drawing, audience) for kind, verdicts in ordered]
 
     def method(self) -> str:
         left_out = [plural(self.forced, "forced move")] * bool(self.forced)
@@ -94,13 +94,16 @@ class SeatReview:
         return " ".join(sentences)
 
 
-def _kind_total(kind: str, verdicts: Sequence[Verdict]) -> KindTotal:
+def _kind_total(
+    kind: str, verdicts: Sequence[Verdict], drawing: Drawing, audience: Audience
+) -> KindTotal:
     mistakes = [verdict for verdict in verdicts if verdict.is_mistake]
     saved: dict[str, float] = defaultdict(float)
     for mistake in mistakes:
         saved[mistake.best["kind"]] += mistake.loss
     instead = max(saved, key=saved.__getitem__, default="")
-    instead = f"another {kind}" if instead == kind else instead
+    kind, instead = (each and drawing.describe_kind(each, audience) for each in (kind, instead))
+    instead = f"{kind}, but differently" if instead == kind else instead
     counts = len(verdicts), len(mistakes)
     return KindTotal(printable(kind), *counts, _total(verdicts), printable(instead))
 

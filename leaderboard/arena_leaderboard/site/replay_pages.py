@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any
 
 from arena_leaderboard.games import load_drawing
 from arena_leaderboard.games.base import Audience
-from arena_leaderboard.review import SeatReview
+from arena_leaderboard.review import KindTotal, SeatReview
 from arena_leaderboard.site.rendering import COMPACT, Renderer
 from arena_leaderboard.site.replay_steps import packed_steps
 from arena_leaderboard.watching import Lineup, audience_for
@@ -131,11 +131,22 @@ class PageReview:
     seats: Sequence[SeatReview]
     audience: Audience
 
+    def kinds(self, review: SeatReview) -> dict[str, list[KindTotal]]:
+        """By lens."""
+        drawing = load_drawing(self.record["game"])
+        return {
+            lens: review.by_kind(drawing, replace(self.audience, lens=lens))
+            for lens in drawing.lenses
+        }
+
     def mistakes(self, review: SeatReview) -> list[dict[str, Any]]:
+        """`played` and `best` are by lens."""
         drawing, lineup = load_drawing(self.record["game"]), Lineup(self.record, self.audience)
         rows = []
         for verdict in review.mistakes:
-            played, best = verdict.in_words(drawing, lineup.audience_at(verdict.number))
+            then, played, best = lineup.audience_at(verdict.number), {}, {}
+            for lens in drawing.lenses:
+                played[lens], best[lens] = verdict.in_words(drawing, replace(then, lens=lens))
             row = {"move": verdict.number, "played": played, "best": best, "cost": verdict.cost}
             rows.append({**row, "seat": review.seat, "loss": verdict.loss, "unit": review.unit})
         return rows

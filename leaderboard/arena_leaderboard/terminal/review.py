@@ -64,7 +64,7 @@ def _parts(
         yield from (Text(), _table((">Move", "When", "Played", "Better", lost), rows))
     totals = [
         (each.kind, str(each.decisions), str(each.mistakes), signed(each.cost), each.instead)
-        for each in review.by_kind()
+        for each in review.by_kind(drawing, audience)
     ]
     headings = "Kind played", ">Decisions", ">Mistakes", lost, "Mostly better"
     yield from (Text(), _table(headings, totals), Text())

@@ -3,7 +3,7 @@ import re
 from copy import deepcopy
 from functools import cache
 from io import StringIO
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 from random import Random
 from typing import get_args, get_type_hints
@@ -18,7 +18,7 @@ from arena_leaderboard.games.fund import figures, pieces
 from arena_leaderboard.site.replay_steps import packed_steps
 from arena_protocol import play
 from arena_protocol.games.base import OBSERVER
-from arena_protocol.games.fund import Action, Event
+from arena_protocol.games.fund import Action, Event, bundle, flow, offer
 from arena_protocol.record import public_record
 from arena_protocol.replay import conversation, frames
 from tests.leaderboard.site import ladders
@@ -228,6 +228,67 @@ def test_every_legal_action_has_its_own_menu_entry():
             assert len({DRAWING.describe(action, view, audience) for action in legal}) == len(legal)
             described |= {action["kind"] for action in legal}
     assert described == kinds_of(Action)
+
+
+@pytest.mark.parametrize("lens", DRAWING.lenses)
+def test_every_kind_of_action_has_its_own_words(lens):
+    audience = Audience(NAMES, lens)
+    said = {DRAWING.describe_kind(kind, audience) for kind in kinds_of(Action)}
+    assert len(said) == len(kinds_of(Action)) and "_" not in "".join(said)
+
+
+def spendthrift(turn):
+    """It buys no shares and keeps no cash, so in Winter the bank takes its upgraded shops."""
+    seat, view = turn.view["seat"], turn.view
+    plain = [shop["space"] for shop in view["shops"] if not shop["upgrades"]]
+    for action in turn.legal:
+        if action.get("loan") or (action["kind"] == "upgrade" and action["space"] in plain):
+            return action
+    cash, owners = view["funds"][seat]["cash"], [shop["owner"] for shop in view["shops"]]
+    if view["phase"] == "office" and cash > 0 and seat in owners:
+        return offer(1 - seat, bundle(cash), bundle())
+    return turn.legal[0]
+
+
+def heir(turn):
+    return turn.legal[-1 if turn.view["phase"] in ("answer", "startup") else 0]
+
+
+@pytest.mark.parametrize("watcher", [OBSERVER, 1])
+def test_the_chart_equals_the_books_at_every_step(monkeypatch, watcher):
+    settings = {"preset": "pro", "years": 20}
+    record = play([spendthrift, heir], game="fund", seed=1, options=settings)
+    books = {}
+
+    def keep_the_books(name, act):
+        rule = getattr(flow, name)
+
+        def kept(table):
+            rule(table)
+            books[act, table.year] = table.values()
+
+        monkeypatch.setattr(flow, name, kept)
+
+    keep_the_books("grow_startups", "growth")
+    keep_the_books("settle_accounts", "accounts")
+    replay = frames(record)
+    monkeypatch.undo()
+    unbroken = [
+        event
+        for frame in replay
+        for before, event in pairwise(frame.events)
+        if (before["kind"], event["kind"]) == ("growth", "accounts")
+    ]
+    assert 0 < len(unbroken) < 20  # Years without a follow-on, and years with one.
+    assert any(shop["seized"] for event in unbroken for shop in event["shops"])
+    for step in unpacked(packed_steps(record), watcher, "standard"):
+        if scene := step["scene"]:
+            values = books.pop((scene["act"], scene["year"]))
+        else:
+            view = replay[min(step["move"], len(replay) - 1)].view
+            values = [fund["value"] for fund in view["funds"]]
+        assert step["standings"] == {"Fund Value, in $M": values}
+    assert not books
 
 
 def test_the_playthrough():

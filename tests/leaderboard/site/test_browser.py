@@ -18,6 +18,7 @@ import pytest
 from arena.publish.site import write_site
 from arena_leaderboard.games import load_drawing
 from arena_leaderboard.ranking import standings
+from arena_leaderboard.review import SeatReview, Verdict
 from arena_leaderboard.site.content import SiteContent, Unfinished
 from arena_leaderboard.site.replay_pages import standalone_page
 from arena_leaderboard.site.replay_steps import AFTERWARDS, packed_steps
@@ -25,6 +26,7 @@ from arena_leaderboard.standings import Entrant
 from arena_protocol import play
 from arena_protocol.games import GAME_NAMES
 from arena_protocol.record import move_number, public_record
+from arena_protocol.replay import frames
 from tests import needs
 from tests.leaderboard import simulation as sim
 from tests.leaderboard.drawn_game import install_heap
@@ -518,6 +520,33 @@ def test_funds_end_names_the_payouts_and_its_log_hides_nothing_silently(page, sh
     assert " \u00d7 $" in page.inner_text("#stage") and " more" not in row.inner_text()
 
 
+def test_a_review_follows_the_lens_in_words(page, tmp_path):
+    record = random_match("fund", 2, 1, BRIEF["fund"]).record
+    view = frames(record)[0].view
+    buy, shop = {"kind": "buy", "space": 1, "shares": 2}, {"kind": "buy_shop", "space": 3}
+    mistake = Verdict(1, view, shop | {"loan": False}, buy, loss=0.5, error=0.1)
+    review = SeatReview(0, [mistake], 0, 0, 100, False, {})
+    (tmp_path / "match.html").write_bytes(standalone_page(record, 0, "kid", [review]))
+    page.goto((tmp_path / "match.html").as_uri())
+    for lens, shown, other in [("kid", "20 coins", "$"), ("standard", "$20M", "coins")]:
+        page.select_option("#lens", lens)
+        for part in ("#review", "#advice"):
+            assert shown in page.inner_text(part) and other not in page.inner_text(part)
+        (row,) = page.locator(".kinds tbody tr:visible").all_inner_texts()
+        assert row.startswith("buy a shop") and row.endswith("buy shares")
+
+
+@pytest.mark.parametrize("lens", ["kid", "pro"])
+def test_funds_board_can_be_read_on_a_phone(page, show, lens):
+    show(random_match("fund", 4, 1, BRIEF["fund"]).record, "#move=30", lens=lens)
+    flawed = """labels => labels.filter((label) => {
+      const box = label.getBoundingClientRect(), space = label.parentNode.getBoundingClientRect();
+      return parseFloat(getComputedStyle(label).fontSize) < 11 || box.width > space.width;
+    }).map((label) => label.textContent)"""
+    labels = page.locator(".space > .title")
+    assert labels.count() == 24 and labels.evaluate_all(flawed) == []
+
+
 @pytest.mark.long
 def test_a_mistake_leads_to_the_position_in_which_it_was_made(page, tmp_path):
     (tmp_path / "match.html").write_bytes(page_of_all())
@@ -531,7 +560,8 @@ def test_a_mistake_leads_to_the_position_in_which_it_was_made(page, tmp_path):
     page.locator(".mistakes button:visible").first.click()
     assert page.input_value("#move") == str(worst["move"] - 1)
     advice = page.inner_text("#advice")
-    assert all(worst[key] in advice for key in ("played", "best", "cost"))
+    assert worst["played"]["standard"] in advice and worst["best"]["standard"] in advice
+    assert worst["cost"] in advice
     assert page.input_value("#measure") == "Chance of winning, %"
     shown = sorted(map(int, page.locator("#legend b").all_inner_texts()))
     assert shown == sorted(found["chances"]["1"][worst["move"] - 1])

@@ -20,6 +20,9 @@ class FundDrawing(Drawing):
     def describe(self, action: Action, view: View, audience: Audience) -> str:
         return words.describe(action, view, audience.names, LENSES[audience.lens])
 
+    def describe_kind(self, kind: str, audience: Audience) -> str:
+        return words.describe_kind(kind, LENSES[audience.lens])
+
     def table(self, view: View, audience: Audience) -> RenderableType:
         return board.Position(view, audience.names, LENSES[audience.lens])
 

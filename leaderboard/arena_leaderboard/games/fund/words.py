@@ -35,6 +35,22 @@ _PASSES: dict[Phase, tuple[str, str]] = {
     "follow_on": ("Buy no extra share", "buys no extra share"),
 }
 _NO_PURCHASE = ("Buy nothing", "buys nothing")
+_KINDS = {
+    "buy": "buy shares",
+    "follow_on": "follow on",
+    "claim": "take a free share",
+    "vet": "vet a startup",
+    "scout": "use a Scout",
+    "boost": "give a boost",
+    "buy_shop": "buy a shop",
+    "upgrade": "upgrade a shop",
+    "sell_shop": "sell a shop",
+    "offer": "offer a trade",
+    "accept": "accept a trade",
+    "refuse": "refuse a trade",
+    "pass": "pass",
+}
+_KID_KINDS = _KINDS | {"follow_on": "buy one more share"}
 
 
 def signed(number: int) -> str:
@@ -257,6 +273,10 @@ def describe(action: Action, view: View, names: Sequence[str], lens: Lens) -> st
         give, get = _goods(offer["give"], startups, lens), _goods(offer["get"], startups, lens)
         return f"{action['kind'].title()} {give} in return for {get}"
     return _PASSES.get(view["phase"], _NO_PURCHASE)[0]
+
+
+def describe_kind(kind: str, lens: Lens) -> str:
+    return (_KID_KINDS if lens.name == "kid" else _KINDS)[kind]
 
 
 def status(view: View, names: Sequence[str], lens: Lens) -> str:

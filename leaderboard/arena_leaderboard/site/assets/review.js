@@ -5,6 +5,7 @@ Arena.review = function (panel, advice, data) {
   const { html, token } = Arena;
   let steps = [];
   let before = new Map();
+  let lens;
 
   // The last step that shows the position in which a move was chosen.
   const stepBefore = (move) => steps.findLastIndex((step) => step.move < move);
@@ -12,7 +13,9 @@ Arena.review = function (panel, advice, data) {
   return {
     stepBefore,
     // Returns the steps, with the chances as the chart's first measure.
-    load(plain, watcher) {
+    load(plain, watcher, chosenLens) {
+      lens = chosenLens;
+      for (const words of panel.querySelectorAll("[data-lens]")) words.hidden = words.dataset.lens !== lens;
       const chances = data.chances[watcher];
       const isShown = (seat) => watcher === "all" || watcher === String(seat);
       steps = plain.map((step) => {
@@ -37,8 +40,8 @@ Arena.review = function (panel, advice, data) {
       if (!mistake) return;
       advice.replaceChildren(
         html("b.line", token(mistake.seat), `Move ${mistake.move} costs ${mistake.cost} ${mistake.unit}`),
-        html("span", html("b.bad", "Played "), mistake.played),
-        html("span", html("b.good", "Better "), mistake.best),
+        html("span", html("b.bad", "Played "), mistake.played[lens]),
+        html("span", html("b.good", "Better "), mistake.best[lens]),
       );
     },
   };

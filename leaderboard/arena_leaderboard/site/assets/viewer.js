@@ -51,7 +51,7 @@
     const tracks = packed.tracks[lens.value];
     if (!tracks[seat.selectedIndex]) fetchSeats();
     steps = Arena.unpack(packed, tracks[seat.selectedIndex] ?? tracks[0]);
-    if (review) steps = review.load(steps, seat.value);
+    if (review) steps = review.load(steps, seat.value, lens.value);
     scrubber.max = steps.length - 1;
     moveBox.max = steps.at(-1).move - 1;
     const mark = (kind) => (at) => html(`i.${kind}`, { "--at": at / (steps.length - 1) });
