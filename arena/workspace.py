@@ -234,7 +234,10 @@ class Workspace(ExitStack):
         return TryoutTable(config, self.baseline, self.table_size(config))
 
     def read_bot(self, reference: str, entry_point: str | None = None) -> tuple[str, Entry]:
-        """The default name and the files of a path, or of `sample:NAME`."""
+        """The default name and the files of a path, `sample:NAME` or `model:NAME`."""
+        if name := samples.implied_params(reference).get("model"):
+            path = samples.stock_player(name, self.settings.models)
+            return name, read_entry(path, entry=entry_point)
         if reference.startswith(samples.PREFIX):
             name = reference.removeprefix(samples.PREFIX)
             return name, read_entry(samples.sample_path(name), entry=entry_point)
@@ -244,11 +247,11 @@ class Workspace(ExitStack):
         return default_name(path), entry
 
     def enrolled(self, reference: str, game: str | None = None) -> Version | None:
-        """The version that a name or `name@version` means, or None for a path or `sample:NAME`.
+        """The version that a name or `name@version` means, or None for what `read_bot` reads.
 
         An enrolled bot wins over a file of the same name.
         """
-        if "/" in reference or reference.startswith(samples.PREFIX):
+        if "/" in reference or reference.startswith((samples.PREFIX, samples.MODEL_PREFIX)):
             return None
         exists = os.path.lexists(reference)
         is_path = exists or reference.lower().endswith((".py", ".zip")) or language_of(reference)
@@ -274,7 +277,9 @@ class Workspace(ExitStack):
         if version is None:
             name, entry = self.read_bot(reference)
             self._entries[entry.snapshot.hash] = entry
-            return self._guest(name, entry.snapshot, dict(params or {}))
+            return self._guest(
+                name, entry.snapshot, {**samples.implied_params(reference), **(params or {})}
+            )
         if params:
             snapshot = self.home.snapshots.fetch(version.hash, version.label)
             varied = self._guest(version.name, snapshot, {**version.params, **params})

@@ -1,5 +1,6 @@
 """The sample bots: those that ship with the arena, and those that a game's package brings."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from arena.store.bots import Bots
 
 PREFIX = "sample:"
+MODEL_PREFIX = "model:"
+STOCK_PLAYER = "model_player"
+"""The sample that `model:NAME` means, with that name as its param."""
 BASELINE = "random"
 """Plays every game, and fills the other seats of a try-out."""
 
@@ -70,6 +74,21 @@ def sample_path(name: str) -> Path:
         paths = " or ".join(map(str, sorted(others[name])))
         raise InvalidInput(f"Several games have a sample bot {name}. Give its path: {paths}.")
     return others[name].pop()
+
+
+def implied_params(reference: str) -> dict[str, str]:
+    is_model = reference.startswith(MODEL_PREFIX)
+    return {"model": reference.removeprefix(MODEL_PREFIX)} if is_model else {}
+
+
+def stock_player(model: str, models: Collection[str]) -> Path:
+    if model not in models:
+        known = f" They have {', '.join(models)}." if models else ""
+        raise NotFound(
+            f"The settings have no model {model!r}.{known}{suggestion(model, list(models))} To add "
+            "one, write a section [models.NAME] in arena.toml, with its url and model."
+        )
+    return sample_path(STOCK_PLAYER)
 
 
 def create_home(path: Path) -> bool:

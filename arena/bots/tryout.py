@@ -60,7 +60,20 @@ class Tryout:
 
     @property
     def failure(self) -> str | None:
-        return describe_fault(self.result.record, 0) if self.result.seats[0].fault else None
+        fails = self.result.seats[0].fault and not self.lapse
+        return describe_fault(self.result.record, 0) if fails else None
+
+    @property
+    def lapse(self) -> str | None:
+        """Its model named no move. That bars no bot: how often it happens is a result."""
+        if self.result.seats[0].fault != "no_move":
+            return None
+        record = self.result.record
+        answered = any(
+            call["error"] in (None, "truncated", "empty")
+            for call in record["seats"][0].get("calls", ())
+        )
+        return describe_fault(record, 0) if answered else None
 
     @property
     def timing(self) -> Timing:

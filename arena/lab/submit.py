@@ -10,7 +10,7 @@ from arena.bots.enrol import Accepted, FailedTryout, Submitter
 from arena.bots.missed import AUTHOR
 from arena.bots.read import Entry
 from arena.bots.requirements import bots_python
-from arena.bots.samples import PREFIX
+from arena.bots.samples import PREFIX, implied_params
 from arena.bots.start import SeveralStarts
 from arena.bots.tryout import findings, keep_refusal
 from arena.errors import ArenaError, BotRejected, InvalidInput, UsageError
@@ -20,7 +20,7 @@ from arena.model.values import Rows, Value
 from arena.model.versions import Change, Submission
 from arena.wording import some, storable
 from arena.workspace import Workspace
-from arena_protocol.text import plural
+from arena_protocol.text import plural, printable
 
 _LISTED_FILES = 8
 _CHANGES = {
@@ -58,7 +58,7 @@ def submit(
     if name is not None and len(paths) > 1:
         raise UsageError("--name names one bot, so give it one path.")
     pool, game = space.pool(1) if try_out else None, config.game_name
-    details = params, storable(message), storable(owner or "") or None
+    details = storable(message), storable(owner or "") or None
     python = cache(lambda: bots_python(space.settings))
     taken: dict[str, str] = {}
     rows, errors = Rows[Submitted](), list[ArenaError]()
@@ -81,7 +81,8 @@ def submit(
         if (first := taken.setdefault(name_key(chosen), path)) != path:
             return InvalidInput(f"{path} and {first} would both be named {chosen}.")
         is_sample = path == PREFIX + chosen
-        submission = Submission(chosen, game, entry.snapshot.hash, *details, sample=is_sample)
+        own = implied_params(path) | params
+        submission = Submission(chosen, game, entry.snapshot.hash, own, *details, sample=is_sample)
         home, verdicts = space.ensure_home(), dict[int, Accepted | ArenaError]()
         table = space.tryout_table(config)
         submitter = Submitter(
@@ -106,7 +107,9 @@ def submit(
             return BotRejected("\n".join([*lines, _next_steps(space, match)]))
         if verdict.compiler:
             report(f"It was built with {verdict.compiler}.")
-        if verdict.tryout:
+        if verdict.tryout and verdict.tryout.lapse:
+            remarks.append(f"Its model lost the try-out, by {printable(verdict.tryout.lapse)}")
+        elif verdict.tryout:
             report(f"It passed its try-out, at {verdict.tryout.timing.move_ms:.2f} ms a move.")
         report(_CHANGES[verdict.change].format(verdict.version.label))
         for remark in remarks:

@@ -37,7 +37,7 @@ from arena_protocol.options import OptionError, resolve, resolve_limits
 from arena_protocol.record import FaultKind, Player
 from arena_protocol.scoring import counted_scores
 from arena_protocol.text import plural, printable
-from arena_protocol.wire import Decoder, WireError, read_answer, read_ready
+from arena_protocol.wire import Decoder, WireError, fault_kind, read_answer, read_ready
 
 
 class Language(NamedTuple):
@@ -331,7 +331,8 @@ def play_match(program: Program, settings: dict[str, Any], seed: int) -> dict[st
         except Fault as error:
             fault = error
         except (WireError, IllegalAction) as error:
-            fault = Fault("protocol" if isinstance(error, WireError) else "illegal", str(error))
+            kind: FaultKind = "protocol" if isinstance(error, WireError) else fault_kind(error)
+            fault = Fault(kind, str(error))
         finally:
             seat.close()
         log.seek(0)

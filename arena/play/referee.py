@@ -20,6 +20,7 @@ from arena_protocol.columns import Columns, to_columns
 from arena_protocol.games.base import IllegalAction, State
 from arena_protocol.match import Match
 from arena_protocol.scoring import counted_scores
+from arena_protocol.wire import fault_kind
 
 
 async def play_match(
@@ -114,7 +115,7 @@ async def play_turns(match: Match, seats: Mapping[int, Seat], calls: GameCalls) 
             match.fault(index, fault.kind, fault.message)
         except IllegalAction as error:
             seat.close()
-            match.fault(index, "illegal", str(error))
+            match.fault(index, fault_kind(error), str(error))
         if state.to_act != index:
             seat.pause()
 

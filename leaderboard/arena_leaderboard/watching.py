@@ -1,7 +1,7 @@
 """What one who watches a match is told beside the game's own words, in a terminal or on the web."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -9,6 +9,7 @@ from arena_leaderboard.games import load_drawing
 from arena_leaderboard.games.base import Audience, Drawing
 from arena_leaderboard.games.outline import deed, in_words
 from arena_leaderboard.text import listed
+from arena_protocol.asking import Call
 from arena_protocol.games import Game, load_game
 from arena_protocol.games.base import OBSERVER, Data
 from arena_protocol.options import OptionError, suggestion
@@ -17,12 +18,14 @@ from arena_protocol.scoring import counted_scores
 from arena_protocol.text import printable
 
 _MAX_NAME_CHARS = 100  # A record from a file may hold any name at all.
+_SHORT_MESSAGE_CHARS = 160
 _DEEDS: dict[FaultKind, str] = {
     "timeout": "ran out of time",
     "crash": "crashed",
     "illegal": "chose an illegal move",
     "protocol": "broke the protocol",
     "memory": "ran out of memory",
+    "no_move": "named no move",
 }
 ONLY_CHAPTER = "Play"
 UNSEEN = "Another seat moves."
@@ -174,13 +177,13 @@ def _has_event(seat: int, events: Sequence[Data]) -> bool:
 
 
 class Aside(NamedTuple):
-    label: Literal["fault", "note", "stderr", "cause"]
+    label: Literal["fault", "note", "stderr", "cause", "prompt", "reasoning", "answer", "error"]
     text: str
     """Printable, but for its line breaks."""
 
 
 def private_asides(record: Record, watcher: int, names: Sequence[str]) -> dict[int, list[Aside]]:
-    """Notes, logs and fault messages, by the number of the move. A seat gets only its own."""
+    """Notes, calls, logs and fault messages, by the number of the move. A seat gets its own."""
     asides: dict[int, list[Aside]] = defaultdict(list)
     moves = dict(enumerate((move for played in record["rounds"] for move in played["moves"]), 1))
     for number, move in moves.items():
@@ -189,6 +192,10 @@ def private_asides(record: Record, watcher: int, names: Sequence[str]) -> dict[i
     for seat, entry in enumerate(record["seats"]):
         if watcher not in (OBSERVER, seat):
             continue
+        shown: dict[tuple[str, str], int] = {}
+        for call in entry.get("calls", ()):
+            number = move_number(record, call["round"], call["move"])
+            asides[number] += _call_asides(call, number, shown)
         for log in entry["stderr"]:
             number = move_number(record, log["round"], log["move"])
             is_mover = number in moves and moves[number]["seat"] == seat
@@ -198,6 +205,25 @@ def private_asides(record: Record, watcher: int, names: Sequence[str]) -> dict[i
             number = move_number(record, fault["round"], fault["move"])
             asides[number].append(Aside("cause", _output(fault["message"])))
     return dict(asides)
+
+
+def _call_asides(call: Call, number: int, shown: dict[tuple[str, str], int]) -> Iterator[Aside]:
+    """`shown` has the move at which each long message was first shown. It is not repeated."""
+    lines = []
+    for message in call["messages"]:
+        role, text = message["role"], message["content"]
+        if first := shown.get((role, text)):
+            text = "(as above)" if first == number else f"(as at move {first})"
+        elif len(text) > _SHORT_MESSAGE_CHARS:
+            shown[role, text] = number
+        lines.append(f"[{role}] {text}")
+    yield Aside("prompt", _output("\n".join(lines)) or "(not kept)")
+    if call["reasoning"]:
+        yield Aside("reasoning", _output(call["reasoning"]))
+    if call["text"]:
+        yield Aside("answer", _output(call["text"]))
+    if call["error"]:
+        yield Aside("error", _output(f"{call['error']}: {call['message']}"))
 
 
 def _output(text: str) -> str:

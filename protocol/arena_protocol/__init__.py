@@ -10,11 +10,13 @@ from arena_protocol.games.base import IllegalAction
 from arena_protocol.local import play
 from arena_protocol.options import OptionError
 from arena_protocol.record import Record
+from arena_protocol.wire import NoMove
 
 __all__ = [
     "End",
     "IllegalAction",
     "ModelError",
+    "NoMove",
     "OptionError",
     "Record",
     "Start",

@@ -15,7 +15,7 @@ import msgpack
 from arena_protocol.asking import ModelError, answer_message
 from arena_protocol.options import Limits, Options
 from arena_protocol.seeding import seed_globals
-from arena_protocol.wire import MAX_MESSAGE_BYTES, MAX_NOTE_CHARS, PROTOCOL_VERSION
+from arena_protocol.wire import MAX_MESSAGE_BYTES, MAX_NOTE_CHARS, PROTOCOL_VERSION, NoMove
 
 ViewT = TypeVar("ViewT")
 EventT = TypeVar("EventT")
@@ -182,7 +182,12 @@ def run(
         for message in unpacker:
             if message.get("type") == "start":
                 seed_globals(message["seed"])
-            reply = conversation.reply(message)
+            try:
+                reply = conversation.reply(message)
+            except NoMove as error:
+                if message["type"] != "act":
+                    raise
+                reply = {"type": "no_move", "id": message["id"], "message": str(error)}
             if reply is not None:
                 flush_streams()
                 packed = pack(reply)

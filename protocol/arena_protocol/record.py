@@ -16,7 +16,7 @@ MAX_RECORD_BYTES = 32 * 2**20
 START_UP = -1
 """The `move` of a fault or log entry from before the first move."""
 
-FaultKind = Literal["timeout", "crash", "illegal", "protocol", "memory"]
+FaultKind = Literal["timeout", "crash", "illegal", "protocol", "memory", "no_move"]
 
 
 class Fault(TypedDict):

@@ -1,16 +1,17 @@
 """Bytes from a bot in, messages out. No I/O. Every error here is the bot's."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import msgpack
 
-from arena_protocol.games.base import brief
+from arena_protocol.games.base import IllegalAction, brief
 
 PROTOCOL_VERSION = 1
 MAX_MESSAGE_BYTES = 65_536
 MAX_DEPTH = 64
 MAX_NOTE_CHARS = 200
+MAX_REASON_CHARS = 1000
 
 _MAP_TAGS = frozenset([*range(0x80, 0x90), 0xDE, 0xDF])
 # Tag: bytes that follow it.
@@ -25,6 +26,18 @@ _UNUSED_TAGS = frozenset([0xC1, 0xC7, 0xC8, 0xC9, *range(0xD4, 0xD9)])
 
 class WireError(Exception):
     """The bot broke the protocol."""
+
+
+class NoMove(IllegalAction):
+    """Raise it in `act` if the bot has no move, as when its model names none. It is a fault."""
+
+    def __init__(self, reason: object = "") -> None:
+        text = str(reason)[:MAX_REASON_CHARS].encode(errors="replace").decode()
+        super().__init__(text or "gave no reason")
+
+
+def fault_kind(error: IllegalAction) -> Literal["illegal", "no_move"]:
+    return "no_move" if isinstance(error, NoMove) else "illegal"
 
 
 class Decoder:
@@ -128,13 +141,17 @@ def read_ready(message: dict[str, Any]) -> None:
 
 
 def read_answer(message: dict[str, Any], request_id: int) -> Answer:
-    if message.get("type") != "action" or "action" not in message:
+    """Raises NoMove if that is what the bot says."""
+    gives_up = message.get("type") == "no_move"
+    if not gives_up and (message.get("type") != "action" or "action" not in message):
         raise WireError(
             f"answered act with {brief(message)}; expected type 'action', an id and an action"
         )
     answered = message.get("id")
     if type(answered) is not int or answered != request_id:
         raise WireError(f"answered with id {brief(answered)}; expected id {request_id}")
+    if gives_up:
+        raise NoMove(message.get("message") or "")
     note = message.get("note")
     if note is not None and type(note) is not str:
         raise WireError(f"sent the note {brief(note)}; a note is text")

@@ -19,6 +19,7 @@ from arena_protocol.asking import LoggedAnswers
 from arena_protocol.games.base import Data, IllegalAction
 from arena_protocol.record import LogEntry, Record, move_number
 from arena_protocol.replay import Exchange, conversation, restore, walk
+from arena_protocol.wire import fault_kind
 
 Verdict = Literal["agrees", "differs", "reproduced", "faulted", "fixed"]
 
@@ -141,7 +142,7 @@ async def _converse(
     except BotFault as fault:
         findings.fault = Failure(fault.kind, fault.message, number)
     except IllegalAction as error:
-        findings.fault = Failure("illegal", str(error), number)
+        findings.fault = Failure(fault_kind(error), str(error), number)
 
 
 def _by_move(record: Record, log: list[LogEntry]) -> dict[int, str]:

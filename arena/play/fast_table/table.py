@@ -29,6 +29,7 @@ from arena_protocol.local import Ask, as_sent, own_copy, play, play_turns
 from arena_protocol.match import Match
 from arena_protocol.record import START_UP
 from arena_protocol.seeding import seed_globals
+from arena_protocol.wire import NoMove, fault_kind
 
 from ...sandbox.spawner.bytecode import use_compiled
 from ...sandbox.spawner.script import own_traceback
@@ -170,7 +171,7 @@ class _Table:
             except _Fault as fault:
                 match.fault(self._asked, *fault.args)
             except IllegalAction as error:
-                match.fault(self._asked, "illegal", str(error))
+                match.fault(self._asked, fault_kind(error), str(error))
 
     def _asker(self) -> Ask:
         """A closure, because locals are quicker than attributes, and a move takes microseconds."""
@@ -192,7 +193,7 @@ class _Table:
                 answer = replies[seat](message)
                 seconds = perf_counter() - began
                 packed = pack(answer["action"])
-            except MemoryError:
+            except (MemoryError, NoMove):
                 raise
             except BaseException as error:
                 self._log_traceback(error)

@@ -28,6 +28,7 @@ from arena_protocol.replay import Frame, frames
 from arena_protocol.text import error_line, plural, printable
 
 _STYLES = {"fault": "bold red", "note": "italic cyan", "stderr": "yellow", "cause": "red"}
+_STYLES |= {"prompt": "dim", "reasoning": "italic", "answer": "cyan", "error": "red"}
 _MARGIN = 4
 _TIME = len("1000.00 ms")
 _MEASURE = Console()  # Wrapping asks for a console, but never prints to it.

@@ -3,7 +3,10 @@
 
 Arena.moveLog = function (log, go) {
   const { html } = Arena;
-  const LABELS = { note: "Note", stderr: "Log", cause: "Cause" };
+  const LABELS = {
+    note: "Note", stderr: "Log", cause: "Cause",
+    prompt: "Prompt", reasoning: "Reasoning", answer: "Answer", error: "Error",
+  };
   let entries = [];
 
   const entry = (step, at) =>
