@@ -187,7 +187,7 @@ def test_a_cluster_plays_for_a_server_that_python_started(arena, tmp_path_factor
             thread.start()
             wait_until(lambda: ended or "Serving" in str(remarks))
             assert not ended
-            url = re.search(r"http://[\d.:]+", str(remarks))[0]
+            url = re.search(r"Serving .*? at (http://[\d.:]+)", str(remarks))[1]
             sent = api.submit(arena.write("mine.py"), to=url)
             assert (sent.status, sent.version) == ("new", 1)
             wait_until(lambda: rated(arena))
