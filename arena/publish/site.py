@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from arena.bots.aliases import publish_standing, record_for_owner
 from arena.errors import InvalidInput, NotFound, NotInstalled, UsageError
+from arena.model.history import MatchFilter
 from arena.model.packing import unpack_record
 from arena.model.progress import Reporter
 from arena.model.versions import Version
@@ -97,7 +98,12 @@ def site_content(
         for match in result_set.matches()
         if result_set.counts(match)
     )
-    counted, note = choose_replays(tables, shown, replays)
+    with_a_fault = MatchFilter(faults=True, ladder_id=result_set.ladder.id)
+    faults = {
+        match.serial: [seat.version_id or 0 for seat in match.seats if seat.fault]
+        for match in result_set.home.store.matches.summaries(with_a_fault)
+    }
+    counted, note = choose_replays(tables, shown, replays, faults)
     records = _public_records(result_set, {*counted, *replays})
     entrants = [replace(entrant, name=names[entrant.name]) for entrant in result_set.entrants]
     return SiteContent(

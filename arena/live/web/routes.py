@@ -90,14 +90,14 @@ def bot_page(served: Served, request: Request) -> Response:
 
     def draw() -> bytes:
         label, row = f"{page.bot}@{page.version}", edition.rows.get((page.bot, page.version))
+        seen = Visibility(served.contest, None, edition.board.names)
+        find = partial(seen.matches, edition.board.ladder_id, label, most=_MATCHES_ON_A_BOTS_PAGE)
         try:
-            matches = Visibility(served.contest, None, edition.board.names).matches(
-                edition.board.ladder_id, label, most=_MATCHES_ON_A_BOTS_PAGE
-            )
+            matches, faults = find(), find(faults=True)
         except Unknown:  # Its alias has just changed.
-            matches = []
+            matches = faults = []
         template = "bot.html" if row else "former-bot.html"
-        values = {"page": page, "row": row, "replays": (), "matches": matches}
+        values = {"page": page, "row": row, "replays": (), "matches": matches, "faults": faults}
         return served.pages.draw(template, "../", edition, **values)
 
     return HTMLResponse(edition.cache.fill(page.stem, draw))

@@ -13,6 +13,8 @@ from arena_protocol.text import plural
 
 MAX_REPLAYS = 40
 """The most that one build adds."""
+_FAULTS_EACH = 3
+"""Of one bot. More would crowd out the other matches, and seldom show anything new."""
 
 
 class SiteError(Exception):
@@ -74,16 +76,20 @@ class _Candidate(NamedTuple):
     handle: int
     bots: tuple[int, ...]
     """Only those on the leaderboard."""
+    faulted: tuple[int, ...]
+    """Those of them that had a fault."""
 
 
 def choose_replays(
     matches: Iterable[tuple[int, Sequence[int]]],
     shown: Sequence[int],
     published: Collection[int] = (),
+    faults: Mapping[int, Collection[int]] = {},
 ) -> tuple[list[int], str]:
     """The handles of the matches that get a replay, in schedule order, and how they were chosen.
 
-    Results play no part, so the choice flatters nobody.
+    Matches with a fault come first: `faults` has the ids of those who had one, by handle. In the
+    rest, results play no part, so the choice flatters nobody.
 
     `matches` has each match's handle and entrant ids, in schedule order. `shown` has the ids on
     the leaderboard, best first: if not all fit, the better ones are preferred.
@@ -92,10 +98,13 @@ def choose_replays(
     however often a site is built, it grows with the logarithm of the number of matches.
     """
     recent: dict[int, deque[_Candidate]] = {bot: deque(maxlen=MAX_REPLAYS) for bot in shown}
+    failed: dict[int, deque[_Candidate]] = {bot: deque(maxlen=_FAULTS_EACH) for bot in shown}
     kept: list[_Candidate] = []
     total = since = 0
     for total, (handle, table) in enumerate(matches, 1):
-        candidate = _Candidate(total, handle, tuple(bot for bot in table if bot in recent))
+        bots = tuple(bot for bot in table if bot in recent)
+        faulted = tuple(bot for bot in bots if bot in faults[handle]) if handle in faults else ()
+        candidate = _Candidate(total, handle, bots, faulted)
         if handle in published:
             kept.append(candidate)
             since = 0
@@ -103,25 +112,52 @@ def choose_replays(
             since += 1
             for bot in candidate.bots:
                 recent[bot].append(candidate)
+            for bot in candidate.faulted:
+                failed[bot].append(candidate)
     candidates = {match for latest in recent.values() for match in latest}
     if len(kept) >= MAX_REPLAYS:
         candidates = {match for match in candidates if match > kept[-1]}
     quota = max(MAX_REPLAYS - len(kept), MAX_REPLAYS * since // max(total, 1))
-    chosen = sorted(kept + _spread(candidates, shown, kept, quota))
-    covered = len({bot for match in chosen for bot in match.bots})
-    return [match.handle for match in chosen], _note(len(chosen), total, covered, len(recent))
+    # The latest is always taken: it tells the next build which matches are new.
+    added = [max(candidates)] if candidates and quota else []
+    _add_faults(added, failed, kept)
+    _spread(added, candidates, shown, kept, quota)
+    chosen = sorted(kept + added)
+    faulty = {bot for match in kept for bot in match.faulted} | {x for x in shown if failed[x]}
+    return [match.handle for match in chosen], _note(chosen, total, len(recent), len(faulty))
+
+
+def _add_faults(
+    chosen: list[_Candidate], failed: Mapping[int, Sequence[_Candidate]], kept: Sequence[_Candidate]
+) -> None:
+    """Add each bot's latest fault. Then earlier ones, until faults take half of a site's room."""
+    seen = Counter(bot for match in [*kept, *chosen] for bot in match.faulted)
+    before = sum(bool(match.faulted) for match in kept)
+    # A site that is full of faults takes only new ones, so building again adds nothing.
+    after = kept[-1].serial if kept and before >= MAX_REPLAYS - 1 else 0
+    for wanted in range(1, _FAULTS_EACH + 1):
+        for bot, own in failed.items():
+            if seen[bot] >= wanted or len(chosen) >= MAX_REPLAYS:
+                continue
+            if wanted > 1 and before + sum(bool(x.faulted) for x in chosen) >= MAX_REPLAYS // 2:
+                return
+            if left := [match for match in own if match.serial > after and match not in chosen]:
+                chosen.append(left[-1])
+                seen.update(left[-1].faulted)
 
 
 def _spread(
-    candidates: set[_Candidate], shown: Sequence[int], kept: Sequence[_Candidate], quota: int
-) -> list[_Candidate]:
-    """Again and again, take the match that does most for the bots seen least.
+    chosen: list[_Candidate],
+    candidates: set[_Candidate],
+    shown: Sequence[int],
+    kept: Sequence[_Candidate],
+    quota: int,
+) -> None:
+    """Again and again, add the match that does most for the bots seen least.
 
     Past the quota, it takes only matches of bots that are not seen at all.
     """
     row = {bot: index for index, bot in enumerate(shown)}
-    # The latest is always taken: it tells the next build which matches are new.
-    chosen = [max(candidates)] if candidates and quota else []
     seen = Counter(bot for match in [*kept, *chosen] for bot in match.bots)
 
     def cost(match: _Candidate) -> tuple[int, int, float, int]:
@@ -140,16 +176,20 @@ def _spread(
             seen.update(match.bots)
         else:
             break
-    return chosen
 
 
-def _note(chosen: int, total: int, covered: int, bots: int) -> str:
+def _note(chosen: Sequence[_Candidate], total: int, bots: int, faulty: int) -> str:
     if not chosen:
         return "No bot on the leaderboard has played a match."
-    if chosen == total:
+    if len(chosen) == total:
         return "Every rated match is here."
+    covered = len({bot for match in chosen for bot in match.bots})
     who = "Every bot" if covered == bots else f"{covered:,} of the {bots:,} bots"
-    return (
-        f"{chosen} of {plural(total, 'match', 'matches')}: spread evenly over the bots, "
+    note = (
+        f"This is a sample, {len(chosen)} of {plural(total, 'match', 'matches')}: "
+        f"{'first some with a fault, then others ' * bool(faulty)}spread evenly over the bots, "
         f"whatever the result. {who} on the leaderboard can be seen in at least one."
     )
+    if missing := faulty - len({bot for match in chosen for bot in match.faulted}):
+        note += f" There was no room for the faults of {plural(missing, 'bot')}."
+    return note

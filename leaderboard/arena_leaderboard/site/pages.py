@@ -59,7 +59,9 @@ class _Site:
     ) -> Iterator[File]:
         """Forgets the replays that do not fit."""
         published, total = self._content.published, len(self._replays)
-        queue = sorted(self._replays, key=lambda replay: replay.record["id"] not in published)
+        # The newest tells the next build which matches are new, so it comes even before faults.
+        queue = self._replays[:1] + _faults_first(self._replays[1:])
+        queue.sort(key=lambda replay: replay.record["id"] not in published)
         # With no new match the room is still taken, so building again adds nothing.
         has_news = bool(queue) and self._replays[0].record["id"] not in published
         size = 0
@@ -92,11 +94,12 @@ class _Site:
             row = rows.get((page.bot, page.version))
             own = [replay for replay in self._replays if replay.seats(page.bot, page.version)]
             template = "bot.html" if row else "former-bot.html"
-            data = self._page("../", template, page=page, row=row, replays=own)
+            faults = [each for each in own if (page.bot, page.version) in _faulted(each)]
+            data = self._page("../", template, page=page, row=row, replays=own, faults=faults)
             yield f"bots/{page.stem}.html", data
 
     def top_files(self) -> Iterator[File]:
-        yield "replays.html", self._page("", "replays.html", replays=self._replays)
+        yield "replays.html", self._page("", "replays.html", replays=_faults_first(self._replays))
         for name in ("rules.html", "head-to-head.html", "index.html"):
             template, values = top_page(self._content, name)
             yield name, self._page("", template, **values)
@@ -128,6 +131,14 @@ def top_page(content: SiteContent, name: str) -> tuple[str, dict[str, Any]]:
         headings = short_names([row.label for row in best], _HEADING_CELLS)
         return "matrix.html", {"rows": best, "headings": headings}
     return "leaderboard.html", {"scale": rating_scale(content.standings)}
+
+
+def _faulted(replay: Replay) -> list[tuple[str, int]]:
+    return [(seat["bot"], seat["version"]) for seat in replay.record["seats"] if seat["fault"]]
+
+
+def _faults_first(replays: list[Replay]) -> list[Replay]:
+    return sorted(replays, key=lambda replay: not _faulted(replay))
 
 
 def _replays(content: SiteContent) -> list[Replay]:

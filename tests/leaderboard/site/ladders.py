@@ -55,7 +55,11 @@ def content_of(records, entrants):
         for table, each in zip(tables, records, strict=True)
     )
     rows = standings(results, entrants)
-    chosen, note = choose_replays(enumerate(tables), [row.id for row in rows])
+    faults = {
+        index: [ids[seat["bot"], seat["version"]] for seat in each["seats"] if seat["fault"]]
+        for index, each in enumerate(records)
+    }
+    chosen, note = choose_replays(enumerate(tables), [row.id for row in rows], (), faults)
     return SiteContent(
         title="Startups Arena",
         game=records[0]["game"],

@@ -177,3 +177,36 @@ def test_no_snapshots_hash_is_published(played, site):
     assert any(name.startswith("replays/") and name.endswith(".json") for name in files)
     hashes = [folder.name.encode() for folder in (played.home / "snapshots").iterdir()]
     assert hashes and not any(each in data for each in hashes for data in files.values())
+
+
+FAILS_ONCE = """
+    import sys
+    from arena_protocol import run
+
+    def act(turn):
+        print("PRIVATE log", file=sys.stderr)
+        if turn.seat == 0:
+            raise ValueError("PRIVATE cause")
+        return turn.legal[0]
+
+    run(act)
+"""
+
+
+@pytest.mark.long
+def test_a_bots_fault_is_on_its_page_without_the_cause(played, api, site):
+    api.submit(played.write("shaky.py", FAILS_ONCE), no_check=True)
+    api.tournament("shaky", "miser", "collector", "random", seed="once", **MORE)
+    (fault,) = api.matches(faults=True)
+    assert "PRIVATE" in api.replay(fault.id)["seats"][0]["fault"]["message"]
+    api.tournament("miser", "collector", "random", "challenger", **MORE)
+    files = site(tournament=[1, 2, 3])
+    pages = {title: name for name, title in titles(files, "bots").items()}
+    assert f'{pages["shaky@1"]}#faults">1<' in files["index.html"].decode()
+    faults, others = files[pages["shaky@1"]].split(b'id="faults"')[1].split(b"<h2>Replays")
+    assert f"replays/{fault.id}.html".encode() in faults and f"replays/{fault.id}.html" in files
+    assert "The replays are a sample: this site has 1 of its 4 matches" in words(others)
+    assert b'id="faults"' not in files[pages["miser@1"]]
+    assert re.search(r"Watch (\w+)", words(files["replays.html"]))[1] == fault.id
+    assert not any(b"PRIVATE" in data for data in files.values())
+    assert site(tournament=[1, 2, 3]) == files

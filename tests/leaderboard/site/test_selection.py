@@ -43,7 +43,7 @@ def test_when_not_all_fit_the_best_are_seen_and_the_note_says_so():
 
 def test_matches_of_replaced_versions_alone_are_left_out():
     chosen, note = choose_replays([(1, [7, 8]), (2, [0, 7]), (3, [8, 7])], [0])
-    assert chosen == [2] and note.startswith("1 of 3 matches")
+    assert chosen == [2] and note.startswith("This is a sample, 1 of 3 matches")
     assert choose_replays([], [0])[0] == []
 
 
@@ -62,3 +62,28 @@ def test_a_newcomer_gets_a_replay_however_few_its_matches():
     published = set(choose_replays(schedule.items(), range(6))[0])
     schedule |= {5000: [9, 1, 2, 3], 5001: [0, 1, 2, 3]}
     assert set(choose_replays(schedule.items(), [*range(6), 9], published)[0]) - published == {5000}
+
+
+def test_a_single_old_fault_is_shown_beside_a_bot_that_always_fails():
+    schedule = tables(6, 4, 2000)
+    once = next(handle for handle, table in schedule.items() if 0 in table and 5 not in table)
+    faults = {handle: [5] for handle, table in schedule.items() if 5 in table} | {once: [0]}
+    chosen, note = choose_replays(schedule.items(), range(6), (), faults)
+    assert once in chosen and len(chosen) == MAX_REPLAYS and "first some with a fault" in note
+    seen = Counter(bot for handle in chosen for bot in schedule[handle])
+    assert max(seen.values()) - min(seen.values()) <= 2
+    assert choose_replays(schedule.items(), range(6), set(chosen), faults)[0] == chosen
+
+    without = set(choose_replays(schedule.items(), range(6))[0])
+    assert {*choose_replays(schedule.items(), range(6), without, faults)[0]} - without == {once}
+
+
+@pytest.mark.parametrize(("faulty", "left_out"), [(30, 0), (MAX_REPLAYS - 1, 0), (100, 61)])
+def test_each_bot_with_a_fault_has_one_shown_while_there_is_room(faulty, left_out):
+    schedule = {number: [number % 100, 100] for number in range(500)} | {500: [0, 100]}
+    faults = {number: [number % 100] for number in range(500) if number % 100 < faulty}
+    chosen, note = choose_replays(schedule.items(), range(101), (), faults)
+    shown = {faults[handle][0] for handle in chosen if handle in faults}
+    assert len(chosen) == MAX_REPLAYS and shown >= set(range(faulty - left_out))
+    assert ("no room for the faults of 61 bots" in note) == bool(left_out)
+    assert choose_replays(schedule.items(), range(101), set(chosen), faults)[0] == chosen

@@ -35,6 +35,21 @@ def test_a_match_of_another_game_in_the_home_has_its_record_but_no_page(contest)
         Pages(contest).replay(view)
 
 
+def test_a_bots_page_lists_its_fault_however_many_matches_came_after(played):
+    oldest = "SELECT min(position) FROM match WHERE rated"
+    played.sql(f"UPDATE result SET fault = 'crash' WHERE seat = 0 AND position = ({oldest})")
+    with opened(played.home) as contest:
+        served = SimpleNamespace(contest=contest, pages=Pages(contest))
+        (fault,) = Visibility(contest, None).matches(
+            served.pages.edition.board.ladder_id, faults=True
+        )
+        for stem, page in served.pages.edition.bot_pages.items():
+            request = Request({"type": "http", "path_params": {"stem": stem}})
+            text = routes.bot_page(served, request).body.decode()
+            is_its_own = page.bot == fault.seats[0].bot
+            assert (fault.id in text, "faults=1" in text) == (is_its_own, is_its_own)
+
+
 def test_a_long_list_of_matches_links_to_its_next_page(contest, monkeypatch):
     def ask(query):
         request = Request({"type": "http", "headers": [], "query_string": query.encode()})
