@@ -145,6 +145,10 @@ class GuardedState(State):
         found = self._call("a move that legal() listed before", find_action, action, legal)
         return self._own_legal[next(n for n, each in enumerate(legal) if each is found)]
 
+    def is_public(self, action: Any) -> bool:
+        own = action if self._vouched else self._own_action(action)
+        return self._call("is_public()", self.rules.is_public, own)
+
     def apply(self, action: Any) -> None:
         own = action if self._vouched else self._own_action(action)
         if "news" not in self._written:

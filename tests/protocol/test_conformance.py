@@ -148,6 +148,87 @@ def fresh(view, rng):
     assert {check.status for check in run("planted")} == {"passed"}
 
 
+CUPS = """
+from arena_protocol.games import *
+
+class Cups(State):
+    "Each seat has a number under a cup. It peeks at a rival's, swaps with one, or calls a side."
+    def __init__(self, players, options, key):
+        self.cups = Chance(key).sample(range(5), players)
+        self.seen, self.calls = [None] * players, [None] * players
+        self.to_act, self.left = 0, 12
+    def legal(self):
+        if self.left % 4 == 0:
+            return [{{"kind": "call", "side": side}} for side in ("odd", "even")]
+        rivals = [seat for seat in range(len(self.cups)) if seat != self.to_act]
+        return [{{"kind": kind, "seat": seat}} for kind in ("peek", "swap") for seat in rivals]
+    def is_public(self, action):
+        return True
+    def apply(self, action):
+        me, cups = self.to_act, self.cups
+        if action["kind"] == "call":
+            self.calls[me] = int(action["side"] == "odd")
+        elif action["kind"] == "peek":
+            self.seen[me] = cups[action["seat"]]
+        else:
+            cups[me], cups[action["seat"]] = cups[action["seat"]], cups[me]
+        self.left -= 1
+        self.to_act = (me + 1) % len(cups) if self.left else None
+    def view(self, seat):
+        if seat == OBSERVER:
+            return {{"cups": self.cups, "calls": self.calls}}
+        return {{"seat": seat, "left": self.left, "seen": self.seen[seat], "call": self.calls[seat]}}
+    def scores(self):
+        return self.cups
+    def guess_call(self, rng):
+        return None
+
+class Planted(Cups):
+{}
+
+def sample(view, rng):
+    state, me = Planted(3, {{}}, rng.randbytes(8)), view["seat"]
+    state.calls = [state.guess_call(rng) for _ in range(3)]
+    state.to_act, state.left = me, view["left"]
+    state.seen[me], state.calls[me] = view["seen"], view["call"]
+    return state
+
+GAME = Game(name="planted", title="Cups", seats=range(3, 4), deal=Planted, sample=sample)
+"""
+TELLS_EACH_MOVE = """
+    def __init__(self, *given):
+        super().__init__(*given)
+        self.inboxes = [[] for _ in range(4)]
+    def news(self, seat):
+        events, self.inboxes[seat] = self.inboxes[seat], []
+        return events
+    def apply(self, action):
+        super().apply(action)
+        for inbox in self.inboxes:
+            inbox.append(action | {"tip": %s})
+"""
+
+
+@pytest.mark.parametrize("methods", ["pass", TELLS_EACH_MOVE % "None"], ids=["default", "own"])
+def test_a_public_move_that_no_view_shows_is_no_leak(monkeypatch, tmp_path, methods):
+    plant(monkeypatch, tmp_path, methods, CUPS)
+    assert {check.status for check in run("planted", 20)} == {"passed"}
+
+
+@pytest.mark.parametrize(
+    ("methods", "words"),
+    [
+        (TELLS_EACH_MOVE % "None" + "    is_public = State.is_public", "make is_public() true"),
+        (TELLS_EACH_MOVE % "self.cups[0]", ".tip gives away"),
+        ("def guess_call(self, rng): return rng.randrange(2)", "takes it for a secret"),
+    ],
+    ids=["not declared", "a secret beside the move", "a secret under another name"],
+)
+def test_public_moves_excuse_no_other_leak(monkeypatch, tmp_path, methods, words):
+    plant(monkeypatch, tmp_path, methods, CUPS)
+    assert words in failures(run("planted", 20))["leaks"]
+
+
 OWN_GAME = """
 from dataclasses import replace
 from arena_protocol.games import OBSERVER

@@ -2,7 +2,8 @@
 
 A view is all that its seat may know, and `sample` draws the rest afresh. So a sampled state must
 give the same view and legal actions. And among states with one view, the seat's events must say
-nothing of what still differs in the other views.
+nothing of what still differs in the other views. They may name a move that the game declares
+public, unless that very move is what `sample` then draws afresh.
 """
 
 from collections import Counter, defaultdict
@@ -31,6 +32,10 @@ _SURPRISE = 15
 """Minus the logarithm of the chance that a public die looks like a hidden card."""
 _TRIES = 2
 """How often the deal, or the same part of an event, is looked into."""
+_GUESSES = 8
+"""Samples that show which places are drawn afresh."""
+_LEAD = 4
+"""How much more often than not public moves of one kind must name a secret. Once can be luck."""
 
 Fact = tuple[str, object]
 """A place in a plain value, and what stands there."""
@@ -41,6 +46,9 @@ Clue = tuple[str, str, float]
 class LeakCheck:
     def __init__(self) -> None:
         self._tried: Counter[str] = Counter()
+        self._lead: Counter[str] = Counter()
+        self._left: dict[tuple[bytes, str], tuple[object, object]] = {}
+        """What two public moves last left in a hidden place."""
         self._matches = 0
         self.found_hidden = False
 
@@ -56,7 +64,7 @@ class LeakCheck:
             if not count:
                 finish(guess(), 0)
             self._follow(trial, state, guess, rng)
-            _check_choices(trial, state, rng)
+            self._check_choices(trial, state, rng)
 
     def _check_sample(self, trial: Trial, seat: int, state: State, guess: State) -> None:
         views, guessed = all_views(state, trial.players), all_views(guess, trial.players)
@@ -107,6 +115,58 @@ class LeakCheck:
             told = [_event_facts(each.news(seat)) for each in deals]
             hidden = _hidden(trial, [*deals, *guesses])
             _judge(trial, seat, _implied(told, hidden[: len(deals)], hidden[len(deals) :]))
+
+    def _check_choices(self, trial: Trial, state: GuardedState, rng: Random) -> None:
+        """Two moves that a seat's view does not tell apart, though they leave different states."""
+        if len(state.legal()) < 2:
+            return
+        actions = sorted(rng.sample(state.legal(), 2), key=wire)
+        one, other = worlds = [state.copy() for _ in actions]
+        for world, action in zip(worlds, actions, strict=True):
+            _quiet(world, trial).apply(action)
+            if world.to_act is None or world.round != state.round:
+                return
+        if all_views(one, trial.players) == all_views(other, trial.players):
+            return
+        next_first = [((one.to_act or 0) + step) % trial.players for step in range(trial.players)]
+        for seat in _alike(one, other, next_first):
+            if seat == state.to_act or (events := one.news(seat)) == (others := other.news(seat)):
+                continue
+            told = (
+                f"For seat {seat}, {first_difference(events, others, 'events')} tells whether "
+                f"seat {state.to_act} played {brief(actions[0])} or {brief(actions[1])}"
+            )
+            if not any(map(state.is_public, actions)):
+                raise Failure(
+                    f"{told}, which its view hides. Hide the move, or if all may see it, make "
+                    "is_public() true for it."
+                )
+            if secret := self._named_secret(trial, seat, actions, worlds, rng):
+                raise Failure(
+                    f"{told}. is_public() allows that, but sample() takes it for a secret: it "
+                    f"draws {_name_fact(secret, trial)} again. Hide the move, or if it is public, "
+                    "show it in the view and keep it in sample()."
+                )
+            return
+
+    def _named_secret(
+        self, trial: Trial, seat: int, actions: list[Data], worlds: list[GuardedState], rng: Random
+    ) -> str | None:
+        """A place that is hidden from the seat, in which public moves keep leaving themselves."""
+        drawn = _drawn_afresh(trial, worlds[0].copy(), seat, rng)
+        if drawn is None:
+            return None
+        spelled = _differences(*actions).values()
+        named = []
+        for place, pair in _differences(*(all_views(x, trial.players) for x in worlds)).items():
+            if place in drawn:
+                key = wire(actions), place
+                # The second finds a move that is kept in other words, such as a card's number.
+                named += [place] * (pair in spelled or pair == self._left.get(key))
+                self._left[key] = pair
+        kind = actions[0]["kind"]
+        self._lead[kind] += 1 if named else -1
+        return named[0] if named and self._lead[kind] >= _LEAD else None
 
     def _is_new(self, events: Sequence[Data], others: Sequence[Data]) -> bool:
         """Whether they differ in a place that has not been looked into yet."""
@@ -260,22 +320,23 @@ def _facts(value: Any, place: str) -> Iterator[Fact]:
         yield place, value
 
 
-def _check_choices(trial: Trial, state: State, rng: Random) -> None:
-    """Two moves that a seat's view does not tell apart, though they leave different states."""
-    if len(state.legal()) < 2:
-        return
-    actions = rng.sample(state.legal(), 2)
-    one, other = worlds = [_quiet(state.copy(), trial) for _ in actions]
-    for world, action in zip(worlds, actions, strict=True):
-        world.apply(action)
-        if world.to_act is None or world.round != state.round:
-            return
-    if all_views(one, trial.players) == all_views(other, trial.players):
-        return
-    for seat in _alike(one, other, range(trial.players)):
-        if seat != state.to_act and (events := one.news(seat)) != (others := other.news(seat)):
-            raise Failure(
-                f"For seat {seat}, {first_difference(events, others, 'events')} tells whether "
-                f"seat {state.to_act} played {brief(actions[0])} or {brief(actions[1])}, which "
-                "its view hides. Hide the move, or if it is public, show it in the view."
-            )
+def _differences(one: object, other: object) -> dict[str, tuple[object, object]]:
+    """The two values in each place where they differ. A list's order counts, and not its heap."""
+    mine, theirs = (dict(_facts(each, "")) for each in (one, other))
+    return {
+        place: (value, theirs[place])
+        for place, value in mine.items()
+        if theirs.get(place, value) != value and f"{place}[0]" not in mine
+    }
+
+
+def _drawn_afresh(trial: Trial, state: GuardedState, seat: int, rng: Random) -> set[str] | None:
+    """The places that vary among samples at the seat's next turn. None if that does not come."""
+    for _ in range(2 * trial.players):
+        if state.to_act not in (seat, None):
+            state.apply(rng.choice(state.legal()))
+    if state.to_act != seat:
+        return None
+    guesses = [_sampled(trial, state, wire(state.view(seat)), rng) for _ in range(_GUESSES)]
+    first, *rest = (all_views(each, trial.players) for each in guesses)
+    return {place for views in rest for place in _differences(first, views)}
