@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import os
 import reprlib
-import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from importlib.util import find_spec
@@ -16,12 +15,9 @@ from typing import TYPE_CHECKING, Any
 from arena.arguments import Bot, Options, Params, PathName, word
 from arena.errors import UsageError, missing_extra, typed_errors
 from arena.lab.encodings import require_encoding
-from arena.lab.environment.opponents import Function, Wish, find_opponents
+from arena.lab.environment.opponents import Function, Wish, find_opponents, open_workspace
 from arena.lab.seating import split_variant
 from arena.model.params import check_params
-from arena.model.progress import Reporter
-from arena.store.home import locate_home
-from arena.workspace import Workspace
 from arena_protocol.bot import Act
 from arena_protocol.games.base import Objective
 
@@ -69,10 +65,7 @@ def env(
         named_home, file = (
             None if path is None else Path(os.path.expanduser(path)) for path in (home, settings)
         )
-        remarks = Reporter(lambda progress: warnings.warn(progress.message, stacklevel=1))
-        space = held.enter_context(
-            Workspace(locate_home(named_home), named_home, file, remarks, unsafe=unsafe_no_sandbox)
-        )
+        space = held.enter_context(open_workspace(named_home, file, unsafe=unsafe_no_sandbox))
         config = space.config(game, rounds, options)
         if seats is None:
             seats = space.table_size(config) if bots is None else len(bots)

@@ -277,18 +277,18 @@ class Workspace(ExitStack):
         if version is None:
             name, entry = self.read_bot(reference)
             self._entries[entry.snapshot.hash] = entry
-            return self._guest(
+            return self.guest(
                 name, entry.snapshot, {**samples.implied_params(reference), **(params or {})}
             )
         if params:
             snapshot = self.home.snapshots.fetch(version.hash, version.label)
-            varied = self._guest(version.name, snapshot, {**version.params, **params})
+            varied = self.guest(version.name, snapshot, {**version.params, **params})
             return replace(varied, software=version.software)
         contender = self.home.contender(version)
         contender.program.locate()
         return contender
 
-    def _guest(self, name: str, snapshot: Snapshot, params: dict[str, Any]) -> Contender:
+    def guest(self, name: str, snapshot: Snapshot, params: dict[str, Any]) -> Contender:
         """Source is built once a call, and not at all if it is an enrolled version."""
         if snapshot.start.lang and snapshot.hash not in self._built:
             built = self.home.snapshots.settled_build(snapshot) if self.has_home else None

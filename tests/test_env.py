@@ -1,6 +1,7 @@
 import copy
 import gc
 import json
+import pickle
 import re
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from hashlib import sha256
 from importlib.util import find_spec
 from random import Random
 
+import cloudpickle
 import numpy as np
 import psutil
 import pytest
@@ -234,12 +236,114 @@ def test_calls_out_of_order_say_what_comes_first():
         table.reset()
 
 
-def test_a_copy_plays_on_alone():
-    table = env(bots=[None, "random", "random"], rounds=1)
+COPIERS = {
+    "deepcopy": copy.deepcopy,
+    "pickle": lambda table: pickle.loads(pickle.dumps(table)),
+    "cloudpickle": lambda table: pickle.loads(cloudpickle.dumps(table)),
+}
+
+
+@pytest.mark.parametrize("how", COPIERS)
+@pytest.mark.parametrize("game", [*SHORT, "openspiel:tic_tac_toe"])
+def test_a_copy_plays_on_alone(game, how):
+    if game not in SHORT and not find_spec("pyspiel"):
+        needs.missing("open_spiel is not installed")
+    names = [f"sample:{name}" for name, path in quick_samples(game).items() if path.is_file()]
+    table = COPIERS[how](env(game, bots=[None, *names[:5]], options=SHORT.get(game)))
     table.reset(seed=1)
-    twin = copy.deepcopy(table)
+    for _ in range(2):
+        table.step(min(table.choices()))
+    twin = COPIERS[how](table)
     assert finish(twin, Random(0).choice) == finish(table, Random(0).choice)
-    assert twin.record() == table.record()
+    assert twin.record() == table.record() == COPIERS[how](table).record()
+
+
+def test_copies_share_their_deals_only_if_a_seed_was_given():
+    def next_deals(table):
+        twins = [table, *(copier(table) for copier in COPIERS.values())]
+        return {each.reset() or each.infos["player_0"]["seed"] for each in twins}
+
+    table = env()
+    assert len(next_deals(table)) == 4
+    table.reset(seed=7)
+    assert next_deals(table) == {"7/1"}
+
+
+def test_cloudpickle_carries_a_lambda_and_its_memory():
+    def counts(turn):
+        turn.memory["moves"] = turn.memory.get("moves", 0) + 1
+        turn.note(str(turn.memory["moves"]))
+        return turn.random.choice(turn.legal)
+
+    table = env(bots=[counts, lambda turn: turn.legal[-1], None], rounds=1)
+    table.reset(seed=1)
+    twin = COPIERS["cloudpickle"](table)
+    assert finish(twin) == finish(table) and twin.record() == table.record()
+
+
+LEARNER = """
+    import multiprocessing, os, pickle, sys
+    import psutil
+    from arena import InvalidInput
+    from arena.env import env
+
+    def last_legal(turn):
+        return turn.legal[-1]
+
+    def play_out(table):
+        for _ in table.agent_iter():
+            table.step(min(table.choices(), default=None))
+        return table.record()["seats"], [
+            move["action"] for move in table.record()["rounds"][0]["moves"]
+        ]
+
+    def work(plain, confined, pipe):
+        try:
+            play_out(confined)
+        except InvalidInput as error:
+            refusal = str(error)
+        confined.reset(seed=1)
+        records = play_out(plain), play_out(confined)
+        confined.close()
+        pipe.send((refusal, records))
+
+    if __name__ == "__main__":
+        plain = env(bots=[None, "miser", last_legal], rounds=1)
+        confined = env(bots=[None, "./mine.py", last_legal], rounds=1)
+        os.remove("mine.py")
+        unused = pickle.dumps(confined)
+        plain.reset(seed=1)
+        confined.reset(seed=1)
+        answers = []
+        for method in ("fork", "spawn"):
+            context = multiprocessing.get_context(method)
+            ours, theirs = context.Pipe()
+            worker = context.Process(target=work, args=(plain, confined, theirs), daemon=True)
+            worker.start()
+            theirs.close()
+            answers.append(ours.recv())
+            worker.join()
+        expected = play_out(plain), play_out(confined)
+        for refusal, records in answers:
+            assert "Call reset()" in refusal and records == expected, refusal
+        assert not expected[1][0][1]["fault"]
+        confined.reset()  # The workers have left its files alone.
+        confined.close()
+        late = pickle.loads(unused)
+        late.reset(seed=1)
+        assert play_out(late) == expected[1] and late.record()["sandbox"] != "none"
+        late.close()
+        left = [each.cmdline() for each in psutil.Process().children(recursive=True)]
+        assert all("resource_tracker" in str(each) for each in left), left
+"""
+
+
+@pytest.mark.long
+def test_forked_and_spawned_workers_play_the_same_match_with_sandboxes_of_their_own(bare):
+    bare.write("mine.py")
+    script = bare.write("learner.py", LEARNER)
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=200)
+    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.long

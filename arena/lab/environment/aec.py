@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv  # type: ignore[import-untyped]
 
 from arena.errors import UsageError, typed_errors
-from arena.lab.environment.opponents import Opponent
+from arena.lab.environment.opponents import Confined, Opponent, unpack
 from arena.model.match import MatchConfig
 from arena.workspace import choose_seed
 from arena_protocol.chance import Stream, seed_key
@@ -28,6 +28,9 @@ from arena_protocol.record import Player, Record
 RENDER_MODES = ("ansi", "human")
 
 Observation = dict[str, NDArray[Any]]
+
+_inherited: list[ExitStack] = []
+"""What a forked child has of its parent's. Collecting it would delete the parent's files."""
 
 
 class Environment(AECEnv[str, Observation, Any]):  # type: ignore[misc]  # It has no types.
@@ -52,11 +55,9 @@ class Environment(AECEnv[str, Observation, Any]):  # type: ignore[misc]  # It ha
         self._config, self._game, self._prizes = config, config.game, prizes
         self._shuffle, self._sandbox = shuffle, sandbox
         self._table = [bot or f"player_{number}" for number, bot in enumerate(table)]
-        self._opponents = [bot for bot in table if bot]
-        for bot in self._opponents:
-            held.callback(bot.leave)
-        self._release: Callable[[], object] = weakref.finalize(self, _release, held, os.getpid())
-        self._closed = False
+        self._packed = {n: bot.packed for n, bot in enumerate(table) if isinstance(bot, Confined)}
+        self._hold(held)
+        self._closed = self._seed_given = False
         self._seed, self._deals = choose_seed(None), 0
         self._match: Match | None = None
         self._seats: dict[str, int] = {}
@@ -83,6 +84,39 @@ class Environment(AECEnv[str, Observation, Any]):  # type: ignore[misc]  # It ha
             for agent in self.possible_agents
         }
 
+    def _hold(self, held: ExitStack) -> None:
+        self._opponents = [each for each in self._table if not isinstance(each, str)]
+        for bot in self._opponents:
+            held.callback(bot.leave)
+        self._owner = os.getpid()
+        self._release: Callable[[], object] = weakref.finalize(self, _release, held, self._owner)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """All but the processes of confined bots, and so without a match that they are in."""
+        state = vars(self) | {"_owner": None, "_opponents": []}
+        del state["_release"], state["encoding"]
+        if self._packed:
+            table = [None if n in self._packed else each for n, each in enumerate(self._table)]
+            state |= {"_table": table, "_seated": [], "_match": None, "_choices": {}}
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _release=lambda: None)
+        assert self._game.encoding
+        self.encoding = self._game.encoding(len(self._table), dict(self._config.options))
+
+    def _move_in(self) -> None:
+        """At the first reset of a copy, or in a forked child."""
+        self._table = self._table[:]
+        with typed_errors(), ExitStack() as held:
+            if self._packed:
+                bots = unpack(held, self._game.name, list(self._packed.values()))
+                for number, bot in zip(self._packed, bots, strict=True):
+                    self._table[number] = bot
+            self._hold(held.pop_all())
+        if not self._seed_given:  # Or every worker of a learner would play the same deals.
+            self._seed = choose_seed(None)
+
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
 
@@ -96,10 +130,12 @@ class Environment(AECEnv[str, Observation, Any]):  # type: ignore[misc]  # It ha
         """
         if self._closed:
             raise UsageError("This environment is closed. Make another.")
+        if self._owner != os.getpid():
+            self._move_in()
         if seed is None:
             self._deals += 1
         else:
-            self._seed, self._deals = choose_seed(seed), 0
+            self._seed, self._deals, self._seed_given = choose_seed(seed), 0, True
         deal = f"{self._seed}/{self._deals}" if self._deals else self._seed
         key, seated = seed_key(deal), self._table[:]
         if self._shuffle:
@@ -249,13 +285,16 @@ class Environment(AECEnv[str, Observation, Any]):  # type: ignore[misc]  # It ha
 
     def _dealt(self) -> Match:
         if self._match is None:
-            raise UsageError("Call reset() first, to deal a match.")
+            why = " A copy does not carry a match with sandboxed bots." * bool(self._seats)
+            raise UsageError(f"Call reset() first, to deal a match.{why}")
         return self._match
 
 
 def _release(held: ExitStack, owner: int) -> None:
     if os.getpid() == owner:  # A forked child must not end its parent's bots.
         held.close()
+    else:
+        _inherited.append(held)
 
 
 def _player(holder: Opponent | str) -> Player:

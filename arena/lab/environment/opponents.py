@@ -6,8 +6,8 @@ Only the caller's own functions and the arena's own samples run in the caller's 
 import os
 import warnings
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -18,12 +18,16 @@ from arena.bots.read import read_entry
 from arena.errors import BotRejected, HostFailure, InvalidInput, UsageError, typed_errors
 from arena.lab.in_process import LoopThread, open_sandbox
 from arena.model.match import Contender, MatchConfig
+from arena.model.progress import Reporter
+from arena.model.snapshot import Snapshot
 from arena.play.plugins import offer_rules
 from arena.play.referee import play_turns
 from arena.play.seat import BotFault, BotSeat
 from arena.play.watchdog import GameCalls
+from arena.sandbox.spec import SandboxSpec
+from arena.store.home import locate_home
 from arena.workspace import Workspace
-from arena_protocol.bot import Act, Conversation
+from arena_protocol.bot import Act, Conversation, Turn
 from arena_protocol.games import IllegalAction
 from arena_protocol.local import as_sent, function_player, own_copy
 from arena_protocol.match import Match
@@ -81,6 +85,21 @@ class Function:
         pass
 
 
+@dataclass(frozen=True)
+class _Sample:
+    """Its `act`, in a form that can be pickled: its module has no name to be imported by."""
+
+    name: str
+
+    def __call__(self, turn: Turn[Any, Any, Any]) -> Any:
+        return _load(self.name)(turn)
+
+
+def open_workspace(home: Path | None, settings: Path | None, *, unsafe: bool) -> Workspace:
+    remarks = Reporter(lambda progress: warnings.warn(progress.message, stacklevel=1))
+    return Workspace(locate_home(home), home, settings, remarks, unsafe=unsafe)
+
+
 class Host:
     """A sandbox, and a loop that talks to its bots. Both end with `space`."""
 
@@ -100,16 +119,26 @@ class Host:
     def require_own_process(self) -> None:
         if os.getpid() != self._pid:
             raise UsageError(
-                "An environment with sandboxed bots cannot move to another process. "
-                "Call env() in the process that uses it."
+                "The sandboxed bots of this match stayed in the process that dealt it. "
+                "Call reset(), which starts them here."
             )
+
+
+@dataclass(frozen=True)
+class Packed:
+    """All that another process needs to seat a confined bot, whatever becomes of its files."""
+
+    player: Player
+    files: Snapshot
+    home: Path
+    spec: SandboxSpec
 
 
 class Confined:
     """A bot in the sandbox, with a fresh process and a clock as in a rated match."""
 
-    def __init__(self, host: Host, bot: Contender) -> None:
-        self.player = bot.player
+    def __init__(self, host: Host, bot: Contender, packed: Packed) -> None:
+        self.player, self.packed = bot.player, packed
         self._host, self._bot = host, bot
         self._seat: BotSeat | None = None
 
@@ -169,7 +198,24 @@ def find_opponents(
     if not any(isinstance(each, Contender) for each in found):
         return [each if isinstance(each, Function) else None for each in found]
     host = Host(space, config.game_name)
-    return [Confined(host, each) if isinstance(each, Contender) else each for each in found]
+
+    def confine(bot: Contender) -> Confined:
+        files = space.entry_of(bot).snapshot
+        return Confined(host, bot, Packed(bot.player, files, space.home_path, space.sandbox_spec))
+
+    return [confine(each) if isinstance(each, Contender) else each for each in found]
+
+
+def unpack(held: ExitStack, game: str, bots: Sequence[Packed]) -> list[Confined]:
+    """In a new sandbox like their first one, which ends with `held`."""
+    home, spec = bots[0].home, bots[0].spec
+    space = held.enter_context(open_workspace(home, None, unsafe=spec.kind == "none"))
+    space.sandbox_spec = spec
+    host, seated = Host(space, game), []
+    for bot in bots:
+        guest = space.guest(bot.player["bot"], bot.files, dict(bot.player["params"]))
+        seated.append(Confined(host, replace(guest, player=bot.player), bot))
+    return seated
 
 
 def _find(
@@ -181,12 +227,12 @@ def _find(
     path = _own_samples().get(name)
     if path and (name != bot or _would_be_enrolled(space, game, name)):
         player: Player = {"bot": name, "version": 0, "hash": _hash(path), "params": dict(params)}
-        return Function(player, _load(path))
+        return Function(player, _Sample(name))
     contender = space.contender(bot, game, params)
     # By its files and not by its name, which anyone can take over.
     path = _own_samples().get(contender.player["bot"])
     if path and _hash(path) == contender.player["hash"]:
-        return Function(contender.player, _load(path))
+        return Function(contender.player, _Sample(contender.player["bot"]))
     return contender
 
 
@@ -208,7 +254,8 @@ def _hash(script: Path) -> str:
 
 
 @cache
-def _load(script: Path) -> Act:
+def _load(name: str) -> Act:
+    script = _own_samples()[name]
     spec = spec_from_file_location(f"arena_sample_{script.stem}", script)
     assert spec and spec.loader
     module = module_from_spec(spec)

@@ -1,10 +1,12 @@
 """Finds a game by its name. Packages add theirs to the entry point group `arena.games`."""
 
+import copyreg
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
+from typing import Any
 
 from arena_protocol.games.base import Game, brief
 from arena_protocol.options import OptionError, suggestion
@@ -68,6 +70,16 @@ def load_game(name: str, rules_version: int | None = None) -> Game:
             f"This arena has rules {', '.join(map(str, sorted(versions)))}."
         )
     return versions[rules_version]
+
+
+def _reduce(game: Game) -> Any:
+    """An installed game is pickled by its name, since its functions may be lambdas."""
+    if any(game is each for found in _loaded.values() for each in (found, *found.earlier)):
+        return load_game, (game.name, game.rules_version)
+    return object.__reduce_ex__(game, 4)
+
+
+copyreg.pickle(Game, _reduce)
 
 
 def _load(name: str) -> Game:
