@@ -177,7 +177,7 @@ class Cups(State):
     def view(self, seat):
         if seat == OBSERVER:
             return {{"cups": self.cups, "calls": self.calls}}
-        return {{"seat": seat, "left": self.left, "seen": self.seen[seat], "call": self.calls[seat]}}
+        return dict(seat=seat, left=self.left, seen=self.seen[seat], call=self.calls[seat])
     def scores(self):
         return self.cups
     def guess_call(self, rng):
