@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import hypot
+from statistics import fmean
 
 from arena_leaderboard.games.base import Audience, Drawing
 from arena_protocol.games.base import Data
@@ -42,6 +43,7 @@ class KindTotal:
     decisions: int
     mistakes: int
     cost: str
+    """Of the average mistake. Empty if there is none."""
     instead: str
     """The kind of move that would have saved the most in those mistakes."""
 
@@ -65,8 +67,16 @@ class SeatReview:
         return [verdict for verdict in self.verdicts if verdict.is_mistake]
 
     @property
-    def cost(self) -> str:
-        return _total(self.verdicts)
+    def headline(self) -> str:
+        """It gives no sum. Each loss starts from its own position, so a sum can pass any result."""
+        mistakes = self.mistakes
+        found = f"{plural(len(mistakes), 'mistake')} in {plural(len(self.verdicts), 'decision')}."
+        if not mistakes:
+            return found
+        which = "The worst" if len(mistakes) > 1 else "It"
+        if self.unit == "places":
+            return f"{found} {which} made its expected place worse by {mistakes[0].cost}."
+        return f"{found} {which} lowered its expected score by {mistakes[0].cost} {self.unit}."
 
     def by_kind(self, drawing: Drawing, audience: Audience) -> list[KindTotal]:
         """By the kind of the move played, the costliest first."""
@@ -105,12 +115,15 @@ def _kind_total(
     kind, instead = (each and drawing.describe_kind(each, audience) for each in (kind, instead))
     instead = f"{kind}, but differently" if instead == kind else instead
     counts = len(verdicts), len(mistakes)
-    return KindTotal(printable(kind), *counts, _total(verdicts), printable(instead))
+    return KindTotal(printable(kind), *counts, _mean(mistakes), printable(instead))
 
 
-def _total(verdicts: Sequence[Verdict]) -> str:
+def _mean(verdicts: Sequence[Verdict]) -> str:
     """Each decision has rollouts of its own, so the errors are independent."""
-    return _with_error(sum(v.loss for v in verdicts), hypot(*(v.error for v in verdicts)))
+    if not verdicts:
+        return ""
+    error = hypot(*(each.error for each in verdicts)) / len(verdicts)
+    return _with_error(fmean(each.loss for each in verdicts), error)
 
 
 def _with_error(loss: float, error: float) -> str:

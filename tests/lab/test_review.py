@@ -18,6 +18,7 @@ import pytest
 from arena import Arena, HostError, InvalidInput, NotFound
 from arena.lab.review import review, review_seats
 from arena.model.progress import Reporter
+from arena_leaderboard.review import SeatReview, Verdict
 from arena_protocol import play
 from arena_protocol.games import GAME_NAMES
 from arena_protocol.record import RecordError, move_number, public_record
@@ -55,7 +56,7 @@ def saved(command, record):
 
 
 @pytest.mark.long
-def test_the_command_shows_the_positions_the_better_moves_and_the_totals(no_workers, played):
+def test_the_command_shows_the_positions_the_better_moves_and_the_means(no_workers, played):
     api = Arena(played.home)
     match = api.matches(bot="random")[0]
     seat = [each.bot for each in match.seats].index("random")
@@ -66,9 +67,12 @@ def test_the_command_shows_the_positions_the_better_moves_and_the_totals(no_work
     assert shown.count("anti-monopoly chip") == shown.count("Better: ") == 3
     assert " ?   ?   ? " in shown and "out of the round:" not in shown
     for kind in {row["played"]["kind"] for row in rows}:
-        losses = [row["loss"] for row in rows if row["played"]["kind"] == kind]
+        own = [row for row in rows if row["played"]["kind"] == kind]
+        losses = [row["loss"] for row in own if row["loss"] > max(row["error"], 0.005)]
         line = next(line.split() for line in shown.splitlines() if line.startswith(f"{kind} "))
-        assert (int(line[1]), float(line[3])) == (len(losses), pytest.approx(sum(losses), abs=0.01))
+        assert (int(line[1]), int(line[2])) == (len(own), len(losses))
+        assert not losses or float(line[3]) == pytest.approx(sum(losses) / len(losses), abs=0.01)
+    assert f"expected place worse by {worst['loss']:.2f}" in " ".join(shown.split())
 
 
 def test_the_suggested_page_shows_the_same_mistakes_in_the_same_lens(bare):
@@ -149,6 +153,21 @@ def test_what_the_seat_could_not_see_changes_nothing(no_workers, game):
 
 
 @pytest.mark.long
+@pytest.mark.parametrize(
+    ("losses", "unit", "words"),
+    [
+        ([0.5] + [0.25] * 18, "places", "The worst made its expected place worse by 0.50 ± 0.10."),
+        ([2.0], "chips", "It lowered its expected score by 2.00 ± 0.10 chips."),
+        ([], "places", ""),
+    ],
+)
+def test_the_headline_is_what_one_move_cost_and_never_a_sum(losses, unit, words):
+    move = {"kind": "draw"}
+    verdicts = [Verdict(1, {}, move, move, loss, 0.1) for loss in [*losses, 0.05, 0.0]]
+    counts, _, rest = SeatReview(0, verdicts, 0, 0, 100, False, {}, unit).headline.partition(".")
+    assert counts.startswith(f"{len(losses)} mistake") and rest.strip() == words
+
+
 def test_a_planted_blunder_comes_first(no_workers):
     record, where, cost = planted("test-51", 2, 3)  # Most seeds offer no large blunder.
     assert cost >= LARGE_PLACES

@@ -15,7 +15,7 @@ from arena_leaderboard.text import Encodable
 from arena_leaderboard.watching import Lineup
 from arena_protocol.record import Record
 from arena_protocol.scoring import counted_scores
-from arena_protocol.text import plural, printable
+from arena_protocol.text import printable
 
 _POSITIONS, _LISTED, _MAX_WIDTH = 3, 10, 100
 
@@ -66,10 +66,10 @@ def _parts(
         (each.kind, str(each.decisions), str(each.mistakes), signed(each.cost), each.instead)
         for each in review.by_kind(drawing, audience)
     ]
-    headings = "Kind played", ">Decisions", ">Mistakes", lost, "Mostly better"
+    per_mistake = f">{unit.capitalize()} per mistake"
+    headings = "Kind played", ">Decisions", ">Mistakes", per_mistake, "Mostly better"
     yield from (Text(), _table(headings, totals), Text())
-    found = plural(len(review.mistakes), "mistake"), plural(len(review.verdicts), "decision")
-    yield Text(signed(f"{' in '.join(found)}, and {review.cost} {unit} lost in all."), "bold")
+    yield Text(signed(review.headline), "bold")
     yield Text(signed(review.method()), "dim")
 
 
