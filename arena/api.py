@@ -154,7 +154,7 @@ class Arena:
     @command("main_job")  # type: ignore[misc]
     def submit(
         self,
-        path: Annotated[Bot, Help("A script, folder, zip or sample:NAME.", "PATH...")],
+        path: Annotated[Bot, Help("A script, folder, zip, sample:NAME or model:NAME.", "PATH...")],
         /,
         *more: Bot,
         name: Annotated[str | None, Help("Default: the file's or folder's name.", "NAME")] = None,

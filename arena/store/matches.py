@@ -222,7 +222,7 @@ class Matches:
 
         The tables of disqualified bots are left out, and a repeated match is listed once.
         """
-        from arena.store.results import results_of, seat_columns
+        from arena.store.results import results_of, seat_columns, with_usage
 
         spans = [tournament_serials(id) for id in sorted(tournament_ids)] or [(0, _LAST)]
         last, ladder = spans[-1][1], Tournaments(self._database).ladders().get(ladder_id)
@@ -234,9 +234,20 @@ class Matches:
             "WHERE disqualified IS NOT NULL"
         )
         # Later tournaments are no evidence here, or they would change a finished result.
-        return results_of(
+        results = results_of(
             pages, [id for (id,) in barred], objective, lambda: self.repeats(ladder_id, last)
         )
+        within = " OR ".join(f"usage.position BETWEEN {low} AND {high}" for low, high in spans)
+        # CROSS JOIN makes SQLite start from `usage`, which is small or empty.
+        totals = self._database.rows(
+            "SELECT version_id, total(calls), total(input_tokens), total(output_tokens), sum(cost) "
+            "FROM usage CROSS JOIN result USING (position, seat) CROSS JOIN match USING (position) "
+            f"WHERE ladder_id = ? AND rated AND ({within}) AND NOT EXISTS (SELECT 1 FROM result "
+            "AS other WHERE other.position = usage.position AND other.version_id IN "
+            f"({','.join(str(id) for (id,) in barred)})) GROUP BY version_id",
+            ladder_id,
+        )
+        return with_usage(results, totals)
 
     def _seats(
         self, columns: str, condition: str, ladder_id: int, first: int, last: int
@@ -272,6 +283,16 @@ def _insert(
         (serial, spec.id, played.line, played.moves, *facts),
     )
     sqlite.execute("INSERT INTO record (position, packed) VALUES (?, ?)", (serial, played.packed))
+    if any(seat.models for seat in played.seats):
+        sqlite.executemany(
+            "INSERT INTO usage (position, seat, calls, input_tokens, output_tokens, cost) "
+            "VALUES (:position, :seat, :calls, :input_tokens, :output_tokens, :cost)",
+            [
+                {"position": serial, "seat": seat, **entry["usage"]}
+                for seat, entry in enumerate(played.record["seats"])
+                if "usage" in entry and entry["usage"]["calls"]
+            ],
+        )
     guests = [None if who.version_id else who.player["bot"] for who in spec.seats]
     sqlite.executemany(
         "INSERT INTO result (position, seat, version_id, guest, rank, fault, score) "

@@ -229,6 +229,15 @@ def _add_warnings(sqlite: sqlite3.Connection, home: Path) -> None:
         sqlite.execute(f"ALTER TABLE attempt ADD COLUMN {column} VARCHAR")
 
 
+def _add_usage(sqlite: sqlite3.Connection, home: Path) -> None:
+    sqlite.execute(
+        "CREATE TABLE usage (position INTEGER NOT NULL, seat INTEGER NOT NULL, "
+        "calls INTEGER NOT NULL, input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL, "
+        'cost FLOAT, PRIMARY KEY (position, seat), FOREIGN KEY(position) REFERENCES "match" '
+        "(position))"
+    )
+
+
 STEPS: list[Step] = [
     _add_software,
     _add_entrants,
@@ -244,5 +253,6 @@ STEPS: list[Step] = [
     _add_models,
     _add_links_by_name,
     _add_warnings,
+    _add_usage,
 ]
 SCHEMA_VERSION = 1 + len(STEPS)

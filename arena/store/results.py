@@ -1,5 +1,6 @@
 """Stored seats as the arrays that ratings are made from."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from arena.model.repeats import Repeats
 from arena_leaderboard.results import Results
+from arena_leaderboard.standings import MeanUsage
 from arena_protocol.games.base import Objective
 
 _SEAT = np.dtype([("facts", np.int64), ("score", np.float64), ("line", np.int64)])
@@ -18,7 +20,8 @@ def seat_columns(*, trust_faults: bool) -> str:
     """Few numbers for each seat: a Python object for every column would take far longer."""
     score = "score" if trust_faults else "CASE WHEN fault IS NULL THEN score END"
     return (
-        f"version_id * 256 + rank * 4 + (seat = 0) * 2 + (fault IS NOT NULL), {score}, "
+        "version_id * 512 + (fault IS 'no_move') * 256 + rank * 4 + (seat = 0) * 2 "
+        f"+ (fault IS NOT NULL), {score}, "
         "CASE seat WHEN 0 THEN coalesce(line, position) ELSE 0 END"
     )
 
@@ -31,7 +34,7 @@ def results_of(
 ) -> Results:
     seats = np.concatenate([np.zeros(0, _SEAT), *(np.array(page, _SEAT) for page in pages)])
     starts = np.flatnonzero(seats["facts"] & 2)
-    players, faults = seats["facts"] >> 8, (seats["facts"] & 1).astype(bool)
+    players, faults = seats["facts"] >> 9, (seats["facts"] & 1).astype(bool)
     results = Results(
         np.diff(starts, append=len(seats)),
         players,
@@ -39,6 +42,7 @@ def results_of(
         faults,
         _filled(seats["score"].copy(), players, faults),
         objective=objective,
+        no_moves=(seats["facts"] & 256).astype(bool),
     )
     lines = np.sort(seats["line"][starts])
     del seats
@@ -55,6 +59,17 @@ def results_of(
                 exact[match] = repeats.is_exact(seating)
         results = replace(results, exact=exact, times=times)
     return results if kept.all() else results.only(kept)
+
+
+def with_usage(results: Results, totals: Sequence[Any]) -> Results:
+    """`totals` has a row for each player that asked a model: its id, calls, tokens and cost."""
+    played = results.played() if totals else Counter[int]()
+    usage = {
+        id: MeanUsage(calls / count, read / count, written / count, cost and cost / count)
+        for id, calls, read, written, cost in totals
+        if (count := played[id])
+    }
+    return replace(results, usage=usage)
 
 
 def _filled(

@@ -269,6 +269,19 @@ class ResultRow(SQLModel, table=True):
     """The one that counts. None if an old record was damaged, or a fault's game was missing."""
 
 
+class UsageRow(SQLModel, table=True):
+    """Of a seat that asked a model. Apart from `result`, so that other homes pay nothing for it."""
+
+    __tablename__ = "usage"
+
+    position: int = Field(foreign_key="match.position", primary_key=True)
+    seat: int = Field(primary_key=True)
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+
+
 class RecordRow(SQLModel, table=True):
     """Apart from `match`, so that a scan of the matches reads no records."""
 

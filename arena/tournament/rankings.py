@@ -38,6 +38,7 @@ class LeaderboardRow(Value):
     expected_score: float | None
     margin: float | None
     role: Role | None
+    no_moves: int
 
 
 @dataclass(frozen=True)

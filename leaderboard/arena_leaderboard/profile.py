@@ -12,7 +12,7 @@ from arena_leaderboard.ranking import Strengths, current_ids
 from arena_leaderboard.ratings.batch import Floats
 from arena_leaderboard.ratings.model import PRIOR_MU, PRIOR_SIGMA
 from arena_leaderboard.results import Results, opposed_seats, seat_numbers
-from arena_leaderboard.standings import BAR_SIGMAS, Duels, Entrant, Standing, bar_ends
+from arena_leaderboard.standings import BAR_SIGMAS, Duels, Entrant, MeanUsage, Standing, bar_ends
 
 HISTORY_POINTS = 100
 
@@ -145,6 +145,8 @@ class VersionProfile:
     margin: float | None
     score_history: list[Point] | None
     """Of the expected score. None if places rank."""
+    no_moves: int
+    usage: MeanUsage | None
 
 
 @dataclass(frozen=True)
@@ -194,6 +196,8 @@ def profile(results: Results, entrants: Sequence[Entrant], name: str) -> Profile
             expected_score=row.expected_score,
             margin=row.margin,
             score_history=histories.of_score(row.id),
+            no_moves=row.no_moves,
+            usage=row.usage,
         )
         for row in rated
     ]

@@ -169,6 +169,7 @@ class Strengths:
         lows, highs = self.intervals(ids, rank, stronger[np.ix_(competing, competing)])
         placed = dict(zip(ids, zip(rank.tolist(), lows, highs, strict=True), strict=True))
         places, faults = self.totals(results.ranks), self.totals(results.faults)
+        no_moves = self.totals(results.no_moves)
         provisional, two_seats = self.provisional, bool((results.sizes == 2).all())
         rows = []
         for row, entrant in enumerate(shown):
@@ -199,6 +200,8 @@ class Strengths:
                     mean_place=float(places[at] / self.matches[at]),
                     mean_score=self.mean_scores[at],
                     faults=int(faults[at]),
+                    no_moves=int(no_moves[at]),
+                    usage=results.usage.get(entrant.id),
                     provisional=bool(provisional[at]),
                     exact=bool(self.exact[at]),
                     two_seats=two_seats,

@@ -1,13 +1,15 @@
 """What every rating and table is made from."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from arena_leaderboard.standings import MeanUsage
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,14 @@ class Results:
     objective: Literal["place", "score"] = "place"
     times: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
     """For each match: how often it was played. Over 1, the rest were copies, and are not listed."""
+    no_moves: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, np.bool_))
+    """For each seat: its fault is of the kind no_move."""
+    usage: Mapping[int, MeanUsage] = field(default_factory=dict)
+    """By player, for those that asked a model."""
 
     def __post_init__(self) -> None:
+        if not len(self.no_moves):
+            object.__setattr__(self, "no_moves", np.zeros(len(self.players), np.bool_))
         if not len(self.scores):
             object.__setattr__(self, "scores", np.zeros(len(self.players)))
         if not len(self.exact):
@@ -59,7 +67,9 @@ class Results:
         seats = np.repeat(kept, self.sizes)
         by_seat = self.players[seats], self.ranks[seats], self.faults[seats], self.scores[seats]
         sizes, exact, times = self.sizes[kept], self.exact[kept], self.times[kept]
-        return type(self)(sizes, *by_seat, exact, self.objective, times)
+        return type(self)(
+            sizes, *by_seat, exact, self.objective, times, self.no_moves[seats], self.usage
+        )
 
     def firsts(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         """For each seat: whether it won, which is to come first alone, and whether it drew."""

@@ -15,7 +15,7 @@ PROVISIONAL_MATCHES = 30
 _CSV_COLUMNS = (
     *("rank", "bot", "version", "score", "mu", "sigma", "matches", "wins", "mean_place", "faults"),
     *("rank_low", "rank_high", "like_next", "provisional", "current", "waiting"),
-    *("draws", "mean_score", "expected_score", "margin", "role"),
+    *("draws", "mean_score", "expected_score", "margin", "role", "no_moves"),
 )
 BAR_SIGMAS = 2
 """How far a rating's bar reaches to either side of mu, in standard errors."""
@@ -116,6 +116,27 @@ class Predecessor:
 
 
 @dataclass(frozen=True)
+class MeanUsage:
+    """What a bot asks of language models in a match, on average."""
+
+    calls: float
+    input_tokens: float
+    output_tokens: float
+    cost: float | None
+    """None without prices."""
+
+    def __str__(self) -> str:
+        calls = f"{self.calls:,.1f}".removesuffix(".0") + " call" + "s" * (self.calls != 1)
+        cost = "no prices set"
+        if self.cost is not None:
+            digits = max(2, 1 - math.floor(math.log10(self.cost))) if self.cost > 0 else 2
+            cost = f"cost {self.cost:,.{digits}f}"
+        return (
+            f"{calls}, {self.input_tokens:,.0f} tokens in and {self.output_tokens:,.0f} out, {cost}"
+        )
+
+
+@dataclass(frozen=True)
 class Standing:
     id: int
     bot: str
@@ -154,6 +175,9 @@ class Standing:
     """Every match of the ladder had two seats."""
     waiting: int | None = None
     role: Role | None = None
+    no_moves: int = 0
+    """Those of its faults in which it, or its model, named no move."""
+    usage: MeanUsage | None = None
 
     @property
     def label(self) -> str:
@@ -177,7 +201,9 @@ def load_standings(dumped: str) -> list[Standing]:
     try:
         return [
             Standing(
-                **row | {"predecessor": row["predecessor"] and Predecessor(**row["predecessor"])}
+                **row
+                | {"predecessor": row["predecessor"] and Predecessor(**row["predecessor"])}
+                | {"usage": row["usage"] and MeanUsage(**row["usage"])}
             )
             for row in json.loads(dumped)
         ]

@@ -80,7 +80,7 @@ def two_seat_figures(rng, ladders, passes=10, **conditions):
 
 
 def joined(*parts):
-    names = vars(parts[0]).keys() - {"objective"}
+    names = vars(parts[0]).keys() - {"objective", "usage"}
     arrays = {name: np.concatenate([vars(part)[name] for part in parts]) for name in names}
     return Results(**arrays, objective=parts[0].objective)
 

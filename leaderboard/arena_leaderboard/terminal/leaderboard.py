@@ -49,6 +49,10 @@ def leaderboard_table(standings: Sequence[Standing], *, title: str, width: int) 
             *[places] * _shows_places(standings),
             Column("faults", [count_of_faults(row.faults) for row in standings], spare=1),
         ]
+        if any(row.no_moves for row in standings):
+            columns.append(
+                Column("no move", [count_of_faults(row.no_moves) for row in standings], spare=1)
+            )
         return Group(heading, fitted(columns, pen), *_legend(standings, pen))
 
     decimals_shown = decimals(standings)
@@ -167,6 +171,8 @@ def _legend(standings: Sequence[Standing], pen: Pen) -> list[Text]:
         lines[-1].append(("place:", "", "mean"))
     if any(row.faults for row in standings):
         lines.append([("faults:", "", "matches lost to a crash, a limit or an illegal move")])
+    if any(row.no_moves for row in standings):
+        lines.append([("no move:", "", "those faults in which it, or its model, named no move")])
     if any(row.role for row in standings):
         lines.append([("-", "", "no rank: a sample or reference bot does not compete")])
     if any(row.tied for row in standings):

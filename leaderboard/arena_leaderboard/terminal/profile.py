@@ -43,6 +43,11 @@ def profile_view(profile: Profile, *, width: int, version: int | None = None) ->
         if profile.versions:
             yield _versions(profile.versions, pen)
             yield Text(_SCORE_LEGEND if is_for_score(profile.versions) else _RATING_LEGEND, "dim")
+        for each in profile.versions:
+            if each.usage:
+                yield Text(f"@{each.version}, a match: {each.usage}")
+            if each.no_moves:
+                yield Text(f"@{each.version} named no move in {each.no_moves:,} of its faults")
         if profile.unrated_versions:
             unrated = ", ".join(f"@{number}" for number in profile.unrated_versions)
             yield Text(f"No rated matches yet: {unrated}", "dim")
