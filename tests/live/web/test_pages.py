@@ -14,7 +14,7 @@ from arena.live.web.pages import Pages
 from tests import needs
 from tests.command import REPOSITORY
 from tests.live.opened import opened
-from tests.live.web.serving import Server, invite
+from tests.live.web.serving import Server, invite, settings
 
 FUND = ["0a1d22f5bff7", "a97ca0f93660", "7440a519cfd6", "6390f68f3674"]
 
@@ -38,7 +38,7 @@ def test_a_match_of_another_game_in_the_home_has_its_record_but_no_page(contest)
 def test_a_bots_page_lists_its_fault_however_many_matches_came_after(played):
     oldest = "SELECT min(position) FROM match WHERE rated"
     played.sql(f"UPDATE result SET fault = 'crash' WHERE seat = 0 AND position = ({oldest})")
-    with opened(played.home) as contest:
+    with opened(played.home, played.folder / played.write("arena.toml", settings())) as contest:
         served = SimpleNamespace(contest=contest, pages=Pages(contest))
         (fault,) = Visibility(contest, None).matches(
             served.pages.edition.board.ladder_id, faults=True
