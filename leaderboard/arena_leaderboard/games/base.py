@@ -12,9 +12,11 @@ from typing import Any
 
 from rich.console import Console, RenderableType
 
-from arena_leaderboard.games.outline import deed, outline
+from arena_leaderboard.games.example import other_lists
+from arena_leaderboard.games.outline import deed, view_outline, without_observer
+from arena_leaderboard.games.pieces import Cards, Grid, Seats
 from arena_leaderboard.games.plain import PlainPicture
-from arena_protocol.games import load_game
+from arena_protocol.games import Game, load_game
 from arena_protocol.games.base import Data
 from arena_protocol.text import printable
 
@@ -35,17 +37,33 @@ class Audience:
     rules_version: int = 1
 
 
+def picture(audience: Audience, *parts: str | Grid | Cards | Seats) -> RenderableType:
+    """Sentences and pieces, from the top. A Grid that comes last gets the rest beside it."""
+    outlines = [printable(part) if isinstance(part, str) else part.outline() for part in parts]
+    return PlainPicture({"parts": outlines}, audience.names)
+
+
 class Drawing:
     """A game in words and in the terminal. A picture is plain text, or anything that rich draws."""
 
     lenses: Sequence[str] = ("standard",)
     """The ways to look at this game, in lower case. The first is the default."""
 
+    _game: Game | None = None
+
+    def rules(self) -> str:
+        """Paragraphs for the rules page, in place of the game's description."""
+        return ""
+
+    def retell(self, events: Sequence[Any], before: Any, view: Any) -> Sequence[Any]:
+        """The events to show between two views of a watcher. `before` is None at the start."""
+        return events
+
     def narrate(self, event: Any, audience: Audience) -> list[str]:
         """An event as plain sentences, one for each line. Empty if it is not worth a line."""
         seat = event.get("seat")
         if type(seat) is not int or not 0 <= seat < len(audience.names):
-            return [deed(event)]
+            return [deed(without_observer(event))]
         rest = {key: value for key, value in event.items() if key != "seat"}
         if rest.keys() == {"kind", "action"}:  # As the arena reports a move.
             if rest["action"] is None:
@@ -63,7 +81,11 @@ class Drawing:
 
     def table(self, view: Any, audience: Audience) -> RenderableType:
         """The whole position, for 80 columns and `PICTURE_LINES` lines."""
-        return PlainPicture(outline(view), audience.names)
+        others: set[str] = set()
+        if self._game:
+            game = load_game(self._game.name, audience.rules_version)
+            others = other_lists(game, len(audience.names), audience.options)
+        return PlainPicture(view_outline(view, audience.names, others), audience.names)
 
     def scene(self, event: Any, audience: Audience) -> RenderableType | None:
         """A picture to show in place of `narrate` for a big event, such as a settlement."""
@@ -161,8 +183,10 @@ def _for_the_web(picture: RenderableType) -> Data:
 
 def load_drawing(game: str) -> Drawing:
     """That of the game's newest rules, which draws every version."""
-    name = load_game(game).drawing
-    drawing: Drawing = import_module(name).DRAWING if name else Drawing()
+    rules = load_game(game)
+    found = import_module(rules.drawing).DRAWING if rules.drawing else Drawing()
+    drawing: Drawing = found(rules) if callable(found) else found
+    drawing._game = rules
     return drawing
 
 

@@ -5,15 +5,18 @@ An outline is JSON, which the terminal and the web both draw. It is a line of te
     {"lines": [...]}                     text that keeps its layout
     {"paragraphs": [[...], ...]}         a tall text, whose parts may stand side by side
     {"board": [...], "tinted": bool}     a grid of cells, "" where one is empty
-    {"chess": [...], "fen": text}        the squares of a position in FEN, from a8 to h1
     {"columns": [...], "rows": [...]}    a table
     {"fields": [[name, outline], ...]}
+    {"parts": [outline, ...]}            a picture of several parts
+    {"grid": ...}, {"cards": ...}, {"seats": ...}    the pieces of pieces.py
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from arena_leaderboard.games.pieces import Seats, chess_board
+from arena_protocol.games.base import OBSERVER
 from arena_protocol.text import printable
 
 MAX_ITEMS = 500
@@ -21,6 +24,7 @@ MAX_ITEMS = 500
 _MAX_DEPTH = 6
 _MAX_CELL_CHARS = 4
 _MAX_PIECES = 5
+_MAX_COLUMNS = 6
 _EMPTY = (None, "", " ", ".")
 _LINE_CHARS = 72
 _TALL_LINES = 15
@@ -29,8 +33,41 @@ _BREAK = re.compile(r"\n\n+(?=[A-Za-z][\w' ]{2,40}:)")
 _HOLDINGS = re.compile(r"\b(hands?|cards|dice)$")  # Often equally long, but no board.
 _BOARD = re.compile(r"(board|grid)s?$")
 _FEN = re.compile(r"((?:[1-8KQRBNPkqrbnp?]{1,8}/){7}[1-8KQRBNPkqrbnp?]{1,8})(?:\[\w*\])? [wb] .*")
+_SEAT = re.compile(r"(^|_)(seat|player|me|you|viewer)(_id|_index)?$")
+_NOT_BY_SEAT = re.compile(
+    r"(^|_)(hand|cards|dice|roll|board|grid|rows|history|order|position|pos|size|shape)$|^(my|last)_"
+)
+"""Lists that may have as many entries as there are seats by accident."""
 
 Outline = str | dict[str, Any]
+
+
+def view_outline(view: Any, names: Sequence[str], others: Collection[str]) -> Outline:
+    """With its lists by seat beside the players. The keys in `others` are not by seat."""
+    if not isinstance(view, Mapping):
+        return outline(view)
+    rest, columns = without_observer(view), dict[str, Sequence[object]]()
+    for key, each in view.items():
+        is_list = isinstance(each, list | tuple) and len(each) == len(names)
+        if not is_list or key in others or _NOT_BY_SEAT.search(key):
+            continue
+        if isinstance(table := _as_table(each), dict):
+            found = dict(zip(table["columns"], zip(*table["rows"], strict=True), strict=True))
+        else:
+            found = {_name(key): list(map(in_words, each))} if all(map(_is_flat, each)) else {}
+        if found and not found.keys() & columns.keys() and len(columns | found) <= _MAX_COLUMNS:
+            columns |= found
+            del rest[key]
+        else:
+            rest[key] = {f"{seat} {names[seat]}": part for seat, part in enumerate(each)}
+    if not columns:
+        return outline(rest)
+    return {"parts": [Seats(columns).outline(), *[outline(rest)] * bool(rest)]}
+
+
+def without_observer(data: Mapping[str, Any]) -> dict[str, Any]:
+    """The seat -1 is nobody's."""
+    return {key: each for key, each in data.items() if each != OBSERVER or not _SEAT.search(key)}
 
 
 def outline(value: Any, depth: int = 0, name: str = "") -> Outline:
@@ -115,8 +152,9 @@ def _as_chess(text: str) -> Outline | None:
     if not (found := _FEN.fullmatch(text)):
         return None
     ranks = re.sub(r"\d", lambda empty: " " * int(empty[0]), found[1]).split("/")
-    squares = [[square.strip() for square in rank] for rank in ranks]
-    return {"chess": squares, "fen": printable(text)} if set(map(len, ranks)) == {8} else None
+    if set(map(len, ranks)) != {8}:
+        return None
+    return {"parts": [chess_board(text).outline(), {"lines": [printable(text)]}]}
 
 
 def _as_line(value: Any) -> Outline | None:

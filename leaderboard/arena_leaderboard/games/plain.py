@@ -1,12 +1,13 @@
-"""The default picture of a position in the terminal: the seats, and an outline of the view."""
+"""An outline in the terminal, with the seats: the default picture, or one made of pieces."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, TypeGuard
 
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.measure import Measurement
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from arena_leaderboard.games.outline import Outline
@@ -15,6 +16,17 @@ from arena_leaderboard.text import flowed, short_names
 _GAP = 4
 _SHORT_CHARS = 30
 _TINTS = [f"color({number})" for number in (167, 178, 170, 37, 172, 70, 135, 33)]
+_NAME_CELLS = 24
+_BESIDE_CELLS = 40
+_COLOURS = {
+    "black": "bold color(33)",  # Black and white would vanish on one background or the other.
+    "white": "bold",
+    "red": "bold color(167)",
+    "yellow": "bold color(178)",
+    "green": "bold color(70)",
+    "blue": "bold color(37)",
+}
+_SUIT_LETTERS = str.maketrans("♠♥♦♣", "SHDC")
 
 
 @dataclass(frozen=True)
@@ -26,13 +38,31 @@ class PlainPicture:
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         width, cut = options.max_width, "~" if options.ascii_only else "…"
-        names = short_names(self.names, max(2 * width // len(self.names) - 6, 12), cut)
-        seats = [(str(seat), name) for seat, name in enumerate(names)]
-        yield from flowed([(f"Seat {seats[0][0]}", names[0]), *seats[1:]], width)
-        if isinstance(self.outline, str) or "fields" not in self.outline:
-            yield _drawn(self.outline, options)
-            return
-        fields = self.outline["fields"]
+        parts = self.outline["parts"] if _is(self.outline, "parts") else [self.outline]
+        if not any(_is(part, "seats") for part in parts):
+            names = short_names(self.names, max(2 * width // len(self.names) - 6, 12), cut)
+            seats = [(str(seat), name) for seat, name in enumerate(names)]
+            yield from flowed([(f"Seat {seats[0][0]}", names[0]), *seats[1:]], width)
+        drawn = [each for part in parts for each in self._part(part, options)]
+        # A screen has few lines, so all else stands beside a board that comes last.
+        if len(parts) > 1 and _is(parts[-1], "grid"):
+            needed = Measurement.get(console, options, drawn[-1]).maximum + _GAP
+            if width - needed >= _BESIDE_CELLS:
+                both = Table.grid(Column(width=needed), Column(width=width - needed))
+                both.add_row(drawn[-1], Group(*drawn[:-1]))
+                drawn = [both]
+        yield from drawn
+
+    def _part(self, part: Outline, options: ConsoleOptions) -> Iterator[RenderableType]:
+        if _is(part, "seats"):
+            yield _seats(part, self.names, options)
+        elif _is(part, "fields"):
+            yield from self._fields(part["fields"], options)
+        else:
+            yield _drawn(part, options)
+
+    def _fields(self, fields: Sequence[Any], options: ConsoleOptions) -> Iterator[RenderableType]:
+        width = options.max_width
         lines = [(name, part) for name, part in fields if isinstance(part, str)]
         yield from flowed([line for line in lines if len(line[1]) <= _SHORT_CHARS], width, "dim")
         blocks = [
@@ -68,6 +98,10 @@ class _SideBySide:
             yield grid if len(row) > 1 else row[0]
 
 
+def _is(part: Outline, kind: str) -> TypeGuard[dict[str, Any]]:
+    return not isinstance(part, str) and kind in part
+
+
 def _drawn(part: Outline, options: ConsoleOptions) -> RenderableType:
     if isinstance(part, str):
         return Text(part, overflow="fold")
@@ -78,8 +112,12 @@ def _drawn(part: Outline, options: ConsoleOptions) -> RenderableType:
     empty = "." if options.ascii_only else "·"
     if "board" in part:
         return _board(part["board"], part["tinted"], empty)
-    if "chess" in part:
-        return Group(_chess(part["chess"], empty), Text(part["fen"], "dim", overflow="fold"))
+    if "parts" in part:
+        return Group(*(_drawn(each, options) for each in part["parts"]))
+    if "grid" in part:
+        return _grid(part, options)
+    if "cards" in part:
+        return _cards(part, options)
     table = Table(box=None, padding=(0, 2, 0, 0), pad_edge=False, header_style="dim")
     if "fields" in part:
         table.show_header = False
@@ -94,15 +132,57 @@ def _drawn(part: Outline, options: ConsoleOptions) -> RenderableType:
     return table
 
 
-def _chess(ranks: Sequence[Sequence[str]], empty: str) -> Text:
-    board = Text()
-    for number, rank in zip("87654321", ranks, strict=True):
-        board.append(number, "dim")
-        for piece in rank:
-            tint = _TINTS[1] if piece.isupper() else _TINTS[-1]
-            board.append(f" {piece or empty}", f"bold {tint}" if piece.isalpha() else "dim")
-        board.append("\n")
-    return board.append("  a b c d e f g h", "dim")
+def _grid(part: Mapping[str, Any], options: ConsoleOptions) -> Text:
+    """Brackets mark the last move and the winning line, so that neither needs colour."""
+    rows, across, down = part["grid"], part["across"], part["down"]
+    styles = {text: _COLOURS[colour] for text, colour, _ in part["pieces"]}
+    marks = {tuple(cell): "()" for cell in part["last"] or ()}
+    marks |= {tuple(cell): "[]" for cell in part["line"]}
+    width = max(1, *(cell_len(cell) for row in [across, *rows] for cell in row))
+    margin, is_hex = max(map(cell_len, down)), part["shape"] == "hexes"
+    pitch = width + 2 + (is_hex and width % 2)
+    if margin + pitch * (len(across) + is_hex * (len(rows) - 1) / 2) > options.max_width:
+        pitch = width + 1  # Only the opening brackets fit.
+
+    def padded(text: str, room: int) -> str:
+        return " " * (room - cell_len(text)) + text
+
+    labels = "".join(padded(label, width + 1) + " " * (pitch - width - 1) for label in across)
+    lines = [Text(" " * margin + labels, "dim")]
+    for y, row in enumerate(rows):
+        line = Text(" " * (is_hex * y * pitch // 2)).append(padded(down[y], margin), "dim")
+        for x, cell in enumerate(row):
+            left, right = tuple(marks.get((y, x), "  "))
+            shown = padded(cell or ("." if options.ascii_only else "·"), width)
+            line.append(left, "bold").append(shown, styles.get(cell, "" if cell else "dim"))
+            line.append(f"{right} "[: pitch - width - 1], "bold")
+        lines.append(line)
+    return Text("\n", no_wrap=True, overflow="crop").join(lines)
+
+
+def _cards(part: Mapping[str, Any], options: ConsoleOptions) -> Text:
+    words = [Text(part["label"], "dim")] * bool(part["label"])
+    for face, is_marked in part["cards"]:
+        if face is None:
+            words.append(Text("##", "dim"))
+            continue
+        style = _COLOURS["red" if face.endswith(("♥", "♦")) else "white"]
+        face = face.translate(_SUIT_LETTERS) if options.ascii_only else face
+        words.append(Text(f"({face})" if is_marked else face, style))
+    return Text(" ").join(words)
+
+
+def _seats(part: Mapping[str, Any], names: Sequence[str], options: ConsoleOptions) -> Table:
+    table = Table(box=None, padding=(0, 2, 0, 0), pad_edge=False, header_style="dim")
+    table.add_column("  Seat", no_wrap=True)
+    for heading in part["headings"]:
+        table.add_column(Text(heading), overflow="fold")
+    names = short_names(names, _NAME_CELLS, "~" if options.ascii_only else "…")
+    for seat, (name, row) in enumerate(zip(names, part["seats"], strict=False)):
+        is_acting = seat == part["acting"]
+        who = Text(f"{'>' if is_acting else ' '} {seat} {name}", "bold" if is_acting else "")
+        table.add_row(who, *(_drawn(cell, options) for cell in row))
+    return table
 
 
 def _board(rows: Sequence[Sequence[str]], tinted: bool, empty: str) -> Text:

@@ -111,18 +111,19 @@ class _Sight(NamedTuple):
 
 def _sights(record: Record, match: Match, watchers: Sequence[int]) -> Iterator[list[_Sight]]:
     """At the set-up, and after each move."""
-    stage = load_stage(record["game"])
+    stage, drawing = load_stage(record["game"]), load_drawing(record["game"])
     sights: list[_Sight] = []
     # `walk` pauses before each move, which is after the one before.
     for _ in chain(walk(record, match), [None]):
         before, sights = sights, []
         for index, seat in enumerate(watchers):
-            events = match.state.news(seat)
+            events: Sequence[Data] = match.state.news(seat)
             is_shared = sights and before and before[index].hidden is not None
             if is_shared and not stage.reveals(events):
                 sights.append(_Sight(sights[0].view, events, before[index].hidden))
             else:
                 view = match.state.view(seat)
+                events = drawing.retell(events, before[index].view if before else None, view)
                 sights.append(_Sight(view, events, stage.hidden(view)))
         yield sights
 

@@ -100,6 +100,7 @@ class HumanSeat:
         self._drawing = load_drawing(game)
         self._audience = audience
         self._helped = False
+        self._view: Data | None = None
 
     def choose(
         self, message: dict[str, Any], check: Callable[[object], object] | None = None
@@ -133,7 +134,7 @@ class HumanSeat:
 
     def finish(self, message: dict[str, Any], view: Data) -> None:
         """Show an `end` message, with this seat's last view."""
-        self._narrate(message["events"])
+        self._narrate(message["events"], view)
         report = self._drawing.report(view, self._audience)
         self._show(report, Text(), ranks_table(message["ranks"], self._audience, {}))
 
@@ -144,7 +145,7 @@ class HumanSeat:
 
     def _show_decision(self, events: Sequence[Data], view: Data, menu: Menu) -> None:
         """The last of the news, the table and the menu share one screen."""
-        news, table = self._narrate(events), self._drawing.table(view, self._audience)
+        news, table = self._narrate(events, view), self._drawing.table(view, self._audience)
         if isinstance(table, PlainPicture):
             table = replace(table, above_a_prompt=True)
         self._show(table)
@@ -176,11 +177,12 @@ class HumanSeat:
             raise IllegalAction("That is none of the moves. Type a number, or Enter to see them.")
         return None
 
-    def _narrate(self, events: Sequence[Data]) -> list[str]:
+    def _narrate(self, events: Sequence[Data], view: Data) -> list[str]:
         """Show the events, and return the sentences among them."""
         stroke = "-" if self._console.options.ascii_only else "─"
         self._show(Rule(characters=stroke, style="dim"))
         sentences = []
+        events, self._view = self._drawing.retell(events, self._view, view), view
         for event in events:
             scene = self._drawing.scene(event, self._audience)
             if scene is None:

@@ -132,7 +132,8 @@ class Story:
         chapter_before = self._moves.chapter(before.view, before.number)
         audience = self.lineup.audience_at(frame.number)
         steps = [Step(frame.number, chapter_before, frame.view)]
-        for event in frame.events:
+        earlier = before.view if frame.number else None
+        for event in self.drawing.retell(frame.events, earlier, frame.view):
             steps[-1].scene = self.drawing.scene(event, audience)
             if steps[-1].scene is None:
                 steps[-1].lines += self.drawing.narrate(event, audience)

@@ -4,25 +4,38 @@ import ast
 import io
 import json
 import re
+from html import unescape
 from pathlib import Path
 
 import pytest
 from rich.console import Console
 
 import arena_protocol.games
+from arena.publish.site import write_site
 from arena_leaderboard import games
-from arena_leaderboard.games import Audience, Drawing
+from arena_leaderboard.games import (
+    Audience,
+    Cards,
+    Drawing,
+    Grid,
+    Piece,
+    Seats,
+    load_drawing,
+    picture,
+)
 from arena_leaderboard.games.outline import MAX_ITEMS, deed, outline
 from arena_leaderboard.site.replay_pages import standalone_page
 from arena_leaderboard.site.replay_steps import packed_steps
+from arena_leaderboard.standings import Entrant
 from arena_leaderboard.terminal.playhead import Playhead
 from arena_leaderboard.terminal.replay import print_replay
 from arena_leaderboard.terminal.stepper import Page
 from arena_protocol import play
 from arena_protocol.games import GAME_NAMES, OBSERVER
-from tests.leaderboard.drawn_game import LOOKS, install_heap
+from tests.leaderboard.drawn_game import LOOKS, RULES, install_heap
+from tests.leaderboard.site.ladders import content_of
 from tests.leaderboard.site.test_steps import unpacked
-from tests.plugged import plug_in
+from tests.plugged import plug_in, write_plugin
 from tests.protocol.matches import random_match
 
 
@@ -114,8 +127,57 @@ def test_the_headed_parts_of_a_tall_text_stand_side_by_side():
 def test_a_position_in_fen_is_a_chess_board():
     fen = "4k3/8/8/8/8/8/P7/R3K3 w Q - 0 1"
     lines = shown(Drawing().table({"position": fen}, Audience("ab", "standard")))
-    assert lines[2] == "8 · · · · k · · ·"
-    assert lines[8:] == ["2 P · · · · · · ·", "1 R · · · K · · ·", "  a b c d e f g h", fen]
+    assert lines[2:4] == ["  a  b  c  d  e  f  g  h", "8 ·  ·  ·  ·  k  ·  ·  ·"]
+    assert lines[9:] == ["2 P  ·  ·  ·  ·  ·  ·  ·", "1 R  ·  ·  ·  K  ·  ·  ·", fen]
+
+
+def test_pieces_are_drawn_with_their_marks_and_their_text_stays_text():
+    audience = Audience(["ann", "[b]bo"], "standard")
+    seats = Seats({"[i]Hand": [Cards(["Q♠", None], marked=["Q♠"]), "\x1b[2J"]}, acting=1)
+    grid = Grid(["xx", ".o"], {"x": Piece("red")}, columns="ab", last=[(1, 1)], line=[(0, 0)])
+    assert shown(picture(audience, grid, "[red]Go\x1b", seats)) == [
+        "  a  b",
+        "0[x] x",
+        "1 · (o)",
+        "[red]Go\\x1b",
+        "  Seat     [i]Hand",
+        "  0 ann    (Q♠) ##",
+        "> 1 [b]bo  \\x1b[2J",
+    ]
+    with pytest.raises(ValueError, match="cannot be 'pink'"):
+        Piece("pink")
+
+
+def test_lists_by_seat_stand_beside_the_players_and_the_observer_has_no_seat():
+    view = {"seat": -1, "coins": [3, 4], "players": [{"hp": 1}, {"hp": 2}], "hand": [7, 8], "n": -1}
+    audience = Audience(["ann", "bo"], "standard")
+    assert shown(Drawing().table(view, audience)) == [
+        "  Seat   coins  hp",
+        "  0 ann  3      1",
+        "  1 bo   4      2",
+        "hand 7, 8  n -1",
+    ]
+    assert Drawing().narrate({"kind": "deal", "seat": -1}, audience) == ["deal"]
+
+
+def test_a_list_that_is_as_long_as_the_seats_by_accident_is_not_tied_to_them(monkeypatch, tmp_path):
+    lists = '"pile": [1] * self.stones, "taken": [0, 0], "sign"'
+    write_plugin(monkeypatch, tmp_path, "heap", (RULES % "").replace('"sign"', lists))
+    view, audience = {"pile": [1, 1], "taken": [0, 0]}, Audience("ab", "standard")
+    seats, rest = load_drawing("heap").table(view, audience).outline["parts"]
+    assert (seats["headings"], rest) == (["taken"], {"fields": [["pile", "1, 1"]]})
+
+
+def test_the_rules_page_shows_a_real_turn_of_one_seat(monkeypatch, tmp_path):
+    install_heap(monkeypatch, tmp_path)
+    record = random_match("heap", 2).record
+    write_site(tmp_path / "site", content_of([record], [Entrant(n, f"bot{n}", 1) for n in (0, 1)]))
+    page = (tmp_path / "site" / "rules.html").read_text()
+    blocks = re.findall(r'(?s)<pre class="example">(.*?)</pre>', page)
+    view, legal, events = (json.loads(unescape(block)) for block in blocks)
+    assert view.keys() == {"stones", "sign", "word"} and view["stones"] < 9
+    assert legal[0] == {"kind": "take", "count": 1, "word": view["word"]} and events == []
+    assert "OMEN" not in page and "<img src=x" not in page
 
 
 def test_a_draw_in_a_game_without_rounds(monkeypatch):

@@ -38,7 +38,7 @@ def page_data(page):
 
 
 @pytest.mark.parametrize(
-    "name, seats", [("goofspiel", 2), ("hearts", 4), ("leduc_poker", 2), ("battleship", 2)]
+    "name, seats", [("goofspiel", 2), ("oh_hell", 3), ("liars_dice", 2), ("battleship", 2)]
 )
 def test_a_seat_is_told_its_own_actions_and_nothing_else(name, seats):
     record = random_match(f"openspiel:{name}", seats).record
@@ -71,7 +71,7 @@ def test_a_long_history_does_not_push_the_board_away_from_the_prompt(monkeypatch
     person = HumanSeat(console, "openspiel:chess", Audience("ab", "standard"))
     person.choose(match.act_message(match.state.to_act))
     screen = console.file.getvalue().splitlines()[-24:]
-    assert [line[0] for line in screen if re.match(r"\d( \S){8}\s*$", line)] == list("87654321")
+    assert [line[0] for line in screen if re.match(r"\d(.\S.){7}.\S", line)] == list("87654321")
 
 
 def test_a_name_with_brackets_is_in_no_path_and_whole_on_the_page(tmp_path):

@@ -681,10 +681,28 @@ def test_chess_has_a_board_with_the_last_move_marked(page, show):
         return next(each for each in turn.legal if each["text"] == wanted)
 
     show(play([fool, fool], game="openspiel:chess"), "#move=4")
-    assert page.locator(".chess td:not(:empty)").count() == 32
-    assert page.locator(".chess .changed").all_inner_texts() == ["", "♛"]
-    assert page.locator(".chess tr").nth(4).inner_text().split() == ["4", "♟\ufe0e", "♛"]
+    assert page.locator(".grid .piece").count() == 32
+    marked = [cell.get_attribute("transform") for cell in page.locator(".grid .last").all()]
+    assert marked == ["translate(3,0)", "translate(7,4)"]
+    assert page.locator('.grid g[transform="translate(7,4)"] .black').text_content() == "♛"
+    assert "(Black) wins by checkmate" in page.inner_text("#stage")
     assert page.evaluate(FLAWED_STEPS, 1) == []
+
+
+@pytest.mark.parametrize(
+    "name, seats, options, part",
+    [("hex", 2, {}, ".won"), ("hearts", 4, {}, ".face"), ("leduc_poker", 2, {"hands": 2}, ".face")],
+)
+def test_boards_and_cards_fit_a_phone(page, show, name, seats, options, part):
+    if not find_spec("pyspiel"):
+        needs.missing("open_spiel is not installed")
+    size = page.viewport_size
+    page.set_viewport_size({"width": 360, "height": 700})
+    show(random_match(f"openspiel:{name}", seats, 3, options).record, "#move=999")
+    assert page.locator(f"#stage {part}").count() > 2
+    assert page.locator("#stage .scrolling").evaluate("it => it.scrollWidth <= it.clientWidth")
+    assert page.evaluate(FLAWED_STEPS, 7) == []
+    page.set_viewport_size(size)
 
 
 # The pages around the replays.

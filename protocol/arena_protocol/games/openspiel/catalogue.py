@@ -34,6 +34,8 @@ _REFUSED = {
     "chat_game": "its moves are prompts for a language model, which OpenSpiel only imitates",
     "repeated_poker": "it does not show a player the cards on the board. Try universal_poker",
 }
+DRAWN = {"chess", "connect_four", "go", "hex", "othello", "tic_tac_toe"}
+DRAWN |= {"hearts", "kuhn_poker", "leduc_poker"}
 _MISLEADING_BOUNDS: dict[str, Objective] = {
     "skat": "score",  # Card points, scaled to lie between -1 and 1.
     "maedn": "place",  # It gives the bounds of four players at every table size.
@@ -99,7 +101,7 @@ def host(text: str) -> Game:
     if game.max_game_length() > MAX_MOVES:
         raise names.refused(name, f"a match can be longer than the limit of {MAX_MOVES:,} moves")
     innermost = list(names.layers(spec))[-1]["name"]
-    viewer = Viewer(game.get_type(), innermost)
+    viewer = Viewer(game.get_type(), innermost, spec["name"] in DRAWN)
 
     def match(options: Options, chance: Callable[[int], Random | list[int]]) -> State:
         def hand(index: int) -> SpielState:
@@ -140,6 +142,7 @@ def host(text: str) -> Game:
         lowest_score=game.min_utility(),
         options=(*[Option(HANDS, 1, between=(1, hands), added=True)] * (hands > 1), SEASON),
         independent_rounds=True,
+        drawing="arena_leaderboard.games.openspiel" * (spec["name"] in DRAWN),
         library=f"open_spiel {pyspiel.__version__}",
         seats=range(players, players + 1),
         deal=deal,

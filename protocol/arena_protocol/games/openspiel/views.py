@@ -43,7 +43,8 @@ _ATTEMPTS = 10_000
 class Viewer:
     """`kind` is the type of the game as it is played, so after the turn-based wrapper."""
 
-    def __init__(self, kind: Any, name: str) -> None:
+    def __init__(self, kind: Any, name: str, is_drawn: bool = False) -> None:
+        self._is_drawn = is_drawn
         self.hides: bool = kind.information != pyspiel.GameType.Information.PERFECT_INFORMATION
         self._observes = kind.provides_observation_string or name in OBSERVED
         self._recalls = kind.provides_information_state_string
@@ -51,7 +52,9 @@ class Viewer:
 
     def view(self, state: Any, seat: int) -> dict[str, Any]:
         if seat == OBSERVER:
-            return {"observation": _COLOUR.sub("", str(state))}
+            # A board's drawing takes the last move from the history.
+            history = {"history": state.history()} if self._is_drawn and not self.hides else {}
+            return {"observation": _COLOUR.sub("", str(state)), **history}
         if not self.hides:
             # The history is shorter than any information state, and tells as much.
             text = state.observation_string(seat) if self._observes else str(state)
@@ -78,6 +81,15 @@ def replay(game: Any, view: Mapping[str, Any]) -> Any:
     for action in view["history"]:
         state.apply_action(action)
     return state
+
+
+def chess_draw(fen: str) -> str:
+    """Why a match that ended in this position is a draw."""
+    board, side, _, passed, clock, _ = fen.split()
+    afresh = pyspiel.load_game("chess").new_initial_state(f"{board} {side} - {passed} 0 1")
+    if afresh.is_terminal():
+        return "material" if afresh.board().has_legal_moves() else "stalemate"
+    return "fifty" if int(clock) >= 100 else "repetition"
 
 
 def guess(game: Any, name: str, view: Mapping[str, Any], random: Random) -> Any:
