@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.leaderboard.site.chromium import chromium
+from tests.leaderboard.site.touch import small_targets
 from tests.live.web.serving import CRASHING, GOOD, Server, invite, settings
 from tests.live.web.test_final import extend
 
@@ -40,6 +41,7 @@ def look_at(page, name):
         assert page.evaluate("document.documentElement.scrollWidth") <= width, name
         if folder := os.environ.get("SCREENSHOTS"):
             page.screenshot(path=f"{folder}/{width}-{name}.png", full_page=True)
+    assert small_targets(page) == [], name
 
 
 def upload_on(page, content, name="bot.py"):
