@@ -209,9 +209,9 @@ def test_nonsense_is_enrolled_and_the_leaderboard_shows_it_apart(arena, server):
     assert by_name["random"]["no_moves"] == 0
     assert "no move" in arena.run("leaderboard").stdout
     usage = {"calls": 3, "input_tokens": 300, "output_tokens": 30, "cost": pytest.approx(0.0009)}
-    assert arena.json("bot", "small")["profile"]["versions"][0]["usage"] == usage
-    assert "3 calls, 300 tokens in and 30 out, cost 0.00090" in arena.run("bot", "small").stdout
-    assert arena.json("bot", "miser")["profile"]["versions"][0]["usage"] is None
+    assert arena.json("bots", "small")["profile"]["versions"][0]["usage"] == usage
+    assert "3 calls, 300 tokens in and 30 out, cost 0.00090" in arena.run("bots", "small").stdout
+    assert arena.json("bots", "miser")["profile"]["versions"][0]["usage"] is None
     arena.run("site", "out")
     pages = {
         x.name: x.read_text()
@@ -219,7 +219,7 @@ def test_nonsense_is_enrolled_and_the_leaderboard_shows_it_apart(arena, server):
         if x.suffix in (".html", ".json")
     }
     assert "No move" in pages["index.html"]
-    assert any("0.0009" in text for name, text in pages.items() if name.startswith("small"))
+    assert sum("a match: 3 calls, 300 tokens in" in text for text in pages.values()) == 1
     assert not any("hippos" in text or "Your moves" in text for text in pages.values())
     arena.run("verify")
 
@@ -229,10 +229,8 @@ def test_it_plays_fund_a_plug_in_and_openspiel_in_the_sandbox(arena, server, mon
     plug_in(monkeypatch)
     arena.env["PYTHONPATH"] = str(TOY_GAMES)
     arena.write("arena.toml", server.settings())
-    assert (
-        arena.json("submit", "model:small", "--game", "fund", "--set", "years=6")[0]["bot"]
-        == "small"
-    )
+    done = arena.run("submit", "model:small", "--game", "fund", "--set", "years=6")
+    assert "passed its try-out" in done.stdout and "Enrolled small@1" in done.stdout
     assert "You play the board game Fund" in server.requests[-1].messages[0]["content"]
     for game, rules in (
         ("tictactoe", load_game("tictactoe").description.strip()),
