@@ -20,7 +20,7 @@ Charge = Callable[[float], None]
 _CONTROL: list[Message] = [{"role": "user", "content": "Reply with the one word OK."}]
 _FIRST_AT_ONCE = 4
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 10.0
-_FIRST_TRIES = 3
+_FIRST_TRIES = _LAST_TRIES = 3
 _TEMPLATE_TOKENS = 100  # What a server puts around the messages.
 _SHUT_SECONDS = 30
 
@@ -31,7 +31,7 @@ class Line:
     def __init__(self, model: Model, remark: Callable[[str], None], calls: int, cost: float):
         """`calls` and `cost` are what the command has spent already."""
         self.model, self.calls, self.cost = model, calls, cost
-        self.tokens = 0
+        self.tokens, self._first_timeout = 0, model.timeout
         self.at_once = float(min(_FIRST_AT_ONCE, model.at_once))
         self._remark, self._changed = remark, threading.Condition()
         self._held: list[float] = []
@@ -54,7 +54,7 @@ class Line:
         failing_since = monotonic()
         while attempt.verdict not in (Verdict.DONE, Verdict.REFUSED):
             is_limited = attempt.verdict is Verdict.LIMITED
-            if is_limited and attempt.wait is not None:  # The queue is moving.
+            if is_limited:  # The queue is moving.
                 failing_since = max(failing_since, self._answered_at)
             is_unstarted = attempt.verdict is Verdict.UNREACHED and not self._answered_at
             if is_unstarted and tries == _FIRST_TRIES:
@@ -62,7 +62,7 @@ class Line:
             if (attempt.wait or 0) > model.patience:
                 raise self._failure(attempt, f", and it asks to wait {attempt.wait:,.0f} s")
             if monotonic() - failing_since > model.patience:
-                if is_limited and attempt.wait is not None:
+                if is_limited:
                     raise self._failure(attempt, f", and has been for {model.patience:g} s")
                 break
             self._remark(f"Trying the model {model.name} again: {attempt.cause.split('. ')[0]}.")
@@ -72,9 +72,12 @@ class Line:
         return replace(reply, ms=ceil((monotonic() - began) * 1000))
 
     def _settle(self, last: Attempt, messages: list[Message], send: Send, charge: Charge) -> Reply:
-        """Whose failure it is. A request of the arena's own decides, which no bot can touch."""
+        """Whose failure it is. A request of the arena's own decides, which no bot can touch.
+
+        That one is short, so it cannot show that a time-out or a rate limit is the bot's doing.
+        """
         is_refused = last.verdict is Verdict.REFUSED
-        for _ in range(1 if is_refused else 3):
+        for tried in range(1 if is_refused else _LAST_TRIES):
             if last.verdict is Verdict.DONE:
                 break
             control = self._attempt(_CONTROL, send, charge, in_turn=False)
@@ -84,6 +87,8 @@ class Line:
                 else:
                     lasting = f". That has lasted for over {self.model.patience:g} s"
                     raise self._failure(control, lasting * (not is_refused))
+            if last.verdict is Verdict.TIMED_OUT:
+                self._wait_up_to(self._first_timeout * 2 ** (tried + 1))
             last = self._attempt(messages, send, charge, in_turn=False)
         self._quote(last)
         if last.verdict is Verdict.DONE:
@@ -91,8 +96,21 @@ class Line:
         if is_refused:
             why = "The model's server refuses this request, though it takes others."
             return Reply(error="refused", message=why)
+        if last.verdict in (Verdict.TIMED_OUT, Verdict.LIMITED):  # Other tables may go on.
+            name, key = self.model.name, "patience" if last.verdict is Verdict.LIMITED else "timeout"
+            raise ModelFailure(
+                f"the model {name} answers short requests, but not a bot's: {last.cause}. "
+                f"Raise {key} under [models.{name}]"
+            )
         why = "The model's server keeps failing on this request alone. The seat may ask no more."
         return Reply(error="unanswered", message=why)
+
+    def _wait_up_to(self, seconds: float) -> None:
+        """Else a losing bot could stop the run, by asking for a long answer."""
+        with self._changed:
+            if seconds > self.model.timeout:
+                self.model = replace(self.model, timeout=seconds)
+                self._remark(f"The model {self.model.name} is slow, so it now has {seconds:g} s.")
 
     def _quote(self, attempt: Attempt) -> None:
         if attempt.words:

@@ -99,7 +99,8 @@ class Provider:
 
         request = {"model": model.model, "messages": messages, "extra_body": model.body}
         try:
-            response = client.chat.completions.with_raw_response.create(**request).http_response
+            create = client.chat.completions.with_raw_response.create
+            response = create(**request, timeout=model.timeout).http_response
         except openai.APITimeoutError:
             return Attempt(Verdict.TIMED_OUT, f"it gave no answer in {model.timeout:g} s (timeout)")
         except openai.APIConnectionError:
@@ -134,7 +135,6 @@ class Provider:
                 self._clients[model.name] = openai.OpenAI(
                     base_url=model.url,
                     api_key="see sign",
-                    timeout=model.timeout,
                     max_retries=0,  # Each request is counted, and all tables slow down together.
                     http_client=http,
                 )

@@ -9,7 +9,7 @@ import pytest
 
 from arena.errors import ModelFailure
 from arena.play.models.line import Line
-from arena.play.models.provider import Provider
+from arena.play.models.provider import Attempt, Provider, Verdict
 from arena.settings import read_settings
 from tests.model_server import HANG_UP, ModelServer, Response, completion, failure
 
@@ -203,7 +203,6 @@ def test_a_key_that_is_missing_makes_no_request(line, server, monkeypatch, value
     ("provoked", "error"),
     [
         (failure(500, "Conversation roles must alternate", headers=NOW), "unanswered"),
-        (failure(429), "unanswered"),
         (HANG_UP, "unanswered"),
         (failure(400, "insufficient_quota 401"), "refused"),
         (failure(403), "refused"),
@@ -214,6 +213,34 @@ def test_a_failure_that_follows_the_bots_request_is_the_bots(line, provoked, err
     caller = line(lambda request: provoked if request.prompt == "mine" else "OK", patience=0.1)
     assert caller.ask().error == error
     assert caller.ask("another").text == "OK"
+
+
+def slow_for_the_bot(seconds):
+    return lambda request: time.sleep(seconds * (request.prompt == "mine")) or "OK"
+
+
+def test_an_answer_that_always_takes_longer_than_the_timeout_is_waited_for(line, server):
+    caller = line(slow_for_the_bot(0.7), timeout=0.5, patience=0.01)
+    assert caller.ask().text == "OK"
+    assert any("small is slow" in each for each in caller.remarks)
+    before = len(server.requests)
+    assert (caller.ask().text, len(server.requests)) == ("OK", before + 1)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "cause"), [(Verdict.TIMED_OUT, "Raise timeout"), (Verdict.LIMITED, "has been for")]
+)
+def test_a_time_out_or_a_rate_limit_is_never_the_bots(line, verdict, cause):
+    def send(model, messages):
+        if messages[0]["content"] != "mine":
+            return Attempt(Verdict.DONE)
+        waits.append(model.timeout)
+        return Attempt(verdict)
+
+    caller, waits = line(None, timeout=100, patience=0.01), []
+    with pytest.raises(ModelFailure, match=cause):
+        caller.line.call([{"role": "user", "content": "mine"}], send, lambda cost: None)
+    assert max(waits) == (800 if verdict is Verdict.TIMED_OUT else 100)
 
 
 def test_an_outage_that_ends_at_the_last_moment_is_not_blamed_on_the_bot(line, server):
