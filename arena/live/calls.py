@@ -1,13 +1,15 @@
 """Each entrant's allowance of calls to language models, until the deadline.
 
-The ladder and challenges start only within its first half. So a match that has begun can be played
-out, and a later upload can still be tried out. The final is apart, with a cap of its own.
+The ladder and challenges start only within its first half, and that of the server's caps. So a
+match that has begun can be played out, and a later upload can still be tried out. The final is
+apart, with a cap of its own.
 """
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from arena.live.contest import Contest
+from arena.model.language_models import Model
 from arena.model.match import Block
 from arena.model.versions import Version
 from arena.play.runner import Outcome, Runner
@@ -36,8 +38,19 @@ class PaidBy:
 
 def is_half_spent(contest: Contest, purse: str, names: Iterable[str]) -> bool:
     models, answers = contest.settings.models, contest.home.store.answers
-    asked = (models[name] for name in names if name in models)
-    return any(2 * answers.spent(purse, each.name)[0] >= each.entrant_calls for each in asked)
+    for model in (models[name] for name in names if name in models):
+        own, (calls, cost) = (answers.spent(each, model.name) for each in (purse, contest.purse))
+        if max(own[0] / model.entrant_calls, calls / model.max_calls, cost / model.max_cost) >= 0.5:
+            return True
+    return False
+
+
+def calls_left(contest: Contest, entrant: str) -> list[tuple[Model, int]]:
+    answers = contest.home.store.answers
+    return [
+        (model, max(0, model.entrant_calls - answers.spent(answers.purse_of(entrant), name)[0]))
+        for name, model in contest.settings.models.items()
+    ]
 
 
 class LadderCalls:

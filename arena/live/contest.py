@@ -85,6 +85,8 @@ class Contest:
     settings: Settings
     config: MatchConfig
     final_command: str = "arena final"
+    purse: str = ""
+    """That of all entrants' calls to models. Only the playing process knows it."""
 
     @classmethod
     def of(cls, space: Workspace, config: MatchConfig) -> Self:

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -142,6 +142,7 @@ class Player:
     def _play_until_closed(self, contest: Contest) -> None:
         with self._workspace() as space:
             space.account = Account(f"server {self._orders.began}", allowances=True)
+            contest = replace(contest, purse=space.account.name)
             runner = open_runner(space, self._orders.workers, self._orders.cluster)
             require_same_rules(contest.home, contest.config)
             self.tell("ready")

@@ -181,7 +181,8 @@ class Desk:
             raise Refusal(f"A challenge may have up to {MAX_RIVALS} rivals. Choose fewer.")
         enrolled = self._contest.home.store.bots.enrolments(config.game_name)
         slow = {each.version.id for each in enrolled if _is_slow(each.timing)}
-        rivals.sort(key=lambda each: each.id in slow)  # One would hold up every default verdict.
+        # One would hold up every default verdict, or spend the caller's calls to a model.
+        rivals.sort(key=lambda each: (any(each.models), each.id in slow))
         candidates = [live] if live and has_draft else [*named.values()] or rivals
         old = next((each for each in candidates if has_draft or each is not live), None)
         if old is None:

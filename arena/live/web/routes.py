@@ -14,6 +14,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
 from arena.live import invites
+from arena.live.calls import calls_left
 from arena.live.contest import ORGANISER, Caller, Refusal, Unknown
 from arena.live.final import question
 from arena.live.views import PAGE, Listed, View, Visibility, record_in
@@ -258,7 +259,7 @@ def own_page(served: Served, request: Request) -> Response:
     own: dict[str, Any] = {"caller": caller, "account": account, "matches": matches}
     uploads = partial(served.accounts.uploads, caller, account.alias)
     earlier = _paged(request, "earlier", _OWN_UPLOADS, lambda most, skip: uploads(most, skip + 1))
-    own |= {"faults": faults, "earlier": earlier}
+    own |= {"faults": faults, "earlier": earlier, "calls": calls_left(served.contest, caller.key)}
     state = served.supervisor.state
     return signed_page(served, request, "me.html", **own, briefing=served.briefing, state=state)
 

@@ -39,6 +39,8 @@ if TYPE_CHECKING:
 
 _HURRIED_SECONDS = 2
 _MOST_REMARKS = 20
+_RIVALS_SHARE = 0.75
+"""Of a challenger's allowance, past which no rival's seat draws on it."""
 
 
 @dataclass(frozen=True)
@@ -140,14 +142,15 @@ class Desk:
         except ModelFailure as failure:
             future.set_result(failure)
             return future
+        line, (payer, share) = self._line(model), self._payer(block, bot)
         # The same question in another match, or later in this one, gets an answer of its own.
-        facts = spec.id, spec.key, ask.seat, ask.number, model.edition, ask.messages
+        # So does another entrant's, since all try-outs are the same match.
+        facts = spec.id, spec.key, ask.seat, ask.number, model.edition, ask.messages, payer
         key = blake2b(msgpack.packb(facts), digest_size=20).digest()
-        line, payer = self._line(model), self._payer(block, bot)
 
         def work() -> None:
             try:
-                reply = self._answer(line, key, ask, payer, send or self._provider.send)
+                reply = self._answer(line, key, ask, payer, share, send or self._provider.send)
                 future.set_result(reply)
             except ModelFailure as failure:
                 future.set_result(ModelFailure(str(failure), bot.label))
@@ -196,18 +199,24 @@ class Desk:
             self._lines[model.name] = Line(model, self._remarks.append, *spent)
         return self._lines[model.name]
 
-    def _payer(self, block: Block, bot: Contender) -> str | None:
-        if self._store and self._account and self._account.allowances:
-            return self._store.purse_of(block.payer or bot.player["bot"], is_bot=not block.payer)
-        return None
+    def _payer(self, block: Block, bot: Contender) -> tuple[str | None, float]:
+        """With the share of its allowance that this seat may draw on."""
+        if not (self._store and self._account and self._account.allowances):
+            return None, 1
+        own = self._store.purse_of(bot.player["bot"], is_bot=True)
+        payer = self._store.purse_of(block.payer) if block.payer else own
+        return payer, 1 if payer == own or bot.version_id is None else _RIVALS_SHARE
 
-    def _answer(self, line: Line, key: bytes, ask: Ask, payer: str | None, send: Send) -> Reply:
+    def _answer(
+        self, line: Line, key: bytes, ask: Ask, payer: str | None, share: float, send: Send
+    ) -> Reply:
         model, store = line.model, self._store
         if reply := self._kept.get(key) or (store and store.find(key)):
             return reply
-        if store and payer and store.spent(payer, model.name)[0] >= model.entrant_calls:
+        if store and payer and store.spent(payer, model.name)[0] >= share * model.entrant_calls:
             calls = plural(model.entrant_calls, "call")
             why = f"This entrant has made its {calls} to {model.name} in this contest."
+            why = why if share == 1 else "The challenger has no more calls for a rival."
             return Reply(error="allowance", message=why)
 
         def charge(cost: float) -> None:

@@ -97,7 +97,10 @@ class Line:
             why = "The model's server refuses this request, though it takes others."
             return Reply(error="refused", message=why)
         if last.verdict in (Verdict.TIMED_OUT, Verdict.LIMITED):  # Other tables may go on.
-            name, key = self.model.name, "patience" if last.verdict is Verdict.LIMITED else "timeout"
+            name, key = (
+                self.model.name,
+                "patience" if last.verdict is Verdict.LIMITED else "timeout",
+            )
             raise ModelFailure(
                 f"the model {name} answers short requests, but not a bot's: {last.cause}. "
                 f"Raise {key} under [models.{name}]"
