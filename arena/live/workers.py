@@ -30,6 +30,8 @@ _LADDERS_TURN = 4
 """While challenges are waiting, the ladder gets one match in so many."""
 _SLOWS_TURN = 100
 """With one worker, a slow match waits for at most so many quick ones."""
+_MOST_HANDICAP_SECONDS = 60
+"""Of an entrant's earlier challenges, so much counts. More would keep the next one out for long."""
 
 Work = Literal["try-out", "challenge", "ladder"]
 _Code = tuple[str, str]
@@ -213,9 +215,9 @@ class SharedRunner:
 class Lane:
     """The `Runner` of one thread, or of one challenge."""
 
-    def __init__(self, shared: SharedRunner, work: Work) -> None:
+    def __init__(self, shared: SharedRunner, work: Work, earlier_seconds: float = 0) -> None:
         self.shared, self.work, self.outbox = shared, work, SimpleQueue[Outcome]()
-        self.seconds = 0.0
+        self.seconds = min(earlier_seconds, _MOST_HANDICAP_SECONDS)
         """The workers' time that it has had. The challenge with the least goes next."""
 
     @property

@@ -77,6 +77,14 @@ def test_challenges_share_by_time_and_leave_the_ladder_its_turn():
     assert Counter(play(shared, workers, 80)) == {"ladder": 20, "light 0.1": 50, "heavy 0.9": 10}
 
 
+def test_a_first_challenge_goes_before_a_busy_entrants_but_only_for_a_minute():
+    workers, shared = sharing(1)
+    for name, earlier in ("busy 0.9", 3000), ("first 0.9", 0):
+        Lane(shared, "challenge", earlier).submit(block(bot(name), *[name] * 200))
+    order = play(shared, workers, 80)
+    assert order[:60] == ["first 0.9"] * 60 and order[60:].count("busy 0.9") == 10
+
+
 @pytest.mark.parametrize(("capacity", "most"), [(1, 104), (2, 4)])
 def test_quick_matches_do_not_keep_a_slow_one_out_for_ever(capacity, most):
     workers, shared = sharing(capacity, slow := bot("slow 20"))

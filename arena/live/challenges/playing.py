@@ -23,13 +23,13 @@ from arena.lab.compare.journal import Journal
 from arena.lab.compare.paired import SIDES, Deal, Evidence, Lineup
 from arena.lab.compare.paired import cost as loss
 from arena.live.calls import PaidBy, is_half_spent
-from arena.live.challenges.allowance import allowance_of, cost
+from arena.live.challenges.allowance import Allowance, allowance_of, cost
 from arena.live.challenges.desk import end_all, folder_of
 from arena.live.contest import Contest
 from arena.live.queue import MAX_TRIES
 from arena.live.workers import Lane, SharedRunner
 from arena.model.challenges import DRAFT, PLAYING, Challenge, KeptMatch
-from arena.model.match import Block, Contender, MatchResult, MatchSpec
+from arena.model.match import Contender, MatchResult, MatchSpec
 from arena.model.progress import CHECKPOINT_SECONDS, Reporter
 from arena.model.values import as_dict
 from arena.play.runner import Outcome, Runner, play_all
@@ -75,14 +75,11 @@ def play_challenges(
 
 
 class _OwnLane(Lane):
-    """Its entrant can stop it, and pays for its calls of language models, also a rival's."""
+    """Its entrant can stop it. It starts behind those of entrants who have used less today."""
 
-    def __init__(self, shared: SharedRunner, key: str, progress: Reporter) -> None:
-        super().__init__(shared, "challenge")
-        self._key, self._progress = key, progress
-
-    def submit(self, block: Block) -> None:
-        super().submit(replace(block, payer=self._key))
+    def __init__(self, shared: SharedRunner, allowance: Allowance, progress: Reporter) -> None:
+        super().__init__(shared, "challenge", allowance.daily - allowance.left)
+        self._progress = progress
 
     def collect(self) -> list[Outcome]:
         self._progress.checkpoint()
@@ -120,7 +117,8 @@ class _Run(threading.Thread):
                 raise _Refused("The server stopped at each try of it. Tell the organiser.")
             # Counted first, so that a draft which ends this process cannot do so for ever.
             self._store.update(id, status=PLAYING, tries=tries + 1)
-            with closing(_OwnLane(self._shared, self.challenge.key, self.progress)) as lane:
+            allowance = allowance_of(self._contest, self.challenge.key)
+            with closing(_OwnLane(self._shared, allowance, self.progress)) as lane:
                 reason = self._play(lane)
         except Cancelled:
             self._store.update(id, tries=0)
