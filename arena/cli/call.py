@@ -28,12 +28,13 @@ class Call:
     missing: str = ""
     """The refusal, if a required flag was not given."""
     failed: bool = False
+    prints_json: bool = False
 
     def run(self, draw: Draw = bar, method: Callable[..., Any] | None = None, **more: Any) -> Any:
         if self.missing:
             raise UsageError(self.missing)
         declared = getattr(self.arena, self.name)
-        with ProgressDisplay(draw) as progress:
+        with ProgressDisplay(draw, json=self.prints_json) as progress:
             if "progress" in signature(declared).parameters:
                 more["progress"] = progress
             result = (method or declared)(*self.words, **self.flags, **more)

@@ -40,12 +40,15 @@ _RANKING_SHARE = 0.02
 """About how much of a tournament's time goes on its running table."""
 
 
-def submit(call: Call) -> None:
+def submit(call: Call, json: Json = False) -> None:
     if "to" in call.flags:
         from arena.live.client import find_token  # Few need it, and urllib is slow to load.
 
         os.environ["ARENA_TOKEN"] = find_token()
-    call.run()
+    call.prints_json = json
+    result = call.run()
+    if json:
+        print_json(result)
 
 
 def tournament(call: Call, json: Json = False) -> None:

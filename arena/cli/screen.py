@@ -54,8 +54,9 @@ def bar(progress: Progress, share: float | None, screen: Console) -> RenderableT
 class ProgressDisplay(Display):
     """On stderr: a line now and then in a log, or in a terminal what `draw` makes of a count."""
 
-    def __init__(self, draw: Draw = bar) -> None:
-        self._draw, self._screen = draw, console(stderr=True)
+    def __init__(self, draw: Draw = bar, *, json: bool = False) -> None:
+        """With `json`, stdout is kept free for that."""
+        self._draw, self._screen, self._json = draw, console(stderr=True), json
         self._live: Live | None = None
         self._began, self._next_line = monotonic(), _FIRST_LINE_SECONDS
 
@@ -68,7 +69,7 @@ class ProgressDisplay(Display):
     def show(self, progress: Progress, detail: Any) -> None:
         if progress.done is None:
             self._erase()
-            (print_out if detail else print_err)(progress.message)
+            (print_out if detail and not self._json else print_err)(progress.message)
         elif sys.stderr.isatty() and not self._screen.is_dumb_terminal:
             self._update(self._draw(progress, detail, self._screen))
         elif (elapsed := monotonic() - self._began) >= self._next_line:

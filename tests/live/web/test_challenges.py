@@ -231,7 +231,9 @@ def test_the_command_shows_a_challenge_and_makes_its_draft_live(live):
     text = arena.run("compare", again, *to).stdout
     assert "better: mine.zip is stronger than" in text and f"submit {again}" in text
     assert result["replays"][0]["url"] in text
-    assert "@2" in arena.run("submit", again, *to).stdout
+    sent = arena.json("submit", again, *to)
+    assert list(sent) == ["id", "status", "bot", "version", "reason"]
+    assert (sent["status"], sent["version"]) == ("updated", 2)
     assert "only --against" in arena.refused("compare", "mine", "house", *to, status=2)
     assert "ZeroDivisionError" in arena.refused("compare", arena.write("x.py", CRASHING), *to)
     as_windows = (
