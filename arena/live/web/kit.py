@@ -26,7 +26,7 @@ from arena.sandbox.program import RUNTIMES
 from arena_protocol.games.origin import Origin, game_origin
 from arena_protocol.games.registry import GROUP
 
-_CLIENT_HERE, _CLIENT_IN_KIT = "from arena.live import client", "import submit as client"
+_CLIENT_HERE, _CLIENT_IN_KIT = "from arena.live import client", "import kit_submit as client"
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,10 @@ def _kit(contest: Contest, seats: tuple[int, ...], titles: dict[str, str]) -> by
         "arena.toml": _settings(contest, seats).encode(),
         "play.py": (check + _text("play.py.in", needs=needs, libraries=repr(libraries))).encode(),
         "kit_play.py": player.replace(_CLIENT_HERE, _CLIENT_IN_KIT).encode(),
-        "submit.py": check.encode() + Path(client.__file__).read_bytes(),
-        "challenge.py": (check + challenger.replace(client.__name__, "submit")).encode(),
+        "submit.py": (check + _text("script.py.in", module="kit_submit")).encode(),
+        "kit_submit.py": Path(client.__file__).read_bytes(),
+        "challenge.py": (check + _text("script.py.in", module="kit_challenge")).encode(),
+        "kit_challenge.py": challenger.replace(client.__name__, "kit_submit").encode(),
     }
     guide = guide_values(contest, seats, content) | {"title": contest.title}
     content["AGENTS.md"] = _text("AGENTS.md.in", **guide, url=url, needs=needs).encode()

@@ -1,5 +1,6 @@
 """The starter kit, unzipped, with a Python that has msgpack and no arena."""
 
+import ast
 import io
 import json
 import os
@@ -214,8 +215,9 @@ def test_a_contest_takes_the_kit_itself_and_a_folder_of_source_from_it(bare, pyt
             assert len(done.stderr.splitlines()) == 1  # That the server has it, and no warning.
 
 
-@pytest.mark.parametrize("script", ["play.py", "submit.py"])
+@pytest.mark.parametrize("script", ["play.py", "submit.py", "challenge.py"])
 def test_an_older_python_is_told_so(kit, script):
+    ast.parse((kit / script).read_text(), feature_version=(3, 4))  # Or it would not get that far.
     old = f"import sys; sys.version_info = (3, 9, 6); exec(open('{script}').read())"
     done = subprocess.run([sys.executable, "-c", old], cwd=kit, capture_output=True, text=True)
     assert done.stderr.startswith("The kit needs Python 3.11 or later, and this is 3.9.")
