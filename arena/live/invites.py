@@ -17,7 +17,7 @@ from arena.course.roster import RosterRow
 from arena.course.roster_times import own_deadlines, read_timed_roster
 from arena.errors import InvalidInput, NotFound, UsageError
 from arena.live.contest import ORGANISER, Caller, NotSignedIn, bot_of
-from arena.model.aliases import new_alias
+from arena.model.aliases import new_alias, spellings
 from arena.model.entrants import MAX_OWNER_LENGTH, Entrant, Person
 from arena.model.live import DEFAULT_HOST, DEFAULT_PORT
 from arena.model.names import MAX_NAME_LENGTH, name_key
@@ -139,7 +139,32 @@ def _choose(
     chosen = {key: replace(by_key[key], alias=by_key[key].alias or wishes.get(key)) for key in keys}
     named = _with_aliases(store, game, chosen)
     _expect_uploads(store, game, named, by_key)
+    _free_names(store, game, [each for each in named if name_key(each.owner) not in invited], notes)
     return named
+
+
+def _real_names(entrant: Entrant) -> set[str]:
+    names = entrant.owner, entrant.name, *(each.name for each in entrant.members)
+    return {spelling for name in names if name for spelling in spellings(name)}
+
+
+def _free_names(store: Store, game: str, joining: Sequence[Entrant], notes: list[str]) -> None:
+    """An entrant may have chosen a rival's name as their alias, before that rival was known."""
+    names = {name for each in joining for name in _real_names(each)}
+    bots, wishes, invited = store.live.bots(), store.live.wished_aliases(), store.live.invited()
+    taken = set(map(name_key, (*wishes.values(), *(each.public_name for each in bots.values()))))
+    for each in store.entrants.all():
+        key = name_key(each.owner)
+        own = spellings(each.alias) if each.alias and key in invited else set()
+        if own & names and not own & _real_names(each):
+            alias = new_alias(taken, " ".join([each.owner, *map(label_of, each.members)]))
+            taken.add(name_key(alias))
+            store.live.wish_alias(key, alias)
+            if bot := bot_of(key, bots, store.entrants.sources(), store.live.enrolments_of(game)):
+                store.bots.relabel({bot.name: (bot.owner, alias)})
+            notes.append(
+                f"The alias of {each.owner} is now {alias}: {each.alias} is a new entrant's name."
+            )
 
 
 def _expect_uploads(

@@ -1,8 +1,6 @@
 """What callers see: the ranking, matches and their own account. Bots go by public name."""
 
-import re
 import time
-import unicodedata
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -11,6 +9,7 @@ from arena.bots.aliases import publish_standing, record_for_owner
 from arena.errors import InvalidInput
 from arena.live.contest import Caller, Contest, NotAllowed, Refusal, TooMany, Unknown, is_owner
 from arena.live.queue import HOUR, MAX_TRIES
+from arena.model.aliases import spellings
 from arena.model.challenges import DRAFT
 from arena.model.history import LIVE, MatchSummary, Tournament
 from arena.model.live import FAILED, UNTRIED, WAITING, BotFacts, Ticket
@@ -315,8 +314,8 @@ class Accounts:
             if live.is_waiting(caller.key):  # Its try-out would put the old alias back.
                 raise TooMany("An upload of yours is being tried out. Wait for the result.")
             times.append(now)
-            own, wished = contest.bot_of(caller.key), _spellings(alias)
-            if not all(wished.isdisjoint(_spellings(x)) for x in self._others_names(caller, own)):
+            own, wished = contest.bot_of(caller.key), spellings(alias)
+            if not all(wished.isdisjoint(spellings(x)) for x in self._others_names(caller, own)):
                 raise Refusal("That alias is not available. Choose another.")
             live.wish_alias(caller.key, alias)
             if own:
@@ -334,13 +333,6 @@ class Accounts:
                     yield person.name
                     for _, id in person.ids:
                         yield from (id, id.partition("@")[0])
-
-
-def _spellings(name: str) -> set[str]:
-    """Two names share one if they differ only in case, accents, punctuation or order of words."""
-    bare = re.sub("[\u0300-\u036f'\u2019]", "", unicodedata.normalize("NFD", name_key(name)))
-    words = "".join(x if unicodedata.category(x)[0] in "LMN" else " " for x in bare).split()
-    return {"".join(words), "".join(sorted(words))} if words else {bare}
 
 
 def _shown_reason(ticket: Ticket) -> str | None:

@@ -1,6 +1,7 @@
 """Public names that say nothing of their owners."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from random import Random, SystemRandom
 
@@ -31,3 +32,10 @@ def new_alias(taken: Collection[str], private: str, chance: Random | None = None
         if name_key(alias) not in taken and not any(word in name_key(alias) for word in words):
             return alias
         tries += 1
+
+
+def spellings(name: str) -> set[str]:
+    """Two names share one if they differ only in case, accents, punctuation or order of words."""
+    bare = re.sub("[\u0300-\u036f'\u2019]", "", unicodedata.normalize("NFD", name_key(name)))
+    words = "".join(x if unicodedata.category(x)[0] in "LMN" else " " for x in bare).split()
+    return {"".join(words), "".join(sorted(words))} if words else {bare}

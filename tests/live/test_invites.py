@@ -61,6 +61,20 @@ def test_an_owners_bot_gets_an_alias(arena, api):
     assert arena.sql("SELECT alias FROM bot WHERE owner = 'Ann'")[0][0]
 
 
+def test_an_alias_gives_way_to_the_real_name_of_one_who_joins_later(arena, api):
+    api.submit(arena.write("anns_bot.py"), owner="Ann", no_check=True)
+    api.invite("Ann", "Di Eng", "Cy")
+    arena.sql("UPDATE bot SET alias = 'chen bo' WHERE owner = 'Ann'")
+    for owner, alias in ("Ann", "chen bo"), ("Di Eng", "Di Eng"), ("Cy", "Comet"):
+        arena.sql("UPDATE entrant SET alias = ? WHERE owner = ?", alias, owner)
+    remarks = []
+    api.invite("Bo Chén", "Eng, Di", progress=remarks.append)
+    aliases = dict(arena.sql("SELECT owner, alias FROM entrant"))
+    assert arena.sql("SELECT alias FROM bot WHERE owner = 'Ann'") == [(aliases["Ann"],)]
+    assert f"The alias of Ann is now {aliases['Ann']}: chen bo is" in str(remarks)
+    assert aliases["Ann"] != "chen bo" and (aliases["Di Eng"], aliases["Cy"]) == ("Di Eng", "Comet")
+
+
 def test_a_refused_invite_revokes_nothing(arena, api):
     with pytest.raises(NotFound, match="Nobody is known yet"):
         api.invite()
