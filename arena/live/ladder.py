@@ -15,7 +15,7 @@ from arena.live.calls import LadderCalls
 from arena.live.contest import RESERVE_BYTES, Contest, owners_of
 from arena.live.shares import Seated, Shares
 from arena.live.workers import Lane
-from arena.model.history import LIVE, Slot, Tournament
+from arena.model.history import LIVE, STAFF, Slot, Tournament
 from arena.model.match import Block, Contender, usual_seats
 from arena.model.versions import Version
 from arena.play.runner import play_blocks
@@ -242,7 +242,8 @@ class LiveLadder:
                 owners=plan.owners + (None,) * len(left),
                 matches=tournaments.progress(tournament.id)[1],
             )
-            self._contest.live.replace_plan(tournament.id, tournament.plan | plan.dump())
+            staff = {STAFF: list(self._contest.settings.reference)}
+            self._contest.live.replace_plan(tournament.id, tournament.plan | plan.dump() | staff)
 
     def _play(self, tournament: Tournament, slots: Sequence[Slot]) -> float:
         """Goes on with further batches for as long as slow blocks are in play."""

@@ -20,6 +20,8 @@ MAX_MATCHES = 100_000_000
 
 LIVE = "live"
 """A key in the plan of each tournament that a live contest's ladder starts."""
+STAFF = "staff"
+"""A key in such a plan: the names under `[reference]`, which only the final plays as such."""
 TOPS_UP, PRACTICE, MARKS = "tops_up", "practice", "marks"
 """Keys of a plan: the tournament that it tops up; that it is no result; the marking rule then."""
 ENTRY_SEAL = "entry_seal"

@@ -12,7 +12,7 @@ from itertools import chain, count
 from typing import TYPE_CHECKING
 
 from arena.errors import HostError, InvalidInput, NotFound
-from arena.model.history import LIVE, Ladder, MatchFilter, MatchSummary, Tournament
+from arena.model.history import LIVE, STAFF, Ladder, MatchFilter, MatchSummary, Tournament
 from arena.model.live import GIVEN_UP_AFTER
 from arena.model.names import name_key
 from arena.model.participants import Participant, amended
@@ -119,7 +119,6 @@ class ResultSet:
     ) -> None:
         """`reference` names bots that will be reference bots, though no tournament says so yet."""
         self.home, self.ladder, self._featured = home, ladder, featured
-        self._reference = {name_key(each.partition("@")[0]) for each in reference}
         every = [each for each in home.store.tournaments.all() if each.ladder.id == ladder.id]
         self.named = sorted({each.result_id for each in every if each.id in tournament_ids})
         """The first tournament of each result."""
@@ -128,6 +127,8 @@ class ResultSet:
             for each in sorted(every, key=lambda each: each.id)
             if each.result_id in self.named or not self.named
         ]
+        listed = (x.plan[STAFF] for x in reversed(self.tournaments) if STAFF in x.plan)
+        self._reference = {name_key(x.partition("@")[0]) for x in reference or next(listed, ())}
         last = max((each.id for each in self.tournaments), default=0)
         self._was_live = any(LIVE in each.plan for each in every if each.id <= last)
         self.by_default = False

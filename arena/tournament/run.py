@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from itertools import chain, groupby
 from time import monotonic
 
@@ -16,6 +17,7 @@ from arena.store.home import Home
 from arena.tournament.further import further_tables
 from arena.tournament.history import GAME_FAILED, finish
 from arena.tournament.plan import Plan, match_key, schedule_key, tournament_match_id
+from arena.tournament.result_set import ResultSet
 from arena.tournament.schedule import PLANNER_VERSION, Planner
 from arena.tournament.skipping import Skipper
 from arena.tournament.time_limit import Pace, TimeLimit
@@ -192,8 +194,14 @@ class Run:
     def standings(self) -> list[Standing]:
         """Of the entrants, from this tournament's matches so far."""
         results = self._store.matches.results(self.tournament.ladder.id, self.tournament.id)
+        return standings(results, self._entrants)
+
+    @cached_property
+    def _entrants(self) -> list[Entrant]:
+        found = ResultSet(self._home, self.tournament.ladder, [self.tournament.id])
+        roles = found.roles if found.is_contest else {}
         players = ((id, self.contenders[id].player) for id in self.plan.entrants)
-        return standings(results, [Entrant(id, who["bot"], who["version"]) for id, who in players])
+        return [Entrant(id, x["bot"], x["version"], role=roles.get(x["bot"])) for id, x in players]
 
     def _report(self, progress: Reporter) -> None:
         plan, done = self.plan, self.matches_played

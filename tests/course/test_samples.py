@@ -7,6 +7,7 @@ import pytest
 from rich.console import Console
 
 from arena.live.views import read_board
+from arena.tournament.run import Run
 from arena_leaderboard.terminal.leaderboard import leaderboard_table
 from tests.course.contest import read_csv
 from tests.course.course import code, make_small_home
@@ -36,6 +37,9 @@ def test_only_a_contests_entries_are_ranked_and_every_place_agrees(tmp_path):
         roles = {row.bot: row.role for row in rows}
         assert [roles[bot] for bot in ("red", "miser", "staff")] == [None, "sample", "reference"]
         assert [row.rank for row in rows if not row.role] == [1, 2]
+        home = season.contest().home
+        running = Run(home, home.store.tournaments.get(2)).standings()
+        assert {row.bot for row in running if row.rank} == {x.bot for x in rows if x.rank}
         assert {row.rank_high for row in rows if not row.role} <= {1, 2}
         assert {(x.rank, x.rank_low, x.rank_high) for x in rows if x.role} == {(None,) * 3}
         with (console := Console(width=100)).capture() as shown:

@@ -44,6 +44,7 @@ def saying(words, fails="False"):
 
 
 DRAFT, FRAIL = saying("draft-log"), saying("live-log", "turn.view['seat']")
+HOUSE = '[reference]\nbots = ["house"]'
 TWIN = GOOD + "\n# It plays as GOOD does, so only many matches tell that.\n"
 
 
@@ -87,7 +88,7 @@ def stopped(caller, address):
 def live(tmp_path_factory):
     arena = Command(tmp_path_factory.mktemp("challenges"))
     limits = {"upload_mb": 1, "matches_per_version": 3, "uploads_per_hour": 100}
-    arena.write("arena.toml", settings(top="samples = false", **limits))
+    arena.write("arena.toml", settings(top="samples = false", more=HOUSE, **limits))
     tokens = invite(arena, "ann", RIVAL, "cy", "dee", "eve", "fay") | invite(arena)
     arena.run("submit", arena.write("house.py"), "--no-check", "--param", f"{SECRET}=1")
     with Server(arena, "--workers", 2, eager=True) as server:
@@ -164,6 +165,12 @@ def test_it_is_in_no_list_of_matches_or_bots(live):
     assert not live.arena.sql("SELECT 1 FROM result WHERE version_id IS NULL")
     files = [x for x in (live.arena.home / "snapshots").rglob("*") if x.is_file()]
     assert files and not any(b"draft-log" in each.read_bytes() for each in files)
+
+
+def test_a_staff_bot_has_no_rank_on_the_page_or_in_the_command(live):
+    live.ann.wait_for_rating("house", 1)
+    for rows in live.ann.get("/api/leaderboard").json, live.arena.json("leaderboard"):
+        assert [(x["bot"], x["role"]) for x in rows if not x["rank"]] == [("house", "reference")]
 
 
 def test_what_cannot_be_a_challenge_is_refused_at_once(live):
