@@ -104,7 +104,7 @@ def describe(result: Json) -> str:
         if heading != (heading := outcome(each["kind"], result["new"])) or each["side"] == "new":
             lines.append(f"{heading}:")
         lines.append(f"  {each['url']}  {result[each['side']]} in seat {each['seat']}")
-    if result["draft"] and result["matches"]:
+    if result["draft"] and result["matches"] and result["verdict"] != "worse":
         lines.append(f"To make this draft your live version, submit challenge:{result['id']}")
     return "\n".join(filter(None, lines))
 

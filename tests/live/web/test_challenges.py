@@ -16,6 +16,7 @@ from playwright.sync_api import expect
 
 from arena.lab.compare import Comparison
 from arena.lab.new import starter_files
+from arena.live.challenges.client import describe
 from arena.live.web.challenge_routes import CHALLENGE_ROUTES
 from tests import needs
 from tests.command import Command, wait_until
@@ -238,6 +239,7 @@ def test_the_command_shows_a_challenge_and_makes_its_draft_live(live):
     text = arena.run("compare", again, *to).stdout
     assert "better: mine.zip is stronger than" in text and f"submit {again}" in text
     assert result["replays"][0]["url"] in text
+    assert "submit" not in describe(result | {"verdict": "worse"})
     sent = arena.json("submit", again, *to)
     assert list(sent) == ["id", "status", "bot", "version", "reason"]
     assert (sent["status"], sent["version"]) == ("updated", 2)
