@@ -58,6 +58,17 @@ def test_only_the_last_drafts_are_kept_and_all_count_for_the_hour(desk_with, siz
     assert desk.submit(ANN, desk.with_draft(ANN, ids[-1])).size == size
 
 
+def test_making_a_draft_live_is_no_way_round_the_upload_limit_or_a_sanction(desk_with, arena):
+    desk, _ = desk_with(uploads_per_hour=1)
+    challenge = finished(desk)
+    desk.submit(ANN, challenge)
+    with pytest.raises(TooMany, match="1 upload an hour"):
+        desk.submit(ANN, challenge)
+    arena.sql("UPDATE bot SET owner = 'ann', disqualified = 'Copied.' WHERE name = 'miser'")
+    with pytest.raises(NotAllowed, match="disqualified"):
+        desk.submit(ANN, challenge)
+
+
 def test_old_rows_go_after_their_day(desk_with, arena):
     desk, _ = desk_with()
     for _ in range(KEPT + 3):

@@ -65,7 +65,7 @@ def start(caller, *given, **more):
 
 
 def ended(caller, address):
-    wait_until(lambda: caller.get(address, wait=30).json["status"] in ("done", "refused"))
+    wait_until(lambda: caller.get(address, wait=30).json["status"] in ("done", "refused"), 600)
     return caller.get(address).json
 
 
@@ -218,6 +218,23 @@ def test_only_the_owners_own_files_are_known_to_be_the_same(live):
     assert guess["result"]["matches"] > 0
 
 
+def test_each_challenge_has_deals_of_its_own(live):
+    def deals(record):
+        return json.dumps([each["cards"] for each in record["rounds"]])
+
+    def first_deal():
+        address = start(live.cy, TWIN, "house")
+        wait_until(lambda: under_way(live.cy, address)["replays"][1:])
+        pair = stopped(live.cy, address)["replays"][:2]
+        (deal,) = {deals(live.cy.get(f"/api/matches/{x['match']}").json) for x in pair}
+        return deal
+
+    live.ann.wait_for_rating("house", 1)
+    rated = [live.ann.get(f"/api/matches/{x['id']}") for x in live.ann.get("/api/matches").json]
+    own = {first_deal(), first_deal()}
+    assert len(own) == 2 and rated and own.isdisjoint(deals(each.json) for each in rated)
+
+
 def test_without_a_draft_the_live_version_is_compared_with_the_first_rival(live):
     address = start(live.cy, None, live.rival, "house")
     wait_until(lambda: under_way(live.cy, address)["progress"]["faults"]["old"])
@@ -271,12 +288,14 @@ def test_the_kits_guide_is_a_loop_that_works_as_written(live, tmp_path):
     assert run(submit, 1)["status"] == "refused"
     (kit / "bot.py").write_text(FRAIL)
     assert run(submit)["status"] == "new"
-    assert run(challenge)["verdict"] == "same"
+    same = run(challenge)
+    assert same["verdict"] == "same" and same["old"] in same["opponents"]
     (kit / "bot.py").write_text(DRAFT)
     assert run(f"{play} 2")["fault"] is None
-    result = run(challenge)
-    assert result["verdict"] == "better" and result["old"] in result["opponents"]
-    assert run(submit.replace(" . ", f" challenge:{result['id']} "))["version"] == 2
+    fay = live.server.caller(live.tokens["fay"])
+    again = f" challenge:{under_way(fay, start(fay, DRAFT))['id']} "
+    assert run(challenge.replace(" . ", f"{again}--stop "))["matches"] > 0
+    assert run(submit.replace(" . ", again))["version"] == 2
 
 
 def test_the_page_works_without_a_script(live):

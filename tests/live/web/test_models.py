@@ -1,6 +1,7 @@
 """A live contest of bots that ask a model."""
 
 import io
+import json
 import textwrap
 import time
 import zipfile
@@ -12,13 +13,14 @@ from arena.live.ladder import LiveLadder
 from tests.command import wait_until
 from tests.live.opened import opened, workspace
 from tests.live.virtual import OwnLane
-from tests.live.web.serving import MULTIPART, Server, invite, multipart, settings
+from tests.live.web.serving import GOOD, MULTIPART, Server, invite, multipart, settings
 from tests.model_server import ModelServer, failure
 from tests.play.models.askers import once
 
 pytestmark = pytest.mark.long
 
 KEY = "sk-Zq7vX2mK9pW4tB8nR3yH"
+ALIAS = "SELECT alias FROM bot WHERE owner = ?"
 
 
 def asking(words, times=1):
@@ -35,7 +37,7 @@ def test_each_entrant_has_an_allowance_and_the_final_does_not_need_it(bare):
         model = provider.settings(key_env="SMALL_KEY", entrant_calls=12)
         terms = {"top": "samples = false", "more": model, "matches_per_version": 1000}
         arena.write("arena.toml", settings(**terms))
-        tokens = invite(arena, "ann", "bob", "cy")
+        tokens = invite(arena, "ann", "bob", "cy", "dee")
         with Server(arena) as server:
             ann, bob, cy = (server.caller(tokens[name]) for name in ("ann", "bob", "cy"))
             for caller, source in ((ann, asking("ann")), (bob, asking("bob"))):
@@ -45,8 +47,8 @@ def test_each_entrant_has_an_allowance_and_the_final_does_not_need_it(bare):
             wait_until(lambda: arena.stored_matches() == 6)
             assert arena.sql(spent) == [(7,), (7,)]  # A try-out, and two blocks pass the half.
 
-            def challenge(caller, draft):
-                sent = caller.ask("POST", "/api/challenges", multipart(draft), MULTIPART)
+            def challenge(caller, draft, **fields):
+                sent = caller.ask("POST", "/api/challenges", multipart(draft, **fields), MULTIPART)
                 address = f"/api/challenges/{sent.json['id']}"
                 wait_until(
                     lambda: caller.get(address, wait=5).json["status"] in ("done", "refused")
@@ -56,6 +58,16 @@ def test_each_entrant_has_an_allowance_and_the_final_does_not_need_it(bare):
             assert "Half of your calls" in challenge(cy, asking("cy", 30))
             assert asked("cy") == 12
             assert arena.sql(spent) == [(7,), (7,), (12,)]
+
+            # The challenger pays for a rival's calls too, and reads none of them.
+            dee, ((rival,),) = server.caller(tokens["dee"]), arena.sql(ALIAS, "bob")
+            found = json.loads(challenge(dee, GOOD, against=rival))
+            *others, (paid,) = arena.sql(spent)
+            assert others == [(7,), (7,), (12,)] and 6 <= paid <= 12
+            assert "Half of your calls" in found["reason"] and found["replays"]
+            for each in found["replays"]:
+                record = dee.get(f"/api/matches/{each['match']}").text
+                assert rival in record and "bob" not in record.replace(rival, "")
             assert arena.stored_matches() == 6
             with zipfile.ZipFile(io.BytesIO(ann.get("/starter-kit.zip").body)) as kit:
                 shown = str([kit.read(name) for name in kit.namelist()])
