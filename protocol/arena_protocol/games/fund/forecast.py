@@ -19,7 +19,11 @@ from arena_protocol.games.fund.types import Action, Stage, View, Weather
 
 _AMPLE_CASH = 50  # With less, a fund may have to miss a bargain.
 _CASH_RETURN = 0.1  # What the first of that cash earns in a year.
+_FOLLOW_ONS = 0.5  # The part of their gain that is left after the cash that they tie up.
 _SPREAD = 40.0  # The scale of the luck in a lead, by the root of the years to come.
+
+_Worth = tuple[float, float]
+"""A share's expected payoff, and the gain from the follow-ons that its owner will be offered."""
 
 
 def forecast(view: View, actions: Sequence[Action], rng: Random) -> list[Forecast]:
@@ -56,15 +60,17 @@ def _prospects(table: Table, known_to: int | None = None) -> list[float]:
             continue
         is_known = known_to is None or known_to in startup["scouted_by"]
         secrets = zip(SECRETS, startup["secret_odds"], strict=True)
-        stage, long_shot, worth = startup["stage"], startup["long_shot"], 0.0
+        stage, long_shot = startup["stage"], startup["long_shot"]
+        chances = []
         for secret, chance in [(table.secrets[space], 1.0)] if is_known else secrets:
             share = stage, formulas.lasting_modifier(startup) + secret, long_shot, later
             if table.phase == "follow_on":  # This year's roll is made.
-                worth += chance * _share_at_year_end(*share)
+                chances.append((chance, _share_at_year_end(*share)))
             else:
-                worth += chance * _share_worth(*share, table.weather, startup["boost"])
+                chances.append((chance, _share_worth(*share, table.weather, startup["boost"])))
+        payoff, follow_ons = _mean(chances)
         for seat, held in enumerate(startup["shares"]):
-            values[seat] += held * worth
+            values[seat] += held * payoff + bool(held) * _FOLLOW_ONS * follow_ons
     for shop in table.shops.values():
         if shop["owner"] is not None:
             values[shop["owner"]] += _shop_worth(shop["profit"], shop["loan"], later, table.weather)
@@ -76,25 +82,36 @@ def _cash_worth(cash: int, later: int) -> float:
     return cash + _CASH_RETURN * later * useful * (1 - useful / (2 * _AMPLE_CASH))
 
 
+def _mean(chances: Sequence[tuple[float, _Worth]]) -> _Worth:
+    payoff = follow_ons = 0.0
+    for chance, worth in chances:
+        payoff += chance * worth[0]
+        follow_ons += chance * worth[1]
+    return payoff, follow_ons
+
+
 @cache
 def _share_worth(
     stage: Stage, modifier: int, long_shot: bool, later: int, weather: Weather, boost: int
-) -> float:
-    worth, added = 0.0, modifier + boost + CLIMATES[weather].growth
+) -> _Worth:
+    chances, added = [], modifier + boost + CLIMATES[weather].growth
     for result, chance in formulas.growth_odds(stage, added).items():
         if reached := formulas.next_stage(stage, result):
-            worth += chance * _share_at_year_end(reached, modifier, long_shot, later)
+            payoff, follow_ons = _share_at_year_end(reached, modifier, long_shot, later)
+            if reached != stage:
+                follow_ons += max(0, payoff - PRICES[reached])
         else:
-            worth += chance * formulas.exit_price(stage, result, weather, long_shot)
-    return worth
+            payoff, follow_ons = formulas.exit_price(stage, result, weather, long_shot), 0
+        chances.append((chance, (payoff, follow_ons)))
+    return _mean(chances)
 
 
 @cache
-def _share_at_year_end(stage: Stage, modifier: int, long_shot: bool, later: int) -> float:
+def _share_at_year_end(stage: Stage, modifier: int, long_shot: bool, later: int) -> _Worth:
     if not later:
-        return PRICES[stage] / 2
+        return PRICES[stage] / 2, 0
     years = [_share_worth(stage, modifier, long_shot, later - 1, each, 0) for each in WEATHER_DIE]
-    return sum(years) / len(years)
+    return _mean([(1 / len(years), worth) for worth in years])
 
 
 @cache
