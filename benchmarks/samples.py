@@ -11,13 +11,16 @@ from functools import partial
 from itertools import cycle, islice, permutations
 from math import sqrt
 from statistics import fmean, stdev
+from types import SimpleNamespace
 
 from arena_protocol import play
+from arena_protocol.chance import seed_key
+from arena_protocol.games import load_game
 from arena_protocol.games.base import OBSERVER
 from arena_protocol.games.fund import PRESETS
 from arena_protocol.replay import restore
 from benchmarks.harness import run_parts
-from tests.protocol.fund.bots import BOTS, STRATEGIES
+from tests.protocol.fund.bots import BOTS, BUYER, CHAMPION, STRATEGIES
 from tests.protocol.startups.bots import SAMPLES, SEARCH
 
 # The bot, its three rivals, and the number of series.
@@ -27,6 +30,7 @@ CONTESTS = (
     ("champion", "card_counter", 1000),
     ("champion", "search", 200),
 )
+play_rules_2 = partial(play, game="fund", rules_version=2)
 
 
 def wins(record):
@@ -70,7 +74,7 @@ def mixed_tables(preset, matches):
     fates, moves = Counter(), []
     for index, names in enumerate(islice(cycle(permutations(BOTS)), matches)):
         bots = [BOTS[name] for name in names]
-        record = play(bots, game="fund", seed=f"{preset}/{index}", options={"preset": preset})
+        record = play_rules_2(bots, seed=f"{preset}/{index}", options={"preset": preset})
         for name, win, value in zip(
             names, wins(record), record["rounds"][0]["scores"], strict=True
         ):
@@ -88,9 +92,7 @@ def mixed_tables(preset, matches):
 
 def seat_edges(matches):
     print(f"\nSeats: {matches} matches of four copies of mixed, family")
-    records = [
-        play([BOTS["mixed"]] * 4, game="fund", seed=f"seats/{index}") for index in range(matches)
-    ]
+    records = [play_rules_2([BOTS["mixed"]] * 4, seed=f"seats/{index}") for index in range(matches)]
     row("Seat", "Wins", "Fund Value")
     for seat in range(4):
         values = [record["rounds"][0]["scores"][seat] for record in records]
@@ -106,7 +108,7 @@ def against_random(matches):
             won = []
             for index in range(matches):
                 bots = [BOTS[name if seat == index % 4 else "random"] for seat in range(4)]
-                record = play(bots, game="fund", seed=f"duel/{index}", options={"preset": preset})
+                record = play_rules_2(bots, seed=f"duel/{index}", options={"preset": preset})
                 won.append(wins(record)[index % 4])
             rates.append(rate(won))
         row(name, *rates)
@@ -117,6 +119,60 @@ def fund():
         mixed_tables(preset, 1000)
     seat_edges(1000)
     against_random(200)
+
+
+def never(kinds, bot):
+    def act(turn):
+        turn.legal = [action for action in turn.legal if action["kind"] not in kinds]
+        return bot(turn)
+
+    return act
+
+
+def final_values(table, rules_version, seed):
+    """By the rules alone, which is twice as fast as `play`. These bots read no events."""
+    game = load_game("fund", rules_version)
+    options = {option.name: option.default for option in game.options}
+    state = game.deal(len(table), options, seed_key(seed))
+    while (seat := state.to_act) is not None:
+        turn = SimpleNamespace(view=state.view(seat), legal=state.legal(), params={}, note=len)
+        state.apply(table[seat](turn))
+    return state.scores()
+
+
+def contests(rules_version, *rows):
+    """Each row is a bot, its three rivals, and the number of matches."""
+    bots = BOTS | {
+        "fund_champion": CHAMPION,
+        "buyer": BUYER,
+        "buyer of no shops": never({"buy_shop"}, BUYER),
+        "buyer of no shares": never({"buy", "follow_on"}, BUYER),
+    }
+    row("Rules", "Bot", "Against three of", "Matches", "Wins", "Fund Value", "The rivals'")
+    for bot, against, count in rows:
+        won, own, others = [], [], []
+        for index in range(count):
+            seat, table = index % 4, [bots[against]] * 3
+            table.insert(seat, bots[bot])
+            values = final_values(table, rules_version, f"unseen/{index}")
+            won.append((values[seat] == max(values)) / values.count(max(values)))
+            own.append(values.pop(seat))
+            others.append(fmean(values))
+        row(rules_version, bot, against, count, rate(won), mean(own), mean(others))
+
+
+def fund_champion():
+    contests(3, ("fund_champion", "buyer", 1000), ("fund_champion", "mixed", 800))
+
+
+def fund_skill(rules_version=3):
+    bots = (*STRATEGIES, "buyer of no shops", "buyer of no shares")
+    contests(rules_version, *((bot, "buyer", 300) for bot in bots))
+
+
+def fund_rules_2():
+    contests(2, ("fund_champion", "buyer", 600), ("fund_champion", "mixed", 300))
+    fund_skill(2)
 
 
 def series(number, bot, against):
@@ -147,4 +203,4 @@ def startups():
 
 
 if __name__ == "__main__":
-    run_parts(startups, fund)
+    run_parts(startups, fund, fund_champion, fund_skill, fund_rules_2)

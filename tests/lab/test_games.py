@@ -35,7 +35,7 @@ def test_the_list_names_what_it_leaves_out(monkeypatch, tmp_path):
     rows = {row.name: row for row in Arena(tmp_path / "home").games(progress=heard.append)}
     assert list(rows)[:5] == ["startups", "fund", "faulty", "highcard", "tictactoe"]
     assert (rows["startups"].title, rows["tictactoe"].seats) == ("Startups", [2])
-    assert (rows["fund"].seats, rows["fund"].rules_version) == ([2, 3, 4, 5, 6], 2)
+    assert (rows["fund"].seats, rows["fund"].rules_version) == ([2, 3, 4, 5, 6], 3)
     ignored, broken = map(str, heard)
     assert "startups of the package shoddy is ignored" in ignored
     assert "broken of the package shoddy cannot be loaded: ZeroDivisionError" in broken

@@ -58,8 +58,8 @@ def test_a_sound_encoding_passes(monkeypatch, tmp_path):
     assert checked(monkeypatch, tmp_path, "SOUND")["encoding"].status == "passed"
 
 
-def fund_positions(players, seed, **options):
-    state, rng = Trial(fund.GAME, players, options, seed).deal().state, Random(seed)
+def fund_positions(players, seed, game=fund.GAME, **options):
+    state, rng = Trial(game, players, options, seed).deal().state, Random(seed)
     while state.to_act is not None:
         yield state.view(state.to_act), state.legal()
         state.apply(rng.choice(state.legal()))
@@ -103,7 +103,7 @@ def test_funds_features_are_where_the_manual_says():
 def test_funds_layout_never_changes():
     """Trained policies depend on it."""
     encoding, digest = fund.GAME.encoding(4, {}), sha256()
-    for view, legal in fund_positions(4, 0, preset="pro"):
+    for view, legal in fund_positions(4, 0, load_game("fund", 2), preset="pro"):
         row = [round(float(each), 6) for each in encoding.features(view)]
         digest.update(json.dumps([row, list(encoding.choices(view, legal))]).encode())
     assert (encoding.size, encoding.actions, digest.hexdigest()[:16]) == (

@@ -59,9 +59,9 @@ def test_a_game_is_found_only_while_it_is_installed(monkeypatch):
 
 
 def test_versions():
-    assert [load_game("fund", each).rules_version for each in (None, 1, 2)] == [2, 1, 2]
-    for version in (0, 3, True, "1"):
-        with pytest.raises(GameUnavailable, match="has rules 1, 2"):
+    assert [load_game("fund", each).rules_version for each in (None, 1, 2, 3)] == [3, 1, 2, 3]
+    for version in (0, 4, True, "1"):
+        with pytest.raises(GameUnavailable, match="has rules 1, 2, 3"):
             load_game("fund", version)
 
 

@@ -44,18 +44,18 @@ def test_an_old_home_stays_on_its_fund_ladder_until_it_is_moved(bare):
     shutil.unpack_archive(Path(__file__).parents[1] / "frozen" / "home-1.zip", bare.home)
     home = Arena(bare.home)
     rows, said = hearing(home.tournament, repeats=1, **SHORT)
-    assert "stays on Fund rules 1" in said and "--set rules_version=2" in said
+    assert "stays on Fund rules 1" in said and "--set rules_version=3" in said
     assert "random is left out" in said
     assert {row.bot: row.matches for row in rows}["random"] == 4  # Its old matches still count.
     assert [each.rules_version for each in home.ladders() if each.game == "fund"] == [1]
     old = home.match("mixed", "venture", **SHORT)
     assert old["rules_version"] == 1
 
-    moving = SHORT | {"options": SHORT["options"] | {"rules_version": 2}}
+    moving = SHORT | {"options": SHORT["options"] | {"rules_version": 3}}
     assert "random" not in {row.bot for row in home.tournament(repeats=1, **moving)}
     new, said = hearing(home.match, "mixed", "venture", **SHORT)
-    assert new["rules_version"] == 2 and "stays on" not in said
-    assert [each.rules_version for each in home.ladders() if each.game == "fund"] == [1, 2]
+    assert new["rules_version"] == 3 and "stays on" not in said
+    assert [each.rules_version for each in home.ladders() if each.game == "fund"] == [1, 3]
     assert home.debug(old["id"], seat=0).verdict == "agrees"
     assert home.verify().problems == []
 
@@ -64,10 +64,10 @@ def test_a_new_home_plays_the_newest_rules_and_warns_of_random_by_name(arena):
     home = Arena(arena.home)
     short = SHORT | {"options": SHORT["options"] | {"turns_per_year": 1}, "seats": 2}
     _, said = hearing(home.tournament, "random", "mixed", repeats=1, **short)
-    assert "Warning: random plays with trades on" in said and "rules_version=2" in said
+    assert "Warning: random plays with trades on" in said and "rules_version=3" in said
     assert "random@1" not in home.compare("mixed", "venture", matches=2, **short).opponents
-    with pytest.raises(InvalidInput, match="rules 3 are not installed"):
-        home.match("mixed", "venture", game="fund", options={"rules_version": 3})
+    with pytest.raises(InvalidInput, match="rules 4 are not installed"):
+        home.match("mixed", "venture", game="fund", options={"rules_version": 4})
     settings = arena.write(
         "old.toml", 'game = "fund"\n[options]\nrules_version = 1\nyears = 6\nturns_per_year = 1'
     )

@@ -257,7 +257,7 @@ def heir(turn):
 @pytest.mark.parametrize("watcher", [OBSERVER, 1])
 def test_the_chart_equals_the_books_at_every_step(monkeypatch, watcher):
     settings = {"preset": "pro", "years": 20}
-    record = play([spendthrift, heir], game="fund", seed=1, options=settings)
+    record = play([spendthrift, heir], game="fund", rules_version=2, seed=1, options=settings)
     books = {}
 
     def keep_the_books(name, act):

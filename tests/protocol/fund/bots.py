@@ -8,3 +8,5 @@ STRATEGIES = ("venture", "buyout", "mixed")
 
 BOTS = {name: runpy.run_path(str(SAMPLES / "fund" / f"{name}.py"))["act"] for name in STRATEGIES}
 BOTS["random"] = runpy.run_path(str(SAMPLES / "random_bot.py"))["act"]
+BUYER = runpy.run_path(str(SAMPLES / "extra" / "buyer.py"))["act"]
+CHAMPION = runpy.run_path(str(SAMPLES / "extra" / "fund_champion.py"))["act"]

@@ -7,13 +7,20 @@ are 0; there are no flags or long-shots; and the weather stays Normal.
 from arena_protocol.games.base import OBSERVER
 from arena_protocol.games.fund import PRICES, SHOPS, State, flow
 from arena_protocol.games.fund.chance import Size, recorded_chance
+from arena_protocol.games.fund.house_rules import EDITIONS
 from arena_protocol.games.fund.table import Table
 
 YEARS = 6
 PASS = {"kind": "pass"}
 
 
-def plain_chance(players=2, turns_per_year=2):
+def deck(rules_version):
+    return "".join(
+        str(n) * count for n, count in enumerate(EDITIONS[rules_version].news_deck.values(), 1)
+    )
+
+
+def plain_chance(players=2, turns_per_year=2, rules_version=3):
     return {
         "dice": ["34" * YEARS * turns_per_year] * players,
         "weather": ["2" * (YEARS - 1)],
@@ -21,7 +28,7 @@ def plain_chance(players=2, turns_per_year=2):
         "secrets": ["2" * YEARS] * 10,
         "flags": ["1" * YEARS] * 10,
         "long_shots": ["2" * YEARS] * 10,
-        "news": "112233445566" * 6,
+        "news": deck(rules_version) * 6,
     }
 
 
@@ -29,14 +36,15 @@ def new_table(
     players=2, preset="classic", turns_per_year=2, news=None, rules_version=2, **first_rows
 ):
     """Year 1, before any roll. A keyword gives the first throws for seat 0, or for space 1."""
-    chance = plain_chance(players, turns_per_year)
+    chance = plain_chance(players, turns_per_year, rules_version)
     for kind, start in first_rows.items():
         chance[kind][0] = start + chance[kind][0][len(start) :]
     if news:
-        rest = "112233445566".replace(news, "", 1)
+        rest = deck(rules_version).replace(news, "", 1)
         chance["news"] = news + rest + chance["news"]
     size = Size(players, YEARS, turns_per_year)
-    table = Table(size, preset, recorded_chance(size, chance), rules_version)
+    chance = recorded_chance(size, EDITIONS[rules_version].news_deck, chance)
+    table = Table(size, preset, chance, rules_version)
     flow.open_year(table)
     return table
 

@@ -16,9 +16,10 @@ from arena_protocol.chance import seed_key
 from arena_protocol.games.base import OBSERVER, ChanceError
 from arena_protocol.games.fund import GAME, PRESETS, all_shares, sample
 from arena_protocol.games.fund.chance import Chance, Size, dealt_chance
+from arena_protocol.games.fund.house_rules import NEWEST
 from arena_protocol.record import RecordError, parse_record
 from arena_protocol.replay import frames
-from tests.protocol.fund.bots import BOTS, STRATEGIES
+from tests.protocol.fund.bots import BOTS, BUYER, CHAMPION, STRATEGIES
 from tests.protocol.fund.scenes import YEARS, new_table, office, plain_chance
 from tests.protocol.matches import SHORT
 
@@ -244,7 +245,7 @@ def test_different_play_on_one_deal_meets_the_same_luck():
 
 
 def test_new_startups_follow_the_house_odds():
-    deals = [dealt_chance(Size(2, 20, 1), seed_key(seed)) for seed in range(30)]
+    deals = [dealt_chance(Size(2, 20, 1), NEWEST.news_deck, seed_key(seed)) for seed in range(30)]
     startups = (1, 4, 5, 7, 10, 13, 14, 17, 20, 23)
     drawn = [deal.founding(at, year) for deal in deals for at in startups for year in range(1, 21)]
     secrets, flags, badges = (
@@ -333,6 +334,26 @@ def test_each_sample_bot_plays_its_strategy_the_same_way_twice(name, habits):
     assert habits <= {action["kind"] for action in first} and moves() == first
 
 
+@pytest.mark.long
+def test_the_champion_beats_bots_that_buy_whatever_they_can():
+    won = 0
+    for seed in range(60):
+        bots = [BUYER] * 3
+        bots.insert(seed % 4, CHAMPION)
+        won += play(bots, game="fund", seed=seed)["seats"][seed % 4]["rank"] == 1
+    assert won >= 23  # An equal player gets that far about one time in sixty.
+
+
+@pytest.mark.parametrize(("rules_version", "players"), [(1, 2), (2, 6), (3, 3)])
+def test_the_champion_plays_any_table_and_answers_offers(rules_version, players):
+    bots = [CHAMPION, *[BOTS["random"]] * (players - 1)]
+    record = play(
+        bots, game="fund", seed=1, rules_version=rules_version, options=options("pro", 12)
+    )
+    own = {move["action"]["kind"] for move in record["rounds"][0]["moves"] if move["seat"] == 0}
+    assert "buy" in own and own & {"accept", "refuse"}
+
+
 def test_a_frozen_record_of_rules_2_replays_under_them_alone():
     record = parse_record((Path(__file__).parents[2] / "frozen/fund-rules-2.json").read_bytes())
     assert frames(record)[-1].view["rules_version"] == record["rules_version"] == 2
@@ -340,14 +361,18 @@ def test_a_frozen_record_of_rules_2_replays_under_them_alone():
         frames(record | {"rules_version": 1})
 
 
-def test_rules_1_never_change():
+@pytest.mark.parametrize(
+    ("version", "expected"),
+    [(1, "0b0ccf55ce95f3e1"), (2, "b5cc7577b6ddbbab"), (3, "9823d8306595de4c")],
+)
+def test_rules_never_change(version, expected):
     digest = sha256()
     for seed in range(12):
         bots = [lambda turn: turn.random.choice(turn.legal)] * 4
-        record = play(bots, game="fund", rules_version=1, seed=seed, options=SHORT["fund"])
+        record = play(bots, game="fund", rules_version=version, seed=seed, options=SHORT["fund"])
         shown = [[frame.view, frame.events] for frame in frames(record, 1)]
         digest.update(json.dumps([record["rounds"], shown], sort_keys=True).encode())
-    assert digest.hexdigest()[:16] == "0b0ccf55ce95f3e1"
+    assert digest.hexdigest()[:16] == expected
 
 
 def test_trades_are_on_in_two_presets():

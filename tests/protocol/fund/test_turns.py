@@ -43,7 +43,7 @@ def test_the_start():
 
 def test_defaults_and_seats():
     record = play([BOTS["random"]] * 2, game="fund", seed=1)
-    assert record["options"] == {"years": 10, "preset": "family", "turns_per_year": 2}
+    assert record["options"] == {"years": 10, "preset": "family", "turns_per_year": 4}
     assert list(GAME.seats) == [2, 3, 4, 5, 6]
 
 
@@ -172,6 +172,17 @@ def test_good_press_is_for_a_held_startup_and_bad_press_for_any():
     assert startup(land(table, 11), 4)["boost"] == 1
     state = land(new_table(news="4"), 19)
     assert state.legal() == [{"kind": "boost", "space": at, "amount": -1} for at in STARTUPS]
+
+
+def test_rules_3_have_more_to_choose_from():
+    view = land(new_table(rules_version=3), 1).view(0)
+    assert (view["funds"][0]["scouts"], view["startups"][0]["open"]) == (10, 8)
+    assert list(view["news_left"].values()) == [1, 1, 3, 5, 1, 1]
+    table = new_table(news="3", rules_version=3)
+    table.startups[4]["shares"][0] = 1
+    assert startup(land(table, 11), 4)["boost"] == 2
+    state = land(new_table(news="4", rules_version=3), 19)
+    assert state.legal() == [{"kind": "boost", "space": at, "amount": -3} for at in STARTUPS]
 
 
 def test_the_news_deck_is_reshuffled_when_empty():

@@ -64,39 +64,37 @@ from arena_protocol.games.fund.types import (
 
 Turn = arena_protocol.Turn[View, Event, Action]
 
-_RULES_1 = Game(
-    name="fund",
-    title="Fund",
-    rules_version=1,
-    seats=house_rules.SEATS,
-    options=(
-        Option("years", house_rules.DEFAULT_YEARS, choices=constants.YEARS),
-        Option("preset", house_rules.DEFAULT_PRESET, choices=tuple(PRESETS)),
-        Option(
-            "turns_per_year",
-            house_rules.DEFAULT_TURNS_PER_YEAR,
-            between=(1, house_rules.MAX_TURNS_PER_YEAR),
-        ),
-    ),
-    deal=partial(state.deal, rules_version=1),
-    restore=partial(state.restore, rules_version=1),
-    sample=sample,
-    forecast=forecast,
-    encoding=encoding,
-    max_moves=1_000_000,
-    drawing="arena_leaderboard.games.fund",
-    house_rules=HOUSE_RULES,
-    stand_in_skips=frozenset({"offer", "accept"}),
-    has_trades=lambda options: PRESETS[cast(Preset, options["preset"])].trades,
-)
 
-GAME = replace(
-    _RULES_1,
-    rules_version=2,
-    deal=partial(state.deal, rules_version=2),
-    restore=partial(state.restore, rules_version=2),
-    earlier=(_RULES_1,),
-)
+def _rules(version: int) -> Game:
+    edition = house_rules.EDITIONS[version]
+    return Game(
+        name="fund",
+        title="Fund",
+        rules_version=version,
+        seats=house_rules.SEATS,
+        options=(
+            Option("years", house_rules.DEFAULT_YEARS, choices=constants.YEARS),
+            Option("preset", house_rules.DEFAULT_PRESET, choices=tuple(PRESETS)),
+            Option(
+                "turns_per_year",
+                edition.turns_per_year,
+                between=(1, house_rules.MAX_TURNS_PER_YEAR),
+            ),
+        ),
+        deal=partial(state.deal, rules_version=version),
+        restore=partial(state.restore, rules_version=version),
+        sample=sample,
+        forecast=forecast,
+        encoding=encoding,
+        max_moves=1_000_000,
+        drawing="arena_leaderboard.games.fund",
+        house_rules=house_rules.house_rules(edition),
+        stand_in_skips=frozenset({"offer", "accept"}),
+        has_trades=lambda options: PRESETS[cast(Preset, options["preset"])].trades,
+    )
+
+
+GAME = replace(_rules(3), earlier=(_rules(1), _rules(2)))
 
 __all__ = [
     "BOARD",

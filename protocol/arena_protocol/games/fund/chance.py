@@ -4,7 +4,7 @@ Every throw belongs to a seat's turn or to a space's year, so no decision can sh
 A row of throws is a string with a digit for each, counting from 1. Records keep them that way.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
 from typing import Any, NamedTuple
@@ -12,19 +12,18 @@ from typing import Any, NamedTuple
 from arena_protocol import games
 from arena_protocol.games import ChanceError
 from arena_protocol.games.fund.constants import SECRETS, WEATHER_DIE
-from arena_protocol.games.fund.house_rules import FLAG_DIE, LONG_SHOT_ONE_IN, NEWS_DECK, SPACES
+from arena_protocol.games.fund.house_rules import CARDS, FLAG_DIE, LONG_SHOT_ONE_IN, SPACES
 from arena_protocol.games.fund.types import Card, Flag, Weather
 
 _DIGITS = "123456"
 _ROW = {space: row for row, space in enumerate(SPACES["startup"])}
-_CARDS = dict(zip(_DIGITS, NEWS_DECK, strict=True))
+_CARDS = dict(zip(_DIGITS, CARDS, strict=True))
+
+Deck = dict[Card, int]
 
 
-def _pile(counts: dict[Card, int]) -> list[str]:
+def _pile(counts: Deck) -> list[str]:
     return [digit for digit, card in _CARDS.items() for _ in range(counts[card])]
-
-
-_DECK = _pile(NEWS_DECK)
 
 
 class Size(NamedTuple):
@@ -74,28 +73,28 @@ class Chance:
             raise ChanceError("its chance has too few news cards")
         return _CARDS[self.news[drawn]]
 
-    def as_json(self, cards_drawn: int) -> dict[str, Any]:
+    def as_json(self, cards_drawn: int, deck: Deck) -> dict[str, Any]:
         """Without the news decks that were never begun."""
         throws = {kind: rows[:] for kind, rows in self.throws.items()}
-        return {**throws, "news": self.news[: cards_drawn + -cards_drawn % len(_DECK)]}
+        return {**throws, "news": self.news[: cards_drawn + -cards_drawn % sum(deck.values())]}
 
 
 def _pair(row: str, index: int) -> list[int]:
     return [int(row[2 * index]), int(row[2 * index + 1])]
 
 
-def _news(size: Size, top: Sequence[str], shuffle: Callable[[list[str]], None]) -> str:
+def _news(size: Size, top: Deck, deck: Deck, shuffle: Callable[[list[str]], None]) -> str:
     """A card for every turn of the match, starting with those of `top`."""
-    cards = list(top)
+    cards = _pile(top)
     shuffle(cards)
     while len(cards) < size.players * size.years * size.turns_per_year:
-        deck = _DECK[:]
-        shuffle(deck)
-        cards += deck
+        pile = _pile(deck)
+        shuffle(pile)
+        cards += pile
     return "".join(cards)
 
 
-def dealt_chance(size: Size, key: bytes) -> Chance:
+def dealt_chance(size: Size, deck: Deck, key: bytes) -> Chance:
     def row(rng: Random, length: int, faces: str) -> str:
         return "".join([rng.choice(faces) for _ in range(length)])
 
@@ -103,18 +102,18 @@ def dealt_chance(size: Size, key: bytes) -> Chance:
         kind: [row(games.Chance(key, kind, index), length, faces) for index in range(rows)]
         for kind, (rows, length, faces) in _shapes(size).items()
     }
-    return Chance(throws, _news(size, _DECK, games.Chance(key, "news").shuffle))
+    return Chance(throws, _news(size, deck, deck, games.Chance(key, "news").shuffle))
 
 
-def guessed_chance(size: Size, news_left: dict[Card, int], rng: Random) -> Chance:
+def guessed_chance(size: Size, deck: Deck, news_left: Deck, rng: Random) -> Chance:
     throws = {
         kind: ["".join(rng.choices(faces, k=length)) for _ in range(rows)]
         for kind, (rows, length, faces) in _shapes(size).items()
     }
-    return Chance(throws, _news(size, _pile(news_left), rng.shuffle))
+    return Chance(throws, _news(size, news_left, deck, rng.shuffle))
 
 
-def recorded_chance(size: Size, stored: object) -> Chance:
+def recorded_chance(size: Size, deck: Deck, stored: object) -> Chance:
     if not isinstance(stored, dict):
         raise ChanceError("its round has no chance outcomes")
     throws = {}
@@ -131,9 +130,9 @@ def recorded_chance(size: Size, stored: object) -> Chance:
                 f"from 1 to {faces[-1]}"
             )
         throws[kind] = rows[:]
-    news, deck = stored.get("news"), len(_DECK)
+    news, pile = stored.get("news"), _pile(deck)
     if type(news) is not str or any(
-        sorted(news[start : start + deck]) != _DECK for start in range(0, len(news), deck)
+        sorted(news[start : start + len(pile)]) != pile for start in range(0, len(news), len(pile))
     ):
-        raise ChanceError(f"the news of its chance should be whole decks of the game's {deck}")
+        raise ChanceError(f"the news of its chance should be whole decks of the game's {len(pile)}")
     return Chance(throws, news)

@@ -6,7 +6,7 @@ from typing import get_args
 from arena_protocol.games import Encoding
 from arena_protocol.games.fund.constants import STAGES
 from arena_protocol.games.fund.formulas import sale_value
-from arena_protocol.games.fund.house_rules import FLAG_GROWTH, NEWS_DECK, SPACES
+from arena_protocol.games.fund.house_rules import CARDS, FLAG_GROWTH, SPACES
 from arena_protocol.games.fund.types import Action, Offer, Phase, Preset, View, Weather
 
 _STARTUP = {space: index for index, space in enumerate(SPACES["startup"])}
@@ -128,7 +128,7 @@ def _features(view: View) -> list[float]:
 
     row += view["year"], view["years"], view["turn"], view["turns_per_year"]
     row += _PRESETS[view["preset"]] + _WEATHERS[view["weather"]] + _PHASES[view["phase"]]
-    row += map(view["news_left"].__getitem__, NEWS_DECK)
+    row += map(view["news_left"].__getitem__, CARDS)
     seats = len(row)
     for fund in funds[seat:] + funds[:seat]:
         row += fund["position"], fund["cash"], fund["uncalled"], fund["scouts"]

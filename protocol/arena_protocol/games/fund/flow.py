@@ -7,8 +7,6 @@ from arena_protocol.games.fund.house_rules import (
     BOARD,
     DEMO_DAY,
     NEWS_CASH,
-    NEWS_DECK,
-    OPEN_SHARES,
     SPACES,
     space_name,
     startup_name,
@@ -65,7 +63,7 @@ def _draw_news(table: Table) -> None:
     table.cards_drawn += 1
     table.news_left[card] -= 1
     if not any(table.news_left.values()):
-        table.news_left = dict(NEWS_DECK)
+        table.news_left = dict(table.edition.news_deck)
     cash = NEWS_CASH.get(card, 0)
     books["cash"] += cash
     table.tell({"kind": "news", "seat": table.seat, "card": card, "cash": cash})
@@ -232,7 +230,7 @@ def open_year(table: Table) -> None:
         space: table.startups.get(space) or _found(table, space) for space in SPACES["startup"]
     }
     for startup in table.startups.values():
-        startup["open"] = OPEN_SHARES[startup["stage"]]
+        startup["open"] = table.edition.open_shares[startup["stage"]]
 
     def seen(space: int, seat: int) -> Founded:
         return {

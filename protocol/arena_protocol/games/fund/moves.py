@@ -10,12 +10,7 @@ from arena_protocol.games.fund.constants import (
     VET_COST,
 )
 from arena_protocol.games.fund.formulas import all_shares, sale_value
-from arena_protocol.games.fund.house_rules import (
-    BAD_PRESS_BOOST,
-    GOOD_PRESS_BOOST,
-    MAX_SHARES_A_VISIT,
-    SHOPS,
-)
+from arena_protocol.games.fund.house_rules import MAX_SHARES_A_VISIT, SHOPS
 from arena_protocol.games.fund.table import Table, listed_shop
 from arena_protocol.games.fund.trades import ready_made_offers
 from arena_protocol.games.fund.types import Action, Scouted, Startup, Vetted
@@ -49,16 +44,16 @@ def choices(table: Table) -> list[Action]:
                 if startup["stage"] == "seed" and startup["open"]
             ]
         case "board_meeting" | "good_press":
-            amount = BOARD_MEETING_BOOST if table.phase == "board_meeting" else GOOD_PRESS_BOOST
+            is_press = table.phase == "good_press"
+            amount = table.edition.good_press_boost if is_press else BOARD_MEETING_BOOST
             return [
                 {"kind": "boost", "space": space, "amount": amount}
                 for space, startup in startups.items()
                 if startup["shares"][seat]
             ]
         case "bad_press":
-            return [
-                {"kind": "boost", "space": space, "amount": BAD_PRESS_BOOST} for space in startups
-            ]
+            amount = table.edition.bad_press_boost
+            return [{"kind": "boost", "space": space, "amount": amount} for space in startups]
         case "answer":
             return [{"kind": "refuse"}, {"kind": "accept"}]
         case "over":

@@ -16,7 +16,7 @@ from arena_protocol.games.fund.chance import (
     recorded_chance,
 )
 from arena_protocol.games.fund.formulas import secret_chances
-from arena_protocol.games.fund.house_rules import FLAG_DIE, OPENING_SEAT
+from arena_protocol.games.fund.house_rules import EDITIONS, FLAG_DIE, OPENING_SEAT
 from arena_protocol.games.fund.moves import choices, perform
 from arena_protocol.games.fund.table import Table, copy_books, copy_startup
 from arena_protocol.games.fund.trades import copy_offer
@@ -119,7 +119,7 @@ class State(games.State):
                 "first": OPENING_SEAT,
                 "scores": self.values(),
                 "order": sorted(range(table.players), key=self.ranks().__getitem__),
-                "chance": table.chance.as_json(table.cards_drawn),
+                "chance": table.chance.as_json(table.cards_drawn, table.edition.news_deck),
             }
         ]
 
@@ -139,8 +139,8 @@ def _start(
 def deal(
     players: int, options: Mapping[str, int | str], key: bytes, *, rules_version: int
 ) -> State:
-    size = _size(players, options)
-    return _start(size, options, dealt_chance(size, key), rules_version)
+    size, deck = _size(players, options), EDITIONS[rules_version].news_deck
+    return _start(size, options, dealt_chance(size, deck, key), rules_version)
 
 
 def restore(
@@ -152,8 +152,9 @@ def restore(
 ) -> State:
     if len(rounds) != 1:
         raise ChanceError(f"it has {len(rounds)} rounds, not 1")
-    size = _size(players, options)
-    return _start(size, options, recorded_chance(size, rounds[0].get("chance")), rules_version)
+    size, deck = _size(players, options), EDITIONS[rules_version].news_deck
+    chance = recorded_chance(size, deck, rounds[0].get("chance"))
+    return _start(size, options, chance, rules_version)
 
 
 def sample(view: View, rng: Random) -> State:
@@ -164,8 +165,9 @@ def sample(view: View, rng: Random) -> State:
     if view["to_act"] is None:
         raise ValueError("the match is over, so there is nothing to sample")
     size = Size(len(view["funds"]), view["years"], view["turns_per_year"])
-    chance = guessed_chance(size, view["news_left"], rng)
-    table = Table(size, view["preset"], chance, view.get("rules_version", 1))
+    rules_version = view.get("rules_version", 1)
+    chance = guessed_chance(size, EDITIONS[rules_version].news_deck, view["news_left"], rng)
+    table = Table(size, view["preset"], chance, rules_version)
     table.year, table.turn, table.first = view["year"], view["turn"], view["first"]
     table.seat = view["to_act"] if view["mover"] is None else view["mover"]
     table.phase, table.weather = view["phase"], view["weather"]

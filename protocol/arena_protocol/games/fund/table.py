@@ -9,8 +9,7 @@ from arena_protocol.games.fund.constants import COMMITMENT, OPENING_CASH, PRESET
 from arena_protocol.games.fund.formulas import sale_value
 from arena_protocol.games.fund.house_rules import (
     DEMO_DAY,
-    NEWS_DECK,
-    OPENING_SCOUTS,
+    EDITIONS,
     OPENING_SEAT,
     OPENING_WEATHER,
     SHOPS,
@@ -53,7 +52,7 @@ class Table:
     """All is public here but `secrets`, `flags` and `chance`. It starts just before year 1."""
 
     def __init__(self, size: Size, preset: Preset, chance: Chance, rules_version: int) -> None:
-        self.rules_version = rules_version
+        self.rules_version, self.edition = rules_version, EDITIONS[rules_version]
         self.players, self.years, self.turns_per_year = size
         self.preset, self.terms = preset, PRESETS[preset]
         self.chance = chance
@@ -69,7 +68,7 @@ class Table:
                 "position": DEMO_DAY,
                 "cash": OPENING_CASH,
                 "uncalled": COMMITMENT - OPENING_CASH,
-                "scouts": OPENING_SCOUTS,
+                "scouts": self.edition.opening_scouts,
                 "calls": [OPENING_CASH],
                 "distributed": 0,
             }
@@ -78,7 +77,7 @@ class Table:
         self.startups: dict[int, Startup] = {}
         """By space, in board order."""
         self.shops = {space: listed_shop(space) for space in SHOPS}
-        self.news_left = dict(NEWS_DECK)
+        self.news_left = dict(self.edition.news_deck)
         self.cards_drawn = 0
         self.vetted_now: list[int] = []
         self.grown: list[int] = []
