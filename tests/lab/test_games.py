@@ -11,7 +11,7 @@ import pytest
 
 from arena import Arena, InvalidInput
 from arena.bots.samples import quick_samples, sample_path
-from arena_leaderboard.games.base import load_drawing
+from arena_leaderboard.games.base import Audience, load_drawing
 from arena_protocol import games, play
 from arena_protocol.conformance import CHECKS, check_game
 from tests.command import REPOSITORY
@@ -103,7 +103,8 @@ def test_the_manuals_game_and_its_second_version_conform(monkeypatch, tmp_path):
     drawn = 'GAME = replace(GAME, drawing="duel_drawing")'
     write_plugin(monkeypatch, tmp_path, "duel", rules + encoded + second + drawn)
     view = games.load_game("duel").deal(2, {}, b"").view(0)
-    assert load_drawing("duel").table(view, None) == ". . .\n. . .\n. . ."
+    seats, grid = load_drawing("duel").table(view, Audience("ab", "standard")).outline["parts"]
+    assert (seats["seats"], grid["grid"]) == ([["X"], ["O"]], [[""] * 3] * 3)
     assert check_game("duel", matches=4)
     for version, openings in ((1, 9), (2, 8), (None, 8)):
         seen = []
