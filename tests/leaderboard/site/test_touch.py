@@ -17,7 +17,9 @@ def test_a_finger_can_hit_every_link_and_control(tmp_path):
     for name in ("startups-3", "fund-2"):
         write_site(tmp_path / name, replace(ladders.rough(*MATCHES[name]), facts=[("Seed", "0f")]))
     (review := tmp_path / "review.html").write_bytes(page_of_all())
-    files = [*one_of_each(tmp_path / "startups-3"), *tmp_path.glob("fund-2/replays/*.html"), review]
+    write_site(tmp_path / "short-names", ladders.played("startups", 1, options={"rounds": 1}))
+    files = [*one_of_each(tmp_path / "startups-3"), tmp_path / "short-names/index.html"]
+    files += [*tmp_path.glob("fund-2/replays/*.html"), review]
     small = set()
     with chromium() as browser:
         page = browser.new_page(viewport=PHONE, has_touch=True, reduced_motion="reduce")
