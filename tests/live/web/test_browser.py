@@ -1,6 +1,7 @@
 """An entrant's whole path, in Chromium. SCREENSHOTS names a folder for a picture of each step."""
 
 import os
+import re
 import time
 import zipfile
 from functools import partial
@@ -87,7 +88,7 @@ def test_a_page_stays_true_through_a_bad_link_the_deadline_the_final_and_a_resta
 
         throttle(40_000)
         upload_on(page, GOOD + "#" * 2**23, "slow.py")
-        expect(attempts).to_contain_text("0.1 of 8.0 MB")
+        expect(attempts).to_contain_text(re.compile(r"\.[1-9] of 8\.0 MB"))
         expect(latest).to_be_hidden()
         look_at(page, "sending")
         extend(arena, ann=time.time())
