@@ -93,7 +93,7 @@ class Environment(AECEnv[str, Observation, Any]):  # type: ignore[misc]  # It ha
 
     def __getstate__(self) -> dict[str, Any]:
         """All but the processes of confined bots, and so without a match that they are in."""
-        state = vars(self) | {"_owner": None, "_opponents": []}
+        state: dict[str, Any] = {**vars(self), "_owner": None, "_opponents": []}
         del state["_release"], state["encoding"]
         if self._packed:
             table = [None if n in self._packed else each for n, each in enumerate(self._table)]
@@ -101,7 +101,7 @@ class Environment(AECEnv[str, Observation, Any]):  # type: ignore[misc]  # It ha
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _release=lambda: None)
+        self.__dict__.update(state, _release=lambda: None)
         assert self._game.encoding
         self.encoding = self._game.encoding(len(self._table), dict(self._config.options))
 
