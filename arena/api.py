@@ -14,6 +14,7 @@ from arena.arguments import (
     Bot,
     Cluster,
     Count,
+    DryRun,
     Encoding,
     Fast,
     Game,
@@ -241,7 +242,7 @@ class Arena:
         reference_only: Annotated[
             Repeats | None, Help("Play only so many reference tables for each bot.", "BLOCKS")
         ] = None,
-        dry_run: Annotated[bool, Help("Say what would be played, and for how long.")] = False,
+        dry_run: DryRun = False,
         resume: Annotated[bool, Help("Continue an unfinished one.")] = False,
         game: Game = None,
         rounds: Rounds = None,
@@ -283,8 +284,7 @@ class Arena:
             raise UsageError(
                 "A top-up keeps its result's rules. Leave out --game, --rounds, --set."
             )
-        if dry_run and cluster is not None:
-            raise UsageError("--dry-run times this machine alone: drop --cluster.")
+        _check_dry_run(dry_run, cluster)
         with self._workspace(progress, settings, unsafe_no_sandbox, insecure=insecure) as space:
             if resume:
                 return play_tournament(space, None, workers, cluster)
@@ -464,7 +464,27 @@ class Arena:
             deal = choose_seed(USUAL_SEED if seed is None else seed)
             return check(space, config, word(bot), check_params(params), sizes, deal, file(save))
 
-    @command("authors")
+    @overload
+    def compare(
+        self,
+        new: Bot | None = None,
+        old: Bot | None = None,
+        /,
+        *,
+        dry_run: Literal[True],
+        **flags: Any,
+    ) -> "results.Estimate": ...
+    @overload
+    def compare(
+        self,
+        new: Bot | None = None,
+        old: Bot | None = None,
+        /,
+        *,
+        dry_run: Literal[False] = False,
+        **flags: Any,
+    ) -> "results.Comparison": ...
+    @command("authors")  # type: ignore[misc]
     def compare(
         self,
         new: Annotated[
@@ -497,6 +517,7 @@ class Arena:
             Help("Have a live contest compare it with your live version, against aliases.", "URL"),
         ] = None,
         stop: Annotated[bool, Help("With --to, end challenge:ID with what it has.")] = False,
+        dry_run: DryRun = False,
         fast: Fast = False,
         game: Game = None,
         rounds: Rounds = None,
@@ -508,7 +529,7 @@ class Arena:
         unsafe_no_sandbox: Unsafe = False,
         settings: Settings = None,
         progress: OnProgress = None,
-    ) -> "results.Comparison":
+    ) -> "results.Comparison | results.Estimate":
         """Find out whether a new bot is better than an old one.
 
         After an interruption, the same call goes on where it stopped. With `to`, the result also
@@ -518,7 +539,7 @@ class Arena:
             from arena.live.challenges.sending import challenge
 
             local = old, seats, margin, matches, game, rounds, seed, workers, cluster, settings
-            switches = params, old_params, options, keep, fast, unsafe_no_sandbox
+            switches = params, old_params, options, keep, dry_run, fast, unsafe_no_sandbox
             if any(each is not None for each in local) or any(switches):
                 raise UsageError(
                     "--to takes one path, and only --against, --stop, --insecure and --json: the "
@@ -529,6 +550,7 @@ class Arena:
                 return challenge(*given, insecure=insecure, stop=stop)
         if new is None or old is None or stop:
             raise UsageError("Without --to, compare takes NEW and OLD, and no --stop.")
+        _check_dry_run(dry_run, cluster)
         from arena.lab.compare import CompareRequest, Side, compare
 
         with self._workspace(progress, settings, unsafe_no_sandbox, insecure=insecure) as space:
@@ -544,9 +566,17 @@ class Arena:
                 keep=keep,
                 fast=fast,
             )
-            return compare(space, config, request, workers, cluster)
+            return compare(space, config, request, workers, cluster, dry_run=dry_run)
 
-    @command("authors")
+    @overload
+    def tune(
+        self, bot: Bot | None = None, /, *, dry_run: Literal[True], **flags: Any
+    ) -> "results.Estimate": ...
+    @overload
+    def tune(
+        self, bot: Bot | None = None, /, *, dry_run: Literal[False] = False, **flags: Any
+    ) -> "results.Tuning": ...
+    @command("authors")  # type: ignore[misc]
     def tune(
         self,
         bot: Annotated[
@@ -580,6 +610,7 @@ class Arena:
         resume: Annotated[
             bool, Help("Go on with the last interrupted tuning in this folder.")
         ] = False,
+        dry_run: DryRun = False,
         fast: Fast = False,
         game: Game = None,
         rounds: Rounds = None,
@@ -591,7 +622,7 @@ class Arena:
         unsafe_no_sandbox: Unsafe = False,
         settings: Settings = None,
         progress: OnProgress = None,
-    ) -> "results.Tuning":
+    ) -> "results.Tuning | results.Estimate":
         """Search for the params that make a bot strongest.
 
         `range` is like `{"k": (0.0, 1.0), "rate": (0.01, 10, "log"), "style": ["bold", "safe"]}`.
@@ -599,6 +630,9 @@ class Arena:
         """
         from arena.lab.tune import TuneRequest, range_words, tune
 
+        _check_dry_run(dry_run, cluster)
+        if dry_run and resume:
+            raise UsageError("--dry-run is for a new tuning: drop --resume.")
         with self._workspace(progress, settings, unsafe_no_sandbox, insecure=insecure) as space:
             request = TuneRequest(
                 word(bot),
@@ -615,7 +649,7 @@ class Arena:
                 confirm=confirm,
                 margin=margin,
             )
-            return tune(space, request, workers, cluster, resume=resume)
+            return tune(space, request, workers, cluster, resume=resume, dry_run=dry_run)
 
     @command("authors")
     def match(
@@ -1149,6 +1183,11 @@ class TerminalArena(Arena):
             players = [contender.player for contender in table]
             person = sit({**heading, "options": config.options, "seats": players})
             return play_with_person(space, config, table, deal, person)
+
+
+def _check_dry_run(dry_run: bool, cluster: str | None) -> None:
+    if dry_run and cluster is not None:
+        raise UsageError("--dry-run times this machine alone: drop --cluster.")
 
 
 def _sizes(seats: Seats | None) -> tuple[int, ...] | None:

@@ -68,6 +68,7 @@ Set = Annotated[
 Param = Annotated[Params | None, Help("For the bot's turn.params.", "KEY=VALUE", "--param")]
 Seed = Annotated[str | int | None, Help("The same seed gives the same deals.", "SEED")]
 TableSize = Annotated[int | None, Help("Table size. Default: nearest to 4.", "N")]
+DryRun = Annotated[bool, Help("Say what would be played, and for how long.")]
 Fast = Annotated[bool, Help("Play each table in one process. Only for bots that you trust.")]
 Workers = Annotated[
     Annotated[int, Interval(ge=1, le=512)] | None,

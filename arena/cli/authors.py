@@ -8,6 +8,7 @@ from rich.style import Style
 
 from arena.arguments import Help, Index, Lens
 from arena.cli.call import Call, Json, or_json
+from arena.cli.main_job import print_estimate
 from arena.cli.output import (
     print_err,
     print_indented,
@@ -112,9 +113,11 @@ def compare(call: Call, json: Json = False) -> None:
         from arena.live.client import find_token
 
         os.environ["ARENA_TOKEN"] = find_token()
-    result: results.Comparison = call.run(_draw_test)
+    result = call.run(_draw_test)
     if json:
         print_json(result)
+    elif "dry_run" in call.flags:
+        print_estimate(result)
     elif "to" in call.flags:
         for line in describe(as_dict(result)).splitlines():
             print_out(line)
@@ -164,9 +167,9 @@ def _print_comparison(call: Call, result: "results.Comparison") -> None:
 
 
 def tune(call: Call, json: Json = False) -> None:
-    result: results.Tuning = call.run(_draw_test)
-    if json:
-        print_json(result)
+    result = call.run(_draw_test)
+    if json or "dry_run" in call.flags:
+        (print_json if json else print_estimate)(result)
         return
     print_table(
         ("param", ">start", ">tuned", ">effect", "matters"),

@@ -62,7 +62,7 @@ def tournament(call: Call, json: Json = False) -> None:
             show(rest)
         raise
     if "dry_run" in call.flags:
-        (print_json if json else _print_estimate)(result)
+        (print_json if json else print_estimate)(result)
     else:
         print_err()
         show(result)
@@ -87,7 +87,7 @@ class _LiveTable:
         return Group("", table, "", bar(progress, step.share, screen))
 
 
-def _print_estimate(found: "results.Estimate") -> None:
+def print_estimate(found: "results.Estimate") -> None:
     detail = found.detail
     for line in (*detail.plan, ""):
         print_out(line)

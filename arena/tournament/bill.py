@@ -1,6 +1,6 @@
 """What matches will ask of language models, found without a call, and whether the caps allow it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
@@ -111,7 +111,7 @@ class Biller:
             for index, uses in found.items()
         }
 
-    def _moves_at(self, size: int) -> float:
+    def moves_at(self, size: int) -> float:
         """Of one seat in a match."""
         if size not in self._moves:
             bot = self._space.baseline
@@ -128,7 +128,7 @@ class Biller:
         for (index, size), count in matches.items():
             for name, use in self._uses[index].items():
                 model = self._models[name]
-                calls = count * min(model.seat_calls, use.calls * self._moves_at(size))
+                calls = count * min(model.seat_calls, use.calls * self.moves_at(size))
                 each = 1, use.input_tokens, use.output_tokens or model.answer_tokens, use.seconds
                 sums[name] = [x + calls * y for x, y in zip(sums[name], each, strict=True)]
         return [_bill(self._models[name], *sums[name]) for name in sorted(sums)]
@@ -155,26 +155,59 @@ def over_the_cap(matches: int, bills: Sequence[Bill], size: str) -> str:
     )
 
 
+@dataclass(frozen=True)
+class Budget:
+    """Matches in which each seat goes to any one of its bots."""
+
+    matches: int
+    seats: Sequence[Sequence[Contender]]
+    flags: Sequence[str] = ("--matches",)
+    """They share the matches out. None of them may be under `least`."""
+    least: int = 1
+
+    @property
+    def bots(self) -> list[Contender]:
+        everyone = [bot for seat in self.seats for bot in seat]
+        return [bot for at, bot in enumerate(everyone) if bot not in everyone[:at]]
+
+    @property
+    def sittings(self) -> Sittings:
+        bots, size = self.bots, len(self.seats)
+        return [
+            (bots.index(x), size, self.matches / len(seat)) for seat in self.seats for x in seat
+        ]
+
+    def bills(
+        self, space: Workspace, runner: Runner, config: MatchConfig
+    ) -> tuple[list[Bill], str]:
+        """With the reason to refuse it, if it would pass a cap."""
+        require_models(space, self.bots, here=False)
+        bills = Biller(space, runner, config, self.bots).bills(self.sittings)
+        if share_of_cap(bills) <= 1:
+            return bills, ""
+        size = fitting(self.matches, bills) // len(self.flags)
+        words = " ".join(f"{flag} {size}" for flag in self.flags) * (size >= self.least)
+        return bills, over_the_cap(self.matches, bills, words)
+
+
 def require_affordable(
-    space: Workspace,
-    runner: Runner,
-    config: MatchConfig,
-    matches: int,
-    seats: Sequence[Sequence[Contender]],
-    *,
-    flags: Sequence[str] = ("--matches",),
-    least: int = 1,
+    space: Workspace, runner: Runner, config: MatchConfig, budget: Budget
 ) -> None:
-    """For matches in which each seat goes to any one of its bots. `flags` share them out."""
-    everyone = [bot for seat in seats for bot in seat]
-    bots = [bot for at, bot in enumerate(everyone) if bot not in everyone[:at]]
-    require_models(space, bots, here=False)
-    shares = Counter((bots.index(bot), len(seat)) for seat in seats for bot in seat)
-    sittings = ((at, len(seats), matches * count / among) for (at, among), count in shares.items())
-    bills = Biller(space, runner, config, bots).bills(sittings)
-    if share_of_cap(bills) > 1:
-        size = fitting(matches, bills) // len(flags)
-        words = " ".join(f"{flag} {size}" for flag in flags) * (size >= least)
-        raise InvalidInput(over_the_cap(matches, bills, words))
+    bills, refusal = budget.bills(space, runner, config)
+    if refusal:
+        raise InvalidInput(refusal)
     for bill in bills:
         space.progress.remark(f"It may take {bill}.")
+
+
+def warn_of_try_outs(space: Workspace, runner: Runner, config: MatchConfig, entries: int) -> None:
+    """Nothing is known yet of what they ask, so it cannot refuse them."""
+    biller = Biller(space, runner, config, [])
+    for model in space.settings.models.values():
+        each = min(model.seat_calls, biller.moves_at(space.table_size(config)))
+        if entries * each > model.max_calls:
+            space.progress.remark(
+                f"Warning: if each entry asks {model.name} in every move, the try-outs take about "
+                f"{entries * each:,.0f} calls, and max_calls = {model.max_calls} is enough for "
+                f"{int(model.max_calls / each):,}. Import again for those left untried."
+            )

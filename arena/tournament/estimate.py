@@ -1,8 +1,9 @@
 """How long a schedule will take, and what it will ask of language models."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from statistics import fmean
 
@@ -11,14 +12,24 @@ from arena.errors import InvalidInput
 from arena.model.match import Block, Contender, MatchConfig, casual_spec
 from arena.model.repeats import table_of
 from arena.model.values import Detailed, Value
+from arena.model.versions import Timing
 from arena.play.pool import usable_cores
 from arena.play.runner import Runner, play_all
 from arena.play.seat import GRACE_MS
 from arena.settings import Schedule
 from arena.store.home import Home
-from arena.tournament.bill import Bill, Biller, fitting, over_the_cap, share_of_cap
+from arena.tournament.bill import (
+    Bill,
+    Biller,
+    Budget,
+    Sittings,
+    fitting,
+    over_the_cap,
+    share_of_cap,
+)
 from arena.tournament.plan import draft_plan
 from arena.tournament.proposal import Proposal, TournamentRequest, describe, propose
+from arena.tournament.run import Run
 from arena.workspace import Workspace
 
 _TRIAL_MATCHES = 5
@@ -59,33 +70,87 @@ def dry_run(space: Workspace, request: TournamentRequest, workers: int | None) -
     proposal = propose(space, request)
     config, plan = proposal.config, proposal.draft.plan
     seated = {version.id: version for version in (*proposal.versions, *proposal.reference)}
-    costs = _measure_tables(pool, config, plan.sizes, space.baseline)
     enrolments = home.store.bots.enrolments(config.game_name)
     timings = {entry.version.id: entry.timing for entry in enrolments if entry.timing}
-    table = TryoutTable(config, space.baseline, plan.sizes[0])
-    untimed = [table.block(id, home.contender(seated[id])) for id in seated if id not in timings]
+    bots = {id: home.contender(version) for id, version in seated.items()}
+    sittings = [
+        (id, len(table), len(table) * blocks)
+        for table, blocks in _without_copies(home, config, proposal)
+        for id in table
+    ]
+    bills, refusal = bills_for(space, pool, proposal)
+    detail = EstimateDetail(describe(proposal), {}, plan.open_ended, refusal)
+    return _estimate(space, pool, config, bots, timings, sittings, bills, detail)
+
+
+def estimate_budget(
+    space: Workspace, runner: Runner, config: MatchConfig, budget: Budget, what: str
+) -> Estimate:
+    """For `compare` and `tune`."""
+    bills, refusal = budget.bills(space, runner, config)
+    plan = [what, "This is for the whole budget, without --fast. A clear verdict ends it sooner."]
+    bots, detail = dict(enumerate(budget.bots)), EstimateDetail(plan, {}, False, refusal)
+    return _estimate(space, runner, config, bots, {}, budget.sittings, bills, detail)
+
+
+def _estimate(
+    space: Workspace,
+    pool: Runner,
+    config: MatchConfig,
+    bots: Mapping[int, Contender],
+    timings: dict[int, Timing],
+    sittings: Sittings,
+    bills: list[Bill],
+    detail: EstimateDetail,
+) -> Estimate:
+    """It times the bots that `timings` lacks."""
+    sittings = list(sittings)
+    sizes = sorted({size for _, size, _ in sittings})
+    costs = _measure_tables(pool, config, sizes, space.baseline)
+    table = TryoutTable(config, space.baseline, sizes[0])
+    untimed = [table.block(id, bot) for id, bot in bots.items() if id not in timings]
     for block, (result,) in play_all(pool, (replace(x, rehearsal=True) for x in untimed)):
         timings[block.number] = Tryout(result).timing
 
     limits, cores = config.limits, min(pool.capacity, len(usable_cores()))
-    matches, by_version, likely_ms, worst_ms = 0.0, defaultdict[int, float](float), 0.0, 0.0
-    for versions, blocks in _without_copies(home, config, proposal):
-        size = len(versions)
-        overhead, moves = costs[size].overhead_ms, costs[size].moves_per_seat
-        own = sum(timings[id].start_ms + timings[id].move_ms * moves for id in versions)
+    matches = likely_ms = worst_ms = 0.0
+    by_label = dict.fromkeys((bot.label for bot in bots.values()), 0.0)
+    for id, size, count in sittings:
+        overhead, moves = costs[size].overhead_ms / size, costs[size].moves_per_seat
         allowed = limits["start_ms"] + limits["bank_ms"] + limits["move_ms"] * moves
-        matches += blocks * size
-        for id in versions:
-            by_version[id] += blocks * size
-        likely_ms += blocks * size * (overhead + own)
-        worst_ms += blocks * size * (overhead + size * (allowed + GRACE_MS))
-    by_bot = {version.label: round(by_version[id]) for id, version in seated.items()}
-    move_ms = {version.label: timings[id].move_ms for id, version in seated.items()}
+        matches += count / size
+        by_label[bots[id].label] += count
+        likely_ms += count * (overhead + timings[id].start_ms + timings[id].move_ms * moves)
+        worst_ms += count * (overhead + allowed + GRACE_MS)
+    by_bot = {label: round(count) for label, count in by_label.items()}
+    move_ms = {bot.label: timings[id].move_ms for id, bot in bots.items()}
     likely, worst = likely_ms / 1000 / cores, worst_ms / 1000 / cores
-    bills, refusal = bills_for(space, pool, proposal)
     waiting = max((bill.wait_seconds for bill in bills), default=0.0)
     found = Estimate(round(matches), by_bot, max(likely, waiting), worst + waiting, cores, bills)
-    return found._with(EstimateDetail(describe(proposal), move_ms, plan.open_ended, refusal))
+    return found._with(replace(detail, move_ms=move_ms))
+
+
+def remark_on_the_rest(space: Workspace, runner: Runner, run: Run) -> None:
+    """It refuses nothing: the size is fixed, and each --resume gets further."""
+    if not (space.settings.models and (left := run.matches_scheduled - run.matches_played) > 0):
+        return
+    ids, slots = (
+        list(run.contenders),
+        partial(space.home.store.tournaments.slots, run.tournament.id),
+    )
+    tables = [x.versions for x in list(slots(pending=True)) or slots()]
+    scale = left / sum(map(len, tables))
+    bills = Biller(space, runner, run.config, list(run.contenders.values())).bills(
+        (ids.index(id), len(table), len(table) * scale) for table in tables for id in table
+    )
+    for bill in bills:
+        space.progress.remark(f"The rest may take {bill}.")
+    if share_of_cap(bills) > 1:
+        space.progress.remark(
+            f"Warning: that is over the cap, so this command may stop after about "
+            f"{int(left / share_of_cap(bills)):,} of the {left:,} matches. Raise the cap in "
+            "arena.toml, or resume again then."
+        )
 
 
 def bills_for(space: Workspace, runner: Runner, proposal: Proposal) -> tuple[list[Bill], str]:

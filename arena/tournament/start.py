@@ -14,7 +14,7 @@ from arena.play.runner import require_fit
 from arena.sandbox.program import RUNTIMES
 from arena.store.home import Home
 from arena.tournament.bill import require_models
-from arena.tournament.estimate import bills_for
+from arena.tournament.estimate import bills_for, remark_on_the_rest
 from arena.tournament.history import progress_of
 from arena.tournament.participants import participants_now
 from arena.tournament.plan import seed_hash
@@ -214,6 +214,7 @@ def _resume(space: Workspace, runner: Pool | Cluster) -> Run:
         f"{run.matches_scheduled:,} matches."
     )
     space.progress.remark(f"Seed hash: {run.tournament.seed_hash}")
+    remark_on_the_rest(space, runner, run)
     return run
 
 

@@ -41,6 +41,7 @@ from arena.model.snapshot import Snapshot
 from arena.model.values import Detailed, Rows, Value
 from arena.model.versions import Change, Submission, Upload, Version
 from arena.play.runner import Runner
+from arena.tournament.bill import warn_of_try_outs
 from arena.tournament.lateness import Deadlines
 from arena.tournament.result_set import latest_result
 from arena.wording import for_organiser, some, storable
@@ -149,6 +150,7 @@ def import_entries(
         job = Import(space, config, path, download, rows, restore)
         for line in own_deadlines(home.store, job.deadlines):
             remark(line)
+        warn_of_try_outs(space, pool, config, sum(bool(each.sent) for each in job.candidates))
         entries = Rows(job.run(pool))
     space.progress.count("Looking for copies", len(job.candidates), len(job.candidates))
     refused = {e.bot or "": e.hash for e in entries if e.status == "refused" and not e.version}

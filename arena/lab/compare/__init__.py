@@ -25,7 +25,8 @@ from arena.model.match import Contender, MatchConfig, MatchResult
 from arena.model.params import variant_label
 from arena.model.values import Detailed, Value
 from arena.play.runner import Runner
-from arena.tournament.bill import require_affordable
+from arena.tournament.bill import Budget, require_affordable
+from arena.tournament.estimate import Estimate, estimate_budget
 from arena.tournament.proposal import default_field
 from arena.tournament.rankings import RankingCache
 from arena.tournament.result_set import choose_results
@@ -87,12 +88,14 @@ def compare(
     request: CompareRequest,
     workers: int | None = None,
     cluster: str | None = None,
-) -> Comparison:
+    *,
+    dry_run: bool = False,
+) -> Comparison | Estimate:
     """Progress has the test and both labels as its detail."""
     seats = space.table_size(config) if request.seats is None else request.seats
     most = len(SIDES) * budget_in_deals(config, request, seats)
     choose_seed(request.seed)  # A bad one is refused before anything is started.
-    if request.keep:
+    if request.keep and not dry_run:
         space.ensure_home()
     (new, new_label), (old, old_label) = _sides(space, config.game_name, request)
     sides = _told_apart(request, new_label, old_label)
@@ -103,15 +106,20 @@ def compare(
             f"{sides[0]} and {sides[1]} have the same files, start and params, so no match is "
             "needed. Edit and save one of them, or give it a --param, and compare again."
         )
-        return unplayed(config, request, seats, sides)
+        if not dry_run:
+            return unplayed(config, request, seats, sides)
+        most = 0
     runner = open_runner(space, config, workers, cluster)
     if not named:
         rest = strongest(space, config, runner, (new, old), seats, samples_only=request.fast)
         named = [(old, old_label), *((bot, bot.label) for bot in rest)]
     opponents, names = zip(*named, strict=True)
-    table = [(new, old), *[opponents] * (seats - 1)]
-    require_affordable(space, runner, config, most, table, least=len(SIDES))
-    space.progress.remark(f"Comparing {sides[0]} with {sides[1]}, against {', '.join(names)}.")
+    budget = Budget(most, [(new, old), *[opponents] * (seats - 1)], least=len(SIDES))
+    what = f"Comparing {sides[0]} with {sides[1]}, against {', '.join(names)}."
+    if dry_run:
+        return estimate_budget(space, runner, config, budget, what)
+    require_affordable(space, runner, config, budget)
+    space.progress.remark(what)
     lineup = replace(lineup, opponents=opponents)
     return play(space, config, request, lineup, [*sides, *names], runner)
 

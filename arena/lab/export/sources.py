@@ -15,7 +15,7 @@ from arena.model.match import Block, Contender, MatchConfig, MatchResult, MatchS
 from arena.model.params import variant_label
 from arena.model.versions import public_names
 from arena.store.home import Home
-from arena.tournament.bill import require_affordable
+from arena.tournament.bill import Budget, require_affordable
 from arena.workspace import Workspace, choose_seed
 from arena_protocol.chance import Stream, seed_key
 from arena_protocol.match import match_id
@@ -159,7 +159,7 @@ class Fresh:
         if not any(entrant.is_wanted for entrant in self._entrants):
             raise UsageError(f"--bot {only} is none of the bots that play: {', '.join(found)}.")
         anyone = [entrant.bot for entrant in self._entrants]
-        require_affordable(space, self._pool, config, self.matches, [anyone] * seats)
+        require_affordable(space, self._pool, config, Budget(self.matches, [anyone] * seats))
         self._faulted: set[str] = set()
         self._block_matches = 1
 

@@ -23,7 +23,8 @@ from arena.model.match import Contender, MatchConfig, describe_fault
 from arena.model.params import describe_params, param_flags
 from arena.model.values import Rows, Value
 from arena.play.runner import Runner
-from arena.tournament.bill import require_affordable
+from arena.tournament.bill import Budget, require_affordable
+from arena.tournament.estimate import Estimate, estimate_budget
 from arena.wording import as_path, gist
 from arena.workspace import Workspace, choose_seed
 from arena_protocol.chance import derive, seed_key
@@ -141,7 +142,8 @@ def tune(
     cluster: str | None,
     *,
     resume: bool,
-) -> Tuning:
+    dry_run: bool = False,
+) -> Tuning | Estimate:
     software = require_optimiser(), np.__version__
     note = interrupted(space, request, resume=resume)
     request = note.request if note else request
@@ -156,10 +158,14 @@ def tune(
     start = read_start(space, reference, config.game_name, params, request.ranges)
     runner = comparison.open_runner(space, config, workers, cluster)
     lineup, labels = _lineup(space, runner, config, start.bot, request, seats, note)
+    table, flags = [[start.bot], *[lineup.opponents] * (seats - 1)], ("--matches", "--confirm")
+    whole = Budget(budget + (terms.matches or 0), table, flags, MIN_MATCHES)
+    what = f"Tuning {start.bot.label} in {budget:,} matches, against {', '.join(labels[2:])}."
+    if dry_run:
+        what += f" Confirming takes up to {terms.matches:,} more."
+        return estimate_budget(space, runner, config, whole, what)
     if not resume:
-        table, flags = [[start.bot], *[lineup.opponents] * (seats - 1)], ("--matches", "--confirm")
-        most = budget + (terms.matches or 0)
-        require_affordable(space, runner, config, most, table, flags=flags, least=MIN_MATCHES)
+        require_affordable(space, runner, config, whole)
     given, start = start.bot, working_start(space, runner, config, start, seats, fast=request.fast)
     rivals = [start.bot if each is given else each for each in lineup.opponents]
     lineup = Lineup(start.bot, start.bot, rivals, seats)
@@ -168,10 +174,7 @@ def tune(
         with journal.resumable():
             if resume:
                 _require_earlier(journal, reference)
-            against = ", ".join(labels[2:])
-            space.progress.remark(
-                f"Tuning {start.bot.label} in {budget:,} matches, against {against}."
-            )
+            space.progress.remark(what)
             for each in start.ranges:
                 space.progress.remark(f"  {each.key}: {each}")
             search = Search(start.ranges, start.values, budget, journal.seed, config.objective)

@@ -206,7 +206,10 @@ class _Run(threading.Thread):
             return "Your CPU time for the day is used up."
         purse = self._contest.home.store.answers.purse_of(self.challenge.key)
         if is_half_spent(self._contest, purse, self._models):
-            return "Half of your calls to a model are used. The rest are kept for try-outs."
+            return (
+                "Half of your calls to a model are used, or half of the contest's. The rest are "
+                "kept for try-outs."
+            )
         return None
 
     def _report(self, comparison: Comparison, share: float) -> None:

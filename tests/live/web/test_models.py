@@ -58,6 +58,7 @@ def test_each_entrant_has_an_allowance_and_the_final_does_not_need_it(bare):
             assert "Half of your calls" in challenge(cy, asking("cy", 30))
             assert asked("cy") == 12
             assert arena.sql(spent) == [(7,), (7,), (12,)]
+            assert "You have 5 of 12 calls left" in ann.get("/me").text
 
             # The challenger pays for a rival's calls too, and reads none of them.
             dee, ((rival,),) = server.caller(tokens["dee"]), arena.sql(ALIAS, "bob")

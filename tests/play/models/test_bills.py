@@ -68,8 +68,45 @@ def test_a_run_that_asks_more_than_it_seemed_to_stops_at_the_cap_and_resumes(api
     with pytest.raises(HostError, match=r"cap of 11 calls \(max_calls\)"):
         api.tournament(*FIELD, repeats=2, workers=1)
     assert len(server.requests) == 11
+    server.set(max_calls=1)
+    said = []
+    with pytest.raises(HostError, match="cap of 1 call"):
+        api.tournament(resume=True, workers=1, progress=lambda step: said.append(step.message))
+    assert re.search(r"rest may take .*calls.*over the cap.* of the [36] matches", str(said))
+    server.set(max_calls=11)
     api.tournament(resume=True, workers=1)
     assert (len(server.requests), len(api.matches()), api.matches(faults=True)) == (18, 6, [])
+
+
+@pytest.mark.long
+def test_a_dry_run_of_compare_or_tune_makes_no_call(api, arena, server):
+    api.submit("asker.py")
+    server.requests.clear()
+    server.set(max_calls=50)
+    terms = {"against": ["random"], "matches": 200, "workers": 1, "dry_run": True}
+    found = api.compare("asker", "miser", **terms)
+    assert (found.matches, found.matches_per_bot["asker@1"]) == (200, 100)
+    assert 200 <= found.models[0].calls < 400  # It asks twice a match.
+    assert 0 < found.likely_seconds < found.worst_seconds
+    flags = "--range", "asks=1:3", "--against", "random", "--matches", 200
+    said = arena.run("tune", "asker", *flags, "--dry-run")
+    assert "These 400 matches" in said.stdout and "over the cap" in said.stdout
+    assert not server.requests and not api.matches()
+
+
+@pytest.mark.long
+def test_an_import_says_first_that_the_cap_may_not_do_and_goes_on_later(arena, server):
+    for name in ("ann", "bob"):
+        arena.write(f"class/{name}.py", once([f"turn.ask({name!r})"]))
+    server.set(max_calls=1)
+    for number, statuses in enumerate((["new", "untried"], ["new", "unchanged"]), 1):
+        steps = []
+        with Arena(arena.home) as api:
+            terms = {"settings": arena.folder / "arena.toml", "workers": 1}
+            found = api.import_(arena.folder / "class", **terms, progress=steps.append)
+        assert any("Warning: if each entry asks small" in each.message for each in steps)
+        assert sorted(each.status for each in found.entries) == statuses
+        assert len(server.requests) == number
 
 
 def test_check_plays_a_bot_that_asks_once_and_an_environment_refuses_it(api, server):
