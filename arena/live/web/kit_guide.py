@@ -12,7 +12,6 @@ from jinja2 import TemplateNotFound
 
 from arena.live.contest import Contest
 from arena.model.match import MatchConfig
-from arena_leaderboard.games import load_drawing
 from arena_leaderboard.site.rendering import Renderer
 from arena_protocol.chance import seed_key
 from arena_protocol.games import GameError
@@ -58,8 +57,7 @@ def _rules(config: MatchConfig) -> str:
     try:
         page = Renderer(config.game_name).page("", "rules.html", **values)
     except TemplateNotFound:
-        words = load_drawing(config.game_name).rules() or config.game.description
-        return cleandoc(words) or "The game does not describe its rules."
+        return cleandoc(config.game.description) or "The game does not describe its rules."
     text = _Text()
     text.feed(page.decode())
     lines = (" ".join(line.split()) for line in "".join(text.parts).split("\n"))

@@ -51,10 +51,6 @@ class Drawing:
 
     _game: Game | None = None
 
-    def rules(self) -> str:
-        """Paragraphs for the rules page, in place of the game's description."""
-        return ""
-
     def retell(self, events: Sequence[Any], before: Any, view: Any) -> Sequence[Any]:
         """The events to show between two views of a watcher. `before` is None at the start."""
         return events

@@ -21,7 +21,7 @@ from jinja2 import (
 )
 from markupsafe import Markup, escape
 
-from arena_leaderboard.games import load_drawing, web_package
+from arena_leaderboard.games import web_package
 from arena_leaderboard.games.example import example_turn
 from arena_leaderboard.watching import rules_label
 from arena_protocol.text import plural, printable
@@ -63,7 +63,6 @@ class Renderer:
             shared,
             web=package and import_module(package),
             assets=self.assets,
-            drawing=load_drawing(game),
             example_turn=example_turn,
             standalone="content" not in shared,
         )

@@ -5,13 +5,16 @@ from typing import Any
 
 from arena_protocol import Turn
 from arena_protocol.games import load_game
+from arena_protocol.games.openspiel.rules import rules_of
 
 RECENT_EVENTS = 20
 
 
 def rules(turn: Turn[Any, Any, Any]) -> str:
-    if is_openspiel(turn):  # Its library is large, and has no rules in words.
-        title, description = turn.game.partition(":")[2] + ", by the rules of OpenSpiel", ""
+    if is_openspiel(turn):  # Its library is large, so it is not loaded.
+        title = turn.game.partition(":")[2] + ", by the rules of OpenSpiel"
+        # The model answers with a number from the list of moves, which is not the action's id.
+        description = rules_of(turn.game).partition("The id of an action")[0]
         aim = "Play for the highest return: a win, or as high a score as you can."
     else:
         game = load_game(turn.game, turn.rules_version)

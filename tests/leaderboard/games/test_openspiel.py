@@ -16,6 +16,7 @@ from arena_leaderboard.site.replay_steps import packed_steps
 from arena_leaderboard.terminal.human import HumanSeat, Menu
 from arena_protocol import play
 from arena_protocol.games import OBSERVER, load_game
+from arena_protocol.games.openspiel.rules import WRITTEN
 from tests import needs
 from tests.leaderboard.games.test_plain import printed, screen, shown
 from tests.leaderboard.games.test_plain_openspiel import page_data
@@ -286,6 +287,7 @@ def test_parameters_that_are_not_drawn_get_the_default():
         ("tic_tac_toe", "Seat 0 is X"),
         ("othello", "You must pass"),
         ("hex(board_size=5)", "no swap rule"),
+        ("hex(num_cols=3,num_rows=5)", "3 columns and 5 rows"),
         ("hearts(avoid_all_tricks_bonus=True,jd_bonus=True)", "J♦ takes 10 points off"),
         ("kuhn_poker", "J, Q and K"),
         ("leduc_poker(players=3)", "10, J, Q and K"),
@@ -295,3 +297,11 @@ def test_the_rules_follow_the_parameters(name, words):
     game = load_game(f"openspiel:{name}")
     page = Renderer(game.name).page("", "plain-rules.html", game=game, options={}, terms=())
     assert words in unescape(page.decode()) and b"<pre" not in page
+
+
+@pytest.mark.parametrize("name", WRITTEN)
+def test_the_rules_assume_the_defaults_of_the_library(name):
+    from arena_protocol.games.openspiel.names import game_types
+
+    assert WRITTEN[name][1].items() <= game_types()[name].parameter_specification.items()
+    assert type(load_drawing(f"openspiel:{name}")) is not Drawing

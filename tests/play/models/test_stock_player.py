@@ -70,8 +70,9 @@ def first_move(stock, *answers, **params):
         ("startups", 3, {"rounds": 1, "payment": "points"}, ["loses 3 points"], ["+2"]),
         ("fund", 2, {"years": 6}, ["6 years"], ["loan", "trade", "fee"]),
         ("fund", 6, {"preset": "pro"}, ["loan", "trade", "fee of 2"], []),
-        ("openspiel:tic_tac_toe", 2, {}, ["tic_tac_toe"], []),
-        ("openspiel:kuhn_poker", 2, {"hands": 30}, ["kuhn_poker"], []),
+        ("openspiel:tic_tac_toe", 2, {}, ["tic_tac_toe", "Seat 0 is X"], ["The id"]),
+        ("openspiel:connect_four(x_in_row=3)", 2, {}, ["3 discs in a line"], []),
+        ("openspiel:kuhn_poker", 2, {"hands": 30}, ["kuhn_poker", "J, Q and K"], []),
     ],
 )
 def test_the_rules_are_fixed_and_true_to_the_options_and_prompts_are_small(

@@ -19,15 +19,13 @@ _DRAWINGS = {
     "othello": Othello,
     "tic_tac_toe": TicTacToe,
 }
-_NOT_DRAWN = {"action_mapping", "starting_player", "string_rep"}
-"""Parameters that change what the texts or the moves mean."""
 _MAX_SIDE = 26
 
 
 def _drawing(game: Game) -> Drawing:
     given = parse(game.name.removeprefix("openspiel:"))
     sides = [given.get(key, 2) for key in ("board_size", "num_cols", "num_rows", "columns", "rows")]
-    if given.keys() & _NOT_DRAWN or not all(1 < side <= _MAX_SIDE for side in sides):
+    if not all(1 < side <= _MAX_SIDE for side in sides):
         return Drawing()
     parameters = {**game_types()[given["name"]].parameter_specification, **given}
     drawing: Drawing = _DRAWINGS[given["name"]](parameters)

@@ -119,18 +119,6 @@ class TicTacToe(BoardGame):
             return ": the board is full, and nobody has three in a line"
         return f" with three in a line: {', '.join(_named(grid, cell) for cell in grid.line)}"
 
-    def rules(self) -> str:
-        return """
-        Seat 0 is X and moves first. Seat 1 is O. In turn, each puts its mark on an empty square
-        of a board of 3 by 3.
-
-        The first to have three marks in a row, a column or a diagonal wins. If the board fills
-        up before that, it is a draw.
-
-        The id of an action is 3 * row + column, both from 0 at the top left: a1 is 0, c1 is 2,
-        and c3 is 8.
-        """
-
 
 class ConnectFour(BoardGame):
     sides = ("Red", "Yellow")
@@ -155,18 +143,6 @@ class ConnectFour(BoardGame):
         where = f"columns {first} to {others[-1]}" if others else f"column {first}"
         return f" with a line in {where}"
 
-    def rules(self) -> str:
-        return """
-        The board stands upright, with {columns} columns and {rows} rows. Seat 0 is Red (x) and
-        moves first. Seat 1 is Yellow (o). In turn, each drops a disc into a column that is not
-        full. It falls to the lowest empty place.
-
-        The first to have {x_in_row} discs in a line wins: across, upright or slanting. If the
-        board fills up before that, it is a draw.
-
-        The id of an action is its column, from 0 at the left.
-        """.format_map(self.parameters)
-
 
 class Othello(BoardGame):
     _PASS = 64
@@ -186,21 +162,6 @@ class Othello(BoardGame):
     def how(self, view: Any, grid: Grid, winner: int | None) -> str:
         discs, first = self.facts(grid)["Discs"], winner or 0
         return f", with {discs[first]} discs to {discs[1 - first]}. Neither side can move"
-
-    def rules(self) -> str:
-        return """
-        Seat 0 is Black (x) and moves first. Seat 1 is White (o). The board of 8 by 8 starts with
-        two discs of each colour in the middle.
-
-        Put a disc on an empty square so that, in at least one of the eight directions, an
-        unbroken line of the other colour lies between it and another disc of yours. All such
-        lines turn to your colour. You must pass if you have no such move, and may not otherwise.
-
-        The match ends when neither side can move. The side with more discs wins, and equal
-        counts are a draw.
-
-        The id of an action is 8 * row + column, both from 0 at the top left. 64 is the pass.
-        """
 
 
 class Hex(BoardGame):
@@ -239,23 +200,6 @@ class Hex(BoardGame):
     def how(self, view: Any, grid: Grid, winner: int | None) -> str:
         ends = " to ".join(_named(grid, cell) for cell in [*grid.line][:1] + [*grid.line][-1:])
         return f" by joining the {self._JOINS[winner or 0]} edges, from {ends}"
-
-    def rules(self) -> str:
-        swap = (
-            "As its first move, White may swap. Black's stone is then taken away, and a white "
-            "one is put where its row and column change places. The seats keep their colours."
-            if self.parameters["swap"]
-            else "There is no swap rule, so the first move is an advantage."
-        )
-        return f"""
-        Seat 0 is Black (x) and moves first. Seat 1 is White (o). In turn, each puts a stone on an
-        empty cell. Stones are never captured. {swap}
-
-        Black wins with a chain of touching stones from the top edge to the bottom edge, and White
-        with one from the left edge to the right edge. There are no draws.
-
-        The id of an action is row * columns + column, both from 0 at the top left: a1 is 0.
-        """
 
 
 class Go(BoardGame):
@@ -315,28 +259,3 @@ class Go(BoardGame):
             why = f"The limit of {plural(len(history), 'move')} was reached"
         count = f"Black has {plural(black, 'point')}, and White {white} + {bonus:g} komi"
         return f"{f' by {lead:g}' if lead else ''}. {why}. {count}"
-
-    def rules(self) -> str:
-        size, komi = self.parameters["board_size"], self.parameters["komi"]
-        start = "Black moves first."
-        if self._handicap:
-            start = f"Black has a handicap of {self._handicap} stones, so White moves first."
-            komi += self._handicap
-        return f"""
-        Seat 0 is Black (X), and seat 1 is White (O). {start} In turn, each puts a stone on an
-        empty point of a board of {size} by {size}, or passes.
-
-        Stones of one colour that touch along the lines are a group. A group with no empty point
-        next to it is captured, and leaves the board. You may not play a stone that leaves its own
-        group so, unless it captures. Nor may you take back a single stone at once, if that would
-        restore the position (ko).
-
-        The match ends after two passes in a row, or after {self._limit():,} moves. Each side then
-        counts its stones, and the empty points that reach only its stones. White adds {komi:g}
-        (komi), and the higher count wins. All stones on the board count as alive, so capture dead
-        ones before you pass. A stone that repeats any earlier position ends the match at once, as
-        a draw (superko).
-
-        The id of an action is {size} * row + column, both from 0 at the bottom left. {size**2} is
-        the pass. The letters of the columns leave out i.
-        """

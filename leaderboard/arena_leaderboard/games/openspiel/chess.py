@@ -56,33 +56,6 @@ class Chess(BoardGame):
         side = self.sides[self.to_move(view)]
         return " " + _DRAWS[chess_draw(view["observation"])].format(side=side)
 
-    def rules(self) -> str:
-        shuffled = " The back ranks start in one of 960 orders, drawn at random."
-        return f"""
-        Seat 0 is Black. Seat 1 is White, and moves first.{shuffled * self.parameters["chess960"]}
-
-        The king steps one square. The rook moves along ranks and files, the bishop along
-        diagonals, and the queen along both, all as far as the way is free. The knight jumps two
-        squares one way and one to the side. A piece captures by moving onto an enemy.
-
-        A pawn steps one square forward, or two from its start, and captures one square diagonally
-        forward. It may take a pawn that has just stepped two squares past it, as if that had
-        stepped one (en passant). On the last rank it becomes a queen, rook, bishop or knight.
-        A king may castle with a rook if neither has moved, the way is free, and the king is not
-        attacked where it starts, passes or lands.
-
-        No move may leave your own king attacked. If it is attacked and you have no move, that is
-        checkmate, and you lose.
-
-        A draw comes at once, and needs no claim: if the side to move has no move and is not in
-        check (stalemate), if a position arises for the third time, after 50 moves by each side
-        with no capture and no pawn move, or if too few pieces are left for any checkmate. Nobody
-        can resign or offer a draw.
-
-        The observation is the position in FEN, where White's pieces are capitals. The text of an
-        action is the move in standard algebraic notation, such as Nf3.
-        """
-
 
 def _squares(action: int, by_black: bool) -> list[Cell]:
     if not (squares := _CASTLED.get(action)):

@@ -115,44 +115,6 @@ class Hearts(CardGame):
         verb = "Pass" if "Passed" in self.read(*own_text(view)).columns else "Play"
         return f"{verb} {action['text']}"
 
-    def rules(self) -> str:
-        given = self.parameters
-
-        def only(name: str, sentence: str, otherwise: str = "") -> str:
-            return sentence if given[name] else otherwise
-
-        first = only("can_lead_any_club", "leads any club", "leads it")
-        clean = "On the first trick you may play no heart and not Q♠, unless you have nothing else."
-        queen = only("qs_breaks_hearts", " or Q♠")
-        but = only("can_lead_hearts_instead_of_qs", " but Q♠")
-        broken = (
-            f"You may not lead a heart until a heart{queen} has been played, unless you have "
-            f"nothing else{but}."
-        )
-        extras = only("jd_bonus", "J♦ takes 10 points off. ") + only(
-            "avoid_all_tricks_bonus", "Taking no trick takes 5 off, unless a seat shoots the moon."
-        )
-        # OpenSpiel offers chance all four directions, whatever its parameter pass_cards says.
-        return f"""
-        Seats 0 to 3 are North, East, South and West (N, E, S and W), and play in that order. Each
-        plays for itself. In a match of many hands, the next seat is North in each new hand.
-
-        Each seat is dealt 13 cards. Chance decides whether all pass three cards to the left (North
-        to East), across, to the right, or not at all. You choose yours one at a time, before you
-        see those that you get.
-
-        Whoever holds 2♣ {first}. Each seat plays one card, of the suit that was led if it can. The
-        highest card of that suit takes the trick, and its seat leads next. Aces are high, and
-        there are no trumps. {only("no_pts_on_first_trick", clean)}
-        {only("must_break_hearts", broken)}
-
-        Points are bad. Each heart that you take is 1 point, and Q♠ is 13. A seat that takes all 26
-        shoots the moon: it gets none of them, and each other seat gets 26. {extras}
-
-        A seat's score is 26 less its points, so a higher score is better. The text of an action is
-        a rank and a suit: QS is Q♠, and TH is 10♥.
-        """
-
 
 def _by_position(text: str, position: int | None) -> dict[int, list[str]]:
     lines = text.strip().splitlines()

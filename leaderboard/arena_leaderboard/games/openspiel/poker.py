@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from arena_leaderboard.games import Audience, Cards, listed, plural
+from arena_leaderboard.games import Audience, Cards, plural
 from arena_leaderboard.games.openspiel.card_games import CardGame, Hand, own_text
+from arena_protocol.games.openspiel.rules import poker_ranks
 
 FOLD, CALL, RAISE = range(3)
 _ORDINALS = ["1st", "2nd", "3rd", *(f"{number}th" for number in range(4, 11))]
@@ -56,7 +57,7 @@ class Poker(CardGame):
 
     @property
     def ranks(self) -> list[str]:
-        return [*"23456789", "10", *"JQK"][-self.players - 1 :]
+        return poker_ranks(self.players)
 
     def read(self, text: str, position: int | None, action: Any = None) -> Hand:
         cards, public, actions = self.parse(text, position)
@@ -105,12 +106,6 @@ class Poker(CardGame):
             betting.play(self.move(each, betting))
         return "".join(betting.words(self.move(action["id"], betting))).capitalize()
 
-    def _hands(self) -> str:
-        return (
-            "A seat's score is the chips that it wins, less those that it put in. Seat 0 acts "
-            "first. In a match of many hands, the next seat acts first in each new hand."
-        )
-
 
 class Kuhn(Poker):
     sizes = (1,)
@@ -122,22 +117,6 @@ class Kuhn(Poker):
 
     def move(self, action: int, betting: Betting) -> int:
         return (CALL if betting.is_open else RAISE) if action else FOLD
-
-    def rules(self) -> str:
-        return f"""
-        The deck has one card more than there are seats. From low to high: {listed(self.ranks)}.
-        Each seat puts 1 chip in the pot, and gets one card that only it sees.
-
-        In turn, each seat checks or bets 1 chip. After a bet, each other seat decides once: it
-        calls with 1 chip, or folds. Nobody can raise. The highest card of those that did not fold
-        takes the pot.
-
-        {self._hands()}
-
-        For a bot, the cards are numbers from 0, the lowest. Action 0, Pass, is a check or a fold.
-        Action 1, Bet, is a bet or a call. The information state is the seat's card, and then p or
-        b for each move so far.
-        """
 
 
 class Leduc(Poker):
@@ -158,24 +137,3 @@ class Leduc(Poker):
         if self.parameters["suit_isomorphism"]:
             return self.ranks[int(number)]
         return self.ranks[int(number) // 2] + "♠♥"[int(number) % 2]
-
-    def rules(self) -> str:
-        numbers = "0 and 1 are the two lowest cards, 2 and 3 the next rank, and so on"
-        if self.parameters["suit_isomorphism"]:
-            numbers = "one for each rank, from 0"
-        return f"""
-        The deck has two cards of each rank. From low to high: {listed(self.ranks)}. Each seat
-        puts 1 chip in the pot, and gets one card that only it sees.
-
-        There are two rounds of betting. Between them, one public card is turned up. In turn, a
-        seat checks or bets. If it faces a bet, it folds, calls or raises. A bet or a raise is 2
-        chips in the first round and 4 in the second. A round has at most one bet and one raise.
-
-        If all others fold, the last seat takes the pot. Otherwise a card that pairs the public
-        card wins, or else the highest card. Equal cards share the pot. Suits do not matter.
-
-        {self._hands()}
-
-        For a bot, the cards are numbers: {numbers}. Action 0 is Fold. Action 1, Call, is also the
-        check, and action 2, Raise, is also the bet.
-        """

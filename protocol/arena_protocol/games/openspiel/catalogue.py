@@ -12,6 +12,7 @@ from arena_protocol.games import Chance, ChanceError, Game, Option, State
 from arena_protocol.games.base import Objective
 from arena_protocol.games.openspiel import names, views
 from arena_protocol.games.openspiel.hands import Hands
+from arena_protocol.games.openspiel.rules import rules_of
 from arena_protocol.games.openspiel.state import SpielState
 from arena_protocol.games.openspiel.views import Viewer, encoding_of
 from arena_protocol.options import SEASON, Options
@@ -34,8 +35,6 @@ _REFUSED = {
     "chat_game": "its moves are prompts for a language model, which OpenSpiel only imitates",
     "repeated_poker": "it does not show a player the cards on the board. Try universal_poker",
 }
-DRAWN = {"chess", "connect_four", "go", "hex", "othello", "tic_tac_toe"}
-DRAWN |= {"hearts", "kuhn_poker", "leduc_poker"}
 _MISLEADING_BOUNDS: dict[str, Objective] = {
     "skat": "score",  # Card points, scaled to lie between -1 and 1.
     "maedn": "place",  # It gives the bounds of four players at every table size.
@@ -101,7 +100,8 @@ def host(text: str) -> Game:
     if game.max_game_length() > MAX_MOVES:
         raise names.refused(name, f"a match can be longer than the limit of {MAX_MOVES:,} moves")
     innermost = list(names.layers(spec))[-1]["name"]
-    viewer = Viewer(game.get_type(), innermost, spec["name"] in DRAWN)
+    rules = rules_of(name)  # A game that has them has a drawing too.
+    viewer = Viewer(game.get_type(), innermost, bool(rules))
 
     def match(options: Options, chance: Callable[[int], Random | list[int]]) -> State:
         def hand(index: int) -> SpielState:
@@ -136,13 +136,13 @@ def host(text: str) -> Game:
     return Game(
         name=f"openspiel:{name}",
         title=f"{kind.long_name} {parameters}".rstrip(),
-        description=_description(spec["name"], viewer.hides, objective),
+        description=rules or _description(spec["name"], viewer.hides, objective),
         objective=objective,
         score_unit="chips" if "poker" in innermost else "points",
         lowest_score=game.min_utility(),
         options=(*[Option(HANDS, 1, between=(1, hands), added=True)] * (hands > 1), SEASON),
         independent_rounds=True,
-        drawing="arena_leaderboard.games.openspiel" * (spec["name"] in DRAWN),
+        drawing="arena_leaderboard.games.openspiel" * bool(rules),
         library=f"open_spiel {pyspiel.__version__}",
         seats=range(players, players + 1),
         deal=deal,
