@@ -12,7 +12,7 @@ from typing import Any
 
 from rich.console import Console, RenderableType
 
-from arena_leaderboard.games.example import other_lists
+from arena_leaderboard.games.example import lists_by_seat
 from arena_leaderboard.games.outline import deed, view_outline, without_observer
 from arena_leaderboard.games.pieces import Cards, Grid, Seats
 from arena_leaderboard.games.plain import PlainPicture
@@ -77,11 +77,11 @@ class Drawing:
 
     def table(self, view: Any, audience: Audience) -> RenderableType:
         """The whole position, for 80 columns and `PICTURE_LINES` lines."""
-        others: set[str] = set()
+        by_seat: dict[str, bool] = {}
         if self._game:
             game = load_game(self._game.name, audience.rules_version)
-            others = other_lists(game, len(audience.names), audience.options)
-        return PlainPicture(view_outline(view, audience.names, others), audience.names)
+            by_seat = lists_by_seat(game, len(audience.names), audience.options)
+        return PlainPicture(view_outline(view, audience.names, by_seat), audience.names)
 
     def scene(self, event: Any, audience: Audience) -> RenderableType | None:
         """A picture to show in place of `narrate` for a big event, such as a settlement."""

@@ -4,8 +4,11 @@ Its key is a constant, so it tells nothing of any deal that was played.
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from copy import deepcopy
+from itertools import islice
 from random import Random
 from typing import Any, NamedTuple
 
@@ -16,12 +19,15 @@ from arena_protocol.options import OptionError
 
 _KEY = b"example".ljust(32)
 _MOVES = 40
+_CHANGES = 8
+"""So many changes of one entry seldom follow the seat that moved by chance."""
 _ACTIONS, _EVENTS = 6, 8
 _LINE_CHARS, _LINES, _MAX_CHARS = 72, 80, 600
-_known: dict[tuple[int, int, str], tuple[Game, set[str]]] = {}
+_known: dict[tuple[int, int, str], tuple[Game, dict[str, bool]]] = {}
 
 
 class Decision(NamedTuple):
+    move: int
     seat: int
     view: Data
     events: Sequence[Data]
@@ -29,32 +35,66 @@ class Decision(NamedTuple):
     observed: Data
 
 
-def _decisions(game: Game, players: int, options: Mapping[str, Any]) -> Iterator[Decision]:
+def _decisions(
+    game: Game, players: int, options: Mapping[str, Any], seed: int = 0
+) -> Iterator[Decision]:
     """They stop early if the game fails: that is for `arena games check` to report."""
     with suppress(GameError, OptionError):
-        state, random = GuardedState.deal(game, players, dict(options), _KEY), Random(0)
-        for _ in range(_MOVES):
+        state, random = GuardedState.deal(game, players, dict(options), _KEY), Random(seed)
+        for move in range(_MOVES):
             if (seat := state.to_act) is None:
                 return
             view, events, legal = state.decision(seat)
-            yield Decision(seat, view, events, legal, state.view(OBSERVER))
+            yield Decision(move, seat, view, events, legal, deepcopy(state.view(OBSERVER)))
             state.apply(random.choice(legal))
 
 
-def other_lists(game: Game, players: int, options: Mapping[str, Any]) -> set[str]:
-    """The keys of a view's lists that do not always have one entry for each seat."""
+def lists_by_seat(game: Game, players: int, options: Mapping[str, Any]) -> dict[str, bool]:
+    """Whether a view's list has one entry for each seat. It is left out if play does not tell."""
     key = (id(game), players, repr(options))
-    if key not in _known:
-        sizes = {players, next((size for size in game.seats if size != players), players)}
-        names = {
-            name
-            for size in sizes
-            for decision in _decisions(game, size, options)
-            for name, value in (*decision.view.items(), *decision.observed.items())
-            if isinstance(value, list | tuple) and len(value) != size
-        }
-        _known[key] = game, names  # While the game is kept, no other gets its id.
+    if key not in _known:  # While the game is kept, no other gets its id.
+        _known[key] = game, _lists_by_seat(game, players, options)
     return _known[key][1]
+
+
+def _lists_by_seat(game: Game, players: int, options: Mapping[str, Any]) -> dict[str, bool]:
+    """The right length alone proves nothing: a position or two dice are a pair by accident."""
+    sizes: defaultdict[str, set[int]] = defaultdict(set)
+    changes: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
+    others = set[str]()
+    for size in {players, next((size for size in game.seats if size != players), players)}:
+        before = None
+        for now in islice(_many_decisions(game, size, options), _MOVES):
+            seen = _lists(now.observed)
+            for name, own in (*_lists(now.view).items(), *seen.items()):
+                whole = seen.get(name, own)
+                # Some games turn a list, so that the seat's own entry comes first.
+                if len(own) != size or whole != own == whole[now.seat :] + whole[: now.seat]:
+                    others.add(name)
+            for name, entries in seen.items():
+                sizes[name].add(size)
+                if before and now.move:
+                    pairs = zip(_lists(before.observed).get(name, ()), entries, strict=False)
+                    changed = [at for at, (old, new) in enumerate(pairs) if old != new]
+                    if len(changed) == 1:
+                        changes[name].append((before.seat, (changed[0] - before.seat) % size))
+            before = now
+
+    def follows_the_mover(name: str) -> bool:
+        movers, offsets = ({each[part] for each in changes[name]} for part in (0, 1))
+        return len(changes[name]) >= _CHANGES and len(movers) > 1 and len(offsets) == 1
+
+    found = {name: True for name in sizes if len(sizes[name]) > 1 or follows_the_mover(name)}
+    return found | dict.fromkeys(others, False)
+
+
+def _many_decisions(game: Game, players: int, options: Mapping[str, Any]) -> Iterator[Decision]:
+    for number in range(_MOVES):
+        yield from _decisions(game, players, options, number)
+
+
+def _lists(view: Data) -> dict[str, list[Any]]:
+    return {name: list(each) for name, each in view.items() if isinstance(each, list | tuple)}
 
 
 def example_turn(game: Game, options: Mapping[str, Any]) -> dict[str, Any] | None:
@@ -63,15 +103,14 @@ def example_turn(game: Game, options: Mapping[str, Any]) -> dict[str, Any] | Non
     decisions = list(_decisions(game, players, options))
     if not decisions:
         return None
-    number = min(2 * players, len(decisions) - 1)
-    turn = decisions[number]
+    turn = decisions[: 2 * players + 1][-1]
     # Each kind of action once, before any kind twice.
     kinds = {action["kind"]: action for action in reversed(turn.legal)}
     actions = sorted(turn.legal, key=lambda action: action is not kinds[action["kind"]])[:_ACTIONS]
     return {
         "players": players,
         "seat": turn.seat,
-        "move": number + 1,
+        "move": turn.move + 1,
         "view": _shown(turn.view),
         "legal": _shown(actions),
         "more_legal": len(turn.legal) - len(actions),

@@ -12,7 +12,7 @@ An outline is JSON, which the terminal and the web both draw. It is a line of te
 """
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from arena_leaderboard.games.pieces import Seats, chess_board
@@ -34,22 +34,19 @@ _HOLDINGS = re.compile(r"\b(hands?|cards|dice)$")  # Often equally long, but no 
 _BOARD = re.compile(r"(board|grid)s?$")
 _FEN = re.compile(r"((?:[1-8KQRBNPkqrbnp?]{1,8}/){7}[1-8KQRBNPkqrbnp?]{1,8})(?:\[\w*\])? [wb] .*")
 _SEAT = re.compile(r"(^|_)(seat|player|me|you|viewer)(_id|_index)?$")
-_NOT_BY_SEAT = re.compile(
-    r"(^|_)(hand|cards|dice|roll|board|grid|rows|history|order|position|pos|size|shape)$|^(my|last)_"
-)
-"""Lists that may have as many entries as there are seats by accident."""
+_BY_SEAT = re.compile(r"^(scores|totals|returns|players|seats|hands)$|(^|_)by_seat$")
 
 Outline = str | dict[str, Any]
 
 
-def view_outline(view: Any, names: Sequence[str], others: Collection[str]) -> Outline:
-    """With its lists by seat beside the players. The keys in `others` are not by seat."""
+def view_outline(view: Any, names: Sequence[str], by_seat: Mapping[str, bool]) -> Outline:
+    """With its lists by seat beside the players. For a key not in `by_seat`, its name tells."""
     if not isinstance(view, Mapping):
         return outline(view)
     rest, columns = without_observer(view), dict[str, Sequence[object]]()
     for key, each in view.items():
         is_list = isinstance(each, list | tuple) and len(each) == len(names)
-        if not is_list or key in others or _NOT_BY_SEAT.search(key):
+        if not is_list or not by_seat.get(key, _BY_SEAT.search(key)):
             continue
         if isinstance(table := _as_table(each), dict):
             found = dict(zip(table["columns"], zip(*table["rows"], strict=True), strict=True))

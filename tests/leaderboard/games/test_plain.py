@@ -32,7 +32,7 @@ from arena_leaderboard.terminal.replay import print_replay
 from arena_leaderboard.terminal.stepper import Page
 from arena_protocol import play
 from arena_protocol.games import GAME_NAMES, OBSERVER
-from tests.leaderboard.drawn_game import LOOKS, RULES, install_heap
+from tests.leaderboard.drawn_game import LOOKS, install_heap
 from tests.leaderboard.site.ladders import content_of
 from tests.leaderboard.site.test_steps import unpacked
 from tests.plugged import plug_in, write_plugin
@@ -149,23 +149,55 @@ def test_pieces_are_drawn_with_their_marks_and_their_text_stays_text():
 
 
 def test_lists_by_seat_stand_beside_the_players_and_the_observer_has_no_seat():
-    view = {"seat": -1, "coins": [3, 4], "players": [{"hp": 1}, {"hp": 2}], "hand": [7, 8], "n": -1}
+    view = {"seat": -1, "scores": [3, 4], "players": [{"hp": 1}, {"hp": 2}], "at": [7, 8], "n": -1}
     audience = Audience(["ann", "bo"], "standard")
     assert shown(Drawing().table(view, audience)) == [
-        "  Seat   coins  hp",
-        "  0 ann  3      1",
-        "  1 bo   4      2",
-        "hand 7, 8  n -1",
+        "  Seat   scores  hp",
+        "  0 ann  3       1",
+        "  1 bo   4       2",
+        "at 7, 8  n -1",
     ]
     assert Drawing().narrate({"kind": "deal", "seat": -1}, audience) == ["deal"]
 
 
-def test_a_list_that_is_as_long_as_the_seats_by_accident_is_not_tied_to_them(monkeypatch, tmp_path):
-    lists = '"pile": [1] * self.stones, "taken": [0, 0], "sign"'
-    write_plugin(monkeypatch, tmp_path, "heap", (RULES % "").replace('"sign"', lists))
-    view, audience = {"pile": [1, 1], "taken": [0, 0]}, Audience("ab", "standard")
-    seats, rest = load_drawing("heap").table(view, audience).outline["parts"]
-    assert (seats["headings"], rest) == (["taken"], {"fields": [["pile", "1, 1"]]})
+PAIRS = """
+from arena_protocol.games import Game, State
+
+class Pairs(State):
+    def __init__(self, players, options, key):
+        self.to_act, self.ball, self.steps, self.lives = 0, [0, 0], [0] * players, [9] * players
+
+    def legal(self):
+        return [{"kind": "kick", "axis": axis} for axis in (0, 1)]
+
+    def apply(self, action):
+        self.ball[action["axis"]] += 1
+        self.steps[self.to_act] += 1
+        self.to_act = (self.to_act + 1) %% len(self.steps)
+        self.lives[self.to_act] -= 1
+        if sum(self.steps) == 5:
+            self.to_act = None
+
+    def view(self, seat):
+        own_first = self.steps[max(seat, 0) :] + self.steps[: max(seat, 0)]
+        return {
+            "ball": self.ball[:], "steps": self.steps[:], "lives": self.lives[:], "goal": [3, 4],
+            "pile": [1] * sum(self.steps), "scores": own_first, "team": ["a"] * len(self.steps),
+        }
+
+    def scores(self):
+        return self.steps
+
+GAME = Game(name="pairs", title="Pairs", seats=range(2, %d), deal=Pairs)
+"""
+
+
+@pytest.mark.parametrize("most, tied", [(2, ["steps", "lives"]), (3, ["steps", "lives", "team"])])
+def test_a_pair_by_accident_is_not_tied_to_two_seats(monkeypatch, tmp_path, most, tied):
+    write_plugin(monkeypatch, tmp_path, "pairs", PAIRS % (most + 1))
+    view = {key: [1, 2] for key in ["ball", "steps", "lives", "goal", "pile", "scores", "team"]}
+    seats, _ = load_drawing("pairs").table(view, Audience("ab", "standard")).outline["parts"]
+    assert seats["headings"] == tied
 
 
 def test_the_rules_page_shows_a_real_turn_of_one_seat(monkeypatch, tmp_path):
