@@ -162,16 +162,16 @@ def contests(rules_version, *rows):
 
 
 def fund_champion():
-    contests(3, ("fund_champion", "buyer", 1000), ("fund_champion", "mixed", 800))
+    contests(3, ("fund_champion", "buyer", 1000), ("fund_champion", "mixed", 600))
 
 
 def fund_skill(rules_version=3):
     bots = (*STRATEGIES, "buyer of no shops", "buyer of no shares")
-    contests(rules_version, *((bot, "buyer", 300) for bot in bots))
+    contests(rules_version, *((bot, "buyer", 200) for bot in bots))
 
 
 def fund_rules_2():
-    contests(2, ("fund_champion", "buyer", 600), ("fund_champion", "mixed", 300))
+    contests(2, ("fund_champion", "buyer", 400), ("fund_champion", "mixed", 200))
     fund_skill(2)
 
 
