@@ -67,12 +67,12 @@ def _lists_by_seat(game: Game, players: int, options: Mapping[str, Any]) -> dict
         for now in islice(_many_decisions(game, size, options), _MOVES):
             seen = _lists(now.observed)
             for name, own in (*_lists(now.view).items(), *seen.items()):
+                sizes[name].add(size)
                 whole = seen.get(name, own)
                 # Some games turn a list, so that the seat's own entry comes first.
                 if len(own) != size or whole != own == whole[now.seat :] + whole[: now.seat]:
                     others.add(name)
             for name, entries in seen.items():
-                sizes[name].add(size)
                 if before and now.move:
                     pairs = zip(_lists(before.observed).get(name, ()), entries, strict=False)
                     changed = [at for at, (old, new) in enumerate(pairs) if old != new]

@@ -182,7 +182,8 @@ class Pairs(State):
         own_first = self.steps[max(seat, 0) :] + self.steps[: max(seat, 0)]
         return {
             "ball": self.ball[:], "steps": self.steps[:], "lives": self.lives[:], "goal": [3, 4],
-            "pile": [1] * sum(self.steps), "scores": own_first, "team": ["a"] * len(self.steps),
+            "pile": [1] * sum(self.steps), "scores": own_first,
+            **({"team": ["a"] * len(self.steps)} if seat >= 0 else {}),
         }
 
     def scores(self):
