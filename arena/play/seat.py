@@ -318,7 +318,7 @@ class BotSeat:
                 raise await self._diagnose()
             if reading.stopped:
                 process.resume()
-            if self._program.watched and self._waits_for_ever(reading):
+            if self._program.watched and self._waits_for_ever(reading, allowed_ms):
                 raise BotFault("timeout", NEVER_READY)
             sampled = monotonic()
             if usage.counts_cpu and not reading.working and cpu == cpu_at_look:
@@ -327,15 +327,15 @@ class BotSeat:
                 since_served = (woke - self._unblocked) * 1000
                 self._slept += max(0.0, min(elapsed - (cpu - before), since_served))
 
-    def _waits_for_ever(self, reading: Reading) -> bool:
+    def _waits_for_ever(self, reading: Reading, allowed_ms: float) -> bool:
         """It gets nothing more until it is ready. So, unlike a slow bot, this one never will be."""
         is_due = self._move_index[1] == START_UP and not (self._unsent or self._ending)
-        process = self._process
-        if not (is_due and reading.threads == 1 and process.usage.is_reading(process.stdin)):
-            return False
-        threads = process.usage.read().threads
-        self._pump(0)  # It may have answered just now.
-        return threads == 1 and not self._settled()
+        return (
+            is_due
+            and not reading.working
+            and self._process.usage.waits_only_for(self._process.stdin, allowed_ms)
+            and not self._poller.poll(0)  # It may have answered just now, or wait for room to.
+        )
 
     async def _diagnose(self) -> BotFault:
         """Why the bot's output ended. Raises HostFailure if it, or its spawner, was killed."""

@@ -2,6 +2,7 @@
 
 import os
 import re
+import struct
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -33,14 +34,23 @@ class ResourceUsage(Protocol):
     def deleted_files(self) -> Iterator[os.stat_result]:
         """Files that the bot holds open after removing their names."""
 
-    def is_reading(self, pipe: int) -> bool:
-        """Whether its main thread is known to be blocked in a read of this pipe."""
+    def waits_only_for(self, pipe: int, ms: float) -> bool:
+        """Whether it is known to wait for this pipe, with no thread to wake within `ms`."""
 
 
 _STATUS = re.compile(rb"\n(State|VmHWM|VmPTE|Threads):\s+(\w+)")
 _CHUNK = 8192
 _HELD = {b"%d" % number for number in (*numbers_here(HELD).values(), *WATCHED)}
-_READS = {b"%d" % numbers_here(ALLOWED)[name] for name in ("read", "readv")}
+_CALLS = {b"%d" % number: name for name, number in numbers_here(ALLOWED).items()}
+_POLLED = re.compile(rb"^tfd:\s+(\d+)", re.MULTILINE)
+# These wake by the clock, but never to run the bot's code. Linux keeps 15 letters of a name.
+_JVM_THREAD = re.compile(
+    rb"VM Thread|VM Periodic Tas|C[12] CompilerThre|Sweeper thread|Monitor Deflati|Common-Cleaner"
+    rb"|G1 Service|G1 Refine#|Service Thread"
+)
+_UNTIMED_FILES = ("pipe:", "anon_inode:[eventfd]")
+_RELATIVE_WAITS = (0, 128)  # FUTEX_WAIT, shared and private.
+_GO_IDLE_MS = 60_000  # Go's monitor thread sleeps this long, unless a timer is due sooner.
 _EXCUSED_READINGS = 500
 
 
@@ -102,13 +112,38 @@ class LinuxUsage:
                     if facts.st_nlink == 0:
                         yield facts
 
-    def is_reading(self, pipe: int) -> bool:
-        with suppress(OSError, ValueError):
-            call, descriptor, *_ = _slurp(f"{self._proc}/syscall").split()
-            if call in _READS:
-                theirs = os.stat(f"{self._proc}/fd/{int(descriptor, 16)}")
-                return os.path.samestat(theirs, os.fstat(pipe))
+    def waits_only_for(self, pipe: int, ms: float) -> bool:
+        """Being idle is not enough: a thread that sleeps may yet wake up and answer."""
+        cpu = self.cpu_ms()
+        awaited: list[str] = []
+        with suppress(OSError, ValueError, OverflowError, struct.error):
+            for thread in os.listdir(f"{self._proc}/task"):
+                if (more := self._awaited_by(f"{self._proc}/task/{thread}", ms)) is None:
+                    return False
+                awaited += (f"{self._proc}/fd/{descriptor}" for descriptor in more)
+            return (
+                any(os.path.samestat(os.stat(each), os.fstat(pipe)) for each in awaited)
+                and all(os.readlink(each).startswith(_UNTIMED_FILES) for each in awaited)
+                and self.cpu_ms() == cpu  # Or one thread may have woken another meanwhile.
+            )
         return False
+
+    def _awaited_by(self, thread: str, ms: float) -> list[int] | None:
+        """The descriptors that a thread is blocked on. None if it may go on by itself."""
+        number, *words = _slurp(f"{thread}/syscall").split()
+        match _CALLS.get(number), [int(word, 16) for word in words]:
+            case "read" | "readv", [descriptor, *_]:
+                return [descriptor]
+            case "epoll_wait" | "epoll_pwait", [poll, _, _, timeout, *_] if timeout & 1 << 31:
+                return list(map(int, _POLLED.findall(_slurp(f"{self._proc}/fdinfo/{poll}"))))
+            case "futex", [_, operation, _, timeout, *_]:
+                if not timeout or _JVM_THREAD.match(_slurp(f"{thread}/comm")):
+                    return []
+                if operation in _RELATIVE_WAITS:
+                    with open(f"{self._proc}/mem", "rb", buffering=0) as memory:
+                        (seconds,) = struct.unpack("q", os.pread(memory.fileno(), 8, timeout))
+                    return [] if seconds * 1000 >= max(ms, _GO_IDLE_MS) else None
+        return None
 
 
 class PortableUsage:
@@ -140,5 +175,5 @@ class PortableUsage:
     def deleted_files(self) -> Iterator[os.stat_result]:
         return iter(())
 
-    def is_reading(self, pipe: int) -> bool:
+    def waits_only_for(self, pipe: int, ms: float) -> bool:
         return False
