@@ -28,6 +28,7 @@ from typing import IO, Any, NamedTuple
 import msgpack
 
 from arena.live import client
+from arena_protocol.asking import answer_message
 from arena_protocol.chance import seed_key
 from arena_protocol.games import load_game
 from arena_protocol.games.base import GameError, IllegalAction
@@ -65,6 +66,9 @@ _SPARE = re.compile(
     r"(^|/)(tests?|examples|samples|bench(es|marks)?|old|backup)/|(^|/)test_|(_test|Test)\.\w+$"
 )
 _ALONE = "A lone file comes without the files beside it. If it needs them, name its folder."
+_NO_MODEL = answer_message(
+    "", "unavailable", "play.py has no model. If the contest has one, ask it in a challenge."
+)
 # As in the contest, a bot that uses the SDK may print from its first line.
 _PYTHON_START = """\
 import os, runpy, sys
@@ -316,7 +320,13 @@ def play_match(program: Program, settings: dict[str, Any], seed: int) -> dict[st
     def ask(index: int, message: dict[str, Any]) -> tuple[object, float, str | None]:
         if index != own:
             return rivals[index].choice(message["legal"]), 0.0, None
-        reply, ms = seat.ask(message, limits["move_ms"] + match.banks[own])
+        allowed = limits["move_ms"] + match.banks[own]
+        reply, ms = seat.ask(message, allowed)
+        while reply.get("type") == "ask":
+            if ms >= allowed:
+                raise Fault("timeout", f"was still asking a model after its {allowed:,.0f} ms")
+            reply, more = seat.ask(_NO_MODEL | {"id": message["id"]}, allowed - ms)
+            ms = round(ms + more, 2)
         answer = read_answer(reply, message["id"])
         times.append(ms)
         return answer.action, ms, answer.note

@@ -25,6 +25,7 @@ from tests.leaderboard.drawn_game import RULES
 from tests.live.opened import opened
 from tests.live.web.serving import Server, invite, settings
 from tests.marks import long
+from tests.play.models.askers import once
 from tests.plugged import write_plugin
 
 REQUIRES = "numpy>=1.26", "startups-arena", "from-a-folder", "absent", "pytest; extra == 'dev'"
@@ -157,12 +158,19 @@ def test_it_plays_a_bot_as_the_contest_does(kit, run):
     assert 'File "bot.py", line 3' in alone and "runpy" not in alone
 
 
+def test_an_ask_gets_an_error_that_the_bot_can_catch(kit, run):
+    (kit / "bot.py").write_text(once(["print(tried(turn, 'a'), tried(turn, 'b'))"]))
+    done = run(kit, "--json", 1)
+    assert done.stderr == "unavailable unavailable\n" and json.loads(done.stdout)["fault"] is None
+
+
 @pytest.mark.parametrize(
     ("source", "kind", "words"),
     [
         ("run(lambda turn: 1 / 0)", "crash", "ZeroDivisionError"),
         ("run(lambda turn: {'kind': 'fly'})", "illegal", "fly"),
         ("import time; run(lambda turn: time.sleep(600))", "timeout", "no answer to act"),
+        ("run(lambda turn: turn.ask('a'))", "crash", "play.py has no model"),
         ("", "protocol", "Print to stderr"),
     ],
 )
