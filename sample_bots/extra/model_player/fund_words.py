@@ -21,8 +21,8 @@ DECISIONS = {
     "pitch_night": "It is Pitch Night: you may buy shares of any one startup.",
     "shop": "You landed on a shop, and may buy it.",
     "garage": "You get one free Seed share.",
-    "board_meeting": "You boost one of your startups.",
-    "good_press": "You boost one of your startups.",
+    "board_meeting": "You must boost one of your startups.",
+    "good_press": "You must boost one of your startups.",
     "bad_press": "You must give one startup bad press.",
     "office": "You may make one office move.",
     "answer": "You must answer an offer.",
@@ -33,31 +33,34 @@ DECISIONS = {
 def rules(turn: Turn) -> str:
     view, terms = turn.view, PRESETS[turn.view["preset"]]
     loans = (
-        " A loan costs 10% a year (20% in winter), and is repaid out of the sale value. "
+        " A loan costs 10% a year (20% in winter), and is taken off the sale value. "
         "The bank takes a shop whose interest you cannot pay."
     )
     trades = ", or offer a trade to one seat"
-    fee = f" Each fund pays a fee of {terms.fee}."
-    when = "later" if turn.rules_version > 1 else "on the same visit"
+    fee = f" Each fund pays a fee of {terms.fee} a year."
+    when = "then or later" if turn.rules_version > 1 else "on the same visit"
     return f"""\
 You play the board game Fund, at a table of {turn.players}. Finish in as good a place as you can.
 The game lasts {view["years"]} years, with {view["turns_per_year"]} of your turns in each. Then \
-the largest fund value wins: cash + uncalled money + half the price of your shares + the sale \
-value of your shops.
-You start with 40 cash and 60 uncalled. Each lap of the board turns 20 uncalled into cash.
-In a turn, two dice move you round 24 spaces. Where you land, you may get to buy up to 2 shares of \
-a startup, or a shop. Then you may make one office move: upgrade a shop, sell a shop, scout a \
-startup{trades * terms.trades}.
-At each year's end, every startup rolls two dice, plus its modifier and its secret:
+the largest fund value wins: cash + uncalled money + half the current price of each of your \
+shares + the sale value of your shops.
+You start with 40 cash and 60 uncalled. Only cash can be spent. Passing or landing on space 0 \
+turns 20 uncalled into cash, while any is left.
+In a turn, two dice move you round 24 spaces. Where you land, you may get to buy a shop or up to 2 \
+shares of a startup, take a free share, or boost or harm a startup's next roll. Then you may make \
+one office move: upgrade a shop, sell a shop, scout a startup{trades * terms.trades}.
+At each year's end, the last too, every startup rolls two dice, plus its modifier and its secret:
 Seed, price 1: up to 5 fails, 6-7 stays, 8-11 grows, 12+ jumps to Series B.
 Series A, price 3: up to 4 fails, 5-7 stays, 8-11 grows, 12+ is acquired.
 Series B, price 8: up to 3 fails, 4-7 stays, 8-10 grows, 11+ is acquired.
 Growth, price 20: up to 2 fails, 3-7 stays, 8-9 is acquired, 10+ pays 50 a share.
-Failed shares are worthless. To grow is to reach the next stage, and each holder may then buy one \
-more share at the new price. An acquisition pays twice the price (winter: once, boom: 3 times).
-The modifier adds up the weather (winter -1, boom +1), this year's boosts, a public flag, and -1 \
-for a long shot, whose payouts are doubled.
-The secret is -1, 0 or +1 for life. A scout shows it to you alone.
+To grow is to reach the next stage and its price. After that or a jump, each holder may buy one \
+more share at the new price. An acquisition pays twice the price for each share (winter: once, \
+boom: 3 times). A startup that fails or pays out is gone, with its shares, and a new Seed takes \
+its space. The bank never buys shares back.
+The modifier adds up the weather (winter -1, boom +1), boosts, which last for one roll, a public \
+flag, and -1 for a long shot, whose payouts are doubled.
+The secret is -1, 0 or +1 for life. Scouting shows it to you alone, and uses up one of your scouts.
 Vetting costs {VET_COST}, and shows you a startup's flag: none, yellow (-1) or red (-2). The flag \
 counts only once it is public, which happens if one who vetted it buys a share {when}.
 Shops pay their profit at each year's end, halved in winter. A shop's sale value is 6 times its \
@@ -66,8 +69,8 @@ Each new year's weather is winter 1 time in 6, boom 1 in 6, and else normal."""
 
 
 def position(turn: Turn) -> str:
-    view = turn.view
-    when = "its end" if view["mover"] is None else f"turn {view['turn']}"
+    view, turns = turn.view, turn.view["turns_per_year"]
+    when = "its end" if view["mover"] is None else f"turn {view['turn']} of {turns}"
     lines = [f"Year {view['year']} of {view['years']}, {when}. Weather: {view['weather']}."]
     lines += [
         f"{who(view, seat).capitalize()}: value {fund['value']:g}, cash {fund['cash']}, "
@@ -85,7 +88,8 @@ def position(turn: Turn) -> str:
 
 def startup_line(view: View, startup: Startup) -> str:
     facts = [STAGES[startup["stage"]], *["long shot"] * startup["long_shot"]]
-    facts.append(f"modifier {public_modifier(startup, view['weather']):+}")
+    boost = f" (of which boosts {startup['boost']:+})" if startup["boost"] else ""
+    facts.append(f"modifier {public_modifier(startup, view['weather']):+}{boost}")
     if startup["secret"] is not None:
         facts.append(f"secret {startup['secret']:+}")
     if startup["flag"]:

@@ -13,24 +13,29 @@ def rules(turn: Turn) -> str:
     if view["rounds"] > 1:
         aim = (
             f"The match has {view['rounds']} rounds, each with fresh cards and coins. In each, "
-            "first place earns +2, second +1 and last -1. The highest total wins the match."
+            "first place earns +2, second +1 and last -1. Only these count: the highest total "
+            "wins the match."
         )
     return f"""\
 You play the card game Startups, at a table of {turn.players}. Finish in as good a place as you can.
-Each card is a share of a company. Cards in the game: {cards}. Five are removed unseen.
+Each card is a share of a company. Cards in the game: {cards}. Five cards are removed \
+unseen in each round.
 Everyone starts a round with 3 hidden cards and 10 coins. A turn has two steps.
-1. Get a card. Draw from the deck, and pay 1 coin onto every market card that is open to you. \
-Or take an open market card, with the coins on it.
-2. Place a card from your hand. Invest it face up in front of you, or discard it to the market. \
-You cannot discard the company that you just took from the market.
-A company's chip goes to its first investor, and then to anyone with more face-up cards of it. \
-Market cards of a company whose chip you hold are not open to you.
-After {view["stall_limit"]} turns in a row of taking and discarding, a taker must invest.
+1. Get a card. Draw from the deck, and pay 1 coin onto every market card that is open to you, if \
+you can afford that. Or take an open market card, with the coins on it.
+2. Place a card from your hand. Invest it face up in front of you, where it stays, or discard it \
+to the market. If you just took a market card, you cannot discard any card of its company.
+A company's chip goes to its first investor, and then to anyone with more face-up cards of it than \
+the chip's holder. A market card is open to you unless you hold its company's chip. Chips give no \
+points.
+After {view["stall_limit"]} turns in a row of taking and discarding, by any players, a taker \
+must invest.
 The round ends after the turn that empties the deck. Hands are then added to face-up cards. \
 In each company with a single largest holder, every other holder loses \
 {"3 points" if view["payment"] == "points" else "1 point"} for each of their shares, and the \
 largest holder gains 3 for each of those shares. A tie for largest pays nobody. \
-Each coin is 1 point, and most points is first place.
+Each coin is 1 point, and most points is first place. A tie goes to whoever was paid for more \
+shares, and then to whoever played last.
 {aim}"""
 
 

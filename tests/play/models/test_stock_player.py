@@ -68,8 +68,8 @@ def first_move(stock, *answers, **params):
     [
         ("startups", 7, {}, ["4 rounds", "loses 1 point", "After 21 turns"], []),
         ("startups", 3, {"rounds": 1, "payment": "points"}, ["loses 3 points"], ["+2"]),
-        ("fund", 2, {"years": 6}, ["6 years"], ["loan", "trade", "fee"]),
-        ("fund", 6, {"preset": "pro"}, ["loan", "trade", "fee of 2"], []),
+        ("fund", 2, {"years": 6}, ["6 years", "uses up"], ["loan", "trade", "fee"]),
+        ("fund", 6, {"preset": "pro"}, ["loan", "trade", "fee of 2 a year"], []),
         ("openspiel:tic_tac_toe", 2, {}, ["tic_tac_toe", "Seat 0 is X"], ["The id"]),
         ("openspiel:connect_four(x_in_row=3)", 2, {}, ["3 discs in a line"], []),
         ("openspiel:kuhn_poker", 2, {"hands": 30}, ["kuhn_poker", "J, Q and K"], []),
