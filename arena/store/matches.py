@@ -185,6 +185,13 @@ class Matches:
         )
         return StoredRecord(*row)
 
+    def usage(self, serial: int) -> dict[int, dict[str, Any]]:
+        """Of the seats that asked a model, as a record has it."""
+        keys = "calls", "input_tokens", "output_tokens", "cost"
+        query = f"SELECT seat, {', '.join(keys)} FROM usage WHERE position = ?"
+        rows = self._database.rows(query, serial)
+        return {seat: dict(zip(keys, values, strict=True)) for seat, *values in rows}
+
     def record(self, serial: int) -> Record:
         """Raises RecordError if it is damaged, and NotInstalled if its rules are not there."""
         packed = self.stored(serial).packed

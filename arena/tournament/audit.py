@@ -212,6 +212,10 @@ class Audit:
             yield "it was not played under its ladder's options and limits, or rules"
         if record["id"] != summary.id:
             yield f"its record is that of match {record['id']}"
+        usages = enumerate(seat.get("usage") for seat in record["seats"])
+        asked = {number: usage for number, usage in usages if usage and usage["calls"]}
+        if self._store.matches.usage(summary.serial) != asked:
+            yield "its calls to models, their tokens or their cost are not those of its record"
         for number, (seat, row) in enumerate(zip_longest(record["seats"], summary.seats)):
             if seat is None or row is None:
                 yield "its results and its record have different numbers of seats"

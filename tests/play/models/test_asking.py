@@ -38,6 +38,10 @@ def test_the_record_keeps_each_call_and_debug_and_verify_make_none(arena, server
     assert "took every message without an exception" in arena.run(*words, stdin="c\n").stdout
     arena.run("verify")
     assert len(server.requests) == 4
+    for change in ("UPDATE usage SET cost = cost / 2", "DELETE FROM usage"):
+        arena.sql(change)
+        done = arena.run("verify", status=1)
+        assert f"Match {record['id']}: its calls to models" in done.stdout + done.stderr
 
 
 def test_waiting_is_free_and_gives_no_time_to_think(arena, server):
