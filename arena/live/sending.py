@@ -1,13 +1,16 @@
 """`submit --to`, with the API's values and errors."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import monotonic, sleep
 
+from arena.bots import samples
 from arena.errors import ArenaError, BotRejected, Busy, HostError, InvalidInput, NotFound
 from arena.live import client
 from arena.model.live import UNTRIED
@@ -46,9 +49,28 @@ def remote(
         raise _ERRORS.get(error.status, HostError)(str(error)) from None
 
 
+@contextmanager
+def files_of(given: Path) -> Iterator[Path]:
+    """What to send for a path, `sample:NAME` or `model:NAME`."""
+    reference = "" if given.exists() else str(given)
+    if model := samples.implied_params(reference).get("model"):
+        # An upload has no params, so the name goes into a copy of the script.
+        with TemporaryDirectory() as work:
+            copy = Path(work, samples.STOCK_PLAYER)
+            shutil.copytree(samples.sample_path(copy.name), copy)
+            script = copy / f"{copy.name}.py"
+            text = script.read_text("utf-8").replace("MODEL = None", f"MODEL = {model!r}")
+            script.write_text(text, "utf-8")
+            yield copy
+    elif reference.startswith(samples.PREFIX):
+        yield samples.sample_path(reference.removeprefix(samples.PREFIX))
+    else:
+        yield given
+
+
 def send(path: Path, url: str, progress: Reporter, *, insecure: bool) -> Sent:
-    with remote(url, progress, insecure=insecure) as (server, pause):
-        receipt = client.submit(path, server, progress.remark, pause)
+    with remote(url, progress, insecure=insecure) as (server, pause), files_of(path) as files:
+        receipt = client.submit(files, server, progress.remark, pause)
     if receipt.status not in client.PASSED:
         raise (HostError if receipt.status == UNTRIED else BotRejected)(client.describe(receipt))
     progress.remark(client.describe(receipt), is_result=True)

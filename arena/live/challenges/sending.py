@@ -1,13 +1,14 @@
 """`compare --to`, with the API's values and errors."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 from arena.lab.compare import Comparison
 from arena.live.challenges import client
-from arena.live.sending import remote
+from arena.live.sending import files_of, remote
 from arena.model.progress import Reporter
 
 
@@ -34,7 +35,11 @@ def challenge(
         total = round(so_far["matches"] / max(so_far["share"], 1e-9))
         progress.count(client.figures(so_far), so_far["matches"], total)
 
-    with remote(url, progress, insecure=insecure) as (server, pause), server.as_a_contest():
-        found = client.challenge(path, against, server, progress.remark, count, pause, stop=stop)
+    with (
+        remote(url, progress, insecure=insecure) as (server, pause),
+        files_of(path) if path else nullcontext() as files,
+        server.as_a_contest(),
+    ):
+        found = client.challenge(files, against, server, progress.remark, count, pause, stop=stop)
         found["interval"] = tuple(found["interval"])
         return Challenged(*(found[each.name] for each in fields(Challenged)))

@@ -12,6 +12,7 @@ import startups_words
 
 from arena_protocol import ModelError, NoMove, Turn, run
 
+MODEL = None  # The model's name, where no param can give it, as in a live contest.
 WORDS = {"startups": startups_words, "fund": fund_words}
 FORM = (
     "You may think briefly first. The last line of your answer must be the word MOVE, a space, "
@@ -33,7 +34,7 @@ def act(turn: Turn[Any, Any, Any]) -> Any:
     problem = ""
     for _ in range(tries):
         try:
-            answer = turn.ask(messages, turn.params.get("model"))
+            answer = turn.ask(messages, turn.params.get("model", MODEL))
             return turn.legal[chosen(answer, len(turn.legal)) - 1]
         except ValueError as error:
             problem = str(error)
