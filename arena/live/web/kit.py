@@ -71,6 +71,8 @@ def _kit(contest: Contest, seats: tuple[int, ...], titles: dict[str, str]) -> by
     if rows:
         first = next(iter(starters)).partition("/")[0]
         readme += _text("LANGUAGES.txt", folders="\n".join(rows), first=first, url=url)
+    guide = guide_values(contest, seats, content) | {"title": contest.title}
+    readme += guide["models"].replace("## ", "")
     content |= starters | {
         "README.txt": readme.encode(),
         "arena.toml": _settings(contest, seats).encode(),
@@ -81,7 +83,6 @@ def _kit(contest: Contest, seats: tuple[int, ...], titles: dict[str, str]) -> by
         "challenge.py": (check + _text("script.py.in", module="kit_challenge")).encode(),
         "kit_challenge.py": challenger.replace(client.__name__, "kit_submit").encode(),
     }
-    guide = guide_values(contest, seats, content) | {"title": contest.title}
     content["AGENTS.md"] = _text("AGENTS.md.in", **guide, url=url, needs=needs).encode()
     manifest = f"exclude = {json.dumps(_top_names(content))}\n"
     for path, data in starters.items():  # So that nobody's work there is left out in silence.

@@ -22,6 +22,22 @@ _MOST_MOVES, _LIST_ITEMS, _LINE_CHARS = 600, 2, 420
 _ANYONE: Player = {"bot": "", "version": 0, "hash": "", "params": {}}
 _STARTS = {"h2": "\n\n### ", "p": "\n\n", "figcaption": "\n", "figure": "\n\n", "tr": "\n| "}
 _STARTS |= {"li": "\n- ", "dt": "\n- ", "dd": ": ", "div": "\n", "ul": "\n", "dl": "\n"}
+_MODELS = """
+## Language models
+
+Your bot may ask a model: `turn.ask(text, model="NAME")` returns the answer as text. In place of
+`text`, you can give a list of `{{"role": ..., "content": ...}}`. The contest makes the call, and
+the wait is not on your clock.
+
+{terms}
+
+Try-outs, the ladder and challenges all use the allowance, and its second half is only for
+try-outs. The final needs none of it. Your page shows what is left.
+
+Catch `arena_protocol.ModelError`, and play a move of your own: if you do not, it is a crash. Its
+`kind` says why, such as `allowance` or `too_long`. play.py has no model, so there every `ask`
+raises it, with the kind `unavailable`. To try the real model, use challenge.py or submit.py.
+"""
 
 
 def guide_values(contest: Contest, seats: tuple[int, ...], kit: Container[str]) -> dict[str, str]:
@@ -41,6 +57,7 @@ def guide_values(contest: Contest, seats: tuple[int, ...], kit: Container[str]) 
         "examples": _examples(config, seats[0]),
         "types": f" `{types}` explains the fields." * (types in kit),
         "address": " URL is the contest's address." * (not rules.url),
+        "models": _models(contest),
         "deadline": contest.deadline() or "none is set",
         "upload_mb": rules.upload_mb,
         "uploads_per_hour": rules.uploads_per_hour,
@@ -49,6 +66,17 @@ def guide_values(contest: Contest, seats: tuple[int, ...], kit: Container[str]) 
         else "this contest has none, so leave step 2 out",
     }
     return {key: str(value) for key, value in values.items()}
+
+
+def _models(contest: Contest) -> str:
+    """Only what an entrant may know: no address, and nothing of a key."""
+    terms = "\n".join(
+        f"- `{x.name}`: {x.seat_calls:,} calls and {x.seat_tokens:,} tokens for a seat in a match, "
+        f"{x.request_bytes:,} bytes a request, {x.answer_tokens:,} tokens an answer.\n"
+        f"  Your allowance is {x.entrant_calls:,} calls until the deadline."
+        for x in contest.settings.models.values()
+    )
+    return _MODELS.format(terms=terms) if terms else ""
 
 
 def _rules(config: MatchConfig) -> str:

@@ -19,4 +19,5 @@ def test_it_has_the_rules_the_view_and_the_limits_and_is_short(tmp_path, monkeyp
     guide = (unzip_kit(tmp_path, settings) / "AGENTS.md").read_text()
     assert not [fact for fact in FACTS[settings] if fact not in guide]
     assert len(guide) < 12_000 and "</" not in guide
+    assert "turn.ask" not in guide
     assert ("anti-monopoly" in guide) == (settings == STARTUPS)

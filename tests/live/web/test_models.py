@@ -20,6 +20,8 @@ from tests.play.models.askers import once
 pytestmark = pytest.mark.long
 
 KEY = "sk-Zq7vX2mK9pW4tB8nR3yH"
+PRICES = {"input_price": 2, "output_price": 10}
+QUESTION = "Which card is best for Ann"
 ALIAS = "SELECT alias FROM bot WHERE owner = ?"
 
 
@@ -34,18 +36,29 @@ def test_each_entrant_has_an_allowance_and_the_final_does_not_need_it(bare):
         def asked(words):
             return sum(each.prompt == words for each in provider.requests)
 
-        model = provider.settings(key_env="SMALL_KEY", entrant_calls=12)
+        model = provider.settings(key_env="SMALL_KEY", entrant_calls=12, seat_calls=77, **PRICES)
         terms = {"top": "samples = false", "more": model, "matches_per_version": 1000}
         arena.write("arena.toml", settings(**terms))
         tokens = invite(arena, "ann", "bob", "cy", "dee")
         with Server(arena) as server:
             ann, bob, cy = (server.caller(tokens[name]) for name in ("ann", "bob", "cy"))
-            for caller, source in ((ann, asking("ann")), (bob, asking("bob"))):
+            for caller, source in ((ann, asking(QUESTION)), (bob, asking("bob"))):
                 caller.upload(source)
             cy.upload()
             spent = "SELECT calls FROM spending WHERE purse LIKE 'entrant %' ORDER BY purse"
             wait_until(lambda: arena.stored_matches() == 6)
             assert arena.sql(spent) == [(7,), (7,)]  # A try-out, and two blocks pass the half.
+
+            ann.wait_for_text("/me", "Its use of language models")
+            assert "a match: 1 call, 100 tokens in and 10 out, cost 0.00030" in ann.get("/me").text
+            ((match,),) = arena.sql("SELECT id FROM match WHERE rated LIMIT 1")
+            for path in (f"/replays/{match}/seats.json", f"/api/matches/{match}"):
+                answers = [each.get(path) for each in (ann, bob, server.caller())]
+                assert [each.status for each in answers] == [200] * 3
+                assert [QUESTION in each.text for each in answers] == [True, False, False]
+            for each in (bob, server.caller()):
+                page = each.get(f"/replays/{match}.html")
+                assert page.status == 200 and QUESTION not in page.text
 
             def challenge(caller, draft, **fields):
                 sent = caller.ask("POST", "/api/challenges", multipart(draft, **fields), MULTIPART)
@@ -72,14 +85,27 @@ def test_each_entrant_has_an_allowance_and_the_final_does_not_need_it(bare):
             assert arena.stored_matches() == 6
             with zipfile.ZipFile(io.BytesIO(ann.get("/starter-kit.zip").body)) as kit:
                 shown = str([kit.read(name) for name in kit.namelist()])
-            shown += "".join(ann.get(path).text for path in ("/", "/me", "/status"))
+                told = [kit.read(f"starter-kit/{x}").decode() for x in ("AGENTS.md", "README.txt")]
+            for text in (*told, server.caller().get("/contest.html").text):
+                facts = "small", "turn.ask(", "77 calls", "12 calls until", "ModelError"
+                assert not [fact for fact in facts if fact not in text]
+            shown += "".join(ann.get(x).text for x in ("/", "/me", "/status", "/contest.html"))
+            assert "SMALL_KEY" not in shown
             assert KEY not in shown + server.log and f":{provider.server_port}" not in shown
 
+            arena.env["ARENA_TOKEN"] = tokens["bob"]
+            refusal = arena.refused("submit", "model:smal", "--to", server.url)
+            assert "There is no model 'smal'. The models are small." in refusal
+            assert arena.json("submit", "model:small", "--to", server.url)["status"] == "updated"
+            assert "Your moves:" in provider.requests[-1].messages[1]["content"]
+            arena.env["ARENA_TOKEN"] = tokens["ann"]  # It is sent, though she cannot pay for it.
+            assert "Half of your" in arena.refused("compare", "model:small", "--to", server.url)
+
         arena.write("arena.toml", settings(deadline=time.time(), **terms).replace("= 12", "= 1"))
-        before = asked("ann")
+        before = asked(QUESTION)
         with Server(arena) as server:
             server.wait_for("The final is over")
-        assert asked("ann") == before + 3
+        assert asked(QUESTION) == before + 3
 
 
 def test_a_block_that_an_outage_stopped_is_played_before_any_other(bare):
