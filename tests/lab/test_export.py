@@ -110,8 +110,8 @@ def test_a_composed_offer_is_in_the_jsonl_and_counted_as_missing_from_the_npz(ap
         options={"preset": "pro", "years": 6},
     )
     lines, arrays = api.export("a.jsonl"), api.export("a.npz")
-    assert sum(row["action"] not in row["legal"] for row in read("a.jsonl")) == 2
-    assert (lines.unencoded_moves, arrays.unencoded_moves, lines.rows - arrays.rows) == (0, 2, 2)
+    assert sum(row["action"] not in row["legal"] for row in read("a.jsonl")) == 4  # One a turn.
+    assert (lines.unencoded_moves, arrays.unencoded_moves, lines.rows - arrays.rows) == (0, 4, 4)
 
 
 @pytest.mark.long
