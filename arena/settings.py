@@ -1,6 +1,5 @@
 """arena.toml: a model for each section, and the parsers that it shares with the flags."""
 
-import ipaddress
 import json
 import math
 import os
@@ -29,6 +28,7 @@ from pydantic import (
 )
 
 from arena.errors import InvalidInput
+from arena.model.addresses import is_private
 from arena.model.history import MAX_MATCHES, MAX_REPEATS
 from arena.model.language_models import Model
 from arena.model.marking import Amount, Bonus, MarkingRule, Point, figure
@@ -385,11 +385,8 @@ class _Model(Table):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        place, given = urlsplit(self.url), self.model_fields_set
-        is_local = place.hostname == "localhost"
-        with suppress(ValueError):
-            is_local = ipaddress.ip_address(place.hostname or "").is_loopback
-        if self.key_env and not (is_local or place.scheme == "https" or self.insecure):
+        given = self.model_fields_set
+        if self.key_env and not (is_private(self.url) or self.insecure):
             raise ValueError(
                 "Its url has no TLS, so others on the network could read the key. Use https://, or "
                 "add insecure = true."

@@ -4,7 +4,6 @@ Dask's client runs in a thread of its own, so that no wait on the network can ho
 """
 
 import asyncio
-import ipaddress
 import json
 import logging
 import operator
@@ -23,6 +22,7 @@ from urllib.parse import urlsplit
 from uuid import uuid4
 
 from arena.errors import HostError, HostFailure, InvalidInput, missing_extra
+from arena.model.addresses import is_private
 from arena.model.language_models import Model, Reply
 from arena.model.match import Block, Contender, MatchResult
 from arena.play.cluster.handshake import (
@@ -102,11 +102,7 @@ class DaskConnection:
 
     def refusal(self, address: str) -> str | None:
         """Why nothing may be sent to a scheduler or a worker there."""
-        place = urlsplit(address if "://" in address else f"tcp://{address}")
-        is_local = place.hostname == "localhost"
-        with suppress(ValueError):
-            is_local = ipaddress.ip_address(place.hostname or "").is_loopback
-        if self._insecure or is_local or place.scheme == "tls":
+        if self._insecure or is_private(address if "://" in address else f"tcp://{address}"):
             return None
         return (
             f"{address} has no TLS, so others on the network could read the bots' code and the "
