@@ -1,7 +1,7 @@
 """What a match costs, beside the peers. `make bench` runs this. Use an idle machine.
 
 Arguments choose among the parts at the end of this file. The default is all.
-BENCH_SERIES and BENCH_TRIALS shorten the part `peers`.
+BENCH_SERIES and BENCH_TRIALS shorten the parts `peers`, `fast` and `rated`.
 """
 
 import json
@@ -15,8 +15,9 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 from arena.bots.samples import sample_path
 from arena_protocol.games.startups import GAME, sample_round
@@ -182,12 +183,39 @@ def compare(matches, *flags):
     return spent
 
 
-def fast(matches=2000):
-    measures = {
-        "compare --fast": lambda: compare(matches, "--fast"),
-        "compare": lambda: compare(matches),
-    }
-    in_turns(measures, trials=2)
+def floor(kind, series):
+    """A process on each core, kept there as a worker is."""
+
+    def on(core):
+        os.sched_setaffinity(0, {core})  # This thread, and so its child.
+        peer(PEERS / "floor.py", kind, series // len(cores), python=sys.executable)
+
+    cores = os.sched_getaffinity(0)
+    with ThreadPoolExecutor(len(cores)) as threads:
+        return cost(lambda: list(threads.map(on, cores)), series)
+
+
+def above_floor(name, measure, kind, series):
+    """The floor is measured before and after each run, since the machine drifts."""
+    floors, runs = [floor(kind, series // 2).cpu], []
+    for _ in range(TRIALS):
+        runs.append(measure(series).cpu)
+        floors.append(floor(kind, series // 2).cpu)
+    ratios = [run / mean(around) for run, around in zip(runs, pairwise(floors), strict=True)]
+    print(
+        f"{name}, {series:,} series: {median(runs):.1f} CPU ms each, and the floor for "
+        f"{kind.replace('_', ' ')} {median(floors):.1f}. Ratio {median(ratios):.2f} "
+        f"({min(ratios):.2f} to {max(ratios):.2f} in {TRIALS} runs)",
+        flush=True,
+    )
+
+
+def fast():
+    above_floor("compare --fast", lambda n: compare(n, "--fast"), "one_process", 20 * SERIES)
+
+
+def rated():
+    above_floor("tournament", tournament, "separate_processes", 4 * SERIES)
 
 
 def forests(matches, settings):
@@ -220,4 +248,4 @@ if __name__ == "__main__":
     cores = sorted(os.sched_getaffinity(0))[:2]
     os.sched_setaffinity(0, cores)
     print(f"{platform.platform()}, Python {platform.python_version()}, {len(cores)} cores")
-    run_parts(peers, throughput, fast, preload, history, endurance, export)
+    run_parts(peers, throughput, fast, rated, preload, history, endurance, export)
