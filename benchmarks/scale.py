@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
-from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -39,24 +38,24 @@ def timed(work):
 
 
 def invent_history(arena, names=HISTORY_BOTS, matches=HISTORY_MATCHES):
-    """Store simulated results through the real store, each with a copy of one real record."""
-    rng = random.Random(0)
-    with closing(Home(arena.home)) as home:
-        store = home.store
-        bots = [home.contender(store.bots.resolve(name)) for name in names]
+    """Store one tournament of simulated results, each with a copy of one real record."""
+    with closing(Home(arena.home)) as home, home.store.database.bulk_write():
+        store, real = home.store, home.store.tournaments.get(1)
+        rng = random.Random(len(store.tournaments.all()))
+        current = {each.version.name: each.version for each in store.bots.enrolments()}
+        bots = [home.contender(current[name]) for name in names]
         skill = {bot.version_id: rng.gauss(0, 3) for bot in bots}
-        real = store.tournaments.get(1)
-        model = MatchResult(arena.sql("SELECT packed FROM record LIMIT 1")[0][0], bytes(16), (), 0)
+        ((packed,),) = store.database.rows("SELECT packed FROM record LIMIT 1")
         tables = [rng.sample(bots, 4) for _ in range(matches // 4)]
         slots = (
             Slot(n, 1, tuple(bot.version_id for bot in table)) for n, table in enumerate(tables)
         )
         tournament = store.tournaments.create(
             real.ladder.config,
-            "invented",
+            f"invented {rng.random()}",
             seed_chosen=True,
             seed_hash="",
-            plan=real.plan,
+            plan=real.plan | {"entrants": sorted(skill), "owners": [None] * len(skill)},
             slots=slots,
         )
         for number, table in enumerate(tables):
@@ -65,8 +64,8 @@ def invent_history(arena, names=HISTORY_BOTS, matches=HISTORY_MATCHES):
                 form = [rng.gauss(skill[bot.version_id], 4) for bot in seats]
                 ranks = [1 + sum(other > own for other in form) for own in form]
                 specs.append(MatchSpec(rng.randbytes(6).hex(), b"", seats))
-                seat_results = tuple(SeatResult(rank, None, 0, 0, 0, 0) for rank in ranks)
-                results.append(replace(model, seats=seat_results))
+                ended = tuple(SeatResult(rank, None, 0, 0, 0, 0, 5 - 2 * rank) for rank in ranks)
+                results.append(MatchResult(packed, bytes(16), ended, 0, rng.getrandbits(62)))
             block = Block(number, real.ladder.config, tuple(specs))
             store.matches.store_block(tournament, block, results, rated=True, seconds=0)
         store.tournaments.finish(tournament.id)
@@ -77,7 +76,7 @@ def history():
 
         def play():
             """Seconds of play, apart from start-up and the final table."""
-            arena.run("tournament", *HISTORY_BOTS, "--repeats", 1)
+            arena.run("tournament", *HISTORY_BOTS[:4], "--matches", 120)
             return arena.sql("SELECT seconds FROM tournament ORDER BY id DESC")[0][0]
 
         def seconds(*words):
@@ -105,7 +104,7 @@ def history():
             "--help": seconds("--help"),
         }.items():
             print(f"  {name:34}{value:6.2f}")
-        print(f"  ms a match, 60 bots: {before / matches * 1000:.1f} with no history, ", end="")
+        print(f"  ms a match: {before / matches * 1000:.1f} with no history, ", end="")
         print(f"{after / matches * 1000:.1f} with this one")
 
 

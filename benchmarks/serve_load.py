@@ -1,10 +1,12 @@
-"""`arena serve` under load, on loopback: python -m benchmarks.serve_load [shares | rush] [--help]
+"""`arena serve` under load, on loopback: python -m benchmarks.serve_load [PART] [--help]
 
 shares: newcomers arrive, while readers browse, the ladder plays, others run challenges without a
 pause, and one entrant keeps uploading and challenging with a bot that uses nearly all of its time.
 
 rush: a quiet server; a rush of uploads while readers browse and the ladder plays; and the same
 readers again, once the home holds a long history.
+
+hour: the memory of a server with one worker, while uploads, challenges and readers keep coming.
 """
 
 import argparse
@@ -15,15 +17,19 @@ import threading
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
+from itertools import pairwise
 from math import inf
 from pathlib import Path
-from statistics import median
+from statistics import linear_regression, median
 
 import psutil
 
+from arena.bots.read import read_entry
 from arena.bots.samples import sample_path
+from arena.model.entrants import LIVE_UPLOAD, Attempt
+from arena.model.versions import Submission
 from arena.store.home import Home
 from benchmarks.scale import invent_history
 from tests.command import Command
@@ -60,6 +66,8 @@ think(8)
 run(act)
 """
 SLOW_UPLOAD_SECONDS = 30
+UPLOAD_SECONDS, CHALLENGE_SECONDS = 15, 60
+"""In `hour`: the pause after each one's verdict."""
 
 
 def bot(name, sample="miser"):
@@ -297,20 +305,142 @@ def crowd(arena, workers, given):
         quiet(server, dict(list(late.items())[:3]))
 
 
+def family(server):
+    top = psutil.Process(server.process.pid)
+    return [top, *top.children(recursive=True)]
+
+
+def total(server, measure):
+    """Over all its processes. A bot's may end meanwhile."""
+    values = []
+    for each in family(server):
+        with suppress(psutil.Error):
+            values.append(measure(each))
+    return sum(values)
+
+
+def cpu_seconds(server):
+    return total(server, lambda each: sum(each.cpu_times()[:4]))
+
+
+def long_contest(arena, entrants=300, versions=10, matches=100_000):
+    """Again and again, everyone hands in a new version, and those play a tournament."""
+    names = [f"entrant {number}" for number in range(entrants)]
+    invite(arena, *names)
+    for number in range(versions):
+        own = read_entry(arena.write("bot.py", bot(number))).snapshot
+        with closing(Home(arena.home)) as home, home.store.database.bulk_write():
+            store = home.store
+            home.snapshots.keep(own)
+            for at, name in enumerate(names):
+                labels = {"owner": name, "alias": f"alias {at}"}
+                version, _ = store.bots.enrol(Submission(name, "startups", own.hash, {}, **labels))
+                facts = "startups", name, name, "bot.py", own.hash, "enrolled", "", version.id
+                store.entrants.log(Attempt(*facts, layout=LIVE_UPLOAD, submitted=time.time()))
+        invent_history(arena, names, matches // versions)
+
+
+def first_ratings(arena, label, is_resting, uploads):
+    """The medians of the seconds from an upload to its rating: on the clock, and of CPU."""
+    enough = "[serve]\nmatches_per_version = 8" * is_resting
+    arena.write("arena.toml", enough)
+    tokens = invite(arena, *(f"{label} {number}" for number in range(uploads)))
+    rng, waits = random.Random(0), []
+    with Server(arena, "--workers", len(psutil.Process().cpu_affinity())) as server:
+        organiser = server.caller(invite(arena)[None])
+        for name, token in tokens.items():
+            organiser.wait_for_text("/status", "ladder is idle" if is_resting else "ladder plays")
+            time.sleep(rng.uniform(2, 4))  # At no fixed point of a batch.
+            caller, began, used = server.caller(token), time.monotonic(), cpu_seconds(server)
+            verdict = caller.upload(bot(name))
+            answered = time.monotonic() - began
+            while f'"{verdict["bot"]}"' not in caller.get("/api/leaderboard").text:
+                time.sleep(0.1)
+            waits.append((answered, time.monotonic() - began, cpu_seconds(server) - used))
+    return *map(median, zip(*waits, strict=True)), max(wait for _, wait, _ in waits)
+
+
+def first_rating(uploads=5):
+    """From an upload to its row on the leaderboard, with no other caller."""
+    with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
+        new, old = Command(Path(one)), Command(Path(other))
+        for arena in (new, old):
+            arena.run("tournament", "--matches", 12)
+        long_contest(old)
+        ((versions,),) = old.sql("SELECT count(*) FROM version")
+        homes = {"new": new, f"{old.stored_matches():,} matches, {versions:,} versions": old}
+        print(f"A first rating, in seconds: median of {uploads}. CPU is that of all processes.")
+        print("| The ladder | Contest | Verdict | Rating | CPU | Longest |")
+        for state in ("rests", "plays"):
+            rows = [first_ratings(x, state, state == "rests", uploads) for x in homes.values()]
+            for name, row in zip(homes, rows, strict=True):
+                print(f"| {state} | {name} | {' | '.join(f'{x:.1f}' for x in row)} |")
+            clock, cpu = (rows[1][at] / rows[0][at] for at in (1, 2))
+            print(f"| {state} | ratio | | {clock:.2f} | {cpu:.2f} | |", flush=True)
+
+
+def hour(arena, _, given):
+    limits = "uploads_per_hour = 3600\nchallenge_minutes = 1000"
+    deadline = "[entries]\ndeadline = 2999-01-01 00:00:00Z"
+    arena.write("arena.toml", f"[options]\nrounds = 1\n[serve]\n{limits}\n{deadline}")
+    tokens = invite(arena, *(f"entrant {number}" for number in range(given.entrants or 20)))
+    names, rng, seconds = list(tokens), random.Random(0), given.seconds or 3600
+    with Server(arena, "--workers", 1) as server:
+        load, samples = Load(server, tokens), []
+        for name in names:
+            assert load.upload(name, 0)[0] == "new"
+
+        def upload():
+            while not load.done.wait(UPLOAD_SECONDS):
+                code = bot(rng.random(), rng.choice(["miser", "collector", "random"]))
+                load.upload(rng.choice(names), 0, code)
+
+        def challenge():
+            while not load.done.wait(CHALLENGE_SECONDS):
+                load.challenge(rng.choice(names), bot(rng.random(), "card_counter"))
+
+        def counts():
+            tables = "match", "version", "challenge"
+            stored = (arena.sql(f"SELECT count(*) FROM {table}")[0][0] for table in tables)
+            return sum(map(len, list(load.seconds.values()))), *stored
+
+        print("MB, as each minute's median. All processes count a shared page once (PSS).")
+        print("Minute  Server  Player     All  Requests  Matches  Versions  Challenges  Cores")
+        with ThreadPoolExecutor(2) as threads, load.readers(given.readers):
+            jobs, began = [threads.submit(upload), threads.submit(challenge)], time.monotonic()
+            for minute in range(1, seconds // 60 + 1):
+                own, used = [], cpu_seconds(server)
+                while time.monotonic() < began + 60 * minute:
+                    time.sleep(3)
+                    ours = (each.memory_info().rss for each in family(server)[:2])
+                    own.append((*ours, total(server, lambda each: each.memory_full_info().pss)))
+                samples.append([median(each) / 2**20 for each in zip(*own, strict=True)])
+                row = "{:6}{:8.1f}{:8.1f}{:8.1f}{:10,}{:9,}{:10,}{:12,}{:7.2f}"
+                cores = (cpu_seconds(server) - used) / 60
+                print(row.format(minute, *samples[-1], *counts(), cores), flush=True)
+        for job in jobs:
+            job.result()
+    for name, values in zip(("server", "player", "all"), zip(*samples, strict=True), strict=True):
+        ends = [len(values) * part // 4 for part in range(5)]
+        quarters = ", ".join(f"{median(values[a:b]):.1f}" for a, b in pairwise(ends))
+        later = values[ends[1] :]
+        slope = 60 * linear_regression(range(len(later)), later).slope
+        print(f"{name}: median MB by quarter {quarters}; after the first, {slope:+.1f} MB an hour")
+
+
 def main():
-    parts = {"shares": shares, "rush": crowd}
+    parts = {"shares": shares, "rush": crowd, "hour": hour}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts, default="shares")
-    parser.add_argument("--entrants", type=int, help="default: 30, or 300 in a rush")
-    parser.add_argument("--seconds", type=int, help="default: 100, or 60 in a rush")
-    for name, default in {
-        "readers": 50,
-        "newcomers": 5,
-        "challengers": 3,
-        "history": 10**5,
-    }.items():
+    parser.add_argument("--entrants", type=int, help="default: 30; rush: 300; hour: 20")
+    parser.add_argument("--seconds", type=int, help="default: 100; rush: 60; hour: 3600")
+    parser.add_argument("--readers", type=int, help="default: 50; hour: 10")
+    for name, default in {"newcomers": 5, "challengers": 3, "history": 10**5}.items():
         parser.add_argument(f"--{name}", type=int, default=default, help=f"default: {default}")
     given = parser.parse_args()
+    given.readers = given.readers or (10 if given.part == "hour" else 50)
+    if given.part == "hour" and (given.seconds or 3600) < 240:
+        parser.error("hour needs --seconds 240 or more, which is a minute for each quarter")
     with tempfile.TemporaryDirectory() as folder:
         arena = Command(Path(folder))
         arena.cold = True
