@@ -3,11 +3,12 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
 
 from arena_protocol.asking import Call, ErrorKind, Message, usage_of
+from arena_protocol.games.base import Data
 
 BYTES_A_TOKEN = 3
 """For estimates. Prose has about 4, and tables of numbers have fewer."""
@@ -65,6 +66,10 @@ Uses = dict[str, Use]
 """By the model's name. A bot that asked when the settings had no model has NO_MODEL."""
 NO_MODEL = ""
 
+Allowances = dict[str, dict[str, tuple[int, float]]]
+"""In a live final: by a bot's label, the models that it may ask, each with the calls and the cost
+that it has in a match. It is stored."""
+
 
 def uses_of(calls: Iterable[Call], moves: int) -> Uses:
     by_model = defaultdict[str, list[Call]](list)
@@ -107,8 +112,10 @@ class Ask:
     """How many questions the seat has asked before."""
     model: str | None
     messages: list[Message]
-    used: Mapping[str, tuple[float, int]] = field(default_factory=dict)
-    """The seat's calls and tokens so far, by model."""
+    used: Mapping[str, tuple[float, int, float]]
+    """The seat's calls, tokens and cost so far, by model."""
+    actions: list[Data]
+    """The match's, so far."""
 
 
 @dataclass(frozen=True)

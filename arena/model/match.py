@@ -7,7 +7,7 @@ from hashlib import blake2b
 from typing import Self, TypeVar
 
 from arena.errors import NotInstalled
-from arena.model.language_models import Uses
+from arena.model.language_models import Allowances, Uses
 from arena.model.misses import Miss
 from arena.model.packing import unpack_record
 from arena.model.values import Value
@@ -15,7 +15,7 @@ from arena.model.versions import PROCESSOR, PYTHON, Software
 from arena.sandbox.program import Program
 from arena_protocol.chance import seed_key
 from arena_protocol.games import GameUnavailable, load_game
-from arena_protocol.games.base import Game, Objective
+from arena_protocol.games.base import Data, Game, Objective
 from arena_protocol.games.registry import OWN_ENTRIES, game_names
 from arena_protocol.match import match_id
 from arena_protocol.options import Limits, Options, resolve, resolve_limits
@@ -139,6 +139,9 @@ class MatchSpec:
     key: bytes
     """The source of all the match's chance."""
     seats: tuple[Contender, ...]
+    opening: Sequence[Data] | None = None
+    """In a tournament: the actions up to a call that failed. They stand, or else a bot that is
+    losing could get a new try by making a call fail."""
 
 
 @dataclass(frozen=True)
@@ -156,6 +159,7 @@ class Block:
     """Only see who would ask a model. No call is made."""
     payer: str | None = None
     """The entrant whose allowance pays for every seat's calls. Else each seat's owner pays."""
+    allowances: Allowances | None = None
 
     @property
     def contenders(self) -> list[Contender]:

@@ -38,7 +38,8 @@ async def play_match(
     began, players = monotonic(), [contender.player for contender in spec.seats]
     with calls:
         match = Match.deal(config.game, config.options, config.limits, players, spec.key)
-    asked = [SeatCalls(consult, spec, number) for number in range(len(players))]
+    match.opening += spec.opening or ()
+    asked = [SeatCalls(consult, spec, number, match.actions) for number in range(len(players))]
     seats = [
         seat_person(match.state, number)
         if seat_person and contender is PERSON

@@ -9,6 +9,7 @@ from arena.model.language_models import Reply, Use, Uses, differ
 from arena.model.names import name_key
 from arena.store.database import Database, canonical
 from arena.store.files import Unwritable
+from arena_protocol.games.base import Data
 
 
 def dump_uses(uses: Uses) -> str | None:
@@ -34,6 +35,14 @@ class Answers:
             sqlite.execute("INSERT OR IGNORE INTO answer (key, reply) VALUES (?, ?)", (key, text))
             return True
         return False
+
+    def keep_opening(self, match: str, actions: list[Data]) -> None:
+        with self._database.bulk_write() as sqlite:
+            sqlite.execute("REPLACE INTO opening VALUES (?, ?)", (match, json.dumps(actions)))
+
+    def openings(self) -> dict[str, list[Data]]:
+        """By the match's id."""
+        return {id: json.loads(text) for id, text in self._database.rows("SELECT * FROM opening")}
 
     def pin(self, version: int, new: Uses) -> Uses:
         """Adds to the models that a version plays with, unless they differ. Returns them all."""

@@ -238,6 +238,13 @@ def _add_usage(sqlite: sqlite3.Connection, home: Path) -> None:
     )
 
 
+def _add_openings(sqlite: sqlite3.Connection, home: Path) -> None:
+    sqlite.execute(
+        "CREATE TABLE opening (match_id VARCHAR NOT NULL, actions VARCHAR NOT NULL, "
+        "PRIMARY KEY (match_id))"
+    )
+
+
 STEPS: list[Step] = [
     _add_software,
     _add_entrants,
@@ -254,5 +261,6 @@ STEPS: list[Step] = [
     _add_links_by_name,
     _add_warnings,
     _add_usage,
+    _add_openings,
 ]
 SCHEMA_VERSION = 1 + len(STEPS)

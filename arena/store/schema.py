@@ -44,6 +44,15 @@ class AnswerRow(SQLModel, table=True):
     reply: str
 
 
+class OpeningRow(SQLModel, table=True):
+    """The actions of a match, up to a call to a model that failed."""
+
+    __tablename__ = "opening"
+
+    match_id: str = Field(primary_key=True)
+    actions: str
+
+
 class SpendingRow(SQLModel, table=True):
     """In a live contest: by each entrant, and by each run of the server."""
 

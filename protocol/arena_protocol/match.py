@@ -41,6 +41,8 @@ class Match:
         self.state = state
         self.seats = seats
         self.banks = [float(limits["bank_ms"])] * len(seats)
+        self.opening: list[Data] = []
+        """The actions of an earlier try that are still to come. Each overrules its seat's."""
         self._key = key
         self._requests = [0] * len(seats)
         self._moves: list[list[Move]] = [[]]
@@ -62,6 +64,10 @@ class Match:
     def move_index(self) -> tuple[int, int]:
         """The round and move indexes of the decision now due."""
         return len(self._moves) - 1, len(self._moves[-1])
+
+    def actions(self) -> list[Data]:
+        """Those played, and the rest of the opening."""
+        return [move["action"] for moves in self._moves for move in moves] + self.opening
 
     def start_message(self, seat: int) -> dict[str, Any]:
         return {
@@ -94,6 +100,8 @@ class Match:
 
     def play(self, seat: int, action: object, ms: float, note: str | None = None) -> None:
         """Play an untrusted action. Raises IllegalAction, and then changes nothing."""
+        if self.opening:
+            action = self.opening.pop(0)
         move: Move = {"seat": seat, "action": self.state.check(action), "ms": ms}
         if note:
             move["note"] = note
@@ -111,6 +119,8 @@ class Match:
 
     def play_stand_in(self, seat: int) -> None:
         action = self.stand_in_action(seat)
+        if self.opening and self.opening.pop(0) != action:
+            self.opening.clear()  # A new fault has taken the match elsewhere.
         self._apply({"seat": seat, "action": action, "ms": 0.0, "stand_in": True})
 
     def _apply(self, move: Move) -> None:

@@ -26,7 +26,7 @@ from arena.model.language_models import (
     editions,
     size_of,
 )
-from arena.model.match import Block, Contender
+from arena.model.match import Block, Contender, MatchSpec
 from arena.model.progress import Reporter
 from arena.play.models.line import Line, Send
 from arena.play.models.provider import Provider
@@ -130,6 +130,8 @@ class Desk:
         bot = spec.seats[ask.seat]
         try:
             model = self._choose(bot, ask)
+            _check_allowance(block, bot, model, ask)
+            self._pin(bot, model.name, model.edition)
             if block.rehearsal:
                 tokens = size_of(ask.messages) // BYTES_A_TOKEN
                 why = "This is a rehearsal, in which no call is made."
@@ -140,7 +142,7 @@ class Desk:
             future.set_result(Reply(error=error.kind, message=error.message))
             return future
         except ModelFailure as failure:
-            future.set_result(failure)
+            future.set_result(self._interrupt(spec, ask, failure))
             return future
         line, (payer, share) = self._line(model), self._payer(block, bot)
         # The same question in another match, or later in this one, gets an answer of its own.
@@ -148,20 +150,28 @@ class Desk:
         facts = spec.id, spec.key, ask.seat, ask.number, model.edition, ask.messages, payer
         key = blake2b(msgpack.packb(facts), digest_size=20).digest()
 
+        def answer() -> Reply | HostFailure:
+            try:
+                return self._answer(line, key, ask, payer, share, send or self._provider.send)
+            except ModelFailure as failure:
+                return self._interrupt(spec, ask, ModelFailure(str(failure), bot.label))
+            except HostFailure as failure:
+                return self._interrupt(spec, ask, failure)
+
         def work() -> None:
             try:
-                reply = self._answer(line, key, ask, payer, share, send or self._provider.send)
-                future.set_result(reply)
-            except ModelFailure as failure:
-                future.set_result(ModelFailure(str(failure), bot.label))
-            except HostFailure as failure:
-                future.set_result(failure)
+                future.set_result(answer())
             except BaseException as error:
                 future.set_exception(error)
 
         self._open = {each for each in self._open if not each.done()} | {future}
         threading.Thread(target=work, daemon=True).start()
         return future
+
+    def _interrupt(self, spec: MatchSpec, ask: Ask, failure: HostFailure) -> HostFailure:
+        if self._store and spec.opening is not None:
+            self._store.keep_opening(spec.id, ask.actions)
+        return failure
 
     def _choose(self, bot: Contender, ask: Ask) -> Model:
         models = self._models
@@ -179,7 +189,6 @@ class Desk:
             require_same_models(bot, bot.models, models)
             problem = f"There is no model {brief(ask.model)}" if ask.model else "Name a model"
             raise ModelError("invalid", f"{problem}. The models are {', '.join(models)}.")
-        self._pin(bot, name, models[name].edition)
         return models[name]
 
     def _pin(self, bot: Contender, name: str, edition: str) -> None:
@@ -230,8 +239,21 @@ class Desk:
         return reply
 
 
+def _check_allowance(block: Block, bot: Contender, model: Model, ask: Ask) -> None:
+    if block.allowances is None:
+        return
+    calls, _, cost = ask.used.get(model.name, (0, 0, 0))
+    most_calls, most_cost = block.allowances.get(bot.label, {}).get(model.name, (0, 0))
+    if calls >= most_calls or cost > most_cost:
+        raise ModelError(
+            "allowance",
+            f"This seat has used its share of {model.name} for a match of the final. That share "
+            "goes by what the bot asked before the final.",
+        )
+
+
 def _check_limits(model: Model, ask: Ask) -> None:
-    calls, tokens = ask.used.get(model.name, (0, 0))
+    calls, tokens, _ = ask.used.get(model.name, (0, 0, 0))
     if calls >= model.seat_calls or tokens >= model.seat_tokens:
         raise ModelError(
             "allowance",

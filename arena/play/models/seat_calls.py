@@ -9,6 +9,7 @@ from typing import Any, cast
 from arena.model.language_models import Ask, Reply
 from arena.model.match import MatchSpec
 from arena_protocol.asking import Call, Message, ModelError, answer_message, digest_of, read_ask
+from arena_protocol.games.base import Data
 from arena_protocol.record import MAX_RECORD_BYTES
 
 Consult = Callable[[Ask], Awaitable[Reply]]
@@ -21,10 +22,12 @@ _CALL_BYTES = 400
 
 
 class SeatCalls:
-    def __init__(self, consult: Consult | None, spec: MatchSpec, seat: int) -> None:
+    def __init__(
+        self, consult: Consult | None, spec: MatchSpec, seat: int, actions: Callable[[], list[Data]]
+    ) -> None:
         self.calls: list[Call] = []
-        self._consult, self._match, self._seat = consult, spec.id, seat
-        self._used: dict[str, tuple[float, int]] = {}
+        self._consult, self._match, self._seat, self._actions = consult, spec.id, seat, actions
+        self._used: dict[str, tuple[float, int, float]] = {}
         self._answer_room = self._prompt_room = _SHARE_BYTES // len(spec.seats)
 
     async def answer(self, ask: dict[str, Any], move_index: tuple[int, int]) -> dict[str, Any]:
@@ -36,13 +39,14 @@ class SeatCalls:
             model, messages = read_ask(ask)
             if self._consult is None:
                 raise ModelError("unavailable", "No model can be asked here.")
-            question = Ask(self._match, self._seat, len(self.calls), model, messages, self._used)
-            reply = await self._consult(question)
+            place = self._match, self._seat, len(self.calls)
+            reply = await self._consult(Ask(*place, model, messages, self._used, self._actions()))
         except ModelError as error:
             reply = Reply(error=error.kind, message=error.message)
-        calls, tokens = self._used.get(reply.model, (0, 0))
+        calls, tokens, cost = self._used.get(reply.model, (0, 0, 0.0))
         calls = math.inf if reply.error == "unanswered" else calls + 1
-        self._used[reply.model] = calls, tokens + reply.input_tokens + reply.output_tokens
+        tokens += reply.input_tokens + reply.output_tokens
+        self._used[reply.model] = calls, tokens, cost + (reply.cost or 0)
         self._answer_room -= len(json.dumps(reply.text)) + _CALL_BYTES
         self._prompt_room -= len(json.dumps([messages, reply.reasoning], indent=8))
         if self._prompt_room < 0:
