@@ -1,8 +1,10 @@
 """From results to ranks, and how sure those ranks are."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,13 +44,16 @@ _SAME_SCORE = 1e-9
 class Strengths:
     """How strong each player is, in the game's objective. `field` has the ids that are ranked.
 
-    The arrays are in the order of `players`.
+    The arrays are in the order of `players`. The ladder's `earlier` strengths speed up the fit.
     """
 
-    def __init__(self, results: Results, field: Collection[int]) -> None:
+    def __init__(
+        self, results: Results, field: Collection[int], earlier: "Strengths | None" = None
+    ) -> None:
         self.results, self._field = results, field
-        self.players, self._seated = np.unique(results.players, return_inverse=True)
-        self.scores = ScoreFit(results, field) if results.objective == "score" else None
+        self.players, self._seated = results.numbered
+        self._fit: Fit | None = earlier._fit if earlier else None
+        self._is_fitted: bool = bool(earlier and earlier._is_fitted and earlier.results is results)
         self.matches = self.totals(np.ones(len(self._seated)))
         self.wins, self.draws = map(self.totals, results.firsts())
         self._exact_matches = self.totals(np.repeat(results.exact, results.sizes))
@@ -56,16 +61,24 @@ class Strengths:
     def totals(self, by_seat: np.ndarray) -> NDArray[np.int64]:
         return np.bincount(self._seated, by_seat, len(self.players)).astype(np.int64)
 
-    @cached_property
+    @property
     def ratings(self) -> Fit:
-        return fit(self.results)
+        if not (self._fit and self._is_fitted):
+            self._fit, self._is_fitted = fit(self.results, self._fit), True
+        return self._fit
+
+    @cached_property
+    def scores(self) -> ScoreFit | None:
+        return ScoreFit(self.results, self._field) if self.results.objective == "score" else None
 
     @cached_property
     def mean_scores(self) -> list[float]:
         """Summed exactly, so that the order of the matches leaves no trace."""
-        scores = self.results.scores[np.argsort(self._seated)]
-        parts = np.split(scores, np.cumsum(self.matches))[:-1]
-        return [math.fsum(part.tolist()) / len(part) for part in parts]
+        # The narrowest type, since numpy sorts up to 16 bits in linear time.
+        seated = self._seated.astype(np.min_scalar_type(len(self.players)))
+        scores = self.results.scores[np.argsort(seated, kind="stable")]
+        ends, view = np.cumsum([0, *self.matches.tolist()]).tolist(), scores.astype(float).data
+        return [math.fsum(view[start:end]) / (end - start) for start, end in pairwise(ends)]
 
     @cached_property
     def exact(self) -> NDArray[np.bool_]:
@@ -87,21 +100,24 @@ class Strengths:
 
     def equal(self, ids: Sequence[int]) -> NDArray[np.bool_]:
         """For each pair, whether their results are equal. All must have played."""
+        record = self._records(ids)
+        return np.asarray(record[:, None] == record)
+
+    def _records(self, ids: Sequence[int]) -> NDArray[np.int64]:
+        """A number for each, which those with equal results share."""
         at = self.at(ids)
 
-        def within(values: Floats, tolerance: float) -> NDArray[np.bool_]:
-            # In runs of near values, so that two who equal a third equal each other.
+        def runs(values: Floats, tolerance: float) -> NDArray[np.int64]:
+            # Runs of near values, from 1, so that two who equal a third equal each other.
             order = np.argsort(values[at])
             run = np.cumsum(np.diff(values[at][order], prepend=-np.inf) > tolerance)
-            run = run[np.argsort(order)]
-            return np.asarray(run[:, None] == run)
+            return run[np.argsort(order)].astype(np.int64)
 
         if self.scores:
-            return within(np.arcsinh(self.scores.relative), _SAME_SCORE)
+            return runs(np.arcsinh(self.scores.relative), _SAME_SCORE)
         # Between two that only ever draw, more draws are no better result.
-        drawn = (self.draws == self.matches)[at]
-        as_sure = within(self.ratings.sigma, _SAME_RATING) | (drawn[:, None] & drawn)
-        return np.asarray(within(self.ratings.mu, _SAME_RATING) & as_sure)
+        sureness = runs(self.ratings.sigma, _SAME_RATING) * (self.draws != self.matches)[at]
+        return np.asarray(runs(self.ratings.mu, _SAME_RATING) * (len(at) + 1) + sureness)
 
     def gaps(self, ids: Sequence[int], *, luck_only: bool = False) -> tuple[Floats, Floats]:
         """Row's strength less column's, and its standard error, which is 0 if it is exact.
@@ -131,22 +147,23 @@ class Strengths:
         """The best ranks and the worst among `ids`. Those who share a rank share these too."""
         not_above = stronger | self.tied_for_good(ids) | np.eye(len(ids), dtype=np.bool_)
         lows, highs = 1 + stronger.sum(axis=0), 1 + (~not_above).sum(axis=1)
-        return (
-            [int(min(own, lows[rank == own].min())) for own in rank],
-            [int(max(own, highs[rank == own].max())) for own in rank],
-        )
+        best, worst = np.arange(rank.max(initial=0) + 1), np.arange(rank.max(initial=0) + 1)
+        np.minimum.at(best, rank, lows)
+        np.maximum.at(worst, rank, highs)
+        return best[rank].tolist(), worst[rank].tolist()
 
-    def standings(self, entrants: Sequence[Entrant], *, all_versions: bool) -> list[Standing]:
+    def standings(
+        self, entrants: Sequence[Entrant], *, all_versions: bool, intervals: bool = True
+    ) -> list[Standing]:
+        """Without `intervals`, no pair is compared: a rank has none, and no row is `like_next`."""
         results, index = self.results, {id: at for at, id in enumerate(self.players.tolist())}
         rated = [entrant for entrant in entrants if entrant.id in index]
-        figures: dict[int, Predecessor] = {}
-        predecessors: dict[int, Predecessor | None] = {}
-        latest: dict[str, Predecessor] = {}
+        before: dict[int, Entrant | None] = {}
+        latest: dict[str, Entrant] = {}
         for entrant in sorted(rated, key=lambda entrant: entrant.version):
-            predecessors[entrant.id] = latest.get(entrant.name)
-            figures[entrant.id] = latest[entrant.name] = self._figures(entrant, index[entrant.id])
-
+            before[entrant.id], latest[entrant.name] = latest.get(entrant.name), entrant
         shown = [entrant for entrant in rated if all_versions or entrant.current]
+        figures = {entrant.id: self._figures(entrant, index[entrant.id]) for entrant in shown}
         late = self._latecomers([entrant.id for entrant in shown])
 
         def proven(entrant: Entrant) -> float:
@@ -154,27 +171,32 @@ class Strengths:
             return figure(own) - (own.margin or 0) * (entrant.id in late)
 
         shown.sort(key=proven, reverse=True)
-        equal = self.equal([entrant.id for entrant in shown])
+        record = self._records([entrant.id for entrant in shown])
         ranks: dict[int, int] = {}
         for row, entrant in enumerate(shown):
-            shares = row and equal[row, row - 1]
+            shares = row and record[row] == record[row - 1]
             ranks[entrant.id] = ranks[shown[row - 1].id] if shares else row + 1
         shown.sort(key=lambda x: (ranks[x.id], bool(x.role), x.name, -x.version))
 
-        stronger = self.told_apart([entrant.id for entrant in shown])
         competing = [row for row, entrant in enumerate(shown) if not entrant.role]
         ids = [shown[row].id for row in competing]
         among_all = np.array([ranks[id] for id in ids], np.int64)
         rank = np.searchsorted(among_all, among_all) + 1
-        lows, highs = self.intervals(ids, rank, stronger[np.ix_(competing, competing)])
-        placed = dict(zip(ids, zip(rank.tolist(), lows, highs, strict=True), strict=True))
+        place_of, sharing = dict(zip(ids, rank.tolist(), strict=True)), Counter(rank.tolist())
+        bounds, like_next = {}, [False] * len(shown)
+        if intervals:
+            stronger = self.told_apart([entrant.id for entrant in shown])
+            lows, highs = self.intervals(ids, rank, stronger[competing][:, competing])
+            bounds = dict(zip(ids, zip(lows, highs, strict=True), strict=True))
+            like_next = [*(~stronger.diagonal(1)).tolist(), False]
         places, faults = self.totals(results.ranks), self.totals(results.faults)
         no_moves = self.totals(results.no_moves)
         provisional, two_seats = self.provisional, bool((results.sizes == 2).all())
         rows = []
         for row, entrant in enumerate(shown):
             at, own = index[entrant.id], figures[entrant.id]
-            place, low, high = placed.get(entrant.id, (None, None, None))
+            place, (low, high) = place_of.get(entrant.id), bounds.get(entrant.id, (None, None))
+            older = before[entrant.id]
             rows.append(
                 Standing(
                     id=entrant.id,
@@ -186,14 +208,14 @@ class Strengths:
                     rank=place,
                     rank_low=low,
                     rank_high=high,
-                    tied=bool((rank == place).sum() > 1),
-                    like_next=row + 1 < len(shown) and not stronger[row, row + 1],
+                    tied=sharing[place] > 1,
+                    like_next=like_next[row],
                     mu=own.mu,
                     sigma=own.sigma,
                     score=own.score,
                     expected_score=own.expected_score,
                     margin=own.margin,
-                    predecessor=predecessors[entrant.id],
+                    predecessor=self._figures(older, index[older.id]) if older else None,
                     matches=int(self.matches[at]),
                     wins=int(self.wins[at]),
                     draws=int(self.draws[at]),
@@ -208,6 +230,48 @@ class Strengths:
                 )
             )
         return rows
+
+    def doubt(self, ids: Sequence[int]) -> list[float]:
+        """How much each one's rank among `ids` would gain from more matches, from 0 to 1.
+
+        It is 1 for a provisional or unplayed version. It is 0 for an exact one, and for one that is
+        told apart from, or level with, each of the others. All zero means settled.
+        """
+        known = sorted(set(ids).intersection(self.players[~self.provisional].tolist()))
+        at = self.at(known)
+        gap, error = self.gaps(known, luck_only=True)
+        if self.scores:
+            # Where hardly any luck is seen, a hundredth of the spread of all scores is level.
+            level = LEVEL_LUCK * max(self.scores.luck, self.scores.spread / 10)
+            variance = self.scores.error[at] ** 2
+        else:
+            level, variance = LEVEL_MARGIN, self.ratings.sigma[at] ** 2
+        distance = np.abs(gap)
+        undecided = (distance <= SETTLED_ERRORS * error) & (distance + APART_ERRORS * error > level)
+        undecided &= ~self.tied_for_good(known) & ~self.exact[at, None]
+        np.fill_diagonal(undecided, False)
+        # Each open pair counts by how easily its order could be wrong, and falls mostly on the one
+        # of the two that is less well known.
+        one, other = np.nonzero(undecided)
+        closeness = np.exp(-((distance[one, other] / error[one, other]) ** 2) / 2)
+        share = variance[one] / (variance[one] + variance[other])
+        need = np.bincount(one, closeness * share, len(known))
+        weights = dict(zip(known, (need / (1 + need)).tolist(), strict=True))
+        return [weights.get(player, 1.0) for player in ids]
+
+    def focus(self, ids: Sequence[int], doubts: Sequence[float]) -> tuple[list[float], list[int]]:
+        """How often each of `ids` should play next, and an order in which neighbours should meet.
+
+        A rating learns most from equals. An expected score needs every opponent: so there the
+        settled ones play too, and the order is shuffled anew as results come in.
+        """
+        if self.results.objective == "score":
+            order = np.random.RandomState(len(self.results.sizes)).permutation(len(ids)).tolist()
+            least = sum(doubts) / len(ids)
+            return [max(each, least) for each in doubts], order
+        return list(doubts), sorted(
+            range(len(ids)), key=lambda at: -self.ratings.rating(ids[at])[0]
+        )
 
     def _latecomers(self, ids: Sequence[int]) -> set[int]:
         """Provisional, and far behind in matches. One lucky pot must not put them on top."""
@@ -237,46 +301,10 @@ def standings(
 
 
 def doubt(results: Results, ids: Sequence[int]) -> list[float]:
-    """How much each one's rank among `ids` would gain from more matches, from 0 to 1.
-
-    It is 1 for a provisional or unplayed version. It is 0 for an exact one, and for one that is
-    told apart from, or level with, each of the others. All zero means settled.
-    """
-    found = Strengths(results, ids)
-    known = sorted(set(ids).intersection(found.players[~found.provisional].tolist()))
-    at = found.at(known)
-    gap, error = found.gaps(known, luck_only=True)
-    if found.scores:
-        # Where hardly any luck is seen, a hundredth of the spread of all scores is level.
-        level = LEVEL_LUCK * max(found.scores.luck, found.scores.spread / 10)
-        variance = found.scores.error[at] ** 2
-    else:
-        level, variance = LEVEL_MARGIN, found.ratings.sigma[at] ** 2
-    distance = np.abs(gap)
-    undecided = (distance <= SETTLED_ERRORS * error) & (distance + APART_ERRORS * error > level)
-    undecided &= ~found.tied_for_good(known) & ~found.exact[at, None]
-    np.fill_diagonal(undecided, False)
-    # Each open pair counts by how easily its order could be wrong, and falls mostly on the one
-    # of the two that is less well known.
-    one, other = np.nonzero(undecided)
-    closeness = np.exp(-((distance[one, other] / error[one, other]) ** 2) / 2)
-    share = variance[one] / (variance[one] + variance[other])
-    need = np.bincount(one, closeness * share, len(known))
-    weights = dict(zip(known, (need / (1 + need)).tolist(), strict=True))
-    return [weights.get(player, 1.0) for player in ids]
+    return Strengths(results, ids).doubt(ids)
 
 
 def focus(
     results: Results, ids: Sequence[int], doubts: Sequence[float]
 ) -> tuple[list[float], list[int]]:
-    """How often each of `ids` should play next, and an order in which neighbours should meet.
-
-    A rating learns most from equals. An expected score needs every opponent: so there the settled
-    ones play too, and the order is shuffled anew as results come in.
-    """
-    if results.objective == "score":
-        order = np.random.RandomState(len(results.sizes)).permutation(len(ids)).tolist()
-        least = sum(doubts) / len(ids)
-        return [max(each, least) for each in doubts], order
-    fitted = fit(results)
-    return list(doubts), sorted(range(len(ids)), key=lambda at: -fitted.rating(ids[at])[0])
+    return Strengths(results, ids).focus(ids, doubts)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
 from typing import Literal, Self
 
@@ -48,9 +49,14 @@ class Results:
     def copies(self) -> int:
         return int(self.times.sum()) - len(self.sizes)
 
+    @cached_property
+    def numbered(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The ids of all who have played, ascending, and for each seat its index into them."""
+        return distinct(self.players)
+
     def played(self) -> Counter[int]:
         """Each player's matches, with the copies."""
-        ids, seated = np.unique(self.players, return_inverse=True)
+        ids, seated = self.numbered
         counts = np.bincount(seated, np.repeat(self.times, self.sizes)).astype(np.int64)
         return Counter(dict(zip(ids.tolist(), counts.tolist(), strict=True)))
 
@@ -77,6 +83,14 @@ class Results:
         first = self.ranks == 1
         shared = np.bincount(match, first)[match] > 1
         return first & ~shared, first & shared
+
+
+def distinct(numbers: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """As `np.unique` with its inverse, for numbers from 0. Small ones need no sorting."""
+    if numbers.max(initial=0) >= 4 * len(numbers):
+        return np.unique(numbers, return_inverse=True)
+    present = np.bincount(numbers) > 0
+    return np.flatnonzero(present), (np.cumsum(present) - 1)[numbers]
 
 
 def seat_numbers(sizes: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -1,5 +1,6 @@
 """Simulated matches and comparisons, for the tests and the benchmarks."""
 
+from dataclasses import fields
 from itertools import permutations
 
 import numpy as np
@@ -80,7 +81,7 @@ def two_seat_figures(rng, ladders, passes=10, **conditions):
 
 
 def joined(*parts):
-    names = vars(parts[0]).keys() - {"objective", "usage"}
+    names = {each.name for each in fields(Results)} - {"objective", "usage"}
     arrays = {name: np.concatenate([vars(part)[name] for part in parts]) for name in names}
     return Results(**arrays, objective=parts[0].objective)
 
@@ -282,3 +283,38 @@ class PackageRatings:
         teams = [(self._model.create_rating(*self.rating(player)),) for player in players]
         for player, (rated,) in zip(players, self._model.rate(teams, ranks=ranks), strict=True):
             self._ratings[player] = rated
+
+
+def ladder_history(rng, bots, uploads, matches, seats=4):
+    """A live ladder on which bots are replaced at random times: its results, and its entrants.
+
+    A new version plays first, against anyone. Then neighbours in strength meet. Each table is
+    played once in every rotation.
+    """
+    owners = np.append(np.arange(bots), rng.permutation(np.repeat(np.arange(bots), uploads - 1)))
+    skills = rng.normal(25, 3, bots)[owners] + rng.normal(0, 1.5, len(owners))
+    live, tables = np.arange(bots), []
+    each = np.diff(np.linspace(0, matches // seats, len(owners) + 1).round().astype(int))
+    for version, count in enumerate(each):
+        live[owners[version]] = version
+        for table in range(count):
+            if table < 2:
+                others = rng.choice(bots - 1, seats - 1, replace=False)
+                tables.append([version, *live[others + (others >= owners[version])]])
+            else:
+                form = rng.normal(skills[live] - skills[rng.choice(live)], 1)
+                tables.append(live[np.argpartition(abs(form), seats)[:seats]])
+    rotated = np.stack([np.roll(tables, turn, axis=1) for turn in range(seats)], axis=1)
+    listed = [
+        Entrant(version, f"bot{owner}", version + 1, current=bool(live[owner] == version))
+        for version, owner in enumerate(owners.tolist())
+    ]
+    return play(rng, skills, rotated.reshape(-1, seats)), listed
+
+
+def random_meetings(rng, versions, shown, matches, seats=4):
+    """Every match has a table of its own, drawn from all versions: its results, and entrants."""
+    tables = rng.integers(versions, size=(2 * matches, seats))
+    tables = tables[np.diff(np.sort(tables)).all(axis=1)][:matches]
+    listed = [Entrant(id, f"bot{id}", 1, current=id >= versions - shown) for id in range(versions)]
+    return play(rng, rng.normal(25, 3, versions), tables), listed

@@ -1,12 +1,18 @@
 import subprocess
 import sys
+import tracemalloc
+import weakref
+from dataclasses import replace
+from functools import cache
+from itertools import combinations
 
 import numpy as np
 import pytest
 import trueskill
 
-from arena_leaderboard.ratings import converged
-from arena_leaderboard.ratings.cholesky import Cholesky, sandwich
+from arena_leaderboard.ranking import Strengths, current_ids, standings
+from arena_leaderboard.ratings import converged, covariance
+from arena_leaderboard.ratings.cholesky import inverse, sandwich
 from arena_leaderboard.ratings.converged import MAX_PASSES, fit
 from arena_leaderboard.results import Results
 from tests.leaderboard import simulation as sim
@@ -98,7 +104,7 @@ def test_hard_ladders_converge_with_no_drift_also_on_an_earlier_curvature(shape,
     assert fitted.passes < 50
     assert fitted.mu.mean() == pytest.approx(25, abs=1e-6)
     assert ((fitted.sigma > 0) & (fitted.sigma < PACKAGE.sigma)).all()
-    monkeypatch.setattr(converged, "BAND", 0)  # As on a ladder of many versions.
+    monkeypatch.setattr(converged, "FEW_PLAYERS", 0)  # As on a ladder of many versions.
     quick = fit(SHAPES[shape])
     assert quick.passes < 60
     assert np.allclose([quick.mu, quick.sigma], [fitted.mu, fitted.sigma], rtol=0, atol=1e-5)
@@ -133,20 +139,115 @@ def test_a_cached_leaderboard_loads_no_numpy():
 
 
 @pytest.mark.parametrize("size", [1, 128, 300])
-def test_the_factor_solves_as_numpy_does(size):
-    rng = np.random.default_rng(0)
-    root, given = rng.normal(size=(size, size)), rng.normal(size=size)
-    whole = root @ root.T + np.eye(size)
-    factor, inverse = Cholesky(np.tril(whole)), np.linalg.inv(whole)
-    assert np.allclose(factor.solve(given), inverse @ given)
-    for columns in (np.arange(size), np.arange(0, size, 7), np.arange(0)):
-        assert np.allclose(factor.inverse(columns), inverse[:, columns])
-        assert np.allclose(
-            sandwich(np.tril(whole), inverse[:, columns]), inverse[np.ix_(columns, columns)]
-        )
+def test_the_inverse_and_the_sandwich_are_numpys(size):
+    root, middle = np.random.default_rng(0).normal(size=(2, size, size))
+    whole, middle = root @ root.T + np.eye(size), middle + middle.T
+    sides = inverse(np.tril(whole))
+    assert np.allclose(sides, np.linalg.inv(whole))
+    assert np.allclose(sandwich(np.tril(middle), sides), sides @ middle @ sides)
 
 
 def test_the_gaps_of_a_few_are_those_among_all():
     fitted, few = fit(SHAPES["60 bots"]), [41, 3, 17]
     for part, whole in zip(fitted.gaps(few), fitted.gaps(range(60)), strict=True):
         assert np.allclose(part, whole[np.ix_(few, few)])
+
+
+@cache
+def ladder(name):
+    """Results of several hundred versions, and their entrants."""
+    rng = np.random.default_rng(0)
+    if name == "random meetings":
+        return sim.random_meetings(rng, 500, 60, 2500)
+    results, entrants = sim.ladder_history(rng, 50, 10, 4000, 2 if name == "duels" else 4)
+    if name == "ties and copies":
+        times = np.where(rng.random(len(results.sizes)) < 0.2, 3, 1)
+        results = replace(results, ranks=results.ranks.clip(max=3), times=times)
+    if name == "two that never meet":
+        results = sim.joined(results, replace(results, players=results.players + 500))
+        entrants += [replace(each, id=each.id + 500, name=f"{each.name}b") for each in entrants]
+    return results, entrants
+
+
+LADDERS = ["history", "duels", "ties and copies", "two that never meet", "random meetings"]
+
+
+def dense_errors(fitted, ids):
+    """By the definition, with a row and a column for every version."""
+    curvature, scatter = np.array([np.eye(len(fitted.players)) * PACKAGE.sigma**-2] * 2)
+    for batch in fitted._links.played:
+        seats, slopes = combinations(range(len(batch.players)), 2), batch.slopes(fitted.mu)
+        for (first, second), coupling in zip(seats, batch.couplings(), strict=True):
+            one, other = batch.players[[first, second]]
+            for matrix, link in (curvature, coupling), (scatter, -slopes[first] * slopes[second]):
+                for cell in (one, one), (other, other):
+                    np.add.at(matrix, cell, link * batch.repeats)
+                for cell in (one, other), (other, one):
+                    np.add.at(matrix, cell, -link * batch.repeats)
+    model, at = np.linalg.inv(curvature), np.searchsorted(fitted.players, ids)
+    both = model[np.ix_(at, at)], model[at] @ scatter @ model[at].T
+    return np.sqrt(np.maximum(*(np.diag(x) + np.diag(x)[:, None] - 2 * x for x in both)).clip(0))
+
+
+@pytest.mark.parametrize("name", LADDERS)
+def test_many_versions_get_the_ratings_of_exact_passes(name, monkeypatch):
+    results, entrants = ladder(name)
+    sparse, rows = fit(results), standings(results, entrants)
+    monkeypatch.setattr(converged, "FEW_PLAYERS", 1000)
+    exact = fit(results)
+    assert np.allclose([sparse.mu, sparse.sigma], [exact.mu, exact.sigma], rtol=0, atol=1e-5)
+    assert sparse.passes < exact.passes
+    assert places(rows) == places(standings(results, entrants))
+
+
+def places(rows):
+    return [(row.id, row.rank, row.rank_low, row.rank_high, row.like_next) for row in rows]
+
+
+@pytest.mark.parametrize("widest", [1000, -1000], ids=["eliminated", "by columns"])
+@pytest.mark.parametrize("name", LADDERS)
+def test_the_errors_of_those_shown_are_those_of_the_dense_inverse(name, widest, monkeypatch):
+    monkeypatch.setattr(covariance, "_WIDEST", widest)
+    results, entrants = ladder(name)
+    fitted = fit(results)
+    for ids in current_ids(entrants)[::-1], [499, 0, 250], []:
+        error = fitted.gaps(ids, luck_only=True)[1]
+        assert np.allclose(error, dense_errors(fitted, ids), rtol=1e-6, atol=1e-7)
+
+
+@pytest.mark.parametrize("name", LADDERS)
+def test_earlier_ratings_change_nothing_that_is_shown(name):
+    results, entrants = ladder(name)
+    field, number = current_ids(entrants), np.arange(len(results.sizes))
+    cold = Strengths(results, field)
+    upside_down = replace(results, ranks=5 - results.ranks)
+    for before in results.only(number < len(number) - 8), results.only(number < 50), upside_down:
+        earlier = Strengths(before, field)
+        forgotten = weakref.ref(earlier.ratings)
+        warm = Strengths(results, field, earlier)
+        del earlier
+        for figure in "mu", "sigma":
+            both = getattr(warm.ratings, figure), getattr(cold.ratings, figure)
+            assert np.allclose(*both, rtol=0, atol=1e-5)
+        rows = (each.standings(entrants, all_versions=False) for each in (warm, cold))
+        assert places(next(rows)) == places(next(rows))
+        assert forgotten() is None
+
+
+@pytest.mark.parametrize("shape", ["one always wins", "two always fault", "no luck at all"])
+def test_hard_ladders_end_at_one_point_from_any_start(shape):
+    cold, warm = fit(SHAPES[shape]), fit(SHAPES[shape], fit(SHAPES["60 bots"]))
+    assert np.allclose([warm.mu, warm.sigma], [cold.mu, cold.sigma], rtol=0, atol=1e-5)
+
+
+@pytest.mark.parametrize("meetings", [sim.ladder_history, sim.random_meetings])
+def test_no_square_of_all_versions_is_held(meetings):
+    sizes = (40, 100) if meetings is sim.ladder_history else (4000, 40)
+    results, entrants = meetings(np.random.default_rng(0), *sizes, 8000, 2)
+    tracemalloc.start()
+    try:
+        standings(results, entrants)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 4000**2 * 8 / 4

@@ -8,8 +8,10 @@ Gaussians are held as a precision and a pull, which is the precision times the m
 
 import math
 from collections.abc import Iterator
+from copy import copy
 from functools import cache
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,6 +60,22 @@ class Batch:
         self._gap_precision = np.zeros((len(self._members) - 1, len(repeats)))
         self._gap_pull = np.zeros_like(self._gap_precision)
         self.seat_precision = np.zeros(players.shape)
+
+    def part(self, columns: Ints, players: Ints) -> Self:
+        """A copy of those matches, for refining alone. `players` renumbers theirs."""
+        part = copy(self)
+        part.players, part.repeats = players[self.players[:, columns]], self.repeats[columns]
+        part._gap_precision, part._gap_pull, part.seat_precision = (
+            each[:, columns] for each in self._state()
+        )
+        return part
+
+    def take_back(self, columns: Ints, part: Self) -> None:
+        for own, refined in zip(self._state(), part._state(), strict=True):
+            own[:, columns] = refined
+
+    def _state(self) -> tuple[Floats, Floats, Floats]:
+        return self._gap_precision, self._gap_pull, self.seat_precision
 
     def weigh(self, by_seat: Floats) -> Floats:
         """Let each match stand for so many. Returns how much more each column then varies than so
@@ -143,7 +161,7 @@ class Batch:
     def _known_skill_precision(self) -> Floats:
         return self._by_level(np.full(self.players.shape, 1 / LUCK_VARIANCE))
 
-    def couplings(self) -> Iterator[tuple[int, int, Floats]]:
+    def couplings(self) -> Iterator[Floats]:
         """For each pair of seats, how much one's slope rises with the other's skill."""
         precision = self._known_skill_precision()
         below = precision + self._from_below(precision, precision)[0]
@@ -152,27 +170,39 @@ class Batch:
         for first, second in combinations(range(len(self.players)), 2):
             upper, lower = self._level_of[first], self._level_of[second]
             covariance = variance[upper] * follows[upper:lower].prod(axis=0)
-            yield first, second, covariance / LUCK_VARIANCE**2
+            yield covariance / LUCK_VARIANCE**2
 
 
 def batches(sizes: Ints, players: Ints, ranks: Ints) -> Iterator[Batch]:
     """The matches in one canonical order, with repeats merged, whatever order they came in."""
     starts = np.cumsum(sizes) - sizes
-    for size in np.unique(sizes[sizes > 1]).tolist():
+    for size in (2 + np.flatnonzero(np.bincount(sizes)[2:])).tolist():
         seats = starts[sizes == size, None] + np.arange(size)
-        seats = np.take_along_axis(seats, np.lexsort((players[seats], ranks[seats])), axis=1)
+        by_rank = np.argsort(ranks[seats] * (players.max() + 1) + players[seats], axis=1)
+        seats = seats[:, :1] + by_rank
         steps = np.diff(ranks[seats], prepend=ranks[seats[:, :1]]) > 0
         rows = np.hstack([np.cumsum(steps, axis=1), players[seats]])
-        order = np.lexsort(rows.T[::-1])
-        rows, seats = rows[order], seats[order]
-        distinct = _run_starts(rows)
+        keys = _packed(rows)
+        order = np.lexsort(keys[::-1])
+        seats, distinct = seats[order], _run_starts(keys[:, order].T)
         repeats = np.diff(distinct, append=len(rows))
-        rows = rows[distinct]
+        rows = rows[order[distinct]]
         for pattern in np.split(np.arange(len(rows)), _run_starts(rows[:, :size])[1:]):
             for part in np.array_split(pattern, math.ceil(len(pattern) / _BATCH_MATCHES)):
                 seated = np.ascontiguousarray(rows[part, size:].T)
                 own = seats[distinct[part[0]] : distinct[part[-1]] + repeats[part[-1]]]
                 yield Batch(rows[part[0], :size], seated, repeats[part], own.T)
+
+
+def _packed(rows: Ints) -> Ints:
+    """A few keys for each row, which sort as its many columns do."""
+    keys, room = [np.zeros(len(rows), np.int64)], 63
+    for column in rows.T:
+        bits = int(column.max()).bit_length()
+        if bits > room:
+            keys, room = [*keys, np.zeros_like(keys[0])], 63
+        keys[-1], room = keys[-1] << bits | column, room - bits
+    return np.array(keys)
 
 
 def _run_starts(rows: Ints) -> Ints:

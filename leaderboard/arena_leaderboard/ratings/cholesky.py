@@ -1,64 +1,49 @@
-"""Solving with one symmetric, positive definite matrix many times.
+"""Inverting a symmetric, positive definite matrix, of which only the lower triangle is given.
 
-numpy cannot solve with a triangle, so `numpy.linalg.solve` would factor the matrix anew each time.
+`numpy.linalg.inv` would make no use of the symmetry, and hold three more copies.
 """
 
 import numpy as np
 
-from arena_leaderboard.ratings.batch import Floats, Ints
+from arena_leaderboard.ratings.batch import Floats
 
 BAND = 128
 """Rows that are worked on at once."""
 
 
-def _bands(size: int) -> list[tuple[int, int]]:
-    return [(start, min(start + BAND, size)) for start in range(0, size, BAND)]
+def bands(size: int, rows: int = BAND) -> list[tuple[int, int]]:
+    return [(start, min(start + rows, size)) for start in range(0, size, rows)]
 
 
-class Cholesky:
-    def __init__(self, lower: Floats) -> None:
-        """It reads only the lower triangle, and overwrites it with the factor."""
-        self._lower = lower
-        self._corners: list[tuple[int, int, Floats]] = []
-        """For each band, the inverse of the factor's square on the diagonal."""
-        for start, end in _bands(len(lower)):
-            strip = lower[start:, start:end] - lower[start:, :start] @ lower[start:end, :start].T
-            corner = np.asarray(np.linalg.inv(np.linalg.cholesky(strip[: end - start])), np.float64)
-            lower[end:, start:end] = strip[end - start :] @ corner.T
-            self._corners.append((start, end, corner))
-
-    def solve(self, given: Floats) -> Floats:
-        found = given.copy()
-        for start, end, corner in self._corners:
-            rest = found[start:end] - self._lower[start:end, :start] @ found[:start]
-            found[start:end] = corner @ rest
-        return self._backwards(found)
-
-    def inverse(self, columns: Ints) -> Floats:
-        """Those columns of the inverse. They must be ascending."""
-        found = np.zeros((len(self._lower), len(columns)))
-        found[columns, np.arange(len(columns))] = 1
-        for start, end, corner in self._corners:
-            # On the way down, a column stays zero until it meets its 1.
-            rest = found[start:end, : np.searchsorted(columns, end)]
-            for above, below, _ in self._corners[: start // BAND]:
-                live = np.searchsorted(columns, below)
-                rest[:, :live] -= self._lower[start:end, above:below] @ found[above:below, :live]
-            rest[:] = corner @ rest
-        return self._backwards(found)
-
-    def _backwards(self, found: Floats) -> Floats:
-        for start, end, corner in reversed(self._corners):
-            rest = found[start:end] - self._lower[end:, start:end].T @ found[end:]
-            found[start:end] = corner.T @ rest
-        return found
+def inverse(lower: Floats) -> Floats:
+    """The whole inverse, written over `lower`."""
+    parts = bands(len(lower))
+    # Cholesky's factor, with the inverse of each of its squares on the diagonal in that square.
+    for start, end in parts:
+        strip = lower[start:, start:end] - lower[start:, :start] @ lower[start:end, :start].T
+        corner = np.linalg.inv(np.linalg.cholesky(strip[: end - start]))
+        lower[start:end, start:end] = corner
+        lower[end:, start:end] = strip[end - start :] @ corner.T
+    # From the last band back, each follows from the inverse's square below it.
+    for start, end in reversed(parts):
+        corner = lower[start:end, start:end]
+        follows = lower[end:, start:end] @ corner
+        lower[end:, start:end] = side = lower[end:, end:] @ -follows
+        lower[start:end, end:] = side.T
+        square = corner.T @ corner - follows.T @ side
+        corner[:] = (square + square.T) / 2
+    return lower
 
 
 def sandwich(lower: Floats, sides: Floats) -> Floats:
-    """`sides.T @ whole @ sides`, where `lower` is the symmetric `whole` with zeros on top."""
-    half = np.empty_like(sides)
-    for start, end in _bands(len(lower)):
-        half[start:end] = lower[start:end, :end] @ sides[:end]
-        half[start:end] -= lower.diagonal()[start:end, None] / 2 * sides[start:end]
-    product = sides.T @ half
-    return np.add(product, product.T, out=half if half.shape == product.shape else None)
+    """`sides @ whole @ sides`, both symmetric, written over `lower`: `whole` with zeros on top."""
+    parts = bands(len(lower))
+    lower[np.diag_indices_from(lower)] /= 2
+    for start, end in parts:
+        lower[start:end] = lower[start:end, :end] @ sides[:end]
+    for start, end in bands(len(lower), 2 * BAND):
+        lower[:, start:end] = sides @ lower[:, start:end]
+    for start, end in parts:
+        lower[start:end, :end] += lower[:end, start:end].T
+        lower[:start, start:end] = lower[start:end, :start].T
+    return lower

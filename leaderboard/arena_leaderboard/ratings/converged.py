@@ -6,22 +6,37 @@ the true skills, and give no covariance for the rank intervals. One pass of them
 Plain expectation propagation moves one player at a time, so a group that has mostly played within
 itself takes thousands of passes to drift to its place. Here each pass solves for all the means
 together, which has the same fixed point and usually needs about ten passes.
+
+A pass costs as much as there are results, however many players they have. The few players who are
+slow to settle, such as a newcomer who has won every match, get passes of their own matches alone.
 """
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from arena_leaderboard.ratings.batch import Batch, Floats, Ints, batches
-from arena_leaderboard.ratings.cholesky import BAND, Cholesky, sandwich
+from arena_leaderboard.ratings.covariance import variances
 from arena_leaderboard.ratings.model import PRIOR_MU, PRIOR_SIGMA, Rating
 from arena_leaderboard.ratings.seatings import Seatings
-from arena_leaderboard.results import Results
+from arena_leaderboard.ratings.sparse import Pairs, Sparse, conjugate_gradients
+from arena_leaderboard.results import Results, distinct
 
 TOLERANCE = 1e-6
 MAX_PASSES = 200
+FEW_PLAYERS = 128
+"""Up to so many, a pass solves for the means exactly."""
+_STEP_TOLERANCE = 0.01  # With more, the next pass mends what this one leaves.
+_SLOW = 0.1
+"""A player is slow if it moved by this part of the largest move, in a pass that gained little."""
+_FEW_MATCHES = 0.15
+"""The part of all matches up to which those of the slow players are refined alone."""
+_LAST_ALONE = 20
+"""After so many passes, that has not helped."""
 _PRIOR_PRECISION = PRIOR_SIGMA**-2
 _BRAKE, _RECOVERY = 0.6, 1.2
 _STALE = 0.04  # Root mean square of the relative changes in precision.
@@ -36,13 +51,9 @@ class Fit:
     mu: Floats
     sigma: Floats
     passes: int
-    _curvature: Cholesky
-    """Its inverse is the skills' covariance, which unlike `sigma` knows who has played whom."""
-    _scatter: Floats
-    """Of the results themselves, for the sandwich estimate of that covariance."""
-    _with_copies: Floats
-    """The same, where a copied match has the error of one match, whatever its weight."""
-    _played: Sequence[Batch]
+    _links: "_Links"
+    _excess: Sequence[Floats]
+    """For each batch, how much more its copied matches vary. Empty if there are none."""
     _weights: Floats | float
 
     def rating(self, player: int) -> Rating:
@@ -58,7 +69,7 @@ class Fit:
         With the prior's, a player's precisions add up to that of its rating, and its pulls to 0.
         """
         precision, pull = np.zeros((2, seats))
-        for batch in self._played:
+        for batch in self._links.played:
             precision[batch.seats] = batch.seat_precision[:, batch.columns]
             pull[batch.seats] = batch.slopes(self.mu)[:, batch.columns]
         return precision * self._weights, pull * self._weights
@@ -72,26 +83,30 @@ class Fit:
         chosen = np.searchsorted(self.players, players)
         # Most versions of a long history are not shown, and need no column of the covariance.
         columns, order = np.unique(chosen, return_inverse=True)
-        sides = self._curvature.inverse(columns)
-        variance = of_differences(
-            sandwich(self._scatter if luck_only else self._with_copies, sides)
+        scatter = self._links.matrix(
+            pair for batch in self._links.played for pair in _scatter(batch, self.mu)
         )
-        np.maximum(variance, of_differences(sides[columns]), out=variance)
-        del sides
-        error = np.sqrt(variance.clip(min=0, out=variance), out=variance)[order].take(order, axis=1)
+        if self._excess and not luck_only:
+            # A copied match shows no scatter of its own, so it is given the model's.
+            copied = zip(self._links.played, self._excess, strict=True)
+            more = self._links.matrix(
+                pair * excess for batch, excess in copied for pair in batch.couplings()
+            )
+            scatter.between += more.between
+            scatter.diagonal += more.diagonal - _PRIOR_PRECISION
+        error = variances(self._curvature, scatter, columns)
+        error = np.sqrt(error.clip(min=0, out=error), out=error)[np.ix_(order, order)]
         mu = self.mu[chosen]
-        return np.subtract(
-            mu[:, None], mu, out=variance if len(mu) == len(columns) else None
-        ), error
+        return mu[:, None] - mu, error
+
+    @cached_property
+    def _curvature(self) -> Sparse:
+        """Its inverse is the skills' covariance, which unlike `sigma` knows who has played whom."""
+        return self._links.curvature()
 
 
-def of_differences(covariance: Floats) -> Floats:
-    """The variance of each pair's difference, written over their covariance."""
-    own = covariance.diagonal().copy()
-    covariance *= -2
-    covariance += own
-    covariance += own[:, None]
-    return covariance
+def _scatter(batch: Batch, mu: Floats) -> Iterable[Floats]:
+    return (-first * second for first, second in combinations(batch.slopes(mu), 2))
 
 
 def _weights(results: Results) -> Floats:
@@ -109,89 +124,115 @@ def _weights(results: Results) -> Floats:
     return weights
 
 
-def fit(results: Results) -> Fit:
-    """Rate all the results at once. The order of matches, and of tied seats, changes nothing."""
-    ids, seated = np.unique(results.players, return_inverse=True)
-    count = len(ids)
+class _Links:
+    """Who has met whom. A match tells only of differences, so a matrix's rows sum to the prior."""
+
+    def __init__(self, played: Sequence[Batch], prior: Floats) -> None:
+        self.played, self.prior = played, prior
+        met = [pair for batch in played for pair in combinations(batch.players, 2)]
+        self._pairs = Pairs(len(prior), *np.hstack([np.zeros((2, 0), np.int64), *met]))
+        self._repeats = [batch.repeats for batch in played for _ in combinations(batch.players, 2)]
+
+    def matrix(self, strengths: Iterable[Floats]) -> Sparse:
+        """From each batch's strength for each pair of its seats, in the order of `combinations`."""
+        pairs, each = self._pairs, zip(strengths, self._repeats, strict=True)
+        total = pairs.totals(np.concatenate([[], *(own * repeats for own, repeats in each)]))
+        own = sum(np.bincount(side, total, pairs.size) for side in (pairs.earlier, pairs.later))
+        return Sparse(pairs, -total, self.prior + own)
+
+    def curvature(self) -> Sparse:
+        return self.matrix(pair for batch in self.played for pair in batch.couplings())
+
+    def slope(self, mu: Floats) -> Floats:
+        """How hard all the matches pull each player up."""
+        pulls = (batch.by_player(batch.slopes(mu), len(mu)) for batch in self.played)
+        return sum(pulls, np.zeros(len(mu)))
+
+
+def fit(results: Results, earlier: Fit | None = None) -> Fit:
+    """Rate all the results at once. The order of matches, and of tied seats, changes nothing.
+
+    An `earlier` fit of nearly the same results saves passes, and moves no figure by over 1e-5.
+    """
+    ids, seated = results.numbered
     played = list(batches(results.sizes, seated, results.ranks))
     weights = _weights(results) if results.copies else None
-    excess = [] if weights is None else [(batch, batch.weigh(weights)) for batch in played]
-    mu, precision = np.full(count, PRIOR_MU), np.full(count, _PRIOR_PRECISION)
+    excess = [] if weights is None else [batch.weigh(weights) for batch in played]
+    mu, precision = np.full(len(ids), PRIOR_MU), np.full(len(ids), _PRIOR_PRECISION)
+    links = _Links(played, precision.copy())
+    if earlier:
+        _, own, its = np.intersect1d(ids, earlier.players, assume_unique=True, return_indices=True)
+        mu[own], precision[own] = earlier.mu[its], earlier.sigma[its] ** -2
+        for batch in played:
+            batch.refine(mu, precision)
+    mu, precision, passes = _settle(links, PRIOR_MU, mu, precision, TOLERANCE)
+    sigma, by_seat = precision**-0.5, 1.0 if weights is None else weights
+    return Fit(ids, mu.round(_DECIMALS), sigma.round(_DECIMALS), passes, links, excess, by_seat)
+
+
+def _settle(
+    links: _Links, prior_mu: Floats | float, mu: Floats, precision: Floats, tolerance: float
+) -> tuple[Floats, Floats, int]:
+    """From that start: the means, their precisions, and the passes that it took."""
+    count, is_whole = len(mu), isinstance(prior_mu, float)
     pace, swing = np.ones(count), np.zeros(count)
     passes, before, change = 0, np.inf, np.inf
-    square, curvature, curved_at = np.empty((count, count)), None, precision
-
-    def curve() -> Cholesky:
-        return Cholesky(_precision_matrix(((batch, batch.couplings()) for batch in played), square))
-
-    while change > TOLERANCE and passes < MAX_PASSES:
-        gained = [batch.refine(mu, precision) for batch in played]
-        wanted = sum(gained, np.full(count, _PRIOR_PRECISION))
+    curvature, curved_at = None, precision
+    while change > tolerance and passes < MAX_PASSES:
+        wanted = sum((batch.refine(mu, precision) for batch in links.played), links.prior)
         # The sigma of a bot that always wins or loses would swing for ever, so it is slowed
         # each time that it turns back.
         last_swing, swing = swing, wanted**-0.5 - precision**-0.5
         pace = np.minimum(1, pace * np.where(swing * last_swing < 0, _BRAKE, _RECOVERY))
         precision = precision + pace * (wanted - precision)
-        slope = sum(
-            (batch.by_player(batch.slopes(mu), count) for batch in played),
-            (PRIOR_MU - mu) * _PRIOR_PRECISION,
-        )
+        slope = links.slope(mu) + (prior_mu - mu) * links.prior
         # An earlier pass's curvature leads to the same point, and as fast while it is still close.
         # Scaling makes up for the few players whose precision is still far from settled.
-        drift = np.log(wanted / curved_at)
-        if curvature is None or count <= BAND or (drift**2).mean() > _STALE**2 or change > before:
-            curvature, curved_at = curve(), wanted
-        scale = np.sqrt(curved_at / wanted)
-        step = scale * curvature.solve(scale * slope)
+        drift, is_few = np.log(wanted / curved_at), count <= FEW_PLAYERS
+        if curvature is None or is_few or (drift**2).mean() > _STALE**2 or change > before:
+            curvature, curved_at = links.curvature(), wanted
+        if is_few:
+            step = np.linalg.solve(curvature.dense(), slope).astype(np.float64)
+        else:
+            scale = np.sqrt(curved_at / wanted)
+            step = scale * conjugate_gradients(
+                curvature.times, curvature.diagonal, scale * slope, _STEP_TOLERANCE, count
+            )
+            # Only the prior holds the mean of all, so the solver would be slow to find it.
+            step += (slope.sum() - step @ links.prior) / links.prior.sum()
         mu = mu + step
-        before, change = change, np.abs([step, swing]).max(initial=0)
+        moved = np.maximum(abs(step), abs(swing))
+        before, change = change, moved.max(initial=0)
         passes += 1
+        if is_whole and not is_few and change > tolerance and passes < _LAST_ALONE:
+            _settle_alone(links.played, moved > _SLOW * change, mu, precision, wanted, change)
+    return mu, precision, passes
 
-    linked = ((batch, _scatter(batch, mu)) for batch in played)
-    scatter = with_copies = _precision_matrix(linked, np.empty_like(square))
-    if excess:
-        linked = ((batch, _excess(batch, more)) for batch, more in excess)
-        with_copies = scatter + _precision_matrix(linked, np.empty_like(square))
-        with_copies[np.diag_indices(count)] -= _PRIOR_PRECISION
-    return Fit(
-        ids,
-        mu.round(_DECIMALS),
-        (precision**-0.5).round(_DECIMALS),
-        passes,
-        curvature if curvature and curved_at is wanted else curve(),
-        scatter,
-        with_copies,
-        played,
-        1.0 if weights is None else weights,
+
+def _settle_alone(
+    played: Sequence[Batch],
+    slow: NDArray[np.bool_],
+    mu: Floats,
+    precision: Floats,
+    wanted: Floats,
+    change: float,
+) -> None:
+    """Refines the matches of the `slow`, if they are few. All other matches serve as a prior."""
+    chosen = [(batch, np.flatnonzero(slow[batch.players].any(axis=0))) for batch in played]
+    if sum(len(at) for _, at in chosen) > _FEW_MATCHES * sum(len(each.repeats) for each in played):
+        return
+    chosen = [(batch, at) for batch, at in chosen if len(at)]
+    if not chosen:
+        return
+    seated = distinct(np.concatenate([batch.players[:, at].ravel() for batch, at in chosen]))[0]
+    number = np.zeros(len(mu), np.int64)
+    number[seated] = np.arange(len(seated))
+    parts = [batch.part(at, number) for batch, at in chosen]
+    own = sum(part.by_player(part.seat_precision, len(seated)) for part in parts)
+    links = _Links(parts, np.maximum(wanted[seated] - own, _PRIOR_PRECISION))
+    prior_mu = mu[seated] - links.slope(mu[seated]) / links.prior
+    mu[seated], precision[seated], _ = _settle(
+        links, prior_mu, mu[seated], precision[seated], change * _SLOW**2
     )
-
-
-_Links = Iterable[tuple[int, int, Floats]]
-
-
-def _scatter(batch: Batch, mu: Floats) -> _Links:
-    slopes = batch.slopes(mu)
-    for first, second in combinations(range(len(slopes)), 2):
-        yield first, second, -slopes[first] * slopes[second]
-
-
-def _excess(batch: Batch, more: Floats) -> _Links:
-    """A copied match shows no scatter of its own, so it is given the model's."""
-    return ((first, second, strength * more) for first, second, strength in batch.couplings())
-
-
-def _precision_matrix(linked: Iterable[tuple[Batch, _Links]], lower: Floats) -> Floats:
-    """The prior plus links between seats. A match tells only of differences, so rows sum to 0.
-
-    It is symmetric, and only its lower triangle is written.
-    """
-    count, cells = len(lower), lower.reshape(-1)
-    cells.fill(0)
-    for batch, pairs in linked:
-        for first, second, strength in pairs:
-            one, other = batch.players[first], batch.players[second]
-            at = np.maximum(one, other) * count + np.minimum(one, other)
-            np.subtract.at(cells, at, strength * batch.repeats)
-    ones = np.ones(count)
-    np.fill_diagonal(lower, _PRIOR_PRECISION - lower @ ones - ones @ lower)
-    return lower
+    for (batch, at), part in zip(chosen, parts, strict=True):
+        batch.take_back(at, part)

@@ -14,7 +14,7 @@ import numpy as np
 
 from arena_leaderboard.ratings.additive import Additive
 from arena_leaderboard.ratings.batch import Floats, Ints
-from arena_leaderboard.ratings.converged import of_differences
+from arena_leaderboard.ratings.covariance import of_differences
 from arena_leaderboard.ratings.seatings import Seatings, sums
 from arena_leaderboard.results import Results, opposed_seats
 

@@ -16,7 +16,7 @@ class Seatings:
     """The distinct seatings, in an order that does not depend on the order of the matches."""
 
     def __init__(self, results: Results) -> None:
-        self.ids, seated = np.unique(results.players, return_inverse=True)
+        self.ids, seated = results.numbered
         starts = np.cumsum(results.sizes) - results.sizes
         self.row_of = np.zeros(len(seated), np.int64)
         """For each seat of the results."""
