@@ -4,9 +4,10 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from arena.errors import InvalidInput, NotFound
 from arena.model.history import (
@@ -24,6 +25,7 @@ from arena.store.tournaments import Tournaments, ensure_ladder
 from arena_protocol.record import Record, RecordError, check_record
 
 if TYPE_CHECKING:
+    from arena.store.results import Seats
     from arena_leaderboard.results import Results
 
 _PAGE = 2000
@@ -61,9 +63,27 @@ class StoredRecord:
     seed: str | None
 
 
+class _Page(NamedTuple):
+    """A stored match is never changed or removed, so equal pages hold the same matches."""
+
+    first: int
+    last: int
+    matches: int
+
+
+@dataclass(frozen=True)
+class _Read:
+    ladder_id: int
+    pages: dict[_Page, "Seats"]
+    barred: list[int]
+    results: "Results"
+
+
 class Matches:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._last: _Read | None = None
+        """A ladder is read again after each batch, and only its new pages cost time."""
 
     def store_block(
         self,
@@ -218,63 +238,72 @@ class Matches:
         repeats, ladder = Repeats(), Tournaments(self._database).ladders().get(ladder_id)
         if not (ladder and can_repeat(ladder.config)):
             return repeats
-        columns = "position, line, moves, version_id"
-        for rows in self._seats(columns, "tournament_id AND line NOT NULL", ladder_id, 0, last):
-            for (_, line, moves), seats in groupby(rows, itemgetter(slice(3))):
-                repeats.add(tuple(seat[3] for seat in seats), line, moves)
+        for page in self._pages(0, last):
+            seats = _seats(page, f"ladder_id = {ladder_id} AND tournament_id AND line NOT NULL")
+            rows = self._database.rows(f"SELECT position, line, moves, version_id {seats}")
+            for (_, line, moves), seats_of_one in groupby(rows, itemgetter(slice(3))):
+                repeats.add(tuple(seat[3] for seat in seats_of_one), line, moves)
         return repeats
 
     def results(self, ladder_id: int, *tournament_ids: int) -> "Results":
-        """A ladder's rated results, or some tournaments'.
+        """A ladder's rated results, or some tournaments'. With no news, the same object as before.
 
         The tables of disqualified bots are left out, and a repeated match is listed once.
         """
-        from arena.store.results import results_of, seat_columns, with_usage
+        from arena.store.results import read_seats, results_of, with_usage
 
+        database, last = self._database, self._last
         spans = [tournament_serials(id) for id in sorted(tournament_ids)] or [(0, _LAST)]
-        last, ladder = spans[-1][1], Tournaments(self._database).ladders().get(ladder_id)
-        objective = ladder.config.objective if ladder else "place"
-        columns = seat_columns(trust_faults=not (ladder and ladder.config.changed_objective))
-        pages = (page for span in spans for page in self._seats(columns, "rated", ladder_id, *span))
-        barred = self._database.rows(
-            "SELECT version.id FROM version JOIN bot ON bot.id = bot_id "
-            "WHERE disqualified IS NOT NULL"
+        ladder = Tournaments(database).ladders().get(ladder_id)
+        config, rated = ladder and ladder.config, f"ladder_id = {ladder_id} AND rated"
+        pages = [page for span in spans for page in self._pages(*span)]
+        query = (
+            "SELECT version.id FROM version JOIN bot ON bot.id = bot_id WHERE disqualified NOT NULL"
         )
-        # Later tournaments are no evidence here, or they would change a finished result.
-        results = results_of(
-            pages, [id for (id,) in barred], objective, lambda: self.repeats(ladder_id, last)
-        )
-        within = " OR ".join(f"usage.position BETWEEN {low} AND {high}" for low, high in spans)
+        barred = [id for (id,) in database.rows(query)]
+        known = last.pages if last and last.ladder_id == ladder_id else {}
+        if last and known and list(known) == pages and last.barred == barred:
+            return last.results
+        read = partial(read_seats, database, trust_faults=not (config and config.changed_objective))
+        seats = {page: known.get(page) or read(_seats(page, rated)) for page in pages}
+        within = " OR ".join(f"match.position BETWEEN {low} AND {high}" for low, high in spans)
+        repeats = Repeats()
+        query = f"SELECT count(line) > count(DISTINCT line) FROM match WHERE {rated} AND ({within})"
+        if config and can_repeat(config) and database.rows(query)[0][0]:
+            # Later tournaments are no evidence here, or they would change a finished result.
+            repeats = self.repeats(ladder_id, spans[-1][1])
         # CROSS JOIN makes SQLite start from `usage`, which is small or empty.
-        totals = self._database.rows(
+        totals = database.rows(
             "SELECT version_id, total(calls), total(input_tokens), total(output_tokens), sum(cost) "
             "FROM usage CROSS JOIN result USING (position, seat) CROSS JOIN match USING (position) "
-            f"WHERE ladder_id = ? AND rated AND ({within}) AND NOT EXISTS (SELECT 1 FROM result "
+            f"WHERE {rated} AND ({within}) AND NOT EXISTS (SELECT 1 FROM result "
             "AS other WHERE other.position = usage.position AND other.version_id IN "
-            f"({','.join(str(id) for (id,) in barred)})) GROUP BY version_id",
-            ladder_id,
+            f"({','.join(map(str, barred))})) GROUP BY version_id"
         )
-        return with_usage(results, totals)
+        objective = config.objective if config else "place"
+        results = with_usage(results_of(seats.values(), barred, objective, repeats), totals)
+        self._last = _Read(ladder_id, seats, barred, results)
+        return results
 
-    def _seats(
-        self, columns: str, condition: str, ladder_id: int, first: int, last: int
-    ) -> Iterator[list[Any]]:
-        """Pages of whole matches, with a row for each seat."""
+    def _pages(self, first: int, last: int) -> Iterator[_Page]:
         while True:
-            ((end,),) = self._database.rows(
-                "SELECT max(position) FROM (SELECT position FROM match "
+            ((end, count),) = self._database.rows(
+                "SELECT max(position), count(*) FROM (SELECT position FROM match "
                 "WHERE position BETWEEN ? AND ? ORDER BY position LIMIT ?)",
                 *(first, last, _PAGE),
             )
-            if end is None:
+            if not count:
                 return
-            yield self._database.rows(
-                f"SELECT {columns} FROM match JOIN result USING (position) "
-                f"WHERE position BETWEEN ? AND ? AND ladder_id = ? AND {condition} "
-                "ORDER BY match.position, seat",
-                *(first, end, ladder_id),
-            )
+            yield _Page(first, end, count)
             first = end + 1
+
+
+def _seats(page: _Page, condition: str) -> str:
+    """A query without its columns, which has a row for each seat."""
+    return (
+        f"FROM match JOIN result USING (position) WHERE position BETWEEN {page.first} AND "
+        f"{page.last} AND {condition} ORDER BY match.position, seat"
+    )
 
 
 def _insert(

@@ -1,7 +1,7 @@
 """Stored seats as the arrays that ratings are made from."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,45 +9,56 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.model.repeats import Repeats
+from arena.store.database import Database
 from arena_leaderboard.results import Results
 from arena_leaderboard.standings import MeanUsage
 from arena_protocol.games.base import Objective
 
-_SEAT = np.dtype([("facts", np.int64), ("score", np.float64), ("line", np.int64)])
+Seats = tuple[NDArray[np.int64], NDArray[np.float64]]
+"""For each seat: `_FACTS`, and its score."""
+_FACTS = (
+    "version_id * 512 + (fault IS 'no_move') * 256 + rank * 4 + (seat = 0) * 2 + (fault NOT NULL)"
+)
 
 
-def seat_columns(*, trust_faults: bool) -> str:
-    """Few numbers for each seat: a Python object for every column would take far longer."""
+def read_seats(database: Database, query: str, *, trust_faults: bool) -> Seats:
+    """`query` lacks only its columns.
+
+    They come as two texts. Python makes an object for each row, and waits for its other threads.
+    """
     score = "score" if trust_faults else "CASE WHEN fault IS NULL THEN score END"
-    return (
-        "version_id * 512 + (fault IS 'no_move') * 256 + rank * 4 + (seat = 0) * 2 "
-        f"+ (fault IS NOT NULL), {score}, "
-        "CASE seat WHEN 0 THEN coalesce(line, position) ELSE 0 END"
-    )
+    with database.frozen():
+        # SQLite keeps a subquery's order for group_concat: https://sqlite.org/optoverview.html.
+        (texts,) = database.rows(
+            "SELECT group_concat(facts), group_concat(CASE WHEN score = CAST(score AS INTEGER) "
+            "THEN CAST(score AS INTEGER) END) "
+            f"FROM (SELECT {_FACTS} AS facts, {score} AS score {query})"
+        )
+        facts, whole = (np.fromstring(text or "", np.int64, sep=",") for text in texts)
+        if len(whole) == len(facts):
+            return facts, whole.astype(np.float64)
+        scores = database.rows(f"SELECT {score} {query}")  # A text would round a fraction.
+    return facts, np.array([score for (score,) in scores], np.float64)
 
 
 def results_of(
-    pages: Iterable[list[Any]],
-    barred: Sequence[int],
-    objective: Objective,
-    read_repeats: Callable[[], Repeats],
+    pages: Iterable[Seats], barred: Sequence[int], objective: Objective, repeats: Repeats
 ) -> Results:
-    seats = np.concatenate([np.zeros(0, _SEAT), *(np.array(page, _SEAT) for page in pages)])
-    starts = np.flatnonzero(seats["facts"] & 2)
-    players, faults = seats["facts"] >> 9, (seats["facts"] & 1).astype(bool)
+    none = np.zeros(0, np.int64), np.zeros(0)
+    facts, scores = map(np.concatenate, zip(none, *pages, strict=True))
+    starts = np.flatnonzero(facts & 2)
+    players, faults = facts >> 9, (facts & 1).astype(bool)
     results = Results(
-        np.diff(starts, append=len(seats)),
+        np.diff(starts, append=len(facts)),
         players,
-        seats["facts"] >> 2 & 63,
+        facts >> 2 & 63,
         faults,
-        _filled(seats["score"].copy(), players, faults),
+        _filled(scores, players, faults),
         objective=objective,
-        no_moves=(seats["facts"] & 256).astype(bool),
+        no_moves=(facts & 256).astype(bool),
     )
-    lines = np.sort(seats["line"][starts])
-    del seats
     kept = ~np.logical_or.reduceat(np.isin(players, barred), starts)
-    if (lines[1:] == lines[:-1]).any() and (repeats := read_repeats()).count:
+    if repeats.count:
         listed: dict[tuple[int, ...], int] = {}
         exact, times = np.zeros(len(starts), bool), np.ones(len(starts), np.int64)
         for match, (start, size) in enumerate(zip(starts, results.sizes, strict=True)):
