@@ -2,8 +2,9 @@
 
 import json
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
+from typing import Any
 
 from sqlmodel import Session, col, delete, insert, select, update
 
@@ -17,27 +18,18 @@ from arena.store.database import Database, canonical
 from arena.store.schema import AttemptRow, BotRow, EnrolmentRow, StartRow, UploadRow, VersionRow
 from arena_protocol.options import suggestion
 
-
-def _version(row: VersionRow, bot: BotRow) -> Version:
-    return Version(
-        id=row.id,
-        name=bot.name,
-        number=row.number,
-        hash=row.hash,
-        params=json.loads(row.params),
-        message=row.message,
-        created=row.created,
-        owner=bot.owner,
-        alias=bot.alias,
-        sample=bot.sample,
-        disqualified=bot.disqualified,
-        software=json.loads(row.software or "{}"),
-        models=load_uses(row.models),
-    )
+_VERSIONS = "version JOIN bot ON bot.id = version.bot_id"
+_VERSION = (
+    "version.id, name, number, hash, params, message, created, owner, alias, sample, "
+    "disqualified, software, models"
+)
 
 
-def _timing(row: EnrolmentRow) -> Timing | None:
-    return None if row.move_ms is None else Timing(row.move_ms, row.start_ms or 0.0)
+def _version(row: Sequence[Any]) -> Version:
+    """Without the ORM, since a live contest reads thousands of them for each ranking."""
+    id, name, number, digest, params, message, created, owner, alias, sample, why, *rest = row
+    facts = id, name, number, digest, json.loads(params), message, created, owner, alias
+    return Version(*facts, bool(sample), why, json.loads(rest[0] or "{}"), load_uses(rest[1]))
 
 
 def _find_bot(session: Session, name: str) -> BotRow | None:
@@ -86,27 +78,33 @@ class Bots:
 
     def versions(self, name: str | None = None) -> list[Version]:
         """Every version of one bot, or of all, oldest first."""
-        query = select(VersionRow, BotRow).join(BotRow).order_by(col(VersionRow.id))
+        if name is None:
+            return self._versions("1")
         with self._database.session() as session:
-            if name is not None:
-                query = query.where(BotRow.id == _require_bot(session, name).id)
-            return [_version(*pair) for pair in session.exec(query)]
+            return self._versions(f"bot_id = {_require_bot(session, name).id}")
+
+    def _versions(self, condition: str) -> list[Version]:
+        query = f"SELECT {_VERSION} FROM {_VERSIONS} WHERE {condition} ORDER BY version.id"
+        return list(map(_version, self._database.rows(query)))
+
+    def _stored(self, session: Session, row: VersionRow) -> Version:
+        session.flush()
+        return self._versions(f"version.id = {row.id}")[0]
 
     def enrolments(self, game: str | None = None) -> list[Enrolment]:
         """In order of name, retired and disqualified bots included."""
-        query = (
-            select(EnrolmentRow, VersionRow, BotRow)
-            .join(VersionRow, col(VersionRow.id) == EnrolmentRow.version_id)
-            .join(BotRow, col(BotRow.id) == EnrolmentRow.bot_id)
-            .order_by(col(BotRow.key))
+        rows = self._database.rows(
+            f"SELECT game, retired, move_ms, start_ms, {_VERSION} FROM {_VERSIONS} JOIN enrolment "
+            "ON version.id = version_id WHERE game = coalesce(?, game) ORDER BY key, game",
+            game,
         )
-        if game is not None:
-            query = query.where(EnrolmentRow.game == game)
-        with self._database.session() as session:
-            return [
-                Enrolment(_version(version, bot), row.game, row.retired, _timing(row))
-                for row, version, bot in session.exec(query)
-            ]
+        return [
+            Enrolment(
+                *(_version(version), own_game, bool(retired)),
+                None if move_ms is None else Timing(move_ms, start_ms or 0.0),
+            )
+            for own_game, retired, move_ms, start_ms, *version in rows
+        ]
 
     def resolve(self, reference: str, game: str | None = None) -> Version:
         """`name@2`, or `name` for its current version in a game; without one, in any game."""
@@ -162,7 +160,7 @@ class Bots:
                 enrolment.move_ms = enrolment.start_ms = None
             enrolment.version_id, enrolment.retired = version.id, False
             session.add(enrolment)
-            return _version(version, bot), change
+            return self._stored(session, version), change
 
     def _keep_version(
         self, session: Session, bot: BotRow, submission: Submission
@@ -212,7 +210,7 @@ class Bots:
         for table in (EnrolmentRow, UploadRow, AttemptRow):
             change = update(table).filter_by(version_id=old.id).values(version_id=new.id)
             session.connection().execute(change)
-        return _version(new, bot)
+        return self._stored(session, new)
 
     def start_of(self, digest: str, *, only_of_a_version: bool = False) -> Start | None:
         """None if it is missing or was altered."""
