@@ -111,6 +111,7 @@ def site_content(
         game=config.game_name,
         description=result_set.title,
         results=result_set.results,
+        strengths=result_set.strengths,
         entrants=entrants,
         standings=[publish_standing(standing, names) for standing in result_set.standings],
         replays=list(records.values()),

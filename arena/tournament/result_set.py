@@ -25,6 +25,7 @@ from arena_protocol.text import plural
 
 if TYPE_CHECKING:
     from arena.settings import EntryRules
+    from arena_leaderboard.ranking import Strengths
     from arena_leaderboard.results import Results
 
 
@@ -135,6 +136,8 @@ class ResultSet:
         """Whether it was chosen for being the latest."""
         self.passed_over: list[Tournament] = []
         """If so, those that are newer, but are unfinished or came after a live final."""
+        self.earlier: Strengths | None = None
+        """A fit of much the same results, from which this one can start."""
         enrolments = home.store.bots.enrolments(ladder.config.game_name)
         self.enrolments = {each.version.name: each for each in enrolments}
         self.versions = {version.id: version for version in home.store.bots.versions()}
@@ -322,10 +325,15 @@ class ResultSet:
     def standings(self) -> list[Standing]:
         return self.fit()
 
-    def fit(self, *, all_versions: bool = False) -> list[Standing]:
-        from arena_leaderboard.ranking import standings  # A cached leaderboard needs no numpy.
+    @cached_property
+    def strengths(self) -> Strengths:
+        # A cached leaderboard needs no numpy.
+        from arena_leaderboard.ranking import Strengths, current_ids
 
-        return standings(self.results, self.entrants, all_versions=all_versions)
+        return Strengths(self.results, current_ids(self.entrants), self.earlier)
+
+    def fit(self, *, all_versions: bool = False) -> list[Standing]:
+        return self.strengths.standings(self.entrants, all_versions=all_versions)
 
     def count_rated(self) -> int:
         """With the matches of disqualified bots, which `results` leaves out."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from statistics import fmean
 from typing import Self
 
@@ -169,7 +170,7 @@ def profile(results: Results, entrants: Sequence[Entrant], name: str) -> Profile
     found = Strengths(results, current_ids(entrants))
     table = found.standings(entrants, all_versions=True)
     rated = sorted((row for row in table if row.bot == name), key=lambda row: row.version)
-    histories, met = Histories(found), head_to_head(found)
+    histories, met = Histories(found), cache(Rivals(found).of)
     splits = _Splits(results)
     versions = [
         VersionProfile(
@@ -189,7 +190,7 @@ def profile(results: Results, entrants: Sequence[Entrant], name: str) -> Profile
             by_opponent=[
                 Opponent(**vars(pair), bot=other.bot, version=other.version, current=other.current)
                 for other in table
-                if (pair := met.get((row.id, other.id)))
+                if (pair := met(row.id).get(other.id))
             ],
             draws=row.draws,
             mean_score=row.mean_score,
@@ -246,27 +247,48 @@ def _points(values: Floats, errors: Floats, last: tuple[float, float]) -> list[P
     return [*zip(*columns, strict=True), (len(values), *last)]
 
 
-def head_to_head(found: Strengths) -> dict[tuple[int, int], Meetings]:
-    """For each ordered pair of ids that have met, how the first fared against the second."""
-    results = found.results
-    ids, seated = np.unique(results.players, return_inverse=True)
-    own, other = opposed_seats(results.sizes)
-    pairs, pair_of = np.unique(seated[own] * len(ids) + seated[other], return_inverse=True)
-    lead = results.ranks[other] - results.ranks[own]
-    counts = [
-        np.bincount(pair_of[chosen], minlength=len(pairs)).tolist()
-        for chosen in (slice(None), lead > 0, lead == 0)
-    ]
-    means = margins = [None] * len(pairs)
-    if found.scores:
-        mean, error = found.scores.pairs()
-        means, margins = mean.tolist(), (BAR_SIGMAS * error).tolist()
-    firsts, seconds = ids[pairs // len(ids)].tolist(), ids[pairs % len(ids)].tolist()
-    columns = zip(firsts, seconds, means, margins, *counts, strict=True)
-    return {
-        (first, second): Meetings(*totals, mean_score=mean, margin=margin)
-        for first, second, mean, margin, *totals in columns
-    }
+class Rivals:
+    """Who has met whom. One player at a time, since a long history has a million pairs."""
+
+    def __init__(self, found: Strengths) -> None:
+        self._found, sizes = found, found.results.sizes
+        self._ends = np.cumsum(sizes)
+        self._scores = None
+        if found.scores:
+            seated, (own, other) = found.at(found.results.players), opposed_seats(sizes)
+            pairs = np.unique(seated[own] * len(found.players) + seated[other])
+            self._scores = found.players[pairs // len(found.players)], *found.scores.pairs()
+
+    def of(self, player: int) -> dict[int, Meetings]:
+        """How it fared against each one that it has met, by id."""
+        results = self._found.results
+        own = np.flatnonzero(results.players == player)
+        matches = np.searchsorted(self._ends, own, "right")
+        sizes = results.sizes[matches]
+        seats = np.repeat(self._ends[matches] - sizes, sizes) + seat_numbers(sizes)
+        own = np.repeat(own, sizes)
+        own, other = own[own != seats], seats[own != seats]
+        ids, rival = np.unique(results.players[other], return_inverse=True)
+        lead = results.ranks[other] - results.ranks[own]
+        counts = [
+            np.bincount(rival[chosen], minlength=len(ids)).tolist()
+            for chosen in (slice(None), lead > 0, lead == 0)
+        ]
+        means = margins = [None] * len(ids)
+        if self._scores:
+            firsts, mean, error = self._scores
+            part = slice(*np.searchsorted(firsts, [player, player + 1]))
+            means, margins = mean[part].tolist(), (BAR_SIGMAS * error[part]).tolist()
+        columns = zip(ids.tolist(), means, margins, *counts, strict=True)
+        return {
+            id: Meetings(*totals, mean_score=mean, margin=margin)
+            for id, mean, margin, *totals in columns
+        }
+
+    @property
+    def mean_scores(self) -> Floats:
+        """Of every ordered pair. None are there if places rank."""
+        return self._scores[1] if self._scores else np.zeros(0)
 
 
 class _Splits:

@@ -7,9 +7,9 @@ import pytest
 from arena_leaderboard.profile import (
     HISTORY_POINTS,
     Meetings,
+    Rivals,
     SeatSplit,
     SizeSplit,
-    head_to_head,
     profile,
 )
 from arena_leaderboard.ranking import Strengths
@@ -50,9 +50,9 @@ def test_results_by_seat_size_and_opponent():
 
 
 def test_head_to_head_has_both_orders():
-    met = head_to_head(Strengths(RESULTS, ()))
-    assert len(met) == 6
-    assert (met[7, 5], met[9, 5]) == (Meetings(3, 2, 0), Meetings(2, 0, 1))
+    met = Rivals(Strengths(RESULTS, ())).of
+    assert [list(met(id)) for id in (5, 7, 9)] == [[7, 9], [5, 9], [5, 7]]
+    assert (met(7)[5], met(9)[5]) == (Meetings(3, 2, 0), Meetings(2, 0, 1))
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_a_history_shows_a_good_start_and_a_bad_end():
 
 def test_an_empty_ladder_and_an_unknown_name():
     empty = Results.of([])
-    assert head_to_head(Strengths(empty, ())) == {}
+    assert Rivals(Strengths(empty, ())).of(5) == {}
     assert profile(empty, ENTRANTS, "ada").unrated_versions == [1, 2]
     with pytest.raises(KeyError):
         profile(RESULTS, ENTRANTS, "nobody")

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from arena_leaderboard.ranking import Strengths
 from arena_leaderboard.results import Results
 from arena_leaderboard.standings import Entrant, Standing
 from arena_protocol.record import Record
@@ -69,6 +70,8 @@ class SiteContent:
     """The ids of the replays of an earlier build."""
     uncounted: Collection[str] = ()
     """The ids of replays that were published earlier, and are not among the results."""
+    strengths: Strengths | None = None
+    """The fit behind the standings. Without it, the results are fitted again."""
 
 
 class _Candidate(NamedTuple):

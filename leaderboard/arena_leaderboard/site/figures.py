@@ -2,10 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from statistics import median
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -13,8 +12,9 @@ import numpy as np
 from arena_leaderboard.profile import (
     HeadToHead,
     Histories,
+    Meetings,
     Point,
-    head_to_head,
+    Rivals,
     par_score,
     score_ends,
 )
@@ -99,6 +99,8 @@ class Finishes:
 
 
 class SiteRanking:
+    """What the leaderboard does not need is worked out when a page first asks for it."""
+
     def __init__(self, content: SiteContent) -> None:
         self.rows = content.standings
         self.ranked = sum(not row.role for row in self.rows)
@@ -106,13 +108,13 @@ class SiteRanking:
         self._order = {row.id: at for at, row in enumerate(self.rows)}
         self.is_duel = bool(self.rows) and all(row.duels for row in self.rows)
         self._results = results = content.results
-        self._sizes = np.repeat(results.sizes, results.sizes)
+        self.has_no_moves = bool(results.no_moves.any())
         self.for_score = results.objective == "score"
         self.par = par_score(self.rows)
         self.digits = f"z.{decimals(self.rows)}f"
         """The format of a figure."""
-        found = Strengths(results, current_ids(content.entrants))
-        self._met, self._histories = head_to_head(found), Histories(found)
+        self._entrants = content.entrants
+        self._found = content.strengths or Strengths(results, current_ids(content.entrants))
         given = {(page.bot, page.version) for page in content.bot_pages}
         self.bot_pages = [*content.bot_pages] + [
             BotPage(file_stem(row.label), row.bot, row.version)
@@ -120,18 +122,37 @@ class SiteRanking:
             if (row.bot, row.version) not in given
         ]
         self.pages = {(each.bot, each.version): f"bots/{each.stem}.html" for each in self.bot_pages}
-        rated = {row.id: row for row in self.rows}
-        if set(found.players.tolist()) - rated.keys():
-            everyone = found.standings(content.entrants, all_versions=True)
-            rated = {row.id: row for row in everyone} | rated
-        self.rated = rated
+
+    @cached_property
+    def rated(self) -> dict[int, Standing]:
         """Every version that has a rating, by id."""
-        self._versions: dict[str, list[Standing]] = defaultdict(list)
-        for row in sorted(rated.values(), key=lambda row: -row.version):
-            self._versions[row.bot].append(row)
+        rated = {row.id: row for row in self.rows}
+        if set(self._found.players.tolist()) - rated.keys():
+            everyone = self._found.standings(self._entrants, all_versions=True, intervals=False)
+            return {row.id: row for row in everyone} | rated
+        return rated
+
+    @cached_property
+    def _versions(self) -> dict[str, list[Standing]]:
+        versions = defaultdict(list)
+        for row in sorted(self.rated.values(), key=lambda row: -row.version):
+            versions[row.bot].append(row)
+        return versions
+
+    @cached_property
+    def _histories(self) -> Histories:
+        return Histories(self._found)
+
+    @cached_property
+    def _rivals(self) -> Rivals:
+        return Rivals(self._found)
+
+    @cached_property
+    def _met(self) -> Callable[[int], dict[int, Meetings]]:
+        return lru_cache(4)(self._rivals.of)  # A page goes row by row.
 
     def head_to_head(self, row: Standing, other: Standing) -> HeadToHead | None:
-        met = self._met.get((row.id, other.id))
+        met = self._met(row.id).get(other.id)
         return HeadToHead.of(met, self.par) if met else None
 
     def shade(self, pair: HeadToHead) -> int:
@@ -143,7 +164,7 @@ class SiteRanking:
         if self.par is None:
             return 1 / 12
         # The median, since the penalties of one broken bot would leave all others pale.
-        return median(abs((met.mean_score or 0) - self.par) for met in self._met.values()) / 2 or 1
+        return float(np.median(abs(self._rivals.mean_scores - self.par))) / 2 or 1
 
     def opponents_scale(self, row: Standing) -> Scale:
         if not self.for_score:
@@ -152,7 +173,7 @@ class SiteRanking:
         return Scale.spanning(score_ends([pair for pair in pairs if pair]))
 
     def opponents(self, row: Standing) -> list[Standing]:
-        met = [other for other in self.rows if (row.id, other.id) in self._met]
+        met = [other for other in self.rows if other.id in self._met(row.id)]
         order = self._order
         nearest = sorted(met, key=lambda other: abs(order[other.id] - order[row.id]))
         return sorted(nearest[:MAX_OPPONENTS], key=lambda other: order[other.id])
@@ -167,8 +188,9 @@ class SiteRanking:
     def finishes(self, row: Standing) -> list[Finishes]:
         if row.duels:
             return [Finishes(2, list(row.duels))]
-        own = self._results.players == row.id
-        sizes, ranks = self._sizes[own], self._results.ranks[own]
+        results = self._results
+        own = results.players == row.id
+        sizes, ranks = np.repeat(results.sizes, results.sizes)[own], results.ranks[own]
         return [
             Finishes(size, np.bincount(ranks[sizes == size] - 1, minlength=size).tolist())
             for size in np.unique(sizes).tolist()
