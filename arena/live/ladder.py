@@ -26,7 +26,7 @@ from arena.tournament.run import block_of
 from arena.tournament.schedule import PLANNER_VERSION
 from arena.tournament.start import package_note
 from arena.workspace import choose_seed
-from arena_leaderboard.ranking import doubt
+from arena_leaderboard.ranking import Strengths
 from arena_leaderboard.results import Results
 from arena_leaderboard.standings import PROVISIONAL_MATCHES
 from arena_protocol.chance import derive
@@ -36,20 +36,45 @@ _TABLES_PER_NEWCOMER = 2  # Few, so that a slow newcomer does not hold up the ne
 TOURNAMENT_MATCHES, TOURNAMENT_SECONDS = 10_000, 86_400
 """After either, the ladder's tournament ends, and the next batch starts another."""
 _BATCH_SECONDS, _MOST_TABLES = 4, 500
+_UNFITTED, _UNFITTED_OWN = 0.05, 0.25
+"""By how much all matches, or a version's own, may grow before the ladder fits them again."""
 _BENCH_SECONDS, _FAILURE_PAUSE_SECONDS, _IDLE_SECONDS = 600, 30, 0.5
+
+
+class Refits:
+    """The fit by which tables are chosen. In a long history, one batch changes it too little."""
+
+    def __init__(self) -> None:
+        self._last: Strengths | None = None
+
+    def fresh(self, results: Results, ids: Sequence[int]) -> Strengths:
+        self._last = Strengths(results, ids, self._last)
+        return self._last
+
+    def recent(self, results: Results, ids: Sequence[int], watched: Sequence[int]) -> Strengths:
+        """It knows nearly all the matches, and most of those of each `watched` version."""
+        if self._last and results.objective == "place":  # Scores need new neighbours each time.
+            then, now = self._last.results.played(), results.played()
+            is_near = abs(now.total() - then.total()) <= _UNFITTED * then.total()
+            if is_near and all(now[id] - then[id] <= _UNFITTED_OWN * then[id] for id in watched):
+                return self._last
+        return self.fresh(results, ids)
 
 
 @dataclass(frozen=True)
 class Need:
     weights: list[float]
     newcomers: int
+    strengths: Strengths
 
     def tables(self, least: int, most: int) -> int:
         wanted = self.newcomers * _TABLES_PER_NEWCOMER if self.newcomers else most
         return max(least, min(wanted, most))
 
 
-def find_need(results: Results, field: Sequence[Version], enough: int) -> Need | None:
+def find_need(
+    results: Results, field: Sequence[Version], enough: int, refits: Refits
+) -> Need | None:
     """Who plays next: new versions, then those whose rank is in doubt. None if all is settled.
 
     A version with `enough` matches only fills seats.
@@ -61,10 +86,17 @@ def find_need(results: Results, field: Sequence[Version], enough: int) -> Need |
         # The others get up to half of the seats, or newcomers would meet only each other.
         share = min(0.5, len(new) / max(1, len(ids) - len(new)))
         weights = [1.0 if id in new else share for id in ids]
-    else:
-        doubts = zip(ids, doubt(results, ids), strict=True)
+        return Need(weights, len(new), refits.recent(results, ids, ()))
+
+    def in_doubt(strengths: Strengths) -> Need | None:
+        doubts = zip(ids, strengths.doubt(ids), strict=True)
         weights = [weight * (played[id] < enough) for id, weight in doubts]
-    return Need(weights, len(new)) if any(weights) else None
+        return Need(weights, 0, strengths) if any(weights) else None
+
+    if all(played[id] >= enough for id in ids):
+        return None
+    # Only all the results can say that the ranks are settled.
+    return in_doubt(refits.recent(results, ids, ids)) or in_doubt(refits.fresh(results, ids))
 
 
 def _plan(field: Sequence[Version], sizes: tuple[int, ...]) -> Plan:
@@ -82,7 +114,7 @@ class LiveLadder:
         on_trouble: Callable[[str], None],
     ) -> None:
         self._contest, self._lane, self._store = contest, lane, contest.home.store
-        self._shares = Shares(lane.shared.costs)
+        self._shares, self._refits = Shares(lane.shared.costs), Refits()
         self._on_state, self._on_trouble = on_state, on_trouble
         self._tables = 0
         """As many as would make the next batch take a few seconds."""
@@ -183,10 +215,11 @@ class LiveLadder:
             most = owners.count(None) + len(set(owners) - {None})
             if not (fitting := tuple(size for size in sizes if size <= most)):
                 return []
-            if not (need := find_need(results, bots, settings.serve.matches_per_version)):
+            enough = settings.serve.matches_per_version
+            if not (need := find_need(results, bots, enough, self._refits)):
                 return []
             plan, count = _plan(bots, fitting), need.tables(least, max(self._tables, least))
-            tables = further_tables(plan, results, repeats, need.weights, count, key)
+            tables = further_tables(plan, need.strengths, repeats, need.weights, count, key)
             return calls.take(tuple(bots[at] for at in table) for table in tables)
 
         shared.costs.expect(self._store.bots.enrolments(config.game_name))

@@ -6,20 +6,19 @@ from itertools import combinations, cycle, islice, permutations, product
 from arena.model.repeats import Repeats
 from arena.tournament.plan import Plan
 from arena.tournament.schedule import Field, Table, focused_tables
-from arena_leaderboard.ranking import focus
-from arena_leaderboard.results import Results
+from arena_leaderboard.ranking import Strengths
 from arena_protocol.chance import Stream
 
 
 def further_tables(
-    plan: Plan, results: Results, repeats: Repeats, doubts: Sequence[float], count: int, key: bytes
+    plan: Plan, found: Strengths, repeats: Repeats, doubts: Sequence[float], count: int, key: bytes
 ) -> list[Table]:
     """Up to `count` tables for the entrants in doubt. Empty if they could only play copies."""
 
     def is_fresh(table: Table) -> bool:
         return not repeats.is_spent(tuple(plan.entrants[bot] for bot in table))
 
-    field, (weights, order) = plan.field, focus(results, plan.entrants, doubts)
+    field, (weights, order) = plan.field, found.focus(plan.entrants, doubts)
     tables = list(filter(is_fresh, focused_tables(field, weights, count, key, order)))
     if lacking := count - len(tables):
         # Their neighbours have nothing more to show them, but other opponents may.

@@ -22,7 +22,7 @@ from arena.tournament.schedule import PLANNER_VERSION, Planner
 from arena.tournament.skipping import Skipper
 from arena.tournament.time_limit import Pace, TimeLimit
 from arena.wording import duration
-from arena_leaderboard.ranking import doubt, standings
+from arena_leaderboard.ranking import Strengths, standings
 from arena_leaderboard.standings import Entrant, Standing
 from arena_protocol.chance import derive
 
@@ -269,7 +269,8 @@ class Run:
             and (tournament.practice or each.result_id == tournament.result_id)
         ]
         results = self._store.matches.results(tournament.ladder.id, *counted)
-        weights = doubt(results, plan.entrants)
+        found = Strengths(results, plan.entrants)
+        weights = found.doubt(plan.entrants)
         if not any(weights if plan.gauntlet is None else [weights[plan.gauntlet]]):
             self._ending = Ending.SETTLED
             return
@@ -286,7 +287,7 @@ class Run:
         number, batch = self._store.tournaments.next_slot(tournament.id)
         key = derive(schedule_key(tournament.seed), "batch", batch)
         repeats = self._store.matches.repeats(tournament.ladder.id, tournament.serial(number, 0))
-        if tables := further_tables(plan, results, repeats, weights, wanted, key):
+        if tables := further_tables(plan, found, repeats, weights, wanted, key):
             self._extend(list(plan.slots(tables, number, batch)))
         else:
             self._ending = Ending.ONLY_COPIES

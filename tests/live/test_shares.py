@@ -102,7 +102,7 @@ def test_uploading_a_slow_bot_again_and_again_gains_no_time(simulate, workers):
 
 def test_time_that_nobody_else_needs_is_free_and_is_given_back_at_once(simulate, monkeypatch):
     need = module.find_need
-    monkeypatch.setattr(module, "find_need", lambda results, field, _: need(results, field, 30))
+    monkeypatch.setattr(module, "find_need", lambda a, b, _, refits: need(a, b, 30, refits))
     contest = simulate()
     for at in range(0, 900, 180):
         contest.upload("slow", SLOW, at)

@@ -13,6 +13,7 @@ from arena.model.repeats import Repeats
 from arena.tournament.further import further_tables
 from arena.tournament.plan import Plan
 from arena.workspace import Workspace
+from arena_leaderboard.ranking import Strengths
 from arena_leaderboard.results import Results
 from tests.live.opened import opened, workspace
 from tests.live.virtual import OwnLane
@@ -146,7 +147,7 @@ def test_bots_in_doubt_get_other_opponents_when_their_neighbours_are_spent():
         repeats.add(seating, 1, 20)
 
     def chosen(*doubts):
-        return further_tables(plan, Results.of([]), repeats, doubts, 6, bytes(32))
+        return further_tables(plan, Strengths(Results.of([]), ()), repeats, doubts, 6, bytes(32))
 
     tables = chosen(1, 0, 0, 0, 0)
     assert len(tables) == 6 and all({0, 4} <= {*table} and 1 not in table for table in tables)
