@@ -16,6 +16,7 @@ from arena.errors import ArenaError, Busy, missing_extra
 from arena.live.contest import Contest
 from arena.live.final import begin_serving
 from arena.live.invites import local_address, note_address
+from arena.live.memory import kept_small
 from arena.live.player import Orders
 from arena.live.queue import Uploads
 from arena.live.supervisor import Supervisor
@@ -27,7 +28,7 @@ from arena.workspace import Workspace
 if TYPE_CHECKING:
     from arena.live.web.app import Served
 
-_REFRESH_SECONDS = 1.0
+_LOOK_SECONDS, _REFRESH_SECONDS = 0.1, 1.0
 _REFRESH_REST = 4
 """The pause after a new ranking, as a multiple of the time that it took."""
 _SWITCH_SECONDS = 0.001
@@ -44,6 +45,7 @@ def serve(
     space.config()  # Bad settings are refused before a port is taken.
     require_open_files(2 * MAX_CONNECTIONS + 200)  # A large upload is spooled to a file.
     listener = space.enter_context(listen(host, port))
+    space.enter_context(kept_small())
     served = Served(*_open(space, workers, cluster))
     _announce(space, served, listener)
     # A thread that draws would otherwise hold up the event loop for 5 ms at each of its steps.
@@ -104,15 +106,20 @@ async def _answer_requests(
 
 
 def _keep_fresh(served: "Served", stop: threading.Event) -> None:
-    seconds = 0.0
-    while not stop.wait(max(_REFRESH_SECONDS, _REFRESH_REST * seconds)):
+    """A first rating cuts a pause short. In a rush of them, fits still take only half the time."""
+    pages, seconds, ended, was_early = served.pages, 0.0, monotonic(), False
+    while not stop.wait(_LOOK_SECONDS):
         began = monotonic()
+        is_early = began < ended + max(_REFRESH_SECONDS, _REFRESH_REST * seconds)
         try:
-            served.pages.refresh()
+            if is_early and (began < ended + seconds * was_early or not pages.lacks_a_rating()):
+                continue
+            pages.refresh()
         except Exception as error:  # The last ranking stays up.
             cause = str(error) if isinstance(error, ArenaError) else traceback.format_exc()
             served.supervisor.note(f"The leaderboard is out of date. {cause}")
-        seconds = monotonic() - began
+            stop.wait(_REFRESH_SECONDS)
+        seconds, ended, was_early = monotonic() - began, monotonic(), is_early
 
 
 def _keep_troubles(served: "Served", stop: threading.Event) -> None:

@@ -13,6 +13,7 @@ from typing import Self
 
 from arena.errors import ArenaError, Cancelled, HostError, typed_errors
 from arena.live import player
+from arena.live.memory import kept_small
 from arena.model.progress import CHECKPOINT_SECONDS, Reporter
 from arena.play.child import start_child
 from arena.sandbox.machine import pass_on_niceness
@@ -136,7 +137,7 @@ def main(connection: Connection) -> None:
 
     threading.Thread(target=end_with_the_server, daemon=True).start()
     try:
-        with typed_errors(), suppress(Cancelled):
+        with typed_errors(), suppress(Cancelled), kept_small():
             playing.run()
     except Exception as error:
         is_ours = isinstance(error, ArenaError)

@@ -43,13 +43,16 @@ class Board:
     """The public names that the final keeps. Before it, none."""
     stages: Mapping[int, str]
     """What each tournament is, by id. Before a final is drawn there is no need to say."""
+    last_serial: int
+    """Of the rated matches that were stored."""
 
     @property
     def rows(self) -> list[LeaderboardRow]:
         return list(map(LeaderboardRow._of, self.content.standings))
 
 
-def read_board(contest: Contest) -> Board:
+def read_board(contest: Contest, earlier: Board | None = None) -> Board:
+    """A ladder is fitted from the `earlier` ratings on. A final is fitted as by `report`."""
     home = contest.home
     with home.store.database.frozen():
         final, ladder = contest.final(), contest.ladder()
@@ -58,10 +61,11 @@ def read_board(contest: Contest) -> Board:
         on_time = [] if counted else [each.id for each in contest.field()]
         reference, config = () if counted else contest.settings.reference, ladder.config
         found = ResultSet(home, ladder, counted, featured=on_time, reference=reference)
-        results = found.results
+        results, last = found.results, contest.live.last_rated()
         progress = progress_of(home, final) if final and not counted else None
         names = found.public_names
         stages = {x.id: _stage(x, final) for x in home.store.tournaments.all()} if final else {}
+    found.earlier = earlier.content.strengths if earlier and not counted else None
     entrants = [replace(each, name=names[each.name]) for each in found.entrants]
     ranked = {standing.id for standing in found.standings}
     waiting = [each for each in entrants if each.current and each.id not in ranked]
@@ -87,8 +91,10 @@ def read_board(contest: Contest) -> Board:
             for version in found.versions.values()
             if not version.disqualified
         ],
+        strengths=found.strengths,
     )
-    return Board(content, ladder.id, bool(counted), progress, names if counted else {}, stages)
+    kept = names if counted else {}
+    return Board(content, ladder.id, bool(counted), progress, kept, stages, last)
 
 
 def _stage(tournament: Tournament, final: Tournament) -> str:

@@ -218,6 +218,16 @@ class Live:
         found = self._rows("SELECT position FROM match WHERE id = ? LIMIT 1", id)
         return next(self._summaries(serial for (serial,) in found), None)
 
+    def last_rated(self) -> int:
+        """The serial number of the last rated match, or 0."""
+        query = "SELECT position FROM match WHERE rated ORDER BY position DESC LIMIT 1"
+        return int(self._value(query) or 0)
+
+    def rated_after(self, serial: int) -> set[int]:
+        """The ids of the versions in the rated matches that follow."""
+        query = "SELECT DISTINCT version_id FROM match JOIN result USING (position)"
+        return {id for (id,) in self._rows(f"{query} WHERE position > ? AND rated", serial)}
+
     def latest_matches(
         self,
         ladder_id: int,

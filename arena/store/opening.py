@@ -127,6 +127,8 @@ def _open(path: Path) -> Connection:
             sqlite.schema_version(path)
             sqlite.execute("PRAGMA journal_mode = WAL")  # A new or recovered file lacks it.
             sqlite.execute("PRAGMA foreign_keys = ON")
+            # In KB. A server has a dozen connections, and the system caches the file for them all.
+            sqlite.execute("PRAGMA cache_size = -256")
             return sqlite
 
 

@@ -24,7 +24,7 @@ from arena_leaderboard.site.replay_pages import Replay, replay_page
 from arena_leaderboard.site.replay_steps import packed_steps
 from arena_protocol.games import OBSERVER
 
-_CACHE_BYTES = 24 * MEGABYTE
+_CACHE_BYTES = 8 * MEGABYTE
 _QUICK_MATRIX_BOTS, _MATRIX_SECONDS = 30, 60
 
 
@@ -59,6 +59,7 @@ class Edition:
         self.board, self.content, self.ladder = board, board.content, SiteRanking(board.content)
         self.bot_pages = {page.stem: page for page in board.content.bot_pages}
         self.rows = {(row.bot, row.version): row for row in board.content.standings}
+        self.rated = set(board.content.results.played())
         self.json = json.dumps(board.rows, default=as_dict).encode()
         self.cache = Cache()
 
@@ -99,6 +100,7 @@ class Pages:
         )
         self.assets, self.lasting = self._renderer.assets.files | own, Cache()
         self._stamp: object = None
+        self.edition: Edition
         self.refresh()
 
     def refresh(self) -> None:
@@ -106,9 +108,14 @@ class Pages:
         contest = self._contest
         stamp = contest.stamp()
         if stamp != self._stamp:
-            edition = Edition(read_board(contest))
+            edition = Edition(read_board(contest, self.edition.board if self._stamp else None))
             edition.cache.fill("index.html", lambda: self.top(edition, "index.html"))
             self.edition, self._stamp = edition, stamp
+
+    def lacks_a_rating(self) -> bool:
+        """Whether a version has played its first matches since this edition was read."""
+        edition = self.edition
+        return not edition.rated >= self._contest.live.rated_after(edition.board.last_serial)
 
     def draw(
         self, template: str, root: str = "", edition: Edition | None = None, **values: Any
