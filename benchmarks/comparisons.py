@@ -1,4 +1,4 @@
-"""The matches that `compare` needs, and its false verdicts.
+"""The matches that `compare` needs, how well it foresees them, and its false verdicts.
 
 All figures are counts, so they do not depend on the machine. Arguments choose among the parts at
 the end of this file. The default is all.
@@ -14,6 +14,7 @@ from unittest.mock import patch
 
 import numpy as np
 
+from arena_leaderboard.sequential import SequentialTest
 from benchmarks.harness import run_parts
 from tests.lab import equal_bots
 from tests.leaderboard import simulation as sim
@@ -39,6 +40,37 @@ def needed(runs=100):
     for wins in (0.5, 0.6):
         deals = (rng.random((runs, 2, 3000)) < wins).mean(axis=1) - 0.5
         report(f"two seats, NEW wins {wins:.0%}", [sim.compare(d, 2, reach=0.5) for d in deals])
+
+
+def advice_and_truth(rng, gain, alike, stops):
+    """For each stop at which it is undecided: the deals advised, and those that it then took."""
+    test, advised = SequentialTest(4, budget=10**9), {}
+    while not test.verdict:
+        for sample in sim.deal_samples(rng, gain, 50, alike).tolist():
+            test.add(sample)
+        if test.samples in stops and not test.verdict:
+            advised[test.samples] = test.deals_to_come(0.5, 0.9)
+    return test, {stop: (*advice, test.samples - stop) for stop, advice in advised.items()}
+
+
+def more(runs=600, stops=(50, 250, 1000)):
+    rng, found = np.random.default_rng(1), {}
+    print(f"Advice of undecided runs, in {runs} simulated comparisons that go on to a verdict")
+    for _ in range(runs):
+        gain, alike = rng.choice([0, 0.05, 0.1, 0.2]), rng.choice([0, 0.5, 0.8])
+        test, outcomes = advice_and_truth(rng, gain, alike, stops)
+        found.setdefault("equal", []).extend([test] * int(gain == 0))
+        for stop, outcome in outcomes.items():
+            for key in (f"after {2 * stop:5,} matches", f"true gain {gain:g}"):
+                found.setdefault(key, []).append(outcome)
+    equal = found.pop("equal")
+    print(f"  {'':24}cases  advised   needed  within it  within the next budget")
+    for key, outcomes in sorted(found.items()):
+        likely, enough, took = 2 * np.array(outcomes).T
+        medians = f"{np.median(likely):9,.0f}{np.median(took):9,.0f}"
+        shares = f"{np.mean(took <= likely):11.0%}{np.mean(took <= enough):8.0%}"
+        print(f"  {key:24}{len(took):5}{medians}{shares}")
+    false_share("false verdicts on equal bots", equal)
 
 
 def false_share(name, tests):
@@ -84,4 +116,4 @@ def real_errors(runs=60, matches=200):
 
 
 if __name__ == "__main__":
-    run_parts(needed, errors, scores, real_errors)
+    run_parts(needed, more, errors, scores, real_errors)

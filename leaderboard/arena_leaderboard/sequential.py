@@ -11,6 +11,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -39,6 +40,10 @@ _BISECTIONS = 30
 # The four claims that verdicts rest on: above 0, below 0, above -margin, below margin.
 _SIGNS = np.array([1.0, -1.0, 1.0, -1.0])
 _WIDE, _WIDEST = 20, 100
+_FUTURES = 400
+_HORIZONS = np.unique(np.geomspace(1, 1e7, 170).round())  # In further deals, a tenth apart.
+_USUAL_GAIN = 2  # In default margins: the standard deviation of what a change to a bot gains.
+_SAMPLE_STEPS = 100
 
 _Floats = NDArray[np.float64]
 
@@ -93,6 +98,56 @@ class _Book:
         odds = (samples - floor) / (self._reach + floor)
         return np.asarray(np.log1p(odds[:, None] * stakes))
 
+    def futures(self, noise: Sequence[float], gain: float | None) -> _Floats:
+        """For each of many imagined futures, the further deals until a verdict, or infinity.
+
+        Its deals scatter as `noise` does. Its true gain is `gain`, or one that the samples allow.
+        """
+        chance, done, step = (
+            np.random.default_rng(0),
+            len(self.samples),
+            self._reach / _SAMPLE_STEPS,
+        )
+        offsets, counts = np.unique(np.round(np.divide(noise, step)) * step, return_counts=True)
+        # One imagined deal, far off to either side, since a few real ones may all be alike.
+        far = min(self._reach, self._aim / DEFAULT_MARGIN)
+        offsets = np.append(offsets - np.average(offsets, weights=counts), [-far, far])
+        shares = np.append(counts, [0.5, 0.5]) / (len(noise) + 1)
+        variance = float(shares @ offsets**2)
+        if gain is None:
+            precision = done / variance + (_USUAL_GAIN * self._aim) ** -2
+            gains = chance.normal(self._sum / variance / precision, precision**-0.5, _FUTURES)
+        else:
+            gains = np.full(_FUTURES, gain)
+
+        ends, running = np.full(_FUTURES, np.inf), np.arange(_FUTURES)
+        money, proved = (
+            np.tile(self._log_money, (_FUTURES, 1, 1)),
+            np.tile(self.proved, (_FUTURES, 1)),
+        )
+        for before, after in pairwise([0, *_HORIZONS]):
+            deals, so_far = after - before, done + before
+            level = math.log2((0.45 * self._reach**2 + so_far * variance) / (so_far + 1))
+            stakes = _stakes(self._aim, self._reach, round(_LEVELS_PER_DOUBLING * level))
+            bets = stakes / (self._reach + self._floors)[:, None]
+            # A log return is the return, less a drag that grows with the scatter.
+            returns = (_SIGNS * offsets[:, None])[..., None] * bets
+            drag = np.tensordot(shares, returns - np.log1p(returns.clip(min=-_BOLDEST)), 1)
+            edges = (_SIGNS * gains[running, None] - self._floors)[..., None] * bets
+            luck = chance.normal(0, math.sqrt(deals * variance), len(running))
+            money += deals * (np.log1p(edges.clip(min=-_BOLDEST)) - drag)
+            money += (_SIGNS * luck[:, None])[..., None] * bets
+            # The real test also looks between these steps: Siegmund's correction for that.
+            between = 0.583 * math.sqrt(variance) * (math.sqrt(deals) - 1) * bets
+            proved |= _has_won(money + between)
+            if done + after >= MIN_DEALS:
+                over = proved[:, :2].any(axis=1) | proved[:, 2:].all(axis=1)
+                ends[running[over]] = after
+                running, money, proved = running[~over], money[~over], proved[~over]
+            if not len(running):
+                break
+        return ends
+
     def lower_bound(self, sign: int) -> float:
         ruled_out, possible = -self._reach, sign * self.mean
         if not self.samples or possible <= ruled_out:
@@ -140,7 +195,7 @@ class SequentialTest:
         self.is_spent = False
         """It ended because every further deal would have been a copy."""
         self.reach = reach or float(seats - 1)
-        self._aim = default_margin(seats)
+        self.usual_margin = default_margin(seats)
         self._books = [self._book(())]
         """Of all deals and then, once there has been a copy, of the others."""
         self._interval: tuple[float, float] | None = None
@@ -151,7 +206,7 @@ class SequentialTest:
             raise ValueError(f"The margin must be at least 0 and below {most}, not {self.margin}.")
 
     def _book(self, samples: Sequence[float]) -> _Book:
-        return _Book(self.reach, self._aim, self.margin, samples)
+        return _Book(self.reach, self.usual_margin, self.margin, samples)
 
     def add(self, sample: float, *, is_copy: bool = False) -> None:
         """Count a deal. Add them in schedule order; those after the verdict are ignored."""
@@ -183,6 +238,21 @@ class SequentialTest:
     def give_up(self) -> None:
         if self.verdict is None:
             self.verdict, self.is_spent = "undecided", True
+
+    def deals_to_come(self, *chances: float) -> list[int | None]:
+        """For each chance of a verdict, the further deals that give it, with no budget.
+
+        None if no number is in sight, as when most deals are copies.
+        """
+        book = self._books[-1]
+        if self.is_spent or not book.samples or self.copies > self.samples / 2:
+            return [None] * len(chances)
+        ends = book.futures(book.samples, None) * self.samples / len(book.samples)
+        return [_quantile(ends, chance) for chance in chances]
+
+    def deals_for(self, gain: float) -> int | None:
+        """The median length of a whole test with this true gain, and deals as noisy as these."""
+        return _quantile(self._book(()).futures(self._books[0].samples, gain), 0.5)
 
     @property
     def samples(self) -> int:
@@ -255,8 +325,8 @@ class ScoreTest(SequentialTest):
             min(fall, _WIDEST * max(usual, spread)),
             spread,
         )
-        self._aim = float(f"{DEFAULT_MARGIN * spread:.2g}")
-        self.margin = self.margin if self._has_margin else self._aim
+        self.usual_margin = float(f"{DEFAULT_MARGIN * spread:.2g}")
+        self.margin = self.margin if self._has_margin else self.usual_margin
         self._books = [self._book(book.samples) for book in self._books]
 
 
@@ -288,6 +358,11 @@ def _stakes(aim: float, reach: float, level: int) -> _Floats:
     aims = _AIMS * aim
     variance = 2 ** (level / _LEVELS_PER_DOUBLING)
     return np.asarray(np.minimum(_BOLDEST, reach * aims / (variance + aims**2)))
+
+
+def _quantile(ends: _Floats, chance: float) -> int | None:
+    deals = float(np.sort(ends)[int(chance * len(ends))])
+    return math.ceil(deals) if deals < math.inf else None
 
 
 def _has_won(log_money: _Floats) -> NDArray[np.bool_]:

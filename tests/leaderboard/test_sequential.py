@@ -162,3 +162,21 @@ def test_equal_scores_are_the_same_within_the_margin():
     scores = np.random.default_rng(0).normal(0, 50, 1000)
     test = scored(scores, scores, margin=20)
     assert (test.verdict, test.margin) == ("same", 20) and test.samples < 150
+
+
+def test_the_deals_to_come_are_about_those_that_it_then_takes():
+    rng, outcomes = np.random.default_rng(3), []
+    for gain in [0, 0.1, 0.2, 0.3] * 10:
+        samples = sim.deal_samples(rng, gain, 6000, 0.8)
+        if (first := sim.compare(samples, budget=80)).verdict == "undecided":
+            outcomes.append((*first.deals_to_come(0.5, 0.9), sim.compare(samples).samples - 80))
+    likely, enough, took = np.array(outcomes).T
+    assert 0.3 < np.mean(took <= likely) < 0.7 and np.mean(took <= enough) > 0.75
+    assert np.median(enough) < 6 * np.median(took)
+
+
+def test_no_number_of_copies_is_advised():
+    test = SequentialTest(4, budget=20)
+    for deal in range(20):
+        test.add(1, is_copy=deal > 1)
+    assert test.deals_to_come(0.5, 0.9) == [None, None]
