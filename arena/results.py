@@ -7,6 +7,7 @@ from arena.course.marks.report import ReportDetail
 from arena.course.owners import UploadRow
 from arena.lab.check import Check, Usage
 from arena.lab.compare import Comparison
+from arena.lab.compare.forecast import Forecast
 from arena.lab.debug import Case, Debugged, Pdb
 from arena.lab.debug.rerun import Choice, Findings
 from arena.lab.doctor import Diagnosis

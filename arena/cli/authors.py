@@ -1,9 +1,11 @@
 """What the commands for bot authors print."""
 
 import os
+import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.style import Style
 
 from arena.arguments import Help, Index, Lens
@@ -25,7 +27,7 @@ from arena.model.match import describe_fault
 from arena.model.params import describe_params, value_text, variant_label
 from arena.model.progress import Progress
 from arena.model.values import as_dict
-from arena.wording import moment
+from arena.wording import duration, moment
 from arena_protocol.games import load_game
 from arena_protocol.record import Player, Record, seat_label
 from arena_protocol.scoring import counted_scores
@@ -42,7 +44,7 @@ _TUNING_ADVICE = {
     "same": "No gain: on fresh deals the tuned params are as good as the starting ones, within "
     "the margin. To enrol them all the same:",
     "undecided": "No gain is confirmed: the fresh deals could not tell the tuned params from the "
-    "starting ones. More --matches or --confirm may. To enrol them all the same:",
+    "starting ones. A larger --matches goes on with the search. To enrol them all the same:",
     "spent": "No gain is confirmed beyond these few matches. To enrol the tuned params:",
     "worse": "No gain: on fresh deals the tuned params are worse. Keep the starting ones.",
 }
@@ -117,7 +119,7 @@ def compare(call: Call, json: Json = False) -> None:
     if json:
         print_json(result)
     elif "dry_run" in call.flags:
-        print_estimate(result)
+        _print_forecast(result)
     elif "to" in call.flags:
         for line in describe(as_dict(result)).splitlines():
             print_out(line)
@@ -130,13 +132,23 @@ def compare(call: Call, json: Json = False) -> None:
             print_out(f"Its matches are logged, two for each deal: {listing}")
 
 
+def _print_forecast(found: "results.Forecast") -> None:
+    lines = [f"Earlier commands have played {found.resumed:,} more."] * bool(found.resumed)
+    lines += ["That is the most. It stops as soon as it can tell:"] * bool(found.stops)
+    for stop in found.stops:
+        case = "by the deals so far" if stop.gain is None else f"if the true gap is {stop.gain:g}"
+        end = f"likely after {stop.matches:,} matches, in {duration(stop.seconds)}"
+        lines.append(f"  {case}: {end if stop.matches < found.matches else 'likely undecided'}")
+    print_estimate(found, lines)
+
+
 def _draw_test(progress: Progress, detail: Any, screen: Console) -> RenderableType:
     from arena_leaderboard.terminal.comparison import comparison_view
 
     if not detail:  # A tuning is still searching.
         return bar(progress, None, screen)
-    test, new, old = detail
-    return comparison_view(test, new=new, old=old, width=screen.width)
+    test, new, old, left = detail
+    return Group(comparison_view(test, new=new, old=old, width=screen.width), left.capitalize())
 
 
 def _print_comparison(call: Call, result: "results.Comparison") -> None:
@@ -164,12 +176,28 @@ def _print_comparison(call: Call, result: "results.Comparison") -> None:
     for side, match in result.first_faults.items():
         replay = call.arena.command_line("replay", match)
         print_out(f"First fault of {getattr(result, side)}: {replay}")
+    if result.next_command:
+        print_wrapped(
+            f"A verdict needs about {result.more_matches:,} more matches. This goes on from the "
+            f"{result.matches:,} played, and has the budget for one 9 times in 10:"
+        )
+        print_out(f"  {result.next_command}")
+
+
+def _load_optimiser() -> None:
+    """It would load scipy.stats, which takes a second or more, for optimisers that are not used."""
+    if "scipy.stats" not in sys.modules:
+        sys.modules["scipy.stats"] = None  # type: ignore[assignment]
+        with suppress(ImportError):  # The API says what to install.
+            import cmaes  # noqa: F401
+        del sys.modules["scipy.stats"]
 
 
 def tune(call: Call, json: Json = False) -> None:
+    _load_optimiser()
     result = call.run(_draw_test)
     if json or "dry_run" in call.flags:
-        (print_json if json else print_estimate)(result)
+        (print_json if json else _print_forecast)(result)
         return
     print_table(
         ("param", ">start", ">tuned", ">effect", "matters"),

@@ -87,7 +87,7 @@ class _LiveTable:
         return Group("", table, "", bar(progress, step.share, screen))
 
 
-def print_estimate(found: "results.Estimate") -> None:
+def print_estimate(found: "results.Estimate", more: Sequence[str] = ()) -> None:
     detail = found.detail
     for line in (*detail.plan, ""):
         print_out(line)
@@ -104,6 +104,8 @@ def print_estimate(found: "results.Estimate") -> None:
         f"take {duration(found.likely_seconds)} on {plural(found.cores, 'core')}; at worst, if "
         f"every bot uses all of its time, {duration(found.worst_seconds)}."
     )
+    for line in more:
+        print_out(line)
     for bill in found.models:
         print_out(f"They may take {bill}.")
     if detail.refusal:

@@ -29,7 +29,9 @@ def test_a_spent_budget_is_undecided_and_a_fault_can_be_replayed(arena):
     shown = arena.run("compare", "new.py", "miser", "--rounds", 1, "--matches", 4).stdout
     assert shown.startswith("undecided") and "Faults: new 2, miser@1 0, opponents 0" in shown
     assert "Margin: 0.1" in shown and "4 of 4 matches" in shown and "Opponents: miser@1" in shown
-    record = arena.json("replay", shown.split()[-1])
+    assert "A verdict needs about" in shown
+    assert "  arena compare new.py miser --set rounds=1 --matches " in shown.splitlines()[-1]
+    record = arena.json("replay", shown.partition("arena replay ")[2].split()[0])
     faults = [(seat["bot"], seat["fault"]["kind"]) for seat in record["seats"] if seat["fault"]]
     assert faults == [("new", "crash")] and arena.json("verify")["ok"]
 

@@ -1,4 +1,7 @@
 import json
+import os
+import re
+import shlex
 from collections import Counter
 from dataclasses import asdict, replace
 from itertools import count
@@ -7,9 +10,14 @@ import pytest
 
 from arena import NotFound, Progress
 from arena.lab import compare as comparison
+from arena.lab import seating
+from arena.lab.compare import forecast, journal
 from arena.lab.compare.paired import Evidence, Known, Lineup, PairedMatches
 from arena.model.match import Contender, MatchConfig, MatchResult, SeatResult
+from arena.play import runner as runners
 from arena.sandbox.program import Program
+from arena.settings import Settings
+from arena_leaderboard.sequential import SequentialTest
 from tests.command import FIRST_MOVE_BOT
 from tests.lab import equal_bots
 from tests.plugged import TOY_GAMES, plug_in, write_plugin
@@ -90,22 +98,26 @@ def test_workers_interruptions_and_a_torn_journal_change_no_result(api, bare, tm
     bare.env["XDG_CACHE_HOME"] = str(tmp_path / "user-cache")
     flags = "--rounds 1 --seats 3 --against sample:miser --matches 7 --seed 5 --workers 2"
     whole = bare.json("compare", *BOTS, *flags.split())
+    journals(tmp_path)[0].unlink()
     assert (whole["matches"], whole["budget"]) == (6, 6) and whole["difference"] != 0
     interrupt(api, *BOTS, after=2, **given)
-    (journal,) = journals(tmp_path)
-    journal.write_bytes(journal.read_bytes()[:-9])
+    (file,) = journals(tmp_path)
+    file.write_bytes(file.read_bytes()[:-9])
     interrupt(api, *BOTS, after=4, **given)
     resumed, said = heard(api, *BOTS, **given)
-    assert json.loads(json.dumps(asdict(resumed))) == whole and "Resuming after 4 matches" in said
-    assert not journals(tmp_path) and not bare.home.exists()
+    assert json.loads(json.dumps(asdict(resumed))) == whole | {
+        "resumed": 4,
+        "next_command": resumed.next_command,
+    }
+    assert "Resuming after 4 matches" in said and not bare.home.exists()
 
 
 def test_keep_logs_each_match_once_and_a_drawn_seed_is_resumed(api, arena):
     given = QUICK | {"matches": 6, "keep": True}
     crasher = arena.write("crasher.py", "raise SystemExit(1)")
     interrupt(api, crasher, "random", after=4, **given)
-    (journal,) = journals(arena.home)
-    journal.write_bytes(journal.read_bytes()[:-1])  # Its second deal is logged, but not counted.
+    (file,) = journals(arena.home)
+    file.write_bytes(file.read_bytes()[:-1])  # Its second deal is logged, but not counted.
     result, said = heard(api, crasher, "random", **given)
     assert "Resuming after 2 matches" in said and result.faults["new"] == 3
     rows = api.matches()
@@ -142,6 +154,10 @@ def test_a_bot_is_the_same_as_itself_and_nothing_is_played(api, arena):
         "repeated": 0,
         "objective": "place",
         "mean_score": None,
+        "resumed": 0,
+        "more_matches": None,
+        "next_budget": None,
+        "next_command": None,
     }
     assert "the same files, start and params" in said and "Edit and save" in said
     assert not api.matches()
@@ -206,6 +222,117 @@ def test_a_changed_bot_or_edited_rules_start_afresh(api, bare, monkeypatch, tmp_
     interrupt(api, bot, bot, after=2, **given)
     (tmp_path / "site" / "edited.py").write_text(source + "EDITED = True\n")
     assert not resumes()
+
+
+@pytest.fixture
+def gamble(api, bare, monkeypatch):
+    """Compares two random bots, and also returns the matches that were really played."""
+    plug_in(monkeypatch)
+    bot, played = bare.write("gambler.py", equal_bots.GAMBLER), []
+    play_all = seating.play_all
+
+    def counted(runner, blocks):
+        for block, results in play_all(runner, blocks):
+            played.extend(spec.key for spec in block.specs)
+            yield block, results
+
+    def run(**changes):
+        given = {"params": {"salt": 1}, "old_params": {"salt": 2}, "against": "sample:random"}
+        given |= {"game": "highcard", "seats": 2, "fast": True}
+        played.clear()
+        return api.compare(bot, bot, **given | changes), list(played)
+
+    monkeypatch.setattr(seating, "play_all", counted)
+    return run
+
+
+def test_a_larger_budget_plays_only_the_rest_and_ends_as_an_unbroken_run(gamble):
+    whole, deals = gamble(matches=20, seed=1)
+    first, _ = gamble(matches=9, seed=1)
+    assert (first.verdict, first.resumed) == ("undecided", 0)
+    assert first.next_budget > first.matches + first.more_matches > 100
+    second, rest = gamble(matches=20, seed=1)
+    assert second == replace(whole, resumed=8) and rest == deals[8:]
+
+
+def test_the_same_command_gets_new_deals_and_a_smaller_one_loses_nothing(gamble):
+    (_, first), (again, second) = gamble(matches=8), gamble(matches=8)
+    assert again.resumed == 0 and len(second) == 8 and not set(first) & set(second)
+    assert gamble(matches=2)[0].resumed == 0
+    assert gamble(matches=10, margin=0.2, workers=2)[0].resumed == 8
+    assert gamble(matches=12, seed="afresh")[0].resumed == 0
+
+
+def test_nothing_is_reused_after_a_change_that_affects_play(gamble, bare, monkeypatch):
+    gamble(matches=2)
+    for change in (
+        {"params": {"salt": 1.0}},
+        {"old_params": {"salt": 3}},
+        {"against": "gambler.py:salt=4"},
+        {"seats": 3},
+        {"options": {"move_ms": 999}},
+        {"fast": False},
+    ):
+        assert gamble(matches=4, **change)[0].resumed == 0, change
+    bare.write("gambler.py", "import packaging\n" + equal_bots.GAMBLER)
+    assert gamble(matches=4)[0].resumed == 0 and gamble(matches=6)[0].resumed == 4
+    python = comparison.bots_python(Settings())
+    upgraded = {**python.packages, "packaging": python.packages["packaging"]._replace(version="99")}
+    monkeypatch.setattr(comparison, "bots_python", lambda _: replace(python, packages=upgraded))
+    assert gamble(matches=8)[0].resumed == 0
+
+
+def test_only_the_latest_undecided_runs_are_kept(gamble, bare, monkeypatch):
+    monkeypatch.setattr(journal, "_KEPT_ENDED", 2)
+    for seed in range(3):
+        gamble(matches=2, seed=seed)
+    older, _ = sorted(journals(bare.folder), key=os.path.getmtime)
+    os.utime(older, (0, 0))
+    assert [gamble(matches=4, seed=seed)[0].resumed for seed in (2, 1, 0)] == [2, 0, 0]
+
+
+@pytest.mark.long
+def test_the_advised_command_goes_on(gamble, bare):
+    result, _ = gamble(matches=4, seed="a b", margin=0.4, options={"move_ms": 999})
+    bare.env |= {key: os.environ[key] for key in ("XDG_CACHE_HOME", "PYTHONPATH")}
+    found = bare.json(*shlex.split(result.next_command)[1:])
+    assert (found["resumed"], found["budget"]) == (4, result.next_budget)
+    assert found["margin"] == 0.4 and found["verdict"] != "undecided"
+    assert found["next_command"] is None and not journals(bare.folder)
+
+
+def test_a_dry_run_plays_as_the_run_would_and_counts_what_is_left(gamble, bare, monkeypatch):
+    def play_all(runner, blocks):
+        for block, results in runners.play_all(runner, blocks):
+            modes.add(block.fast)
+            yield block, results
+
+    modes = set()
+    monkeypatch.setattr(forecast, "play_all", play_all)
+    monkeypatch.setattr(forecast, "_TRIAL_SECONDS", 0.3)
+    found, _ = gamble(dry_run=True)
+    assert (found.matches, found.resumed, modes) == (6000, 0, {True}) and not journals(bare.folder)
+    assert [stop.gain for stop in found.stops] == [0.25, 0.1, 0]
+    clear, _, equal = found.stops
+    assert 0 < clear.seconds < equal.seconds <= found.likely_seconds < found.worst_seconds
+    gamble(matches=6)
+    found, _ = gamble(dry_run=True, matches=10)
+    assert (found.matches, found.resumed, found.stops[0].gain) == (4, 6, None)
+    assert gamble(matches=10)[0].resumed == 6
+
+
+def test_the_time_left_leaves_out_the_start_and_tells_likely_from_most(monkeypatch):
+    def left(budget):
+        pace, test, said = forecast.Pace(), SequentialTest(4, budget=budget), []
+        for deal, sample in enumerate([1, 0, -1, 1] * 10):
+            monkeypatch.setattr(forecast, "monotonic", lambda deal=deal: 500 + deal * 2)
+            test.add(sample)
+            said.append(pace.left_in(test))
+        assert said[0] == ""
+        return said[-1]
+
+    assert re.fullmatch(r"likely \d min left, at most 3 h 19 min", left(6000))
+    assert left(50) == "at most 20 s left, likely to end undecided"
 
 
 def test_a_duel_plays_each_deal_from_both_seats(api, bare, monkeypatch):

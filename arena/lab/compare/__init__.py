@@ -1,15 +1,19 @@
 """`compare`: is a new bot better than an old one?"""
 
+import os
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, count
 from time import monotonic
 from typing import Any
 
 from arena import __version__
 from arena.bots.advice import unread_params, warnings_on
+from arena.bots.requirements import bots_python
 from arena.errors import NotFound, UsageError
+from arena.lab.compare.forecast import Forecast, Pace, rounded, stops, time_trial
 from arena.lab.compare.journal import Journal
 from arena.lab.compare.paired import (
     SIDES,
@@ -22,11 +26,11 @@ from arena.lab.compare.paired import (
 )
 from arena.lab.seating import joined_params, seat_variant, split_variant
 from arena.model.match import Contender, MatchConfig, MatchResult
-from arena.model.params import variant_label
+from arena.model.params import param_flags, variant_label
 from arena.model.values import Detailed, Value
 from arena.play.runner import Runner
+from arena.sandbox.program import Program
 from arena.tournament.bill import Budget, require_affordable
-from arena.tournament.estimate import Estimate, estimate_budget
 from arena.tournament.proposal import default_field
 from arena.tournament.rankings import RankingCache
 from arena.tournament.result_set import choose_results
@@ -37,6 +41,7 @@ from arena_protocol.games.origin import game_origin
 
 _REPORT_SECONDS = 0.1  # Finding the interval takes as long as a fast match.
 _RIVALS_FOR_SCORE = 8
+_SURE_ENOUGH = 0.9  # An advised budget can be generous, since a verdict ends the run.
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,14 @@ class Comparison(Value, Detailed[SequentialTest]):
     """What `difference`, `interval` and `margin` are in."""
     mean_score: dict[str, float] | None
     """None if nothing was played."""
+    resumed: int = field(default=0, kw_only=True)
+    """Of `matches`, those that an earlier command played."""
+    more_matches: int | None = field(default=None, kw_only=True)
+    """If undecided: a verdict is as likely as not within so many more."""
+    next_budget: int | None = field(default=None, kw_only=True)
+    """The whole budget that gives a verdict 9 times in 10."""
+    next_command: str | None = field(default=None, kw_only=True)
+    """It goes on with that budget."""
 
 
 @dataclass(frozen=True)
@@ -90,8 +103,8 @@ def compare(
     cluster: str | None = None,
     *,
     dry_run: bool = False,
-) -> Comparison | Estimate:
-    """Progress has the test and both labels as its detail."""
+) -> Comparison | Forecast:
+    """Progress has the test, both labels and the time left as its detail."""
     seats = space.table_size(config) if request.seats is None else request.seats
     most = len(SIDES) * budget_in_deals(config, request, seats)
     choose_seed(request.seed)  # A bad one is refused before anything is started.
@@ -114,14 +127,69 @@ def compare(
         rest = strongest(space, config, runner, (new, old), seats, samples_only=request.fast)
         named = [(old, old_label), *((bot, bot.label) for bot in rest)]
     opponents, names = zip(*named, strict=True)
-    budget = Budget(most, [(new, old), *[opponents] * (seats - 1)], least=len(SIDES))
+    lineup, journal = replace(lineup, opponents=opponents), _journal(space, request, most)
+    if dry_run or space.settings.models:
+        journal.peek(facts(space, config, request, lineup))
+    evidence = Evidence(config, lineup, request.margin, most // len(SIDES) or None)
+    paired = PairedMatches(config, lineup, journal.seed, journal.run, fast=request.fast)
+    for number, results in enumerate(journal.earlier):
+        if not evidence.test.verdict:
+            evidence.add(paired.deal(number), results)
+    done = len(SIDES) * evidence.test.samples
+    left = 0 if evidence.test.verdict else most - done
+    budget = Budget(left, [(new, old), *[opponents] * (seats - 1)], least=len(SIDES))
     what = f"Comparing {sides[0]} with {sides[1]}, against {', '.join(names)}."
     if dry_run:
-        return estimate_budget(space, runner, config, budget, what)
+        trial = PairedMatches(config, lineup, "trial", "trial", fast=request.fast)
+        deals, size = map(trial.deal, count()), trial.block_size
+        found, tried = time_trial(space, runner, config, budget, deals, size, request.fast, [what])
+        for each in () if done else tried:
+            evidence.add(*each)
+        return stops(found, evidence.test, done)
     require_affordable(space, runner, config, budget)
     space.progress.remark(what)
-    lineup = replace(lineup, opponents=opponents)
-    return play(space, config, request, lineup, [*sides, *names], runner)
+    result = play(space, config, request, lineup, [*sides, *names], runner)
+    words = ["compare", request.new.bot, request.old.bot, *param_flags(request.new.params)]
+    for pair in param_flags(request.old.params)[1::2]:
+        words += "--old-param", pair
+    words += ["--keep"] * request.keep + table_flags(space, config, request, workers, cluster)
+    return with_command(space, result, *words, "--matches")
+
+
+def table_flags(
+    space: Workspace,
+    config: MatchConfig,
+    request: CompareRequest,
+    workers: int | None,
+    cluster: str | None,
+) -> list[str]:
+    """Those that `compare` and `tune` share, as they were given."""
+    values = {"seats": request.seats, "margin": request.margin, "seed": request.seed}
+    values |= {"workers": workers, "cluster": cluster}
+    switches = {"fast": request.fast, "insecure": space.insecure, "unsafe-no-sandbox": space.unsafe}
+    return [
+        *(("--against", *request.against) if request.against else ()),
+        *space.settings_flags(config),
+        *(
+            x
+            for key, value in values.items()
+            if value is not None
+            for x in (f"--{key}", str(value))
+        ),
+        *(f"--{key}" for key, is_on in switches.items() if is_on),
+    ]
+
+
+def with_command(space: Workspace, result: Comparison, *words: object) -> Comparison:
+    """The last of the `words` is the flag that takes the budget."""
+    if result.next_budget is None:
+        return result
+    command = space.command(*words, result.next_budget, with_settings=True)
+    return replace(result, next_command=command)._with(result.detail)
+
+
+def _journal(space: Workspace, request: CompareRequest, budget: int) -> Journal:
+    return Journal(space, choose_seed(request.seed), "compare", (budget,))
 
 
 def unplayed(
@@ -129,9 +197,11 @@ def unplayed(
 ) -> Comparison:
     """Of a bot with itself. The places are those at a table of its own copies, which are exact."""
     test = new_test(config, seats, request.margin, budget_in_deals(config, request, seats))
-    return Comparison._of(
-        test,
+    return Comparison(
         verdict="same",
+        difference=0.0,
+        seats=seats,
+        margin=test.margin,
         matches=0,
         new=labels[0],
         old=labels[1],
@@ -170,21 +240,34 @@ def play(
     """The `lineup` stands for the request's bots. `labels` are NEW's, OLD's and the opponents'."""
     new, old, *_ = labels
     deals = budget_in_deals(config, request, lineup.seats)
-    journal = Journal(space, choose_seed(request.seed), "compare")
+    budget = deals * len(SIDES)
+    journal = _journal(space, request, budget)
     evidence = Evidence(config, lineup, request.margin, deals)
     test, log = evidence.test, _Log(space, config, keep=request.keep)
-    budget, reported = test.budget * len(SIDES), -_REPORT_SECONDS
+    reported, resumed, pace = -_REPORT_SECONDS, 0, Pace()
     with journal.opened(facts(space, config, request, lineup)), journal.resumable():
         for weighed in weigh(config, lineup, evidence, journal, runner, fast=request.fast):
             log.add(*weighed)
-            if test.verdict or monotonic() >= reported + _REPORT_SECONDS:
-                low, high = test.interval
+            if test.samples <= len(journal.earlier):
+                resumed = evidence.known.played
+            elif test.verdict or monotonic() >= reported + _REPORT_SECONDS:
+                (low, high), left = test.interval, pace.left_in(test)
                 words = f"{evidence.known.played:,} matches: {test.difference:+.3f} {test.unit}"
-                words += f" ({low:+.3f} to {high:+.3f})"
-                space.progress.count(words, test.samples * len(SIDES), budget, (test, new, old))
+                words += f" ({low:+.3f} to {high:+.3f})" + f", {left}" * bool(left)
+                detail = test, new, old, left
+                space.progress.count(words, test.samples * len(SIDES), budget, detail)
                 reported = monotonic()
-        journal.discard()
-    return concluded(config, evidence, labels, log.first_faults)
+        is_open = test.verdict == "undecided" and not test.is_spent
+        if is_open:
+            journal.set_aside()
+        else:
+            journal.discard()
+    result = replace(concluded(config, evidence, labels, log.first_faults), resumed=resumed)
+    likely, enough = test.deals_to_come(0.5, _SURE_ENOUGH) if is_open else (None, None)
+    if likely:
+        more, total = len(SIDES) * likely, budget + len(SIDES) * (enough or likely)
+        result = replace(result, more_matches=rounded(more), next_budget=rounded(total))
+    return result._with(test)
 
 
 def weigh(
@@ -223,9 +306,12 @@ def concluded(
 ) -> Comparison:
     """Without a verdict so far, it is undecided."""
     test, (new, old, *names) = evidence.test, labels
-    return Comparison._of(
-        test,
+    return Comparison(
         verdict=test.verdict or "undecided",
+        difference=test.difference,
+        interval=test.interval,
+        seats=test.seats,
+        margin=test.margin,
         matches=evidence.known.played,
         new=new,
         old=old,
@@ -281,17 +367,31 @@ def _told_apart(request: CompareRequest, new_label: str, old_label: str) -> tupl
 
 def facts(space: Workspace, config: MatchConfig, request: CompareRequest, lineup: Lineup) -> object:
     """All that decides what a deal gives. The margin, the budget and the workers do not."""
+    bots, sandbox = (lineup.new, lineup.old, *lineup.opponents), space.sandbox_spec
     return [
         __version__,
         str(space.home_path),
-        [space.sandbox_spec.kind, space.sandbox_spec.python, request.fast, request.keep],
+        [sandbox.kind, sandbox.python, sandbox.libraries, request.fast, request.keep],
         [config.game_name, config.rules_version, config.options, config.limits, config.objective],
         _plug_in_files(config),
-        [bot.player for bot in (lineup.new, lineup.old, *lineup.opponents)],
+        [(bot.player, bot.program.command, repr(bot.program.startup)) for bot in bots],
+        _software(space, [bot.program for bot in bots]),
         lineup.seats,
         None if request.seed is None else str(request.seed),
         *sorted((name, model.edition) for name, model in space.settings.models.items()),
     ]
+
+
+def _software(space: Workspace, programs: Sequence[Program]) -> object:
+    """The bots' runtimes and, if one of them imports any, the installed packages."""
+    names = {space.sandbox_spec.python, *(each.runtime for each in programs if each.runtime)}
+    files = map(os.stat, filter(None, map(shutil.which, sorted(names))))
+    needs_packages = any(each.imports for each in programs)
+    python = bots_python(space.settings) if needs_packages else None
+    packages = (
+        sorted((each.name, each.version) for each in python.packages.values()) if python else []
+    )
+    return [(each.st_size, each.st_mtime_ns) for each in files], packages
 
 
 def _plug_in_files(config: MatchConfig) -> object:

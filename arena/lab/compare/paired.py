@@ -88,8 +88,11 @@ class PairedMatches:
         self, runner: Runner, numbers: range, known: "Known"
     ) -> Iterator[tuple[Deal, list[MatchResult]]]:
         deals = known.until_spent(map(self.deal, numbers))
-        size = _FAST_BLOCK if self._fast else len(SIDES)
-        return play_deals(runner, self._config, deals, known, fast=self._fast, size=size)
+        return play_deals(runner, self._config, deals, known, fast=self._fast, size=self.block_size)
+
+    @property
+    def block_size(self) -> int:
+        return _FAST_BLOCK if self._fast else len(SIDES)
 
 
 def seat_in_turn(

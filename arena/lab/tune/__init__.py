@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from arena import __version__
 from arena.errors import BotRejected, Busy, InvalidInput, NotFound, UsageError
 from arena.lab import compare as comparison
 from arena.lab.compare import Comparison
+from arena.lab.compare.forecast import Forecast, Pace, time_trial
 from arena.lab.compare.journal import Journal, journal_notes
 from arena.lab.compare.paired import Lineup
 from arena.lab.seating import joined_params, seat_variant, split_variant
@@ -24,8 +26,7 @@ from arena.model.params import describe_params, param_flags
 from arena.model.values import Rows, Value
 from arena.play.runner import Runner
 from arena.tournament.bill import Budget, require_affordable
-from arena.tournament.estimate import Estimate, estimate_budget
-from arena.wording import as_path, gist
+from arena.wording import as_path, duration, gist
 from arena.workspace import Workspace, choose_seed
 from arena_protocol.chance import derive, seed_key
 from arena_protocol.text import plural
@@ -59,9 +60,9 @@ class TuneRequest:
 
     @property
     def search(self) -> dict[str, Any]:
-        """All but what only the confirmation uses."""
+        """All that chooses the search's matches. The budget only says how many."""
         lists = {"ranges": sorted(self.ranges), "against": list(self.against)}
-        return asdict(replace(self, confirm=None, margin=None)) | lists
+        return asdict(replace(self, matches=None, confirm=None, margin=None)) | lists
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,8 @@ def interrupted(space: Workspace, request: TuneRequest, *, resume: bool) -> Note
         if all(note.request.search[key] == wanted[key] for key in keys):
             confirm = request.confirm or note.request.confirm
             margin = note.request.margin if request.margin is None else request.margin
-            again = replace(note.request, confirm=confirm, margin=margin)
+            matches = request.matches or note.request.matches
+            again = replace(note.request, matches=matches, confirm=confirm, margin=margin)
             return Note(again if resume else request, note.opponents)
     if resume and notes:
         flags = {"bot": "bot", "ranges": "--range", "params": "--param", "options": "--set"}
@@ -133,6 +135,8 @@ class Tuning(Value):
     faults: int
     command: str
     seed: str
+    resumed: int
+    """Of `matches`, those that an earlier command played."""
 
 
 def tune(
@@ -143,7 +147,7 @@ def tune(
     *,
     resume: bool,
     dry_run: bool = False,
-) -> Tuning | Estimate:
+) -> Tuning | Forecast:
     software = require_optimiser(), np.__version__
     note = interrupted(space, request, resume=resume)
     request = note.request if note else request
@@ -152,25 +156,40 @@ def tune(
     config = space.config(request.game, request.rounds, request.options)
     seats = space.table_size(config) if request.seats is None else request.seats
     budget, terms = _budgets(config, request, seats)
-    journal = Journal(space, choose_seed(request.seed), JOURNAL)
+    confirm = terms.matches or 0
+    journal = Journal(space, choose_seed(request.seed), JOURNAL, (budget, confirm))
     reference, inline = split_variant(request.bot)
     params = joined_params(request.bot, inline, request.params, "--param")
     start = read_start(space, reference, config.game_name, params, request.ranges)
     runner = comparison.open_runner(space, config, workers, cluster)
     lineup, labels = _lineup(space, runner, config, start.bot, request, seats, note)
-    table, flags = [[start.bot], *[lineup.opponents] * (seats - 1)], ("--matches", "--confirm")
-    whole = Budget(budget + (terms.matches or 0), table, flags, MIN_MATCHES)
+
+    def facts(lineup: Lineup) -> object:
+        return comparison.facts(space, config, terms, lineup), sorted(request.ranges), software
+
+    if dry_run or space.settings.models:
+        journal.peek(facts(lineup))
+    done = min(budget, DEAL_SIZE * len(journal.earlier))
+    table = [[with_params(start.bot, {})], *[lineup.opponents] * (seats - 1)]
+    whole = Budget(budget - done + confirm, table, ("--matches", "--confirm"), MIN_MATCHES)
     what = f"Tuning {start.bot.label} in {budget:,} matches, against {', '.join(labels[2:])}."
     if dry_run:
-        what += f" Confirming takes up to {terms.matches:,} more."
-        return estimate_budget(space, runner, config, whole, what)
+        # Params may set how long a bot thinks, so it times the search's own first candidates.
+        search = Search(start.ranges, start.values, budget, "trial")
+        trials = Trials(runner, config, lineup, Journal(space, "trial", JOURNAL), request.fast)
+        deals = map(trials.deal, count(), (x for _ in count() for x in _next_deals(search)))
+        plan = [what, f"Confirming takes up to {confirm:,} more, and stops as soon as it can tell."]
+        found, _ = time_trial(
+            space, runner, config, whole, deals, trials.block_size, request.fast, plan
+        )
+        return replace(found, resumed=done)._with(found.detail)
     if not resume:
         require_affordable(space, runner, config, whole)
     given, start = start.bot, working_start(space, runner, config, start, seats, fast=request.fast)
     rivals = [start.bot if each is given else each for each in lineup.opponents]
     lineup = Lineup(start.bot, start.bot, rivals, seats)
-    facts = comparison.facts(space, config, terms, lineup), request.search, software
-    with journal.opened(facts, Note(request, labels[3:]).dump(space)):
+    with journal.opened(facts(lineup), Note(request, labels[3:]).dump(space)):
+        done = min(budget, DEAL_SIZE * len(journal.earlier))
         with journal.resumable():
             if resume:
                 _require_earlier(journal, reference)
@@ -179,22 +198,27 @@ def tune(
                 space.progress.remark(f"  {each.key}: {each}")
             search = Search(start.ranges, start.values, budget, journal.seed, config.objective)
             trials = Trials(runner, config, lineup, journal, request.fast)
-            faulted = _explore(space, config, search, trials, budget)
+            faulted = _explore(space, config, search, trials, done, budget, confirm)
             distinct = trials.known.played - trials.known.repeats.count
             point = _best_that_works(search, trials, faulted)
         effects = _effects(space, search, start, point, distinct)
         tuned = search.params(point)
         lineup = replace(lineup, new=with_params(start.bot, tuned))
-        terms = replace(terms, seed=derive(seed_key(journal.seed), "confirmation").hex())
+        check = replace(terms, seed=derive(seed_key(journal.seed), "confirmation").hex())
         if lineup.is_old(lineup.new):
-            confirmation = comparison.unplayed(config, terms, seats, labels)
+            confirmation = comparison.unplayed(config, check, seats, labels)
         else:
             space.progress.remark(f"Confirming {describe_params(tuned)} on fresh deals.")
-            confirmation = comparison.play(space, config, terms, lineup, labels, runner)
-        journal.discard()
+            confirmation = comparison.play(space, config, check, lineup, labels, runner)
+        journal.set_aside()
+    words = ["tune", request.bot, "--range", *request.ranges, *param_flags(request.params)]
+    words += comparison.table_flags(space, config, terms, workers, cluster)
+    confirmation = comparison.with_command(
+        space, confirmation, *words, "--matches", budget, "--confirm"
+    )
     params = lineup.new.player["params"]
     command = _submit_command(space, config, reference, lineup.new)
-    return Tuning(params, budget, confirmation, effects, sum(faulted), command, journal.seed)
+    return Tuning(params, budget, confirmation, effects, sum(faulted), command, journal.seed, done)
 
 
 def _lineup(
@@ -240,22 +264,39 @@ def _budgets(
         raise UsageError("--confirm must be at least 2: each deal is played twice.")
     side = comparison.Side(str(request.bot))
     check = comparison.CompareRequest(
-        side, side, margin=request.margin, matches=request.confirm or budget, fast=request.fast
+        side,
+        side,
+        request.against,
+        seats=request.seats,
+        margin=request.margin,
+        matches=request.confirm or budget,
+        seed=request.seed,
+        fast=request.fast,
     )
     comparison.budget_in_deals(config, check, seats)
     return budget, check
 
 
+def _next_deals(search: Search) -> list[list[dict[str, Any]]]:
+    candidates = list(map(search.params, search.ask()))
+    return [candidates[at : at + DEAL_SIZE] for at in range(0, len(candidates), DEAL_SIZE)]
+
+
 def _explore(
-    space: Workspace, config: MatchConfig, search: Search, trials: Trials, budget: int
+    space: Workspace,
+    config: MatchConfig,
+    search: Search,
+    trials: Trials,
+    resumed: int,
+    budget: int,
+    confirm: int,
 ) -> list[bool]:
     """Plays the whole search. Returns for each match whether its candidate faulted."""
     faulted: list[bool] = []
-    kinds, has_varied, has_warned = Counter[str](), False, False
+    kinds, has_varied, has_warned, pace = Counter[str](), False, False, Pace()
     while not search.is_done:
-        candidates, places = list(map(search.params, search.ask())), list[float]()
-        deals = [candidates[at : at + DEAL_SIZE] for at in range(0, len(candidates), DEAL_SIZE)]
-        for deal in trials.play(deals):
+        places = list[float]()
+        for deal in trials.play(_next_deals(search)):
             for trial in deal:
                 if trial.fault and trial.result.packed and not has_warned:
                     has_warned = True
@@ -264,8 +305,13 @@ def _explore(
             has_varied |= len({trial.result.line for trial in deal}) > 1
             places += (trial.cost(config.objective) for trial in deal)
             faulted += (bool(trial.fault) for trial in deal)
+            if len(faulted) <= resumed:
+                continue
             faults = f", {plural(kinds.total(), 'fault')}" * bool(kinds)
             words = f"Searching: {len(faulted):,} of {budget:,} matches{faults}"
+            if each := pace.seconds_a_match(len(faulted)):
+                left, then = (duration(each * x) for x in (budget - len(faulted), confirm))
+                words += f", {left} left, then at most {then} to confirm"
             space.progress.count(words, len(faulted), budget)
         if not (has_varied or search.matches or kinds):
             space.progress.remark(
@@ -294,7 +340,7 @@ def _best_that_works(search: Search, trials: Trials, faulted: list[bool]) -> Flo
     if all(faulted):
         trials.journal.discard()
         raise BotRejected("The bot faulted with every value that was tried. Check the ranges.")
-    deals = list(trials.play([[search.params(best)]] * DEAL_SIZE))
+    deals = list(trials.play([[search.params(best)]] * DEAL_SIZE, of_search=False))
     if sum(bool(trial.fault) for (trial,) in deals) < DEAL_SIZE / 4:
         return best
     working = search.points[~np.array(faulted)]

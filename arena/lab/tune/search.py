@@ -8,6 +8,8 @@ Near the best, noise hides the differences, and CMA-ES would wander and shrink i
 matches said nothing. So from there the cloud keeps its width, and centres on the best point of a
 surface that is fitted to the matches.
 
+The budget only says where to stop, so a longer search begins with the matches of a shorter one.
+
 In a game for score, a "place" here is minus the score.
 """
 
@@ -25,14 +27,15 @@ from arena_protocol.games.base import Objective
 DEAL_SIZE = 8
 """How many candidates play one deal."""
 MIN_MATCHES = 2 * DEAL_SIZE
-_GENERATIONS = 24
+_CANDIDATES_PER_RANGE = 10
+_LEAST_CANDIDATES = 5 * DEAL_SIZE
 _MOST_CANDIDATES = 64 * DEAL_SIZE
 _FIRST_SPREAD = 0.25
 _LEAST_CLIMB = 6  # Generations.
 _RECENT = 3  # Generations.
 _CLEAR_SIGNAL = 0.45
 _REFIT_GROWTH = 1.1  # A fit reads every match, so a long run cannot afford one for each generation.
-_WIDEN, _WIDEST, _BALANCE = 1.3, 0.3, 1.15
+_WIDEN, _WIDEST, _BALANCE = 1.3, 0.3, 1.0
 _LEAST_STEP = 0.7  # Of the mean step. A candidate at the centre says nothing of the slope.
 _CHOICE_GAP = 0.3  # A choice that is behind by this share of the noise is tried e times less.
 
@@ -61,11 +64,11 @@ class Search:
 
         self.ranges, self._budget, self._objective = ranges, matches, objective
         self._seed = int.from_bytes(derive(seed_key(seed), "search")[:4], "big")
-        deals = max(MIN_MATCHES, min(_MOST_CANDIDATES, matches // _GENERATIONS)) // DEAL_SIZE
+        size = _whole_deals(_CANDIDATES_PER_RANGE * len(ranges))
         mean = np.concatenate([_first_mean(each, start) for each in ranges] + [[0.5]])
         # It needs two dimensions, so a lone range gets an idle one beside it.
         mean = mean[: max(2, len(mean) - 1)]
-        self._cma = CMA(mean, _FIRST_SPREAD, seed=self._seed, population_size=deals * DEAL_SIZE)
+        self._cma = CMA(mean, _FIRST_SPREAD, seed=self._seed, population_size=size)
         self._chance = np.random.default_rng(self._seed)
         self._asked: Floats = np.empty(0)
         self._next: Floats = np.empty(0)
@@ -82,12 +85,17 @@ class Search:
 
     def ask(self) -> Floats:
         """The next points. Each DEAL_SIZE of them in a row are to play the same deal."""
-        count = min(self._cma.population_size, self._budget - self.matches)
+        count = self._cma.population_size
         if self._steps is None:
             self._asked = np.array([self._cma.ask() for _ in range(count)])
-            self._next = self._decode(self._asked)
+            points = self._decode(self._asked)
         else:
-            self._next = self._around_best(self._steps, count)
+            # A wide cloud measures slopes well, but misplaces a lopsided peak. With many matches
+            # for each param, that is the greater error.
+            balance = _BALANCE * (len(self.ranges) ** 2 / self.matches) ** 0.25
+            count = _whole_deals(max(count, self.matches // 9))
+            points = self._around_best(np.minimum(self._steps, balance), count)
+        self._next = points[: self._budget - self.matches]
         return self._next
 
     def tell(self, places: Sequence[float] | Floats) -> None:
@@ -111,10 +119,7 @@ class Search:
             self._first = recent
         else:
             spread = np.concatenate(self._points[self._first :]).std(axis=0)
-            # A wide cloud measures slopes well, but misplaces a lopsided peak. With many matches
-            # for each param, that is the greater error.
-            balance = _BALANCE * (len(self.ranges) ** 2 / self._budget) ** 0.25
-            self._steps = np.minimum(_WIDEN * spread, min(_WIDEST, balance))
+            self._steps = np.minimum(_WIDEN * spread, _WIDEST)
 
     def _around_best(self, steps: Floats, count: int) -> Floats:
         """Candidates come in pairs, on opposite sides of the best."""
@@ -164,6 +169,10 @@ class Search:
         """The matches so far, their surface, and its best point."""
         surface = self.surface(self._first, bowl=True)
         return self.matches, surface, surface.best(self._points[-1])
+
+
+def _whole_deals(candidates: int) -> int:
+    return min(max(candidates, _LEAST_CANDIDATES), _MOST_CANDIDATES) // DEAL_SIZE * DEAL_SIZE
 
 
 def _first_mean(each: Range, start: Mapping[str, Any]) -> list[float]:

@@ -1,8 +1,8 @@
 """The matches of a tuning: a few that try the start, and then the candidates on shared deals."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -26,7 +26,7 @@ from arena.play.runner import Runner, play_all
 from arena.source import param_defaults
 from arena.wording import gist
 from arena.workspace import Workspace
-from arena_protocol.chance import derive, seed_key
+from arena_protocol.chance import seed_key
 from arena_protocol.games.base import Objective
 
 _CHECKS = 3
@@ -108,7 +108,7 @@ def working_start(
 
 @dataclass(frozen=True)
 class Trial:
-    """One candidate's match. If it is from before an interruption, its result has no record."""
+    """One candidate's match. If an earlier command played it, its result has no record."""
 
     seed: str
     seat: int
@@ -146,25 +146,32 @@ class Trials:
     deals: int = field(default=0, init=False)
     known: Known = field(default_factory=Known, init=False)
 
-    def play(self, deals: Sequence[Sequence[Mapping[str, Any]]]) -> Iterator[list[Trial]]:
-        """Each deal's trials, in order. A deal is given as the params of its candidates."""
-        dealt = [self._deal(self.deals + at, deal) for at, deal in enumerate(deals)]
-        earlier = self.journal.earlier[self.deals : self.deals + len(deals)]
-        size = DEAL_SIZE // 2 if self.fast else 1
-        later = play_deals(
-            self.runner, self.config, dealt[len(earlier) :], self.known, fast=self.fast, size=size
-        )
+    @property
+    def block_size(self) -> int:
+        return DEAL_SIZE // 2 if self.fast else 1
+
+    def play(
+        self, deals: Sequence[Sequence[Mapping[str, Any]]], *, of_search: bool = True
+    ) -> Iterator[list[Trial]]:
+        """Each deal's trials, in order. A deal is given as the params of its candidates.
+
+        The journal has only what a longer search would play too: the search's whole deals.
+        """
+        dealt = [self.deal(self.deals + at, deal) for at, deal in enumerate(deals)]
+        earlier = self.journal.earlier[self.deals : self.deals + len(deals)] if of_search else []
+        rest, size = dealt[len(earlier) :], self.block_size
+        later = play_deals(self.runner, self.config, rest, self.known, fast=self.fast, size=size)
         for at, (deal, results) in enumerate(chain(zip(dealt, earlier, strict=False), later)):
-            results = self.known.settle(deal, results)
-            if at >= len(earlier):
+            results = self.known.settle(deal, results[: len(deal.specs)])
+            if of_search and at >= len(earlier) and len(results) == DEAL_SIZE:
                 self.journal.add(results)
             yield [
                 Trial(deal.seed, deal.seat, *pair) for pair in zip(deal.specs, results, strict=True)
             ]
         self.deals += len(deals)
 
-    def _deal(self, number: int, candidates: Sequence[Mapping[str, Any]]) -> Deal:
-        seed, run = f"{self.journal.seed}/tune/{number}", seed_key(self.journal.run)
+    def deal(self, number: int, candidates: Sequence[Mapping[str, Any]]) -> Deal:
+        seed = f"{self.journal.seed}/tune/{number}"
         table, seat = draw_table(self.lineup, seed_key(seed), number)
         bots = (with_params(self.lineup.old, params) for params in candidates)
-        return seat_in_turn(seed, table, seat, bots, partial(derive, run, number))
+        return seat_in_turn(seed, table, seat, bots, lambda _: os.urandom(32))

@@ -42,4 +42,4 @@ def challenge(
     ):
         found = client.challenge(files, against, server, progress.remark, count, pause, stop=stop)
         found["interval"] = tuple(found["interval"])
-        return Challenged(*(found[each.name] for each in fields(Challenged)))
+        return Challenged(**{x.name: found[x.name] for x in fields(Challenged) if x.name in found})

@@ -56,6 +56,14 @@ def test_any_budget_is_spent_exactly_even_if_nothing_ever_differs(words, matches
     assert search.surface().effect(0, point)[0] == 0
 
 
+@pytest.mark.parametrize("matches", [21, 240, 403, 1000])
+def test_a_longer_search_begins_as_a_shorter_one(matches):
+    def points(matches):
+        return searched("x=0:1 y=a,b", lambda x, y: x + (y == "a"), matches).points
+
+    assert np.array_equal(points(1100)[:matches], points(matches))
+
+
 def test_the_benchmarks_exact_places_are_those_of_its_game():
     bot, chance = benchmark.Bot.draw(2, 3, "test"), np.random.default_rng(0)
     points = np.array([bot.start, bot.best, [0, 1]])

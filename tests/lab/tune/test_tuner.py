@@ -4,13 +4,14 @@ import dataclasses
 import json
 import os
 import shlex
+import shutil
 import sys
 from collections import Counter
 
 import pytest
 
 from arena import BotRejected, HostError, InvalidInput, NotFound
-from arena.lab.compare import paired
+from arena.lab.compare import forecast, paired
 from arena.lab.seating import play_in_order
 from arena.lab.tune.search import Search
 from arena.workspace import Workspace
@@ -81,6 +82,12 @@ def heard(api, *bot, **keywords):
     return result, "\n".join(each.message for each in said if each.done is None)
 
 
+def unbroken(result):
+    """Without what says how it was played."""
+    confirmation = dataclasses.replace(result.confirmation, resumed=0, next_command=None)
+    return dataclasses.replace(result, resumed=0, confirmation=confirmation)
+
+
 def interrupt(api, words, **keywords):
     def watch(progress):
         if words in progress.message:
@@ -147,9 +154,10 @@ def test_workers_and_interruptions_change_no_result(api, arena, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Workspace, "pool", WORKERS)
         whole = api.tune("aims.py", **given | {"workers": 2})
+    shutil.rmtree(arena.home / "cache")
     interrupt(api, "Searching: 16 of", **given)
-    with pytest.raises(NotFound, match="had another --matches"):
-        api.tune("aims.py", resume=True, matches=64)
+    with pytest.raises(NotFound, match="had another --seats"):
+        api.tune("aims.py", resume=True, seats=3)
     (journal,) = arena.home.glob("cache/tune-*")
     journal.write_bytes(journal.read_bytes()[:-9])
     interrupt(api, "2 matches: ", **given)
@@ -158,16 +166,57 @@ def test_workers_and_interruptions_change_no_result(api, arena, monkeypatch):
         api.tune(resume=True)
     arena.write("aims.py", AIMS)
     resumed, said = heard(api, resume=True)
-    assert resumed == whole and "Resuming after 24" in said and "Resuming after 2 " in said
+    assert unbroken(resumed) == unbroken(whole)
+    assert "Resuming after 24" in said and "Resuming after 2 " in said
     with pytest.raises(NotFound, match="No interrupted tuning"):
         api.tune(resume=True)
+
+
+@pytest.mark.long
+def test_a_larger_budget_goes_on_and_ends_as_an_unbroken_run(api, monkeypatch):
+    def play(runner, blocks):
+        for block, results in play_in_order(runner, blocks):
+            played.extend(block.specs)
+            yield block, results
+
+    played, given = [], TINY | {"params": {"crash": 7}, "matches": 48}
+    whole = api.tune("aims.py", **given)
+    assert api.tune("aims.py", **given | {"matches": 21}).resumed == 0 and whole.faults
+    longer = api.tune("aims.py", **given)
+    assert longer.resumed == 16 and unbroken(longer) == unbroken(whole)
+    words = shlex.split(longer.confirmation.next_command)
+    assert words[:7] == ["arena", "tune", "aims.py", "--range", "at=0:20", "--param", "crash=7"]
+    assert f"--matches 48 --confirm {longer.confirmation.next_budget}" in " ".join(words)
+    monkeypatch.setattr(paired, "play_in_order", play)
+    surer = api.tune("aims.py", **given | {"confirm": 6})
+    assert (surer.params, surer.resumed, surer.confirmation.resumed) == (whole.params, 48, 4)
+    assert len(played) == 8 + 2  # After a fault, the best params are tried on eight deals.
+    assert api.tune("aims.py", **given | {"matches": 56, "range": "at=1:20"}).resumed == 0
+
+
+def test_a_run_that_went_on_resumes_with_its_new_budget(api, monkeypatch):
+    monkeypatch.setattr(forecast, "_TRIAL_SECONDS", 0.1)
+    api.tune("aims.py", **TINY)
+    with pytest.raises(NotFound, match="No interrupted tuning"):
+        api.tune(resume=True)
+    found = api.tune("aims.py", **TINY | {"matches": 32}, dry_run=True)
+    assert (found.matches, found.resumed) == (16 + 4, 16) and found.likely_seconds > 0
+    interrupt(api, "Searching: 24 of", **TINY | {"matches": 32})
+    result = api.tune(resume=True)
+    assert (result.matches, result.resumed) == (32, 24)
+
+
+def test_the_command_does_not_wait_for_scipy(arena):
+    arena.cold, arena.env["PYTHONPROFILEIMPORTTIME"] = True, "1"
+    said = arena.refused("tune", "--resume")
+    assert "cmaes" in said and "scipy.stats." not in said
 
 
 def test_a_value_that_crashes_is_shown_and_never_chosen(api, monkeypatch):
     # The surface often smooths over one value that crashes. Here it always does.
     monkeypatch.setattr(Search, "best", lambda search: [search.ranges[0].position(15)])
     result, said = heard(
-        api, "aims.py:at=12,crash=15", **TINY | {"matches": 32, "range": "at=12:18"}
+        api, "aims.py:at=14,crash=15", **TINY | {"matches": 32, "range": "at=12:18"}
     )
     assert result.faults and result.params["at"] != 15
     assert "faults with at=15 crash=15" in said and "not there" in said
@@ -234,4 +283,5 @@ def test_a_cluster_gives_the_result_of_this_machine(api, tmp_path):
     with DaskCluster(tmp_path, dict(os.environ)) as cluster:
         cluster.add_workers(ann={})
         result, said = heard(api, "aims.py", **TINY | {"workers": None}, cluster=cluster.address)
-    assert "is ready for 1 table" in said and result == api.tune("aims.py", **TINY)
+    assert "is ready for 1 table" in said
+    assert unbroken(result) == unbroken(api.tune("aims.py", **TINY))
