@@ -5,10 +5,10 @@ The library would guess whether 10/6 is in June or October, so that is settled h
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import date, datetime, timedelta, timezone, tzinfo
-from functools import cached_property
+from functools import cache
 from typing import TYPE_CHECKING
 
 from arena.model.zones import split_zone
@@ -27,6 +27,9 @@ _WORD = re.compile(r"[^\W\d]{3}|[^\x00-\x7f]")
 _ANY_CLOCK = re.compile(r"\d+(:\d\d)+|\d\d?\.\d\d(?=\D*$)")
 _THREE_NUMBERS = re.compile(r"(?<!\d)\d\d?\W+\d\d?\W+\d\d")
 _SERIAL = re.compile(r"\d{5}([.,]\d+)?")
+# Croatian's listopad is October, and that of Polish and Czech is November.
+_TWO_MONTHS = re.compile(r"(?<![a-z])(lip|lis|listopad[au]?|srp|nyakanga)(?![a-z])", re.IGNORECASE)
+_THEIR_LANGUAGES = ("hr", "pl", "cs", "rw", "rn")
 _NEAR = timedelta(days=300)
 _EXAMPLE = "Write times like 2026-10-05 23:59."
 _FORMAT = "In a spreadsheet, give the column the format YYYY-MM-DD HH:MM"
@@ -80,40 +83,28 @@ class Times:
         with suppress(ValueError):
             if not (time := datetime.fromisoformat(text)).tzinfo:
                 return time
-        with suppress(ValueError, OverflowError):
-            read = self._parser.get_date_data(text)
-            if (parsed := read.date_obj) and read.period == "time" and not parsed.tzinfo:
-                if found:  # Some languages would turn even 2026-10-06 round.
-                    return datetime.combine(self._day(found), parsed.time())
-                if str(parsed.year) in text or abs(parsed.date() - self._near) < _NEAR:
-                    return parsed
-        raise UnclearTime(f"cannot be read as a date and a time. {_EXAMPLE}")
-
-    @cached_property
-    def _parser(self) -> "DateDataParser":
-        from dateparser.date import DateDataParser  # Most times need none.
-
-        return DateDataParser(
-            settings={
-                "PARSERS": ["absolute-time"],
-                "STRICT_PARSING": True,
-                "RETURN_TIME_AS_PERIOD": True,
-                "TIMEZONE": "UTC",
-            }
-        )
+        readings = set[datetime]()
+        for language in _THEIR_LANGUAGES if _TWO_MONTHS.search(text) else [None]:
+            with suppress(ValueError, OverflowError):
+                read = _parser(language).get_date_data(text)
+                if (parsed := read.date_obj) and read.period == "time" and not parsed.tzinfo:
+                    if found:  # Some languages would turn even 2026-10-06 round.
+                        return datetime.combine(self._day(found), parsed.time())
+                    if str(parsed.year) in text or abs(parsed.date() - self._near) < _NEAR:
+                        readings.add(parsed)
+        if not readings:
+            raise UnclearTime(f"cannot be read as a date and a time. {_EXAMPLE}")
+        _require_one(readings)
+        return readings.pop()
 
     def _day(self, found: re.Match[str]) -> date:
         days = self._days(found)
         agreed = {day for order, day in days.items() if order in self._orders[_shape(found)]}
-        possible = sorted(agreed or set(days.values()))
+        possible = agreed or set(days.values())
         if not possible:
             raise UnclearTime(f"is no date, or its year is unclear. {_EXAMPLE}")
-        if possible[1:]:
-            either = " or ".join(f"{day.day} {day:%B %Y}" for day in possible)
-            raise UnclearTime(
-                f"is ambiguous: it may be {either}. {_EXAMPLE} {_FORMAT}, or save it as .xlsx."
-            )
-        return possible[0]
+        _require_one(possible)
+        return possible.pop()
 
     def _days(self, found: re.Match[str]) -> dict[str, date]:
         """What it can mean, by the order of its parts. Nobody writes the month first with dots."""
@@ -127,6 +118,29 @@ class Times:
                 if year_first or year_last or abs(day - self._near) < _NEAR:
                     days[order] = day
         return days
+
+
+def _require_one(possible: Collection[date]) -> None:
+    if len(possible) > 1:
+        either = " or ".join(f"{day.day} {day:%B %Y}" for day in sorted(possible))
+        raise UnclearTime(
+            f"is ambiguous: it may be {either}. {_EXAMPLE} {_FORMAT}, or save it as .xlsx."
+        )
+
+
+@cache
+def _parser(language: str | None) -> "DateDataParser":
+    from dateparser.date import DateDataParser  # Most times need none.
+
+    return DateDataParser(
+        languages=[language] if language else None,
+        settings={
+            "PARSERS": ["absolute-time"],
+            "STRICT_PARSING": True,
+            "RETURN_TIME_AS_PERIOD": True,
+            "TIMEZONE": "UTC",
+        },
+    )
 
 
 def _shape(found: re.Match[str]) -> tuple[str, bool, bool]:

@@ -36,11 +36,32 @@ def read(text, *others):
         "mardi 6 octobre 2026, 20:30",
         "martes, 6 de octubre de 2026, 20:30",
         "wtorek, 6 października 2026, 20:30",
+        "utorak, 6. listopada 2026, 20:30",
+        "6 de out de 2026 20:30",
         "2026年 10月 6日(火曜日) 20:30",
     ],
 )
 def test_a_time_as_it_is_saved_anywhere(text):
     assert read(text) == datetime(2026, 10, 6, 20, 30)
+
+
+@pytest.mark.parametrize(
+    ("month", "either"),
+    [
+        ("listopad", "October 2026 or 6 November"),
+        ("Listopada", "October 2026 or 6 November"),
+        ("lis", "October 2026 or 6 November"),
+        ("lip", "June 2026 or 6 July"),
+        ("srp", "July 2026 or 6 August"),
+    ],
+)
+def test_a_name_of_two_months_is_not_guessed(month, either):
+    with pytest.raises(UnclearTime, match=f"ambiguous: it may be 6 {either} 2026"):
+        read(f"6. {month} 2026, 20:30")
+
+
+def test_a_weekday_says_which_language_a_month_is_in():
+    assert read("piątek, 6 listopada 2026, 20:30") == datetime(2026, 11, 6, 20, 30)
 
 
 @pytest.mark.parametrize(
