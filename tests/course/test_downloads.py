@@ -52,7 +52,7 @@ DOWNLOADS = {
             f"{ATTEMPT}1-09-00-00.txt": receipt("Jun Ito", "j_ito"),
             f"{ATTEMPT}1-09-00-00_old.py": "1 / 0",
             f"{ATTEMPT}2-09-00-00.txt": receipt("Jun Ito", "j_ito")
-            + f"Files:\n\tOriginal filename: helper.py\n\tFilename: {ATTEMPT}2-09-00-00_h.py\n",
+            + f"Files:\n\tOriginal filename: helper.py \n\tFilename: {ATTEMPT}2-09-00-00_h.py \n",
             f"{ATTEMPT}2-09-00-00_bot.py": WITH_HELPER,
             f"{ATTEMPT}2-09-00-00_h.py": "",
             "HW 1_kosei_Versuch_2026-10-02-10-00-00_bot.py": code(),

@@ -130,7 +130,8 @@ def _complete_blackboard(pieces: list[Piece], top: Top) -> None:
         receipt = _peek(piece) if piece.skip else ""
         if (who := _RECEIPT_NAME.match(receipt)) and piece.id.endswith(f"_{who[2]}"):
             people[piece.id] = who[2], "" if "\ufffd" in who[1] else who[1].strip()
-        originals |= {stored: original for original, stored in _RECEIPT_FILE.findall(receipt)}
+        for original, stored in _RECEIPT_FILE.findall(receipt):
+            originals[stored.strip()] = original.strip()
     assignments = {head.removesuffix(login) for head, (login, _) in people.items()}
     heads = {each.id for each in pieces}
     assignments = assignments or {_start(heads, top.logins, "_") or _shared_start(heads, "_")}
@@ -138,8 +139,8 @@ def _complete_blackboard(pieces: list[Piece], top: Top) -> None:
         start = max(filter(piece.id.startswith, assignments), key=len, default="")
         login = piece.id.removeprefix(start) if start else piece.id.rpartition("_")[2]
         piece.id, piece.name = people.get(piece.id, (login, ""))
-        if "/" not in (original := originals.get(piece.item, piece.file)):
-            piece.file = original
+        if "/" not in (original := originals.get(piece.item.strip(), "")):
+            piece.file = original or piece.file
 
 
 def _split_canvas(pieces: list[Piece], top: Top) -> None:
