@@ -50,7 +50,7 @@ def open_runner(space: Workspace, workers: int | None, cluster: str | None) -> R
 
 def final_request(contest: Contest, seed: str) -> TournamentRequest:
     return TournamentRequest(
-        contest.config, (), Schedule(), seed, False, gauntlet=None, with_reference=True
+        contest.config, (), Schedule(), seed, False, gauntlet=None, with_reference=True, final=True
     )
 
 
@@ -210,7 +210,7 @@ def question(contest: Contest) -> str:
 def _served(contest: Contest) -> tuple[Path, str]:
     """Where a server notes the settings that it runs under, and these."""
     rules = contest.settings.entries
-    facts = _settings(contest), rules.closes, rules.late, "late" in rules.model_fields_set
+    facts = _settings(contest), rules.closes, rules.late
     return contest.folder / "settings.json", json.dumps(facts)
 
 

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from math import ceil
 from statistics import fmean
 
 from arena.bots.tryout import TryoutTable
 from arena.errors import InvalidInput, ModelFailure
-from arena.model.language_models import Model, Uses
+from arena.model.language_models import Allowances, Model, Uses
 from arena.model.match import Contender, MatchConfig
 from arena.model.values import Value
 from arena.play.runner import Runner, play_all
@@ -74,9 +75,16 @@ class Biller:
     """It goes by each bot's try-out, or for want of one, by a match in which no call is made."""
 
     def __init__(
-        self, space: Workspace, runner: Runner, config: MatchConfig, bots: Sequence[Contender]
+        self,
+        space: Workspace,
+        runner: Runner,
+        config: MatchConfig,
+        bots: Sequence[Contender],
+        margin: float = 1,
     ) -> None:
+        """Each bot is taken to ask `margin` times as often."""
         self._space, self._runner, self._config = space, runner, config
+        self._bots, self._margin = bots, margin
         self._models = space.settings.models
         self._moves: dict[int, float] = {}
         self._uses = self._find_uses(bots) if self._models else {}
@@ -128,10 +136,32 @@ class Biller:
         for (index, size), count in matches.items():
             for name, use in self._uses[index].items():
                 model = self._models[name]
-                calls = count * min(model.seat_calls, use.calls * self.moves_at(size))
+                calls = count * min(
+                    model.seat_calls, self._margin * use.calls * self.moves_at(size)
+                )
                 each = 1, use.input_tokens, use.output_tokens or model.answer_tokens, use.seconds
                 sums[name] = [x + calls * y for x, y in zip(sums[name], each, strict=True)]
         return [_bill(self._models[name], *sums[name]) for name in sorted(sums)]
+
+    def allowances(self, sittings: Sittings) -> Allowances:
+        """Each seat that asks gets its own bill, and an equal part of what the caps leave over."""
+        own = defaultdict[int, list[tuple[int, int, float]]](list)
+        seats = defaultdict[str, float](float)
+        for index, size, count in sittings:
+            own[index].append((index, size, count))
+            for name in self._uses.get(index, ()):
+                seats[name] += count
+        totals = {bill.model: bill for bill in self.bills(chain(*own.values()))}
+        found: Allowances = {}
+        for index, its in own.items():
+            matches = sum(count for *_, count in its)
+            for bill in self.bills(its):
+                total, parts = totals[bill.model], seats[bill.model]
+                calls = bill.calls / matches + (total.max_calls - total.calls) / parts
+                spare = (total.max_cost or 0) - (total.cost or 0)
+                share = max(1, int(calls)), (bill.cost or 0) / matches + spare / parts
+                found.setdefault(self._bots[index].label, {})[bill.model] = share
+        return found
 
 
 def _bill(model: Model, calls: float, tokens_in: float, tokens_out: float, seconds: float) -> Bill:

@@ -9,6 +9,7 @@ from statistics import fmean
 
 from arena.bots.tryout import Tryout, TryoutTable
 from arena.errors import InvalidInput
+from arena.model.language_models import Allowances
 from arena.model.match import Block, Contender, MatchConfig, casual_spec
 from arena.model.repeats import table_of
 from arena.model.values import Detailed, Value
@@ -157,22 +158,13 @@ def bills_for(space: Workspace, runner: Runner, proposal: Proposal) -> tuple[lis
     """With the reason to refuse it, if it would pass a cap."""
     if not space.settings.models:
         return [], ""
-    home, config, plan = space.home, proposal.config, proposal.draft.plan
-    seated = (*proposal.versions, *proposal.reference)
-    if not (biller := Biller(space, runner, config, list(map(home.contender, seated)))):
+    config, plan = proposal.config, proposal.draft.plan
+    if not (biller := _biller(space, runner, proposal)):
         return [], ""
-    indexes = {version.id: at for at, version in enumerate(seated)}
 
     def bill(proposal: Proposal) -> tuple[int, list[Bill]]:
-        tables, plan = list(_without_copies(home, config, proposal)), proposal.draft.plan
-        sure = sum(len(table) * blocks for table, blocks in tables)
-        most = plan.reference_matches + (plan.matches or 0) if plan.until_settled else 0
-        scale = max(1, most / sure)
-        return round(sure * scale), biller.bills(
-            (indexes[id], len(table), len(table) * blocks * scale)
-            for table, blocks in tables
-            for id in table
-        )
+        matches, sittings = _sittings(space.home, proposal)
+        return matches, biller.bills(sittings)
 
     matches, bills = bill(proposal)
     if share_of_cap(bills) <= 1:
@@ -197,6 +189,31 @@ def bills_for(space: Workspace, runner: Runner, proposal: Proposal) -> tuple[lis
             )
         size = size * 3 // 4
     return bills, over_the_cap(matches, bills, "")
+
+
+def allowances_for(space: Workspace, runner: Runner, proposal: Proposal) -> Allowances:
+    biller = _biller(space, runner, proposal)
+    return biller.allowances(_sittings(space.home, proposal)[1]) if biller else {}
+
+
+def _biller(space: Workspace, runner: Runner, proposal: Proposal) -> Biller:
+    """In a final, a bot cannot ask more than its bill. So that is twice what it should need."""
+    bots = list(map(space.home.contender, (*proposal.versions, *proposal.reference)))
+    return Biller(space, runner, proposal.config, bots, 2 if proposal.final else 1)
+
+
+def _sittings(home: Home, proposal: Proposal) -> tuple[int, Sittings]:
+    """With the number of matches."""
+    tables, plan = list(_without_copies(home, proposal.config, proposal)), proposal.draft.plan
+    indexes = {x.id: at for at, x in enumerate((*proposal.versions, *proposal.reference))}
+    sure = sum(len(table) * blocks for table, blocks in tables)
+    most = plan.reference_matches + (plan.matches or 0) if plan.until_settled else 0
+    scale = max(1, most / sure)
+    return round(sure * scale), (
+        (indexes[id], len(table), len(table) * blocks * scale)
+        for table, blocks in tables
+        for id in table
+    )
 
 
 def _without_copies(

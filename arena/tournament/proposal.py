@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
+from math import inf
 from statistics import median_low
 
 from arena.bots.project import language_of
@@ -40,6 +41,8 @@ class TournamentRequest:
     top_up: int | None = None
     """A tournament, whose result gives the versions, the seats and the reference bots."""
     practice: bool = False
+    final: bool = False
+    """Of a live contest."""
 
     def __post_init__(self) -> None:
         for size in self.schedule.seats or ():
@@ -81,6 +84,9 @@ class Proposal:
     result: ResultSet | None = None
     """The one that it tops up."""
     practice: bool = False
+    final: bool = False
+    trial_beside: int | None = None
+    """The contest's result, if this is too small to take its place."""
 
     @property
     def entering(self) -> list[Version]:
@@ -104,6 +110,41 @@ def merge_schedules(file: Schedule, given: Schedule) -> Schedule:
 
 
 def propose(space: Workspace, request: TournamentRequest) -> Proposal:
+    proposal = _propose(space, request)
+    if request.final or proposal.result or proposal.practice:
+        return replace(proposal, final=request.final)
+    return replace(proposal, trial_beside=_larger_result(space, request, proposal))
+
+
+def _larger_result(space: Workspace, request: TournamentRequest, proposal: Proposal) -> int | None:
+    """The contest's result, if names or flags give this tournament less than that one had."""
+    home, config, plan = space.home, proposal.config, proposal.draft.plan
+    every = home.store.tournaments.all()
+    of_game = [each for each in every if each.ladder.config.game_name == config.game_name]
+    last = latest_result(home.store, of_game)
+    if not (last and last.completed):
+        return None
+    result = ResultSet(home, last.ladder, [last.id])
+    if not result.is_contest:
+        return None
+    lateness = Lateness(home.store, space.settings.entries, config.game_name)
+    could_play = {each.name for each in lateness.field(default_field(home, config, samples=False))}
+    entries = could_play & result.entered.keys() - result.roles.keys()
+    most = plan.matches if plan.open_ended else plan.planned_matches
+    had, _ = home.store.tournaments.progress(last.id)
+    is_shorter = (plan.seconds or inf) < last.seconds / 2 or (most or inf) < had / 2
+    is_less = (
+        not entries <= {each.name for each in proposal.versions}
+        or (request.has_length and is_shorter)
+        or (last.plan["reference"] and not request.with_reference)
+        or request.gauntlet
+        or request.reference_only
+        or (config != last.ladder.config and space.settings_flags(config))
+    )
+    return last.id if is_less else None
+
+
+def _propose(space: Workspace, request: TournamentRequest) -> Proposal:
     settings, config = space.settings, request.config
     game = config.game_name
     on_ladder = [
@@ -316,6 +357,11 @@ def describe(proposal: Proposal) -> list[str]:
 
 
 def _what_it_is_for(proposal: Proposal) -> list[str]:
+    if proposal.trial_beside:
+        return [
+            f"It is a trial, since it is less than tournament {proposal.trial_beside}, which stays "
+            "the result. A report or site counts it only if it is named."
+        ]
     if proposal.result is None:
         return ["It is practice: no report or site counts it, unless named."] * proposal.practice
     new = some([each.label for each in proposal.entering])

@@ -6,7 +6,7 @@ from time import process_time
 from typing import TYPE_CHECKING
 
 from arena.errors import ArenaError, GameFailure, HostError, InvalidInput, NotFound, NotInstalled
-from arena.model.history import MARKS, PRACTICE, TOPS_UP, MatchFilter, Tournament
+from arena.model.history import ALLOWANCES, MARKS, PRACTICE, TOPS_UP, TRIAL, MatchFilter, Tournament
 from arena.model.match import Contender, MatchConfig
 from arena.model.participants import Participant
 from arena.play.pool import Pool
@@ -14,7 +14,7 @@ from arena.play.runner import require_fit
 from arena.sandbox.program import RUNTIMES
 from arena.store.home import Home
 from arena.tournament.bill import require_models
-from arena.tournament.estimate import bills_for, remark_on_the_rest
+from arena.tournament.estimate import allowances_for, bills_for, remark_on_the_rest
 from arena.tournament.history import progress_of
 from arena.tournament.participants import participants_now
 from arena.tournament.plan import seed_hash
@@ -151,7 +151,7 @@ def _start(space: Workspace, request: TournamentRequest, runner: Pool | Cluster)
         seed,
         seed_chosen=request.seed_chosen,
         seed_hash=seed_hash(seed),
-        plan=draft.plan.dump() | package_note(proposal.config) | _purpose(space, proposal),
+        plan=draft.plan.dump() | package_note(proposal.config) | _purpose(space, runner, proposal),
         slots=draft.plan.opening_slots(seed, draft.planner),
         participants=_participants(space, proposal),
     )
@@ -165,12 +165,18 @@ def _start(space: Workspace, request: TournamentRequest, runner: Pool | Cluster)
     return Run(home, created, draft.planner)
 
 
-def _purpose(space: Workspace, proposal: Proposal) -> dict[str, object]:
+def _purpose(space: Workspace, runner: Pool | Cluster, proposal: Proposal) -> dict[str, object]:
     """Stored with the plan."""
     if proposal.result:
         return {TOPS_UP: proposal.result.named[0]}
-    rule = space.settings.marks
-    return {PRACTICE: True} if proposal.practice else {MARKS: rule.toml} if rule else {}
+    terms: dict[str, object] = {}
+    if proposal.practice or proposal.trial_beside:
+        terms[PRACTICE] = proposal.practice or TRIAL
+    if space.settings.marks and not proposal.practice:
+        terms[MARKS] = space.settings.marks.toml
+    if proposal.final and space.settings.models:
+        terms[ALLOWANCES] = allowances_for(space, runner, proposal)
+    return terms
 
 
 def _participants(space: Workspace, proposal: Proposal) -> list[Participant]:
