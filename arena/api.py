@@ -818,6 +818,7 @@ class Arena:
         restore: Annotated[
             str | Sequence[str], Help("Take its upload, even if a later one is enrolled.", "BOT")
         ] = (),
+        on_time: Annotated[bool, Help("Count uploads that have no time as on time.")] = False,
         game: Game = None,
         rounds: Rounds = None,
         options: Set = None,
@@ -842,6 +843,7 @@ class Arena:
                 workers,
                 encoding=encoding,
                 restore=listed(restore),
+                on_time=on_time,
             )
 
     @command("organisers")
@@ -1026,17 +1028,16 @@ class Arena:
     @command("organisers")
     def amend(
         self,
-        who: Annotated[str, Help("A bot, or an owner.", "WHO...")],
-        /,
-        *more: str,
+        *who: Annotated[str, Help("A bot, or an owner.", "[WHO...]")],
+        marks: Annotated[bool, Help("Give it the marking rule in today's settings.")] = False,
         tournament: Annotated[Tournament, Help("Default: the latest finished.", "ID")] = None,
         settings: Settings = None,
     ) -> "results.Amendment":
-        """Give a result today's members, alias and deadline of an entrant."""
+        """Give a result today's marking rule, or an entrant's members, alias and deadline."""
         from arena.tournament.amend import amend
 
         with self._workspace(None, settings) as space:
-            return amend(space, [who, *more], tournament)
+            return amend(space, who, tournament, marks=marks)
 
     @command("organisers")
     def tournaments(self) -> "Rows[results.TournamentRow]":

@@ -172,7 +172,7 @@ class EntryRules(_Section):
     deadline: Annotated[datetime | None, PlainValidator(_deadline)] = None
     timezone: Annotated[tzinfo | None, PlainValidator(_timezone)] = None
     """Of every time that does not state its own."""
-    late: Annotated[Literal["count", "exclude"], _WORD] = "count"
+    late: Annotated[Literal["count", "exclude"] | None, _WORD] = None
     layout: Annotated[
         Literal["plain", "canvas", "moodle", "blackboard", "brightspace", "gradescope", "classroom"]
         | None,
@@ -299,6 +299,12 @@ class _Marks(_Section):
             if self.max and (getattr(self, key) or 0) > self.max:
                 raise ValueError(f"{key} is over max, which is {figure(self.max)}.")
         return self
+
+
+def read_marking_rule(toml: str) -> MarkingRule:
+    """As `MarkingRule.toml` wrote it."""
+    keys = toml.removeprefix("[marks]").encode()
+    return MarkingRule(**dict(_Marks.read(keys, "The result's marking rule")))
 
 
 # [serve]

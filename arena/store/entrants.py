@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlmodel import col, delete, insert, select
 
-from arena.model.entrants import Attempt, Entrant, Person
+from arena.model.entrants import LIVE_UPLOAD, Attempt, Entrant, Person
 from arena.model.names import name_key
 from arena.store.database import Database, canonical
 from arena.store.schema import AttemptRow, BotRow, EntrantRow, PersonRow, SourceRow, UploadRow
@@ -103,6 +103,10 @@ class Entrants:
             query = query.where(AttemptRow.bot == bot)
         with self._database.session() as session:
             return [Attempt(*row) for row in session.exec(query)]
+
+    def has_live_uploads(self) -> bool:
+        query = "SELECT 1 FROM attempt WHERE layout = ? LIMIT 1"
+        return bool(self._database.rows(query, LIVE_UPLOAD))
 
     def log(self, attempt: Attempt) -> None:
         """An upload that was logged before gets its new outcome, and no second row."""

@@ -1,17 +1,17 @@
-"""Corrects what a result says of some entrants, by a top-up that plays no match."""
+"""Corrects a result's entrants or its marking rule, by a top-up that plays no match."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from arena.errors import NotFound
-from arena.model.history import TOPS_UP
+from arena.errors import InvalidInput, NotFound, UsageError
+from arena.model.history import MARKS, TOPS_UP
 from arena.model.names import name_key
 from arena.model.participants import Participant
 from arena.model.values import Value
 from arena.tournament.history import finish
 from arena.tournament.participants import participants_now
 from arena.tournament.plan import Plan, seed_hash
-from arena.tournament.result_set import published_results
+from arena.tournament.result_set import ResultSet, published_results
 from arena.tournament.shortfall import last_result
 from arena.wording import utc
 from arena.workspace import Workspace, choose_seed
@@ -27,8 +27,12 @@ class Amendment(Value):
     changes: list[str]
 
 
-def amend(space: Workspace, names: Sequence[str], number: int | None) -> Amendment:
+def amend(space: Workspace, names: Sequence[str], number: int | None, *, marks: bool) -> Amendment:
     """Each name is a bot's or an owner's. Their versions, matches and ranks stay."""
+    if not (names or marks):
+        raise UsageError("Name a bot or an owner, or add --marks.")
+    if marks and not space.settings.marks:
+        raise InvalidInput("The settings have no marking rule. Add [marks] to arena.toml.")
     home, rules = space.home, space.settings.entries
     with home.tournament_lock():
         result = published_results(home, [number] if number else [])
@@ -44,7 +48,11 @@ def amend(space: Workspace, names: Sequence[str], number: int | None) -> Amendme
             if said := "; ".join(_changes(old, new)):
                 rows.append(new)
                 changes.append(printable(f"{new.name or new.owner}: {said}."))
-        if not rows:
+        terms: dict[str, object] = {TOPS_UP: first.id, "package": config.package}
+        if marks and (rule := space.settings.marks) and rule.toml != kept_rule(result):
+            terms[MARKS] = rule.toml
+            changes.append(f"The marking rule: {'; '.join(rule.toml.splitlines()[1:])}.")
+        if not changes:
             return Amendment(first.id, None, [])
         seed, plan = choose_seed(None), Plan((), (), tuple(first.plan["sizes"]), None, passes=0)
         top_up = home.store.tournaments.create(
@@ -52,12 +60,18 @@ def amend(space: Workspace, names: Sequence[str], number: int | None) -> Amendme
             seed,
             seed_chosen=False,
             seed_hash=seed_hash(seed),
-            plan=plan.dump() | {TOPS_UP: first.id, "package": config.package},
+            plan=plan.dump() | terms,
             slots=(),
             participants=rows,
         )
         finish(home, top_up, abandoned=False)
     return Amendment(first.id, top_up.id, changes)
+
+
+def kept_rule(result: ResultSet) -> str | None:
+    """The marking rule, as TOML, that its last result began with or was last given."""
+    own = (x for x in reversed(result.tournaments) if x.result_id in result.named[-1:])
+    return next((each.plan[MARKS] for each in own if MARKS in each.plan), None)
 
 
 def _named(name: str, everyone: Sequence[Participant]) -> list[Participant]:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from arena.model.entrants import LIVE_UPLOAD, Attempt
+from arena.model.entrants import Attempt
 from arena.model.names import name_key
 from arena.model.versions import Enrolment, Version
 from arena.settings import EntryRules
@@ -20,8 +20,10 @@ from arena.store.home import Store
 class Deadlines:
     """The contest's, and entrants' own."""
 
-    def __init__(self, store: Store, rules: EntryRules) -> None:
+    def __init__(self, store: Store, rules: EntryRules, *, is_live: bool = False) -> None:
+        """`is_live` is for a live upload, which may be the home's first."""
         self.rules, self.usual = rules, rules.closes
+        self._store, self._is_live = store, is_live
         members = defaultdict(list)
         for key, deadline, replaces in store.entrants.deadlines():
             members[key].append(self._of_person(deadline, replaces) or math.inf)
@@ -54,14 +56,15 @@ class Deadlines:
     def is_extended(self, owner: str | None) -> bool:
         return self.own.get(name_key(owner or ""), 0) > (self.usual or 0)
 
-    def excludes(self, layout: str) -> bool:
-        """Unless the settings choose, a late import counts, and a late live upload does not."""
-        is_chosen = "late" in self.rules.model_fields_set
-        return self.rules.late == "exclude" if is_chosen else layout == LIVE_UPLOAD
+    @cached_property
+    def excludes(self) -> bool:
+        """A live contest turns late uploads away, so by default it takes none by import either."""
+        if self.rules.late:
+            return self.rules.late == "exclude"
+        return self._is_live or self._store.entrants.has_live_uploads()
 
     def leaves_out(self, owner: str | None, attempt: Attempt) -> bool:
-        is_late = self.is_late(owner, attempt.submitted, attempt.late)
-        return is_late and self.excludes(attempt.layout)
+        return self.is_late(owner, attempt.submitted, attempt.late) and self.excludes
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 
 import openpyxl
 import pytest
@@ -68,13 +68,36 @@ def test_gradescopes_time_may_be_a_ruby_object(course):
 def test_the_roster_has_the_times_that_a_download_lacks(course):
     course.set('deadline = 2020-10-02 23:59:00\ntimezone = "UTC"')
     files = {"Jun Ito_71_assignsubmission_file/bot.py": code()}
-    course.take(files)
-    assert "nothing says when 1 entry came" in course.remarks
+    with pytest.raises(ArenaError, match="nothing says when these came: Jun Ito_71"):
+        course.take(files)
+    assert not course.arena.uploads()
     head = "Identifier,Full name,Last modified (submission)\nParticipant 71,Jun Ito,"
     with pytest.raises(ArenaError, match='"03/10/2020 00:05" is ambiguous'):
         course.take(files, f"{head}03/10/2020 00:05")
     course.take(files, f'{head}"Saturday, 3 October 2020, 12:05 AM"')
     assert [row.late for row in course.arena.uploads()] == [True]
+
+
+def test_with_no_times_only_the_organiser_or_an_earlier_import_shows_what_was_on_time(course):
+    folder = write(course.folder / "handed", {"a.py": code()})
+    course.arena.import_(folder, workers=1, rounds=1)
+    course.set(f"deadline = {datetime.now(UTC).isoformat()}")
+    terms = {"workers": 1, "rounds": 1, "settings": course.folder / "arena.toml"}
+    assert course.arena.import_(folder, **terms).entries[0].status == "unchanged"
+    write(folder, {"a.py": code("later")})
+    with pytest.raises(ArenaError, match=r"these came: a\.py.*--on-time"):
+        course.arena.import_(folder, **terms)
+    assert course.arena.import_(folder, on_time=True, **terms).entries[0].status == "updated"
+
+
+@pytest.mark.parametrize(("late", "playing"), [("", []), ('late = "count"', ["jito", "kosei"])])
+def test_a_late_import_fares_as_a_late_live_upload_does(course, late, playing):
+    course.set(DEADLINE + late)
+    course.take(blackboard(("kosei", "03-09-00-00")), "login\njito\nkosei\n")
+    course.hand_in("jito", code(), datetime(2026, 10, 3, 13, tzinfo=UTC))
+    with course.space() as space:
+        request = TournamentRequest(space.config(), (), Schedule(), "seed", False, None, True)
+        assert [each.owner for each in propose(space, request).versions if each.owner] == playing
 
 
 def test_no_time_zone_is_assumed(course):

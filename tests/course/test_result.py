@@ -215,6 +215,7 @@ def change_settings(season, chance):
         reference=chance.choice(["collector", "random"]),
         late=chance.choice(["count", "exclude"]),
         deadline=DEADLINE + timedelta(hours=chance.randint(-2, 2)),
+        best=20,
     )
     season.import_week()
 
@@ -455,20 +456,20 @@ def test_a_link_that_an_import_made_by_name_fills_in_no_mark_unasked(season, fil
     assert mark and report() == mark
 
 
-def test_a_changed_marking_rule_applies_and_the_report_gives_the_old_one(season):
-    def marks():
-        return {name: row["mark"] for name, row in season.report().items()}
-
-    before = marks()
-    assert not any("rule" in warning for warning in season.written.warnings)
+def test_a_result_keeps_its_marking_rule_until_it_is_amended(season):
+    book = {"gradebook": write(season.folder, {"g.csv": "Name,ID,Mark\nAnn,100,\n"}) / "g.csv"}
+    before = season.report(**book)
+    assert season.call("amend", marks=True).top_up is None
     season.configure(best=80)
-    assert marks() != before
-    assert any("follow today's rule" in warning for warning in season.written.warnings)
-    notes = (season.folder / "report" / "marks.txt").read_text()
-    old = re.search(r"it had:\n(.*?)\n\n", notes, re.DOTALL)[1]
-    settings = season.folder / "arena.toml"
-    settings.write_text(settings.read_text().partition("[marks]")[0] + f"[marks]\n{old}")
-    assert marks() == before
+    assert season.report() == before
+    assert "mark = 8 }" in (season.folder / "report" / "README.txt").read_text()
+    with pytest.raises(InvalidInput, match=r"amend --marks --tournament 2(?s:.*)mark = 8 }"):
+        season.report(**book)
+    (change,) = season.call("amend", marks=True).changes
+    after = season.report(**book)
+    assert "mark = 80 }" in change and after != before
+    season.configure(best=8)
+    assert season.report() == after and season.arena.verify().ok
 
 
 def test_a_sample_whose_name_is_taken_over_gets_no_mark_in_an_earlier_result(season):

@@ -9,22 +9,24 @@ from arena.course.matching import MOODLE
 from arena.course.roster import RosterRow
 from arena.course.roster_times import refuse_unclear
 from arena.course.worksheet import is_draft
+from arena.errors import ArenaError, InvalidInput
 from arena.model.entrants import LIVE_UPLOAD
 from arena.model.names import name_key
 from arena.store.home import Store
 from arena.tournament.lateness import Deadlines
-from arena.wording import duration
+from arena.wording import duration, some
 from arena_protocol.options import OptionError
-from arena_protocol.text import plural, printable
+from arena_protocol.text import printable
 
 _ADD_TIMES = "Give a roster with a column named submitted, with times like 2026-10-05 23:59."
 
 
 def settle_lateness(
-    candidates: Sequence[Candidate], deadlines: Deadlines, layout: str, store: Store
-) -> list[str]:
-    """Returns warnings. Where a deadline applies, a time that is unclear stops the import."""
-    untimed, problems, excludes = 0, list[str](), deadlines.excludes(layout)
+    candidates: Sequence[Candidate], deadlines: Deadlines, layout: str, store: Store, trust: bool
+) -> None:
+    """Where a deadline applies, a time that is unclear stops the import. So does an upload with no
+    time, unless the organiser says to `trust` those."""
+    untimed, problems, excludes = list[str](), list[str](), deadlines.excludes
     has_times = any(row.time for each in candidates for row in each.rows)
     for candidate in filter(lambda each: each.sent, candidates):
         deadline, judged = deadlines.of(candidate.owner), []
@@ -54,19 +56,20 @@ def settle_lateness(
             candidate.notes.append("In Moodle it is a draft, which was not submitted for grading.")
         is_untimed = candidate.submitted is None and candidate.attempts[-1].last.late is None
         if is_untimed and deadlines.is_late(candidate.owner, time.time(), False):
-            untimed += 1
             if has_times and (rows := _rows_of(candidate)) and not any(x.time for x in rows):
                 problems.append(
                     f"{rows[0].where} has no time, so nothing says whether {candidate.entry} is "
                     "late. Fill it in, like 2026-10-05 23:59."
                 )
+            elif not (trust or _was_here_by(deadline or 0, candidate, store)):
+                untimed.append(candidate.entry)
     refuse_unclear(problems)
-    if not untimed:
-        return []
-    return [
-        f"The deadline has passed, but nothing says when {plural(untimed, 'entry', 'entries')} "
-        f"came, so none of them is marked as late. {_ADD_TIMES}"
-    ]
+    if untimed:
+        raise InvalidInput(
+            f"The deadline has passed, and nothing says when these came: {some(untimed)}. "
+            f"{_ADD_TIMES} Moodle's grading worksheet has them. Or if you know that they were on "
+            "time, add --on-time. Nothing was changed."
+        )
 
 
 def how_late(candidate: Candidate, deadlines: Deadlines) -> str:
@@ -95,6 +98,14 @@ def _time_of(sent: HandIn, candidate: Candidate, deadlines: Deadlines) -> float 
 def _rows_of(candidate: Candidate) -> list[RosterRow]:
     """A Moodle worksheet whose row fits only by name is that of another assignment."""
     return [x for x in candidate.rows if not (candidate.by_name and MOODLE in dict(x.person.ids))]
+
+
+def _was_here_by(deadline: float, candidate: Candidate, store: Store) -> bool:
+    hashes = {x.hash for x in store.entrants.attempts(bot=candidate.name) if x.created <= deadline}
+    try:
+        return bool(hashes) and candidate.attempts[-1].read().snapshot.hash in hashes
+    except ArenaError:
+        return True  # It will be refused, whenever it came.
 
 
 def _first_seen(sent: HandIn, candidate: Candidate, store: Store) -> float:

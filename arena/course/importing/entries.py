@@ -128,6 +128,7 @@ def import_entries(
     *,
     encoding: str | None = None,
     restore: Sequence[str] = (),
+    on_time: bool = False,
 ) -> Imported:
     settings, rules, remark = space.settings, space.settings.entries, space.progress.remark
     rows = read_timed_roster(roster, rules, encoding) if roster else []
@@ -147,7 +148,7 @@ def import_entries(
             remark(f"Layout: {download.description}.")
         if rules.closes is not None:
             remark(f"The deadline is {rules.describe(rules.closes)}.")
-        job = Import(space, config, path, download, rows, restore)
+        job = Import(space, config, path, download, rows, restore, on_time=on_time)
         for line in own_deadlines(home.store, job.deadlines):
             remark(line)
         warn_of_try_outs(space, pool, config, sum(bool(each.sent) for each in job.candidates))
@@ -183,6 +184,8 @@ class Import:
         download: Download,
         rows: Sequence[RosterRow],
         restore: Sequence[str] = (),
+        *,
+        on_time: bool = False,
     ) -> None:
         store, settings, game = space.home.store, space.settings, config.game_name
         self._home, self._bots, self._progress = space.home, store.bots, space.progress
@@ -211,9 +214,9 @@ class Import:
             if not download.owner:
                 store.entrants.save(self._register.entrants())
                 self._forget_unclear()
-            self.deadlines = Deadlines(store, settings.entries)
-            untimed = settle_lateness(self.candidates, self.deadlines, self._layout, store)
-            self.warnings = [*download.warnings, *respelt, *doubts, *self._absences(), *untimed]
+            self.deadlines = Deadlines(store, settings.entries, is_live=self._is_live)
+            settle_lateness(self.candidates, self.deadlines, self._layout, store, on_time)
+            self.warnings = [*download.warnings, *respelt, *doubts, *self._absences()]
         self._log: dict[str, list[Attempt]] = defaultdict(list)
         only = self.candidates[0].name if download.owner else None
         for attempt in store.entrants.attempts(game, only):
@@ -315,7 +318,7 @@ class Import:
         known = [current.hash, *taken * (not is_forced)] if current and not is_retired else []
         entry, digest = self._read(sent, known)
         # A live upload cannot be imported again under a later deadline, so each draw judges it.
-        if candidate.late and self.deadlines.excludes(self._layout) and not self._is_live:
+        if candidate.late and self.deadlines.excludes and not self._is_live:
             return self._leave_out(candidate, sent, current, digest)
         if digest in known:
             return self._unchanged(_Outcome(candidate, "unchanged", current, hash=digest), entry)

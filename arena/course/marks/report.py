@@ -14,10 +14,11 @@ from arena.course.marks.rule import Entry, Mark, PersonResult, mark_rows, person
 from arena.course.matching import label_of
 from arena.errors import InvalidInput, UsageError
 from arena.model.entrants import Person
-from arena.model.history import MARKS
-from arena.model.marking import figure
+from arena.model.marking import MarkingRule, figure
 from arena.model.names import name_key
 from arena.publish.folder import Cell, Draft, Kind, Written, output_folder, written
+from arena.settings import read_marking_rule
+from arena.tournament.amend import kept_rule
 from arena.tournament.lateness import Lateness
 from arena.tournament.result_set import ResultSet, latest_result
 from arena.wording import gist, some, utc
@@ -93,23 +94,26 @@ def write_report(
     by_name: bool = False,
     encoding: str | None = None,
 ) -> Written[ReportDetail]:
-    rule = space.settings.marks
     if gradebook is None and (column is not None or encoding is not None or overwrite or by_name):
         raise UsageError(
             "--column, --encoding, --overwrite and --by-name are for a gradebook. "
             "Add --gradebook FILE."
         )
-    if gradebook is not None and rule is None:
+    if gradebook is not None and space.settings.marks is None:
         raise InvalidInput(
             "A gradebook needs a marking rule, and the settings have none. Add one to arena.toml, "
             "such as:\n[marks]\nscale = [{ score = 0.2, mark = 0 }, { score = 0.6, mark = 10 }]"
         )
     if gradebook is not None:
         _require_finished(space, result_set)
+    rule, on_the_rule = _rule_of(space, result_set, for_gradebook=gradebook is not None)
     rows = result_rows(result_set, space.settings.entries)
     if gradebook is not None and result_set.by_default:
         _require_whole_class(result_set, rows)
-    entries = mark_rows(rule, rows, result_set) if rule else [(row, None) for row in rows]
+    try:
+        entries = mark_rows(rule, rows, result_set) if rule else [(row, None) for row in rows]
+    except InvalidInput as error:  # The settings may be mended already.
+        raise InvalidInput(" ".join([str(error), *on_the_rule])) from None
     marks, people = [mark for _, mark in entries if mark], person_results(entries)
     more, summary, book = advice(space, result_set, marks), list(_summary(rows)), None
     if rule and gradebook is not None:
@@ -122,7 +126,8 @@ def write_report(
             by_name=by_name,
             encoding=encoding,
         )
-    notes = _since(space, result_set, rows) | (_notes(marks, people, book) if rule else {})
+    notes = {each: list[str]() for each in on_the_rule} | _since(space, result_set, rows)
+    notes |= _notes(marks, people, book) if rule else {}
 
     place_of, basis = _placer(rows), "\n".join(_basis(result_set))
     folders = defaultdict(list)
@@ -154,6 +159,24 @@ def write_report(
         more = f"\nTo give or settle marks, play more.\n{more}"
     detail = ReportDetail(summary, more, files)
     return written(path, result_set, detail, [_warning(*note) for note in notes.items()])
+
+
+def _rule_of(
+    space: Workspace, result_set: ResultSet, *, for_gradebook: bool
+) -> tuple[MarkingRule | None, list[str]]:
+    """The result's own if it has one, and what to say if the settings have another."""
+    today, kept = space.settings.marks, kept_rule(result_set)
+    if not (today and kept and kept != today.toml):
+        return today, []
+    number = result_set.named[-1]
+    amend = space.command("amend", "--marks", "--tournament", number, with_settings=True)
+    note = (
+        f"[marks] has changed, but tournament {number} keeps its own rule. To give it the new "
+        f"one, run `{amend}`."
+    )
+    if for_gradebook:
+        raise InvalidInput(f"{note} Or put its own rule back in the settings:\n{kept}")
+    return read_marking_rule(kept), [note]
 
 
 def _require_finished(space: Workspace, result_set: ResultSet) -> None:
@@ -200,10 +223,10 @@ def _require_whole_class(result_set: ResultSet, rows: Sequence[Row]) -> None:
 
 
 def _since(space: Workspace, result_set: ResultSet, rows: Sequence[Row]) -> dict[str, list[str]]:
-    """What has changed in the home and the settings, and so is not in the result."""
+    """What has come since, and so is not in the result."""
     if not result_set.named:
         return {}
-    last, rule = result_set.named[-1], space.settings.marks
+    last = result_set.named[-1]
     lateness = Lateness(
         space.home.store, space.settings.entries, result_set.ladder.config.game_name
     )
@@ -212,16 +235,9 @@ def _since(space: Workspace, result_set: ResultSet, rows: Sequence[Row]) -> dict
     }
     newer = lateness.field(filter(None, map(result_set.newer, result_set.enrolments)))
     enter = space.command("tournament", "--top-up", last, "--gauntlet", "BOT", with_settings=True)
-    lists = {
-        f"To enter a version that came since, run `{enter}`. These do not count:": [
-            each.label for each in newer if not (each.id in known or each.sample)
-        ]
-    }
-    then = next(each.plan.get(MARKS) for each in result_set.tournaments if each.id == last)
-    if rule and then and then != rule.toml:
-        heading = f"The marks follow today's rule. When tournament {last} began, it had:"
-        lists[heading] = then.splitlines()[1:]
-    return {text: who for text, who in lists.items() if who}
+    heading = f"To enter a version that came since, run `{enter}`. These do not count:"
+    labels = [each.label for each in newer if not (each.id in known or each.sample)]
+    return {heading: labels} if labels else {}
 
 
 def _summary(rows: Sequence[Row]) -> Iterator[str]:
