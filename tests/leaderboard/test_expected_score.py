@@ -10,6 +10,8 @@ from rich.console import Console
 
 from arena_leaderboard.profile import profile
 from arena_leaderboard.ranking import Strengths, doubt, focus, standings
+from arena_leaderboard.ratings.additive import Additive
+from arena_leaderboard.ratings.seatings import Seatings
 from arena_leaderboard.standings import Entrant, dump_standings, load_standings
 from arena_leaderboard.terminal.leaderboard import leaderboard_table
 from tests.leaderboard import simulation as sim
@@ -248,3 +250,15 @@ def test_a_profile_has_the_mean_score_by_seat_and_opponent():
     assert [(each.seat, each.mean_score) for each in version.by_seat] == [(0, 4.75), (1, 0)]
     assert {each.bot: each.mean_score for each in version.by_opponent} == {"bot1": 2, "bot2": 7}
     assert (version.wins, version.draws, version.mean_score) == (3, 1, 3.8)
+
+
+@pytest.mark.parametrize("bots", [8, 300])
+def test_many_sets_of_scores_are_fitted_as_each_would_be_alone(rng, bots):
+    parts = (sim.random_meetings(rng, bots, bots, 600, seats)[0] for seats in (2, 3, 5))
+    rows = Seatings(sim.joined(*parts))
+    weights, scores = rng.random(len(rows.who)), rng.normal(size=(3, len(rows.who)))
+    model = Additive(rows, weights)
+    gathered = [model.gather(each) for each in scores]
+    together = model.solve_many(gathered, scores**2 @ weights, np.zeros_like(gathered))
+    for own, terms in zip(scores, together, strict=True):
+        assert np.allclose(model.predict(terms), model.predict(model.solve(own)), atol=3e-3)

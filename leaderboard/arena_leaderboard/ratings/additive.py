@@ -1,14 +1,18 @@
 """Least squares for: a score = what the player earns + what its opponents give + its seat's worth.
 
-Each step of the solver is one pass over the seatings, and no matrix is formed.
+It is solved by conjugate gradients, whose steps each cost as much as there are seatings.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from arena_leaderboard.ratings.batch import Floats
 from arena_leaderboard.ratings.seatings import Seatings, sums
+from arena_leaderboard.ratings.sparse import Pairs, Sparse, conjugate_gradients
 from arena_leaderboard.results import seat_numbers
 
+TOLERANCE, _ROUGH_TOLERANCE = 1e-12, 1e-4
 _MAX_STEPS = 1000
 
 
@@ -31,28 +35,59 @@ class Additive:
         (earns, gives, seat), who = self._parts(terms), self._seatings.who
         return earns[who] + self._seatings.of_others(gives[who]) * self._each + seat[self._seat]
 
-    def _gather(self, by_row: Floats) -> Floats:
+    def gather(self, by_row: Floats) -> Floats:
         """The transpose of `predict`, with the weights."""
         seatings, by_row = self._seatings, by_row * self._weights
         gives = seatings.by_player(seatings.of_others(by_row * self._each))
         return np.concatenate([seatings.by_player(by_row), gives, sums(self._seat, by_row)])
 
-    def solve(self, by_row: Floats, tolerance: float, start: Floats | None = None) -> Floats:
-        """By conjugate gradients. What the results cannot tell stays as it is in `start`."""
-        terms = np.zeros_like(self._diagonal) if start is None else start
-        slope = self._gather(by_row - self.predict(terms))
-        step = slope / self._diagonal
-        left = slope @ step
-        enough = tolerance**2 * max(self._weights @ by_row**2, left)
-        for _ in range(_MAX_STEPS):
-            if left <= enough:
-                break
-            bend = self._gather(self.predict(step))
-            length = left / (step @ bend)
-            terms, slope = terms + length * step, slope - length * bend
-            before, left = left, slope @ (slope / self._diagonal)
-            step = slope / self._diagonal + left / before * step
-        return terms
+    def solve(self, by_row: Floats) -> Floats:
+        """What the results cannot tell is left at 0."""
+        return conjugate_gradients(
+            lambda terms: self.gather(self.predict(terms)),
+            self._diagonal,
+            self.gather(by_row),
+            TOLERANCE,
+            _MAX_STEPS,
+            self._weights @ by_row**2,
+        )
+
+    def solve_many(
+        self, gathered: Sequence[Floats], squares: Sequence[float], starts: Sequence[Floats]
+    ) -> Floats:
+        """Roughly, for many sets of scores, each given by `gather` and its weighted sum of squares.
+
+        What the results cannot tell stays as it is in `starts`.
+        """
+        times, start = self._matrix().times, np.column_stack(starts)
+        given = np.column_stack(gathered) - times(start)
+        start += conjugate_gradients(
+            times, self._diagonal, given, _ROUGH_TOLERANCE, _MAX_STEPS, np.array(squares)
+        )
+        return start.T
+
+    def _matrix(self) -> Sparse:
+        """`gather` after `predict`. It is quicker for many columns, but rounds more coarsely."""
+        seatings, weights, each = self._seatings, self._weights, self._each
+        count, kinds, who = len(seatings.ids), len(self.seat_sizes), seatings.who
+        first, second, pair, row = seatings.met
+        gift, others = (weights * each)[row], seatings.of_others(weights) * each**2
+        # Two opponents give together to every seat but their own two.
+        together = sums(pair, (others - weights * each**2)[row] / 2)
+        with_seat = (
+            sums(who * kinds + self._seat, weights, count * kinds),
+            sums(second[pair] * kinds + self._seat[row], gift, count * kinds),
+        )
+        term, seat = np.divmod(np.arange(2 * count * kinds), kinds)
+        pairs = Pairs(
+            len(self._diagonal),
+            np.concatenate([first, count + first, term]),
+            np.concatenate([count + second, count + second, 2 * count + seat]),
+        )
+        diagonal = self._diagonal.copy()
+        diagonal[count : 2 * count] = seatings.by_player(others)
+        between = pairs.totals(np.concatenate([sums(pair, gift), together, *with_seat]))
+        return Sparse(pairs, between, diagonal)
 
     def against(self, in_field: Floats, terms: Floats) -> Floats:
         """Each player's mean prediction, over all its seatings with the field."""

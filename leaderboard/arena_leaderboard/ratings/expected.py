@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from arena_leaderboard.ratings.additive import Additive
+from arena_leaderboard.ratings.additive import TOLERANCE, Additive
 from arena_leaderboard.ratings.batch import Floats, Ints
 from arena_leaderboard.ratings.covariance import of_differences
 from arena_leaderboard.ratings.seatings import Seatings, sums
@@ -20,7 +20,6 @@ from arena_leaderboard.results import Results, opposed_seats
 
 _PROBES = 32
 """Fits of made-up noise, which measure how far errors travel through an uneven schedule."""
-_PROBE_TOLERANCE, _TOLERANCE = 1e-4, 1e-12
 _UNSEEN_MATCHES = 3
 """Ordinary matches that each error allows for, beside an extreme one, on top of those played."""
 _MOST_LEVERAGE = 0.8
@@ -58,7 +57,7 @@ class ScoreFit:
         self._weight = self._share + trust * ((1 - self._seen) / self._count)[who]
         """Of each row in its own player's figure."""
         self._model = Additive(seatings, trust)
-        terms = self._model.solve(self._sound, _TOLERANCE)
+        terms = self._model.solve(self._sound)
         self._misfit = self._sound - self._model.predict(terms)
         own = self._estimate(self._sound, terms) + seatings.by_player(self._weight * self._penalty)
         self.expected: Floats = self._in_points(own + self._middle)
@@ -88,7 +87,7 @@ class ScoreFit:
         def most_missed(weights: Floats) -> float:
             """An upper bound for the variance of the rows' true means around the model."""
             model, free = Additive(seatings, weights), self._free(weights.sum())
-            misfit = self._sound - model.predict(model.solve(self._sound, _TOLERANCE))
+            misfit = self._sound - model.predict(model.solve(self._sound))
             seen = np.average(misfit**2, weights=weights**2) * weights.sum() / free
             by_luck = np.average(luck * ~seatings.copied / played, weights=weights**2)
             return float(max(seen - by_luck, 0) + 2 * seen / math.sqrt(free))
@@ -96,14 +95,14 @@ class ScoreFit:
         missed = most_missed(ones)
         if self._free(full.sum()) >= _LEAST_FREE:  # The rows played most can tell it alone.
             missed = min(missed, most_missed(full))
-        missed += _TOLERANCE**2
+        missed += TOLERANCE**2
         return np.asarray((missed + luck / usual) / (missed + luck / (usual * full)))
 
     def _in_points(self, values: Floats) -> Floats:
         decimals = _DECIMALS - round(math.log10(self._unit))
         return np.asarray(np.round(values * self._unit, decimals) + 0.0)  # Never -0.0.
 
-    def _estimate(self, by_row: Floats, terms: Floats) -> Floats:
+    def _estimate(self, by_row: Floats | float, terms: Floats) -> Floats:
         missed = self._seatings.by_player(self._share * (by_row - self._model.predict(terms)))
         return self._model.against(self._in_field, terms) + missed
 
@@ -145,17 +144,9 @@ class ScoreFit:
         return np.asarray(2 * (extreme + _UNSEEN_MATCHES * self._variance))
 
     @cached_property
-    def _met(self) -> tuple[Ints, Ints, Ints, Ints]:
-        """Each pair's first and second player; and for each meeting, its pair and first's row."""
-        who, count = self._seatings.who, len(self.players)
-        own, other = opposed_seats(self._seatings.sizes)
-        pairs, pair = np.unique(who[own] * count + who[other], return_inverse=True)
-        return pairs // max(count, 1), pairs % max(count, 1), pair, own
-
-    @cached_property
     def _chemistry(self) -> float:
         """The variance of what a pair adds to the model. With few pairs, it is taken as large."""
-        _, _, pair, row = self._met
+        _, _, pair, row = self._seatings.met
         trust, misfit = self._trust, self._misfit * self._trust
         pairs, rows = np.minimum(sums(pair, trust[row]), 1).sum(), trust.sum()
         free = self._free(pairs)
@@ -169,7 +160,7 @@ class ScoreFit:
     @cached_property
     def _private(self) -> Floats:
         """For each player, the variance that it shares with nobody."""
-        seatings, (first, second, pair, row) = self._seatings, self._met
+        seatings, (first, second, pair, row) = self._seatings, self._seatings.met
         count, inside = len(self.players), self._in_field
         sampled = np.where(seatings.exact, np.sqrt(1 - self._seen)[seatings.who], 1)
         squares = (self._weight * sampled / seatings.played) ** 2
@@ -215,6 +206,7 @@ class ScoreFit:
         common = math.sqrt(table_mean.var() / (self._sound.var() or 1))
         opposed = np.sqrt(max(1 - common**2, 0) * seatings.size / np.maximum(seatings.size - 1, 1))
         random = np.random.RandomState(0)  # Unlike `default_rng`, the same in every release.
+        starts, slopes, sizes = [], [], []
         for probe in range(_PROBES):
             noise = random.standard_normal(len(seatings.who))
             shared = sums(seatings.table, noise)[seatings.table] / seatings.size
@@ -225,9 +217,14 @@ class ScoreFit:
                 common * kindness - skill,
                 [0] * len(self._model.seat_sizes),
             ]
-            terms = self._model.solve(noise, _PROBE_TOLERANCE, np.concatenate(start))
-            whole[:, probe] = self._estimate(noise, terms)
+            starts.append(np.concatenate(start))
+            slopes.append(self._model.gather(noise))
+            sizes.append(self._trust @ noise**2)
+            whole[:, probe] = seatings.by_player(self._share * noise)
             alone[:, probe] = seatings.by_player(self._weight * noise)
+        fitted = self._model.solve_many(slopes, sizes, starts)
+        for probe, terms in enumerate(fitted):
+            whole[:, probe] += self._estimate(0, terms)
         return whole / math.sqrt(_PROBES), alone / math.sqrt(_PROBES)
 
     @cached_property
@@ -268,7 +265,7 @@ class ScoreFit:
 
     def pairs(self) -> tuple[Floats, Floats]:
         """For each ordered pair that has met, by ids: the first's mean score, and its error."""
-        seatings, (first, _, pair, row) = self._seatings, self._met
+        seatings, (first, _, pair, row) = self._seatings, self._seatings.met
         rows = sums(pair)
         mean = sums(pair, (self._sound + self._penalty)[row]) / rows
         variance = sums(pair, sums(seatings.row_of, self._luck**2)[row])

@@ -1,11 +1,12 @@
 """Results by seating, which is one order of players at a table. A row is one seat of a seating."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
 from arena_leaderboard.ratings.batch import Floats, Ints
-from arena_leaderboard.results import Results
+from arena_leaderboard.results import Results, distinct, opposed_seats
 
 
 def sums(groups: Ints, values: Floats | None = None, count: int = 0) -> Floats:
@@ -21,7 +22,7 @@ class Seatings:
         self.row_of = np.zeros(len(seated), np.int64)
         """For each seat of the results."""
         sizes, rows = list[int](), 0
-        for size in np.unique(results.sizes).tolist():
+        for size in distinct(results.sizes)[0].tolist():
             seats = starts[results.sizes == size, None] + np.arange(size)
             seats = seats[np.lexsort(seated[seats].T)]
             is_new = np.append(True, np.diff(seated[seats], axis=0).any(axis=1))
@@ -39,6 +40,14 @@ class Seatings:
             self.mean(np.repeat(flags, results.sizes).astype(np.float64)) == 1
             for flags in (results.exact, results.exact | (results.times > 1))
         )
+
+    @cached_property
+    def met(self) -> tuple[Ints, Ints, Ints, Ints]:
+        """Each pair's first and second player; and for each meeting, its pair and first's row."""
+        own, other = opposed_seats(self.sizes)
+        pairs, pair = distinct(self.who[own] * len(self.ids) + self.who[other])
+        first, second = np.divmod(pairs, max(len(self.ids), 1))
+        return first, second, pair, own
 
     def mean(self, by_seat: Floats) -> Floats:
         return sums(self.row_of, by_seat) / self.played
@@ -63,5 +72,5 @@ class Seatings:
 
     def size_weights(self, field: int) -> dict[int, float]:
         """The table sizes that a field of so many can fill count alike."""
-        sizes = np.unique(self.sizes[self.sizes <= field]).tolist()
+        sizes = np.flatnonzero(np.bincount(self.sizes)[: field + 1]).tolist()
         return {size: 1 / len(sizes) for size in sizes}
