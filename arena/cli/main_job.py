@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 from rich.console import Console, Group, RenderableType
 
 from arena.api import TerminalArena
-from arena.arguments import Help
+from arena.arguments import Count, Help
 from arena.cli.call import Call, Json
 from arena.cli.output import (
     print_err,
@@ -146,6 +146,7 @@ def _print_leaderboard(rows: "results.Leaderboard") -> None:
 def replay(
     call: Call,
     step: Annotated[bool, Help("Step through it with the keys.")] = False,
+    move: Annotated[Count | None, Help("Only this move. With --step, start there.", "K")] = None,
     json: Annotated[bool, Help("Print the record.")] = False,
 ) -> None:
     from arena_leaderboard.terminal.replay import print_replay
@@ -153,6 +154,8 @@ def replay(
 
     if "seat" in call.flags and json:
         raise UsageError("A record holds every seat's cards, so --json takes no --seat.")
+    if move and (json or "html" in call.flags):
+        raise UsageError("--html and --json give the whole match, so they take no --move.")
     if "html" in call.flags:
         if json or step:
             raise UsageError(f"Choose one of --html and {'--json' if json else '--step'}.")
@@ -162,7 +165,8 @@ def replay(
     if json:
         print_json(call.run())
     else:
-        (step_through if step else print_replay)(console(), call.run(), seat=seat, lens=lens)
+        show = step_through if step else print_replay
+        show(console(), call.run(), seat=seat, lens=lens, move=move)
 
 
 def _write_page(call: Call) -> None:

@@ -23,6 +23,7 @@ from arena_leaderboard.watching import (
 )
 from arena_protocol.games import load_game
 from arena_protocol.games.base import OBSERVER, Data, brief
+from arena_protocol.options import OptionError
 from arena_protocol.record import Move, Record
 from arena_protocol.replay import Frame, frames
 from arena_protocol.text import error_line, plural, printable
@@ -106,6 +107,12 @@ class Story:
         result = Group(self.ranks(), Text(), self.report())
         self.steps.append(Step(self.moves + 1, "Result", self._last_view, scene=result))
         self._add_asides(self.steps[-1])
+
+    def before(self, move: int) -> int:
+        """The index of the last step before a move."""
+        if not 0 < move <= self.moves:
+            raise OptionError(f"This match has moves 1 to {self.moves}, not {move}.")
+        return sum(step.number < move for step in self.steps) - 1
 
     def picture(self, step: Step) -> RenderableType:
         if step.scene is not None:
@@ -191,12 +198,18 @@ def ranks_table(
 
 
 def print_replay(
-    console: Console, record: Record, *, seat: int = OBSERVER, lens: str | None = None
+    console: Console,
+    record: Record,
+    *,
+    seat: int = OBSERVER,
+    lens: str | None = None,
+    move: int | None = None,
 ) -> None:
-    """Raises OptionError for a bad seat or lens, and RecordError, before it prints anything."""
+    """Raises OptionError for a bad seat, lens or move, and RecordError, before it prints."""
     story = Story(record, seat, audience_for(record, lens))
     width = min(console.width, _MAX_WIDTH)
-    for part in [*_header(story), *_body(story, width)]:
+    body = _body(story, width) if move is None else _one_move(story, width, move)
+    for part in [*_header(story), *body]:
         console.print(Encodable(part), width=width)
 
 
@@ -245,6 +258,14 @@ def _body(story: Story, width: int) -> Iterator[RenderableType]:
         elif opens_chapter or (turn_ends and _table_is_due(story, turns, following)):
             yield Group(Text(), story.picture(step), Text())
             turns = 0
+
+
+def _one_move(story: Story, width: int, move: int) -> Iterator[RenderableType]:
+    """The table as the mover found it, and then the move."""
+    view = story.steps[story.before(move)].view
+    yield Group(Text(), story.drawing.table(view, story.lineup.audience_at(move)), Text())
+    lines = [line for step in story.steps if step.number == move for line in step.caption(width)]
+    yield Text("\n").join(lines) if lines else Text(UNSEEN)
 
 
 def _table_is_due(story: Story, turns: int, following: Step) -> bool:

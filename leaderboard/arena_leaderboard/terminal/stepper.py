@@ -100,13 +100,20 @@ def _keyboard() -> Iterator[Keyboard]:
 
 
 def step_through(
-    console: Console, record: Record, *, seat: int = OBSERVER, lens: str | None = None
+    console: Console,
+    record: Record,
+    *,
+    seat: int = OBSERVER,
+    lens: str | None = None,
+    move: int | None = None,
 ) -> None:
     """Show the match until the person quits. With no screen to draw on, print it whole."""
     if not console.is_terminal or console.is_dumb_terminal:
-        print_replay(console, record, seat=seat, lens=lens)
+        print_replay(console, record, seat=seat, lens=lens, move=move)
         return
     playhead = Playhead(record, seat, lens)
+    if move is not None:
+        playhead.index = playhead.story.before(move)
     with _keyboard() as keys, console.screen() as screen, _resizes() as resizes:
         stale = True
         moved_at = time.monotonic()
