@@ -34,6 +34,7 @@ from arena.arguments import (
     Port,
     Ranges,
     Repeats,
+    Reviewed,
     Rollouts,
     Rounds,
     Seats,
@@ -738,24 +739,46 @@ class Arena:
                 space, open_case(space, word(match), seat, word(bot), check_params(params))
             )
 
-    @command("authors")
+    @overload
+    def review(self, match: PathName, /, *, seat: int, **flags: Any) -> "results.Review": ...
+    @overload
+    def review(self, /, *, bot: Bot, **flags: Any) -> "results.Habits": ...
+    @command("authors")  # type: ignore[misc]
     def review(
         self,
         match: Annotated[
-            PathName, Help("A logged match. `arena matches --bot BOT` lists them.", "ID|FILE")
-        ],
+            PathName | None,
+            Help("A logged match. `arena matches --bot BOT` lists them.", "[ID|FILE]"),
+        ] = None,
         /,
         *,
-        seat: Annotated[Index, Help("Whose decisions to review.", "N")],
+        seat: Annotated[Index | None, Help("With a match: whose decisions to review.", "N")] = None,
+        bot: Annotated[
+            Bot | None, Help("Find the habits of this name, name@version or path.", "BOT")
+        ] = None,
+        last: Annotated[
+            Reviewed | None,
+            Help("With --bot: so many of its matches. Default: 200.", "N"),
+        ] = None,
+        game: Game = None,
         rollouts: Annotated[
             Rollouts | None, Help("For each decision. Four times as many halve the error.", "N")
         ] = None,
         workers: Workers = None,
         progress: OnProgress = None,
-    ) -> "results.Review":
-        """Rank a seat's decisions by the places that they cost."""
+    ) -> "results.Review | results.Habits":
+        """Find a bot's costly habits, or a seat's mistakes in one match."""
         from arena.lab.review import review
 
+        if bot is not None and match is None and seat is None:
+            from arena.lab.review.habits import review_bot
+
+            with self._workspace(progress) as space:
+                return review_bot(space, word(bot), game, last, rollouts, workers)
+        if match is None or seat is None or any(each is not None for each in (bot, last, game)):
+            raise UsageError(
+                "review takes either a match and --seat N, or --bot BOT with any --last and --game."
+            )
         with self._workspace(progress) as space:
             return review(space.record(word(match)), seat, space.progress, rollouts, workers)
 

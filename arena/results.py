@@ -16,6 +16,7 @@ from arena.lab.games import GameRow, NewGame
 from arena.lab.matches import MatchRow, MatchRows
 from arena.lab.new import Starter
 from arena.lab.review import Review
+from arena.lab.review.habits import Habit, Habits
 from arena.lab.submit import Submitted
 from arena.lab.tune import Tuning
 from arena.lab.versions import Checkout, Diff

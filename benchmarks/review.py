@@ -5,6 +5,8 @@ python -m benchmarks.review advice [--matches 100]   # a bot that follows it pla
 python -m benchmarks.review samples [--matches 6]    # weaker bots lose more
 python -m benchmarks.review errors                   # the margins hold 95% of the time
 python -m benchmarks.review speed
+python -m benchmarks.review habits [--only NAME...]  # `--bot` finds a habit, and its advice helps
+python -m benchmarks.review false_habits             # and finds none where there is none
 
 A blunder is a random other legal move, or with `--plant discard` a discard that card_counter finds
 very bad. Either must cost a quarter of a place when card_counters play on: see `planted`.
@@ -15,10 +17,12 @@ All is seeded, so only the timings differ from run to run.
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import nullcontext
 from itertools import count
 from math import sqrt
 from pathlib import Path
@@ -26,12 +30,19 @@ from random import Random
 from statistics import fmean, median, stdev
 from types import SimpleNamespace
 
+import pytest
+
+from arena import Arena
 from arena.lab.review import review
+from arena.lab.review.habits import USUAL_MATCHES, Played, find_habits
 from arena.lab.review.rollouts import Question, judge
 from arena.model.progress import Reporter
 from arena_protocol import play
 from arena_protocol.games import load_game
 from arena_protocol.games.startups import sample, scoring, unseen
+from benchmarks import planted_habits as plants
+from tests.command import REPOSITORY
+from tests.plugged import write_plugin
 from tests.protocol.fund.bots import BOTS as FUND_BOTS
 from tests.protocol.startups.bots import QUICK
 
@@ -214,12 +225,131 @@ def speed(args):
         raise SystemExit(f"That is over the target of {SECONDS} s.")
 
 
+RIVALS = {
+    "startups": {name: QUICK[name] for name in ("card_counter", "challenger", "miser")},
+    "fund": {name: FUND_BOTS[name] for name in ("venture", "buyout", "mixed")},
+}
+UNPLANTED = {
+    "card_counter": "startups/card_counter.py",
+    "collector": "startups/collector.py",
+    "venture": "fund/venture.py",
+    "champion": "extra/champion/champion.py",
+}
+
+
+def matches_of(bot, game, number, seed, options=None):
+    """Against three samples, in each seat in turn."""
+    rivals, matches = list(RIVALS[game].values()), []
+    for index in range(number):
+        seat = index % 4
+        bots = [*rivals[:seat], bot, *rivals[seat:]]
+        matches.append(
+            Played(play(bots, game=game, options=options, seed=f"{seed}-{index}"), [seat])
+        )
+    return matches
+
+
+def overlap(source, code, game, seed, options=None):
+    """Of the planted moves, the part that the advice changes. And the same of the other choices."""
+    bot, mend = plants.as_function(source), compile(code, "advice", "exec")
+    changed = {"changed": [], "kept": []}
+
+    def act(turn):
+        notes = []
+        turn.note = notes.append
+        names = {"turn": turn, "action": (action := bot(turn))}
+        exec(mend, names)
+        if len(turn.legal) > 1:
+            changed[notes[-1]].append(names["action"] != action)
+        return action
+
+    matches_of(act, game, 20, f"{seed}-overlap", options)
+    return fmean(changed["changed"]), fmean(changed["kept"])
+
+
+def by_the_rollouts(turn):
+    """Plays what the review's own rollouts like best, so it has next to no habit by their light."""
+    rng, forecast = turn.random, load_game(turn.game).forecast
+    guesses = [forecast(turn.view, turn.legal, rng) for _ in range(20)]
+    places = [sum(ends[turn.seat] for ends, _ in each) for each in zip(*guesses, strict=True)]
+    return turn.legal[places.index(min(places))]
+
+
+def habits(args):
+    """The first advice is pasted into the bot as it is printed, and `compare` judges the result."""
+    for name in args.only or [*plants.HABITS, *UNPLANTED, "control"]:
+        if name == "control":  # It is slow, so it plays single rounds.
+            matches = matches_of(by_the_rollouts, "startups", 100, args.seed, {"rounds": 1})
+            print_habits(name, matches, args)
+            continue
+        is_planted = name in plants.HABITS
+        path = plants.HABITS[name][0] if is_planted else UNPLANTED[name]
+        source = plants.planted_source(name) if is_planted else plants.sample_source(path)
+        game, bot = "fund" if "fund" in path else "startups", plants.as_function(source, path)
+        matches = matches_of(bot, game, args.matches or USUAL_MATCHES, args.seed)
+        if not (found := print_habits(name, matches, args)):
+            continue
+        if is_planted:
+            planted, others = overlap(source, found[0].code, game, args.seed)
+            print(f"  The first changes {planted:.0%} of planted moves, {others:.0%} of others.")
+        with tempfile.TemporaryDirectory() as folder:
+            new, old = Path(folder, "new"), Path(folder, "old")
+            for side, text in (new, plants.with_last_word(source, found[0].code)), (old, source):
+                side.mkdir()
+                (side / "bot.py").write_text(text)
+                for weights in (REPOSITORY / "sample_bots" / path).parent.glob("*.npy"):
+                    shutil.copy(weights, side)
+            table = {"game": game, "against": list(RIVALS[game]), "workers": args.workers}
+            result = Arena(Path(folder, "home")).compare(
+                new, old, matches=1000, seed=args.seed, fast=True, **table
+            )
+        low, high = result.interval
+        print(
+            f"  compare: {result.verdict}, {result.difference:+.2f} places ({low:+.2f} to "
+            f"{high:+.2f}) in {result.matches} matches, with faults {result.faults}",
+            flush=True,
+        )
+
+
+def print_habits(name, matches, args):
+    before = os.times()
+    found = find_habits(name, matches, Reporter(), args.rollouts, args.workers).habits
+    print(f"{name}: {len(found)} habits, in {sum(os.times()[:4]) - sum(before[:4]):.0f} s of CPU")
+    for habit in found:
+        print(f"  {habit.cost:.2f} +/- {habit.error:.2f}  {habit.played} -> {habit.instead}")
+    sys.stdout.flush()
+    return found
+
+
+def reviews_with_a_false_habit(trials, matches, seed):
+    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as folder:
+        write_plugin(patch, Path(folder), "doors", plants.DOORS)
+        in_process = nullcontext(SimpleNamespace(map=map))
+        patch.setattr("arena.lab.review.habits.JobPool", lambda *_: in_process)
+        bots, wrong = [lambda turn: turn.legal[0]] * 2, 0
+        for trial in range(trials):
+            records = (play(bots, game="doors", seed=f"{seed}-{trial}-{n}") for n in range(matches))
+            played = [Played(record, [0]) for record in records]
+            wrong += bool(find_habits("bot", played, Reporter(), rollouts=4).habits)
+        return wrong
+
+
+def false_habits(args):
+    matches = args.matches or 20
+    wrong = reviews_with_a_false_habit(args.trials, matches, args.seed)
+    print(f"{wrong} of {args.trials} reviews of {matches} matches named a habit.")
+    if wrong > 0.05 * args.trials:
+        raise SystemExit("That is over the stated 1 in 20.")
+
+
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (blunders, advice, samples, errors, speed)}
+    every = blunders, advice, samples, errors, speed, habits, false_habits
+    jobs = {job.__name__: job for job in every}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("job", choices=jobs)
     parser.add_argument("--trials", type=int, default=40)
     parser.add_argument("--plant", choices=PLANTS, default="any", help="for blunders")
+    parser.add_argument("--only", nargs="+", help="for habits")
     parser.add_argument("--matches", type=int)
     parser.add_argument("--rollouts", type=int)
     parser.add_argument("--workers", type=int)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import textwrap
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,6 +13,7 @@ from arena.arguments import Help, Index, Lens
 from arena.cli.call import Call, Json, or_json
 from arena.cli.main_job import print_estimate
 from arena.cli.output import (
+    fitted,
     print_err,
     print_indented,
     print_json,
@@ -395,6 +397,13 @@ def review(call: Call, lens: Lens = None, json: Json = False) -> None:
     from arena_leaderboard.terminal.review import print_review
     from arena_leaderboard.watching import audience_for
 
+    if "bot" in call.flags or not call.words:
+        habits: results.Habits = call.run()
+        if json:
+            print_json(habits)
+        else:
+            _print_habits(call, habits, lens)
+        return
     (match,) = call.words
     record = call.arena.replay(match)
     audience = audience_for(record, lens)
@@ -411,12 +420,58 @@ def review(call: Call, lens: Lens = None, json: Json = False) -> None:
         print_out("\nTo find the cause of the fault:", multiline=True)
         print_indented(call.arena.command_line("debug", match, "--seat", seat))
     elif found.mistakes:
+        print_wrapped("One match is thin evidence. `arena review --bot BOT` finds a bot's habits.")
         print_out("\nTo step through them in a browser:", multiline=True)
         page = ["--seat", seat, "--review", "--html", "review.html"]
         # With other rollouts, the page would list other mistakes.
         page += ["--rollouts", call.flags["rollouts"]] if "rollouts" in call.flags else []
         page += ["--lens", lens] if lens else []
         print_indented(call.arena.command_line("replay", match, *page))
+
+
+def _print_habits(call: Call, found: "results.Habits", lens: str | None) -> None:
+    count = plural(len(found.habits), "costly habit") if found.habits else "no clear habit"
+    print_wrapped(f"{found.bot} shows {count} in {found.matches:,} matches.")
+    if found.detail.faults:
+        print_wrapped(
+            f"It faulted in {found.detail.faults:,} of them, which is not counted here. "
+            "Mend that first: `arena matches --faults` lists them."
+        )
+    for number, habit in enumerate(found.habits, 1):
+        sign = "+/-" if console().options.ascii_only else "±"
+        cost = f"{habit.cost:.2f} {sign} {habit.error:.2f} {found.unit} a match"
+        print_out(f"\n{number}. {cost}, in {habit.moves:g} moves a match", multiline=True)
+        _print_habit(call, habit, lens)
+    print_out()
+    if not found.habits:
+        print_wrapped("More matches can show a smaller one: play more, and raise --last.")
+        return
+    print_wrapped(
+        "Costs are measured on other matches than those that suggested the habits, and the "
+        "margins hold together 95% of the time. They leave out the error of the rollouts, which "
+        + ("are random play in this game" if found.detail.is_random else "follow rules of thumb")
+        + ", so test each change with `arena compare NEW OLD`."
+    )
+    print_out("\nTo try the first in Python, put this before `return action`:", multiline=True)
+    print_indented(textwrap.indent(found.habits[0].code, "  "))
+
+
+def _print_habit(call: Call, habit: "results.Habit", lens: str | None) -> None:
+    from arena_leaderboard.games import load_drawing
+    from arena_leaderboard.watching import audience_for
+
+    example = habit.example
+    record = call.arena.replay(example.match)
+    drawing, audience = load_drawing(record["game"]), audience_for(record, lens)
+    played, better = (
+        drawing.describe(action, example.detail, audience)
+        for action in (example.played, example.better)
+    )
+    rows = {"It plays": habit.played, "Better": habit.instead}
+    for label, text in {**rows, "Example": f'"{played}", and not "{better}"'}.items():
+        print_out(fitted(printable(text), " " * 13, first=f"   {label + ':':10}"), multiline=True)
+    where = example.match, "--seat", example.seat, "--move", example.number
+    print_out(" " * 13 + call.arena.command_line("replay", *where, *["--lens", lens] * bool(lens)))
 
 
 def diff(call: Call) -> None:

@@ -1,6 +1,6 @@
 """Why a seat lost: its decisions, ranked by the places or the score that they cost."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -42,7 +42,7 @@ class Review(Rows[Decision], Detailed[SeatReview]):
     """Worst first."""
 
 
-class _Turn(NamedTuple):
+class Turn(NamedTuple):
     number: int
     by_stand_in: bool
     view: Data
@@ -81,12 +81,12 @@ def review_seats(
     with_chances: bool = True,
 ) -> list[SeatReview]:
     """One seat, or all. `with_chances` also visits the moves that were no choice of the bot's."""
-    game, players = _reviewable(record), len(record["seats"])
+    game, players = reviewable(record), len(record["seats"])
     if only_seat is not None:
         check_watcher(record, only_seat)
     reviews = []
     with JobPool(workers or len(usable_cores()), progress) as pool:
-        turns = _turns(record, range(players) if only_seat is None else [only_seat])
+        turns = turns_of(record, range(players) if only_seat is None else [only_seat])
         wanted = {
             seat: [turn for turn in own if with_chances or turn.is_choice]
             for seat, own in turns.items()
@@ -107,7 +107,7 @@ def review_seats(
     return reviews
 
 
-def _reviewable(record: Record) -> Game:
+def reviewable(record: Record) -> Game:
     game = load_game(record["game"], record["rules_version"])
     if not (game.sample or game.forecast):
         raise InvalidInput(
@@ -117,9 +117,9 @@ def _reviewable(record: Record) -> Game:
     return game
 
 
-def _turns(record: Record, seats: Sequence[int]) -> dict[int, list[_Turn]]:
+def turns_of(record: Record, seats: Sequence[int]) -> dict[int, list[Turn]]:
     match = restore(record)
-    turns: dict[int, list[_Turn]] = {seat: [] for seat in seats}
+    turns: dict[int, list[Turn]] = {seat: [] for seat in seats}
     for number, _, _, move in walk(record, match):
         if move["seat"] in turns:
             with suppress(IllegalAction):  # `walk` says so, when it plays the move.
@@ -127,7 +127,7 @@ def _turns(record: Record, seats: Sequence[int]) -> dict[int, list[_Turn]]:
                 by_stand_in = move.get("stand_in", False)
                 others = [] if by_stand_in else [a for a in legal if a != played]
                 seen = as_sent([match.state.view(move["seat"]), [played, *others]])
-                turns[move["seat"]].append(_Turn(number, by_stand_in, *seen))
+                turns[move["seat"]].append(Turn(number, by_stand_in, *seen))
     return turns
 
 
@@ -136,15 +136,17 @@ def _usual_rollouts(game: Game, questions: Sequence[Question], pool: JobPool) ->
     choices = [question for question in questions if len(question.actions) > 1]
     if not choices:
         return _FEWEST
-    in_all: float = _FORECASTS
-    if not game.forecast:
-        pilots = choices[:: 1 + len(choices) // 8]
-        in_all = _RANDOM_STEPS / fmean(pool.map(rollout_steps, pilots))
+    in_all = rollouts_to_share(game, pool.map(rollout_steps, choices[:: 1 + len(choices) // 8]))
     return max(_FEWEST, min(_MOST, int(in_all / len(choices)) // 50 * 50))
 
 
+def rollouts_to_share(game: Game, steps: Iterable[float]) -> float:
+    """For one review. `steps` are the lengths of some random rollouts, read only if needed."""
+    return _FORECASTS if game.forecast else _RANDOM_STEPS / fmean(steps)
+
+
 def _seat_review(
-    game: Game, seat: int, turns: Sequence[_Turn], answers: dict[int, Answer], rollouts: int
+    game: Game, seat: int, turns: Sequence[Turn], answers: dict[int, Answer], rollouts: int
 ) -> SeatReview:
     verdicts = []
     for turn in turns:

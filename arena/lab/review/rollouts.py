@@ -95,6 +95,11 @@ def _mean_and_margin(values: Sequence[float]) -> tuple[float, float]:
     return mean, (1.96 + 2.5 / freedom) * sqrt(variance / len(values))
 
 
+def mean_gains(question: Question, others: Sequence[int], guesses: int) -> list[float]:
+    """Of these actions on the one played. None is chosen here, so no mean is biased."""
+    return list(map(fmean, _Rollouts(question).gains(others, guesses)))
+
+
 def rollout_steps(question: Question) -> float:
     """The length of a random rollout from here. Unlike a clock, it is the same every time."""
     rollouts = _Rollouts(question)

@@ -18,6 +18,9 @@ Data = Mapping[str, Any]
 Forecast = tuple[Sequence[float], Sequence[float]]
 """By seat: the expected final places or scores, and the chances of first place."""
 
+Traits = Mapping[str, float | bool | str | None]
+"""Facts about a move in its position, by their names in the players' words."""
+
 Objective = Literal["place", "score"]
 """What a bot should play for, and so what ranks it."""
 
@@ -160,6 +163,11 @@ class Game:
     """How the match may end after each of some actions, all on one guess at what a view hides.
 
     `arena review` calls it many times. Without it, sampled states are played out at random.
+    """
+    traits: Callable[[Any, Any], Traits] | None = None
+    """Of a legal action, given the view and the action. Those of a kind have the same names.
+
+    `arena review --bot` names habits by them. Without it, they are the plain fields of both.
     """
     rules_version: int = 1
     earlier: tuple["Game", ...] = ()

@@ -43,6 +43,7 @@ from arena_protocol.games.fund.house_rules import (
 )
 from arena_protocol.games.fund.state import State, sample
 from arena_protocol.games.fund.trades import bundle, offer
+from arena_protocol.games.fund.traits import traits
 from arena_protocol.games.fund.types import (
     Action,
     Bundle,
@@ -85,6 +86,7 @@ def _rules(version: int) -> Game:
         restore=partial(state.restore, rules_version=version),
         sample=sample,
         forecast=forecast,
+        traits=traits,
         encoding=encoding,
         max_moves=1_000_000,
         drawing="arena_leaderboard.games.fund",

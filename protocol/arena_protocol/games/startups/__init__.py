@@ -8,6 +8,7 @@ from arena_protocol.games.startups.forecast import forecast
 from arena_protocol.games.startups.round import Round
 from arena_protocol.games.startups.sampling import sample, sample_round, unseen
 from arena_protocol.games.startups.series import Series
+from arena_protocol.games.startups.traits import traits
 from arena_protocol.games.startups.types import CARDS, COMPANIES, Action, Company, Event, View
 
 Turn = arena_protocol.Turn[View, Event, Action]
@@ -26,6 +27,7 @@ GAME = Game(
     restore=series.restore,
     sample=sample,
     forecast=forecast,
+    traits=traits,
     encoding=_encoding,
     max_moves=1_000_000,
     drawing="arena_leaderboard.games.startups",
