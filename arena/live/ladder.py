@@ -345,10 +345,11 @@ class LiveLadder:
         config, seated = self._contest.config.resolved(), {id for x in slots for id in x.versions}
         versions = {each.id: each for each in self._store.bots.versions() if each.id in seated}
         bots = {id: bot for id, each in versions.items() if (bot := self._contender(each))}
+        openings = self._store.answers.openings()
         for slot in slots:
             if bots.keys() >= set(slot.versions):
                 self._shares.in_play[slot.number] = tuple(versions[id] for id in slot.versions)
-                yield block_of(tournament, config, slot, bots)
+                yield block_of(tournament, config, slot, bots, openings)
             else:
                 self._set_aside.add((tournament.id, slot.number))
 

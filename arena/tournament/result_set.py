@@ -12,7 +12,16 @@ from itertools import chain, count
 from typing import TYPE_CHECKING
 
 from arena.errors import HostError, InvalidInput, NotFound
-from arena.model.history import LIVE, STAFF, Ladder, MatchFilter, MatchSummary, Tournament
+from arena.model.history import (
+    LIVE,
+    PRACTICE,
+    STAFF,
+    TRIAL,
+    Ladder,
+    MatchFilter,
+    MatchSummary,
+    Tournament,
+)
 from arena.model.live import GIVEN_UP_AFTER
 from arena.model.names import name_key
 from arena.model.participants import Participant, amended
@@ -68,7 +77,9 @@ def published_results(
     found = ResultSet(home, latest.ladder, [latest.id])
     found.by_default = True
     newer = [each for each in fitting if each.result_id == each.id > latest.id]
-    found.passed_over = [each for each in newer if each.live or not each.practice]
+    found.passed_over = [
+        x for x in newer if x.live or x.plan.get(PRACTICE) == TRIAL or not x.practice
+    ]
     return found
 
 
@@ -135,7 +146,7 @@ class ResultSet:
         self.by_default = False
         """Whether it was chosen for being the latest."""
         self.passed_over: list[Tournament] = []
-        """If so, those that are newer, but are unfinished or came after a live final."""
+        """If so, those that are newer, but are unfinished, trials, or after a live final."""
         self.earlier: Strengths | None = None
         """A fit of much the same results, from which this one can start."""
         enrolments = home.store.bots.enrolments(ladder.config.game_name)
@@ -388,6 +399,8 @@ class ResultSet:
                 yield f"{self.state_of(each)}, so its schedule was not played in full."
 
     def state_of(self, other: Tournament) -> str:
+        if other.plan.get(PRACTICE) == TRIAL:
+            return f"Tournament {other.id} is a trial"
         if other.completed:
             return f"Tournament {other.id} came after the live contest's final"
         played, scheduled = progress_of(self.home, other)

@@ -1,7 +1,7 @@
 """Plays what a stored tournament has left to play. Starting and resuming are the same thing."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
@@ -9,7 +9,7 @@ from itertools import chain, groupby
 from time import monotonic
 
 from arena.errors import GameFailure, HostError, HostFailure, InvalidInput, Unfit
-from arena.model.history import Slot, Tournament
+from arena.model.history import ALLOWANCES, Slot, Tournament
 from arena.model.match import Block, Contender, MatchConfig, MatchSpec, rotations
 from arena.model.progress import Reporter
 from arena.play.runner import ATTEMPTS, Runner, play_blocks
@@ -25,6 +25,7 @@ from arena.wording import duration
 from arena_leaderboard.ranking import Strengths, standings
 from arena_leaderboard.standings import Entrant, Standing
 from arena_protocol.chance import derive
+from arena_protocol.games.base import Data
 
 _FOCUSED_TABLES = 25
 _HOPELESS_AFTER = 10  # Blocks set aside in a row.
@@ -49,14 +50,19 @@ class Step:
 
 
 def block_of(
-    tournament: Tournament, config: MatchConfig, slot: Slot, contenders: Mapping[int, Contender]
+    tournament: Tournament,
+    config: MatchConfig,
+    slot: Slot,
+    contenders: Mapping[int, Contender],
+    openings: Mapping[str, Sequence[Data]],
 ) -> Block:
     table = tuple(contenders[version] for version in slot.versions)
     specs = []
     for rotation, seats in enumerate(rotations(table)):
         key = match_key(tournament.seed, slot.number, rotation)
-        specs.append(MatchSpec(tournament_match_id(tournament, key), key, seats))
-    return Block(slot.number, config, tuple(specs))
+        id = tournament_match_id(tournament, key)
+        specs.append(MatchSpec(id, key, seats, openings.get(id, ())))
+    return Block(slot.number, config, tuple(specs), allowances=tournament.plan.get(ALLOWANCES))
 
 
 class Run:
@@ -72,7 +78,7 @@ class Run:
         self._matches_before = self.matches_played
         self.time_limit: TimeLimit | None = None
         self._home, self._store = home, home.store
-        self._planner = planner
+        self._planner, self._openings = planner, home.store.answers.openings()
         seated = {*self.plan.entrants, *self.plan.reference}
         self.contenders = {
             version.id: home.contender(version)
@@ -223,7 +229,7 @@ class Run:
 
     def _block(self, slot: Slot) -> Block:
         self._in_play[slot.number] = slot
-        return block_of(self.tournament, self.config, slot, self.contenders)
+        return block_of(self.tournament, self.config, slot, self.contenders, self._openings)
 
     def _due(self, start: int, progress: Reporter) -> Iterator[Slot]:
         """The blocks to play, from `start` on. That is 0, or else a batch that was just chosen."""

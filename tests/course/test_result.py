@@ -342,14 +342,39 @@ def test_a_trial_takes_the_place_of_no_final_and_of_no_class_s_marks(season):
     shown = shown_everywhere(season)
     season.call("tournament", "red", "blue", "green", no_reference=True, workers=1)
     assert shown_everywhere(season) == shown
-    assert "3 came after the live contest's final" in season.written.warnings[0]
-    with pytest.raises(InvalidInput, match="--tournament 2 for the final, or --tournament 3"):
-        season.report(**book)
     season.without_a_live_contest()
-    assert season.report() and season.written.tournaments == [3]
-    with pytest.raises(InvalidInput, match=r"leaves out gold.* --tournament 2 or --tournament 3"):
+    assert season.report() and season.written.tournaments == [2]
+    assert season.arena.site(season.folder / "site").tournaments == [2]
+    with pytest.raises(InvalidInput, match=r"3 is a trial.* --tournament 2 or --tournament 3"):
         season.report(**book)
     assert season.report(tournament=2, **book)["Ann"]["mark"]
+    with closing(sqlite3.connect(season.home / "arena.db")) as database, database:
+        database.execute("UPDATE tournament SET plan = json_remove(plan, '$.practice')")
+    with pytest.raises(InvalidInput, match=r"leaves out gold.* --tournament 2 or --tournament 3"):
+        season.report(**book)  # As the release stored it.
+
+
+@pytest.mark.parametrize(
+    ("words", "flags", "is_trial"),
+    [
+        (["red", "blue", "green"], {}, True),
+        ([], {"no_reference": True}, True),
+        ([], {"options": {"move_ms": 500}}, True),
+        ([], {"repeats": 1, "seats": 4}, False),
+        ([], {"time": "8h"}, False),
+        (TEAMS[:4], {}, False),
+        ([], {}, False),
+    ],
+)
+def test_a_tournament_is_a_trial_if_flags_give_it_less(season, words, flags, is_trial):
+    def stop_at_once(progress):
+        if progress.done is not None:
+            raise KeyboardInterrupt
+
+    season.without_a_live_contest()
+    with pytest.raises(KeyboardInterrupt):
+        season.call("tournament", *words, workers=1, progress=stop_at_once, **flags)
+    assert season.arena.tournaments()[-1].practice == is_trial
 
 
 def test_a_final_that_is_given_up_is_the_result_nowhere(season):

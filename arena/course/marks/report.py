@@ -189,10 +189,10 @@ def _require_finished(space: Workspace, result_set: ResultSet) -> None:
             "A gradebook needs a finished result. Name one with --tournament, or play one."
         )
     first = next((each for each in waiting if not each.finished), waiting[0])
-    if first.completed:
+    if first.completed or (first.practice and not first.live):
         raise InvalidInput(
             f"{result_set.state_of(first)}. Say which gives the marks: add --tournament "
-            f"{result_set.named[0]} for the final, or --tournament {first.id}."
+            f"{result_set.named[0]} or --tournament {first.id}."
         )
     if first.live:
         step = "Wait for its final"
@@ -208,7 +208,7 @@ def _require_finished(space: Workspace, result_set: ResultSet) -> None:
 
 
 def _require_whole_class(result_set: ResultSet, rows: Sequence[Row]) -> None:
-    """A trial among a few bots must not take the place of the class's result unasked."""
+    """A trial is known as one only if it began after the result ended, and after release 1.0.0."""
     (number,) = result_set.named
     every = result_set.home.store.tournaments.all()
     before = latest_result(result_set.home.store, [each for each in every if each.id < number])

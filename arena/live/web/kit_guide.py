@@ -32,7 +32,8 @@ the wait is not on your clock.
 {terms}
 
 Try-outs, the ladder and challenges all use the allowance, and its second half is only for
-try-outs. The final needs none of it. Your page shows what is left.
+try-outs. Your page shows what is left. The final needs none of it. There your bot may ask at least
+twice as much as in its try-out, but only the models that it asked before the final.
 
 Catch `arena_protocol.ModelError`, and play a move of your own: if you do not, it is a crash. Its
 `kind` says why, such as `allowance` or `too_long`. play.py has no model, so there every `ask`

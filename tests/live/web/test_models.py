@@ -108,6 +108,24 @@ def test_each_entrant_has_an_allowance_and_the_final_does_not_need_it(bare):
         assert asked(QUESTION) == before + 3
 
 
+def test_no_bot_stalls_the_final_by_a_cap_or_a_model_that_is_down(bare):
+    shy = "[tried(turn, 'shy', 'big') for _ in range(turn.seat)]"
+    greedy = "[tried(turn, 'greedy', 'small') for _ in range(1 + 400 * turn.seat)]"
+    sources = {"shy": shy, "greedy": greedy, "fair": "turn.ask('fair', 'small')"}
+    with ModelServer() as small, ModelServer(lambda _: failure(402)) as big:
+        models = small.settings(max_calls=30, **PRICES) + big.settings("big")
+        bare.write("arena.toml", settings(top="samples = false", more=models, deadline=time.time()))
+        bare.run("submit", *(bare.write(f"{x}.py", once([line])) for x, line in sources.items()))
+        small.requests.clear()
+        with Server(bare) as server:
+            server.wait_for("The final is over")
+    prompts = [each.prompt for each in small.requests]
+    assert prompts.count("fair") == bare.stored_matches() == 3 and not big.requests
+    assert 5 < prompts.count("greedy") <= 15
+    assert not bare.json("matches", "--faults")
+    bare.run("verify")
+
+
 def test_a_block_that_an_outage_stopped_is_played_before_any_other(bare):
     with ModelServer() as provider:
         bare.write("arena.toml", settings(top="samples = false", more=provider.settings()))

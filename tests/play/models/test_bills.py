@@ -1,5 +1,6 @@
 """Every command that plays keeps to the caps, and says so before its first call."""
 
+import json
 import re
 
 import pytest
@@ -7,8 +8,9 @@ import pytest
 from arena import Arena, HostError, InvalidInput
 from arena.env import env
 from arena.settings import read_settings
+from tests.model_server import failure
 from tests.play.dask_cluster import DaskCluster
-from tests.play.models.askers import OTHERS, once
+from tests.play.models.askers import OTHERS, SETTINGS, once
 
 FIELD = ("asker", "random", "miser")
 
@@ -76,6 +78,55 @@ def test_a_run_that_asks_more_than_it_seemed_to_stops_at_the_cap_and_resumes(api
     server.set(max_calls=11)
     api.tournament(resume=True, workers=1)
     assert (len(server.requests), len(api.matches()), api.matches(faults=True)) == (18, 6, [])
+
+
+GAMBLER = """
+    import json, secrets
+    from arena_protocol import run
+
+    def act(turn):
+        made = turn.memory.setdefault("made", [])
+        if len(made) == 8:
+            turn.ask(json.dumps(made), "big"), turn.ask("And?", "big")
+        made.append(secrets.choice(turn.legal))
+        return made[-1]
+
+    run(act)
+"""
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("cause", ["cap", "quota"])
+def test_a_bot_that_stops_its_match_keeps_the_moves_that_it_made(api, arena, server, cause):
+    def configure(**more):
+        settings = SETTINGS.replace("rounds = 1", "rounds = 4") + server.settings()
+        arena.write("arena.toml", settings + server.settings("big", **more))
+
+    def stop_at_once(step):
+        if step.done is not None:
+            raise KeyboardInterrupt
+
+    configure()
+    api.submit(arena.write("asker.py", GAMBLER))
+    with pytest.raises(KeyboardInterrupt):
+        api.tournament(*FIELD, repeats=1, workers=1, progress=stop_at_once)
+    server.requests.clear()
+    if cause == "cap":
+        configure(max_calls=1)
+    else:
+        server.answer = lambda _: failure(402)
+    for _ in range(2):
+        with pytest.raises(HostError, match=cause):
+            api.tournament(resume=True, workers=1)
+    configure()
+    server.answer = lambda _: "1"
+    api.tournament(resume=True, workers=1)
+    ((first,),) = arena.sql("SELECT id FROM match ORDER BY position LIMIT 1")
+    record = arena.json("replay", first)
+    seat = [each["bot"] for each in record["seats"]].index("asker")
+    moves = [x["action"] for each in record["rounds"] for x in each["moves"] if x["seat"] == seat]
+    assert moves[:8] == json.loads(server.requests[0].prompt)
+    assert api.verify().ok and not api.matches(faults=True)
 
 
 @pytest.mark.long
