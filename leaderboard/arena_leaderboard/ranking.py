@@ -53,7 +53,7 @@ class Strengths:
         self.results, self._field = results, field
         self.players, self._seated = results.numbered
         self._fit: Fit | None = earlier._fit if earlier else None
-        self._is_fitted: bool = bool(earlier and earlier._is_fitted and earlier.results is results)
+        self._doubts: dict[tuple[int, ...], list[float]] = {}
         self.matches = self.totals(np.ones(len(self._seated)))
         self.wins, self.draws = map(self.totals, results.firsts())
         self._exact_matches = self.totals(np.repeat(results.exact, results.sizes))
@@ -63,8 +63,8 @@ class Strengths:
 
     @property
     def ratings(self) -> Fit:
-        if not (self._fit and self._is_fitted):
-            self._fit, self._is_fitted = fit(self.results, self._fit), True
+        if not self._fit or self._fit.results is not self.results:
+            self._fit = fit(self.results, self._fit)
         return self._fit
 
     @cached_property
@@ -237,6 +237,11 @@ class Strengths:
         It is 1 for a provisional or unplayed version. It is 0 for an exact one, and for one that is
         told apart from, or level with, each of the others. All zero means settled.
         """
+        if tuple(ids) not in self._doubts:  # A live ladder asks again for each batch.
+            self._doubts = {tuple(ids): self._doubt(ids)}
+        return list(self._doubts[tuple(ids)])
+
+    def _doubt(self, ids: Sequence[int]) -> list[float]:
         known = sorted(set(ids).intersection(self.players[~self.provisional].tolist()))
         at = self.at(known)
         gap, error = self.gaps(known, luck_only=True)
@@ -302,9 +307,3 @@ def standings(
 
 def doubt(results: Results, ids: Sequence[int]) -> list[float]:
     return Strengths(results, ids).doubt(ids)
-
-
-def focus(
-    results: Results, ids: Sequence[int], doubts: Sequence[float]
-) -> tuple[list[float], list[int]]:
-    return Strengths(results, ids).focus(ids, doubts)

@@ -9,7 +9,7 @@ import pytest
 from rich.console import Console
 
 from arena_leaderboard.profile import profile
-from arena_leaderboard.ranking import Strengths, doubt, focus, standings
+from arena_leaderboard.ranking import Strengths, doubt, standings
 from arena_leaderboard.ratings.additive import Additive
 from arena_leaderboard.ratings.seatings import Seatings
 from arena_leaderboard.standings import Entrant, dump_standings, load_standings
@@ -235,7 +235,7 @@ def test_the_doubt_is_about_scores_and_needs_every_opponent(rng):
     results = replace(sim.scored(tables, scores), ranks=np.ones(tables.size, int))
     doubts = doubt(results, range(4))
     assert [each > 0 for each in doubts] == [False, True, True, False]
-    weights, order = focus(results, range(4), doubts)
+    weights, order = Strengths(results, range(4)).focus(range(4), doubts)
     assert 0 < weights[0] == weights[3] < min(weights[1:3]) and sorted(order) == [0, 1, 2, 3]
 
 

@@ -47,6 +47,7 @@ _DECIMALS = 9  # Drops the solver's rounding noise, so that equal records get eq
 class Fit:
     """The arrays are in the order of `players`, the ids of all who have played, ascending."""
 
+    results: Results
     players: Ints
     mu: Floats
     sigma: Floats
@@ -166,8 +167,8 @@ def fit(results: Results, earlier: Fit | None = None) -> Fit:
         for batch in played:
             batch.refine(mu, precision)
     mu, precision, passes = _settle(links, PRIOR_MU, mu, precision, TOLERANCE)
-    sigma, by_seat = precision**-0.5, 1.0 if weights is None else weights
-    return Fit(ids, mu.round(_DECIMALS), sigma.round(_DECIMALS), passes, links, excess, by_seat)
+    mu, sigma = mu.round(_DECIMALS), (precision**-0.5).round(_DECIMALS)
+    return Fit(results, ids, mu, sigma, passes, links, excess, 1.0 if weights is None else weights)
 
 
 def _settle(

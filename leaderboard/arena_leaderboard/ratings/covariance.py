@@ -62,50 +62,53 @@ class _Elimination:
         self._joins = np.arange(size)
         """The turn at which each joins the front."""
         np.minimum.at(self._joins, self._second, self._first)
+        self._front = np.flatnonzero(self._joins[self._hidden :] < self._hidden)
+        """Those that are shown, and in the last front."""
         widths = np.cumsum(np.bincount(self._joins, minlength=size)) - np.arange(size)
         self.widest = int(widths[: self._hidden].max(initial=0))
 
-    def eliminate(self, curvature: Sparse, scatter: Sparse) -> Floats:
+    def eliminate(self, curvature: Sparse, scatter: Sparse) -> tuple[Floats, Floats]:
         """What the hidden versions add to each matrix, between those of the last front."""
         first, second, early = self._first, self._second, np.flatnonzero(self._first < self._hidden)
         early = early[np.argsort(first[early], kind="stable")]
         firsts = first[early]
         between = np.array([curvature.between, scatter.between])
         diagonal = np.array([curvature.diagonal, scatter.diagonal])[:, self._order]
-        front, rest = np.zeros(0, np.int64), np.zeros((2, 0, 0))
+        size = len(self._joins)
+        # Each in the front has a row and a column, which a later one then takes over.
+        width = min(self.widest + _ELIMINATED, size)
+        model, half = np.zeros((2, width, width))  # The scatter gains `half` and its transpose.
+        slot, is_free = np.zeros(size, np.int64), np.ones(width, np.bool_)
+        joining = np.argsort(self._joins, kind="stable")
+        joins = self._joins[joining]
         for start, end in bands(self._hidden, _ELIMINATED):
-            old, front = front, start + np.flatnonzero(self._joins[start:] < end)
-            # Those that are new to the front take a row and a column of zeros.
-            at = np.full(len(front), len(old))
-            at[np.searchsorted(front, old)] = np.arange(len(old))
-            rest = np.pad(rest, [(0, 0), (0, 1), (0, 1)])
-            going, staying = np.split(at, [count := end - start])
-            strips = rest.take(going, axis=1).take(at, axis=2)
-            rest = rest.take(staying, axis=1).take(staying, axis=2)
-
+            new = joining[slice(*np.searchsorted(joins, [start, end]))]
+            slot[new] = np.flatnonzero(is_free)[: len(new)]
+            is_free[slot[new]] = False
+            going = slot[start:end]
+            strips = np.array([model[going], half[going] + half[:, going].T])
             own = early[slice(*np.searchsorted(firsts, [start, end]))]
-            rows, columns = first[own] - start, np.searchsorted(front, second[own])
-            strips[:, rows, columns] += between[:, own]
-            inner = columns < count
-            strips[:, columns[inner], rows[inner]] += between[:, own[inner]]
-            strips[:, range(count), range(count)] += diagonal[:, start:end]
+            strips[:, first[own] - start, slot[second[own]]] += between[:, own]
+            own = own[second[own] < end]
+            strips[:, second[own] - start, slot[first[own]]] += between[:, own]
+            strips[:, np.arange(end - start), going] += diagonal[:, start:end]
 
+            squares = strips[:, :, going]
+            strips[:, :, going] = model[going] = model[:, going] = half[going] = half[:, going] = 0
+            is_free[going] = True
             # How far each that goes would follow each that stays.
-            follows = np.linalg.inv(strips[0, :, :count]) @ strips[0, :, count:]
-            rest[0] -= strips[0, :, count:].T @ follows
-            half = follows.T @ (strips[1, :, count:] - strips[1, :, :count] @ follows / 2)
-            rest[1] -= half
-            rest[1] -= half.T
-            front = front[count:]
-        return rest
+            follows = np.linalg.inv(squares[0]) @ strips[0]
+            model -= follows.T @ strips[0]
+            half -= follows.T @ (strips[1] - squares[1] / 2 @ follows)
+        last = np.ix_(*[slot[self._hidden + self._front]] * 2)
+        return model[last], half[last] + half[last].T
 
     def corner(self, matrix: Sparse, added: Floats) -> Floats:
         """The lower triangle for those that are shown, with what `eliminate` found for it."""
         hidden, own = self._hidden, self._first >= self._hidden
         lower = np.diag(matrix.diagonal[self._order[hidden:]])
         lower[self._second[own] - hidden, self._first[own] - hidden] = matrix.between[own]
-        front = np.flatnonzero(self._joins[hidden:] < hidden)
-        lower[np.ix_(front, front)] += np.tril(added)
+        lower[np.ix_(self._front, self._front)] += np.tril(added)
         return lower
 
 
