@@ -35,17 +35,17 @@ def play_block(
             await play_match(sandbox, block.config, spec, calls, None, consult) for spec in specs
         ]
 
-    def fast(spec: MatchSpec) -> MatchResult:
-        result, why_not = play_fast(sandbox, block.config, spec, lambda: trio.run(play, spec)[0])
-        remarks.extend(why_not)
-        return result
+    def fast() -> list[MatchResult]:
+        played = play_fast(sandbox, block, lambda spec: trio.run(play, spec)[0])
+        remarks.extend(warning for _, warnings in played for warning in warnings)
+        return [result for result, _ in played]
 
     try:
         offer_rules(sandbox, block.config.game.name)
         checks.before(block)
         if block.dry:
             return []
-        results = list(map(fast, block.specs)) if block.fast else trio.run(play, *block.specs)
+        results = fast() if block.fast else trio.run(play, *block.specs)
         for result in results[:1] if block.fast else results:
             require_replayable(block.config.game, result, calls)
         checks.after(block, results)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import msgpack
 
@@ -34,6 +34,10 @@ _EXECVE = numbers_here(GUARDED)["execve"]
 _OWN_PROC_FILES = ("stat", "statm", "status", "maps")
 
 
+class Kept(Protocol):
+    def close(self) -> None: ...
+
+
 class Sandbox:
     """Starts confined processes. Closing it, or the death of this process, kills them all."""
 
@@ -41,6 +45,8 @@ class Sandbox:
         self.spec = spec
         self.hidden: Path | None = None
         """A folder that no runtime or shared package may bring into a bot's sight."""
+        self.kept: Kept | None = None
+        """What holds a process from one block to the next. It is closed with the sandbox."""
         self._aborted = False
         self._shared: SharedPackage | None = None
         self._compiled: dict[Program, bytes | None] = {}
@@ -56,7 +62,9 @@ class Sandbox:
 
     def close(self) -> None:
         """End every process. The sandbox can still be used: it then starts afresh."""
-        self._compiled, self._runtimes = {}, {}
+        kept, self.kept, self._compiled, self._runtimes = self.kept, None, {}, {}
+        if kept:
+            kept.close()
         while self._spawners:
             self._spawners.popitem()[1].close()
 
@@ -146,7 +154,6 @@ class Sandbox:
                     "folder": folder,
                     "argv": program.locate(),
                     "startup": program.startup,
-                    "bytecode": self._bytecode(program),
                     "modules": self._modules_of(program),
                 }
                 for program, folder in zip(programs, folders, strict=True)

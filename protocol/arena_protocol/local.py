@@ -90,9 +90,18 @@ def own_copy(message: dict[str, Any]) -> dict[str, Any]:
     Its view is the bot's own already.
     """
     for key in ("events", "legal") if "legal" in message else ("events",):
-        items = message[key]
-        message[key] = as_sent(items) if any(map(_may_nest, items)) else [*map(dict.copy, items)]
+        message[key] = own_items(message[key])
     return message
+
+
+def own_items(items: Sequence[Any]) -> Any:
+    """A copy of events or actions."""
+    copies = []
+    for item in items:  # There are so few that a loop is quicker than `any` and `map`.
+        if _may_nest(item):
+            return as_sent(items)
+        copies.append(item.copy())
+    return copies
 
 
 def _by_seat(name: str, given: Hooks[T], seats: int) -> Sequence[Callable[[T], object] | None]:

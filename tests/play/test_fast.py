@@ -14,12 +14,14 @@ from arena.bots.tryout import guest
 from arena.model.match import Block, casual_spec
 from arena.play import fast as fast_module
 from arena.play.block import play_block
+from arena.sandbox.launcher import Sandbox
+from arena.sandbox.spec import SandboxSpec
 from arena.settings import Settings
 from arena.store.snapshots import SnapshotStore
 from arena_protocol.games import GAME_NAMES
 from tests.plugged import write_plugin
 from tests.protocol.matches import SHORT
-from tests.table import block, log_of, stored
+from tests.table import block, bots_python, log_of, stored
 
 
 @pytest.fixture
@@ -48,11 +50,21 @@ def timeless(record):
     return {key: each for key, each in record.items() if key != "fast"}
 
 
+def forget(sandbox):
+    """What other tests have played there, but keep its fork servers."""
+    if sandbox.kept:
+        sandbox.kept.close()
+    sandbox.kept = None
+
+
 def same_both_ways(sandbox, separate):
-    (one,), (other,) = (play_block(sandbox, replace(separate, fast=way)) for way in (True, False))
-    assert one.warnings == () and one.record["fast"] is True and "fast" not in other.record
-    assert timeless(one.record) == timeless(other.record)
-    assert one.line == other.line and not any(seat.fault for seat in one.seats)
+    """The deal is played until a kept process has played it twice."""
+    (other,) = play_block(sandbox, separate)
+    forget(sandbox)
+    for one in play_block(sandbox, replace(separate, specs=separate.specs * 3, fast=True)):
+        assert one.warnings == () and one.record["fast"] is True and "fast" not in other.record
+        assert timeless(one.record) == timeless(other.record)
+        assert one.line == other.line and not any(seat.fault for seat in one.seats)
     return one.record
 
 
@@ -255,16 +267,196 @@ def test_a_bot_in_another_language_is_named(sandbox, make, tmp_path):
     assert "js cannot join" in warning and "not written in Python" in warning
 
 
-def test_the_process_is_confined_and_fresh(sandbox, make, tmp_path):
+def test_the_process_is_confined(sandbox, make, tmp_path):
     (secret := tmp_path / "secret").write_text("secret")
-    top = "import json, os; json.matches = getattr(json, 'matches', 0) + 1"
-    spy = make(f"print(os.getpid(), json.matches); open({str(secret)!r})", top)
-    peer = make("print(__import__('os').getpid())")
-    records = [fast(sandbox, [spy, peer, peer]).record for _ in range(2)]
-    (first, count), (second, again) = (log_of(r["seats"][0]).split()[:2] for r in records)
-    assert first != second and count == again == "1"
-    assert log_of(records[0]["seats"][1]).split()[0] == first
-    assert "PermissionError" in records[0]["seats"][0]["fault"]["message"]
+    seats = [make(f"open({str(secret)!r})"), make(), make(top=PID)]
+    results = series(sandbox, [seats] * 4)
+    assert len(processes(results[1:])) == 1
+    assert all("PermissionError" in each.record["seats"][0]["fault"]["message"] for each in results)
+
+
+PID = "import os; print(os.getpid())"
+
+
+def deals(tables, **settings):
+    specs = (casual_spec(str(number), seats) for number, seats in enumerate(tables))
+    return replace(block(tables[0], rounds=1, **settings), specs=tuple(specs))
+
+
+def series(sandbox, tables, size=4, **settings):
+    """As a new worker plays them."""
+    forget(sandbox)
+    whole = replace(deals(tables, **settings), fast=True)
+    blocks = (replace(whole, specs=whole.specs[at:][:size]) for at in range(0, len(tables), size))
+    return [result for each in blocks for result in play_block(sandbox, each)]
+
+
+def processes(results):
+    """Those of the last seat, which prints PID."""
+    return {log_of(result.record["seats"][-1]) for result in results}
+
+
+def require_as_separate(sandbox, tables, results):
+    """In moves, notes and faults."""
+    for one, other in zip(results, play_block(sandbox, deals(tables)), strict=True):
+        assert timeless(one.record)["rounds"] == timeless(other.record)["rounds"]
+        assert one.line == other.line
+
+
+# What a bot sees, and how it then changes that. The process stays.
+TRACES = {
+    "own modules": ("helper.seen, SEEN", "helper.seen.append(1); SEEN.append(1)"),
+    "generators": ("random.random(), np.random.randn()", "random.gauss(0, 1); np.random.seed(1)"),
+    "a library's names": ("json.dumps(1), hasattr(json, 'x')", "json.dumps = json.x = ascii"),
+    "a library's data": ("len(keyword.kwlist)", "keyword.kwlist.append('x')"),
+    "a library's object": ("json._default_encoder.indent", "json._default_encoder.indent = 2"),
+    "a library's cache": ("fnmatch._compile_pattern.cache_info()", "fnmatch.fnmatch('a', 'a*')"),
+    "logging": ("logging.root.level, len(logging.root.handlers)", "logging.basicConfig(level=1)"),
+    "built-ins": ("hasattr(builtins, 'x')", "builtins.x = 1"),
+    "the SDK's class": ("hasattr(Turn, '__len__'), bool(turn)", "Turn.__len__ = lambda _: 0"),
+    "a function": ("vars(run)", "run.x = 1"),
+    "modules": ("'made_up' in sys.modules", "sys.modules['made_up'] = json"),
+    "the collector": ("gc.isenabled(), gc.get_threshold()", "gc.disable(); gc.set_threshold(9)"),
+    "recursion": ("sys.getrecursionlimit()", "sys.setrecursionlimit(5000)"),
+    "decimal": ("decimal.getcontext().prec", "decimal.getcontext().prec = 3"),
+    "scratch": ("os.listdir(HOME)", "os.makedirs(HOME + '/a/b'); open(HOME + '/c', 'w').close()"),
+    "the working folder": ("sorted(os.listdir())", "os.chdir(HOME)"),
+}
+# These cannot be undone, so the next match has a new process.
+LASTING_TRACES = {
+    "a thread": (
+        "threading.active_count()",
+        "threading.Thread(target=threading.Event().wait, daemon=True).start()",
+    ),
+    "a handler": ("signal.getsignal(signal.SIGUSR2)", "signal.signal(signal.SIGUSR2, print)"),
+    "a timer": ("signal.alarm(0)", "signal.alarm(100)"),
+    "defaults": ("textwrap.wrap.__defaults__", "textwrap.wrap.__defaults__ = (3,)"),
+    "the environment": ("os.getenv('X')", "os.environ['X'] = '1'"),
+}
+
+
+def tracer(make, traces, when="True"):
+    top = f"""
+    import builtins, decimal, fnmatch, gc, json, keyword, logging, os, random, signal, sys
+    import textwrap, threading
+    import helper, numpy as np
+    from arena_protocol import Turn
+    HOME, SEEN = os.environ["HOME"], []
+    def visit(turn):
+        turn.note(hash(repr([{", ".join(seen for seen, _ in traces)}])))
+        if {when}:
+            {"; ".join(change for _, change in traces)}
+    """
+    return make("turn.memory or visit(turn); turn.memory[0] = 1", top, helper="seen = []")
+
+
+def test_a_match_starts_with_no_trace_of_the_last(sandbox, make):
+    tables = [[tracer(make, TRACES.values()), make(), make(top=PID)]] * 5
+    results = series(sandbox, tables)
+    assert len(processes(results[1:])) == 1 and not any(each.seats[0].fault for each in results)
+    require_as_separate(sandbox, tables, results)
+
+
+@pytest.mark.parametrize("trace", LASTING_TRACES.values(), ids=LASTING_TRACES)
+def test_a_trace_that_lasts_ends_the_process(sandbox, make, trace):
+    tables = [[tracer(make, [trace]), make(), make(top=PID)]] * 3
+    results = series(sandbox, tables)
+    assert len(processes(results)) == 3 and not any(each.seats[0].fault for each in results)
+    assert all(each.record["fast"] and not each.warnings for each in results)
+    require_as_separate(sandbox, tables, results)
+
+
+def test_a_rare_trace_is_found_in_a_long_run(sandbox, make):
+    """By then, the whole of the process is checked only after each block."""
+    bot = tracer(make, [TRACES["a library's data"]], when="turn.params")
+    rare = replace(bot, player={**bot.player, "params": {"now": 1}})
+    tables = [[rare if at == 25 else bot, make(), make(top=PID)] for at in range(28)]
+    results = series(sandbox, tables)
+    assert len(processes(results[1:])) == 1
+    assert len({notes_of(each)[0] for each in results}) == 1
+
+
+def notes_of(result):
+    return [move["note"] for move in result.record["rounds"][0]["moves"] if "note" in move]
+
+
+def test_the_order_of_deals_changes_no_move(sandbox, make):
+    body = "return random.choice(turn.legal[: 1 + next(COUNT) % 3])"
+    bots = [make(body, f"import itertools, random; COUNT = itertools.count({n})") for n in range(4)]
+    whole = replace(deals([bots[at % 2 :][:3] for at in range(24)]), fast=True)
+    forth = play_block(sandbox, whole)
+    back = play_block(sandbox, replace(whole, specs=whole.specs[::-1]))
+    assert [each.line for each in forth] == [each.line for each in back[::-1]]
+    (last,) = play_block(sandbox, replace(whole, specs=whole.specs[-1:], fast=False))
+    assert last.line == forth[-1].line
+
+
+@pytest.mark.parametrize(
+    ("misdeed", "kind"),
+    [("1 / 0", "crash"), ("os._exit(1)", "crash"), ("__import__('time').sleep(600)", "timeout")],
+)
+@pytest.mark.long
+def test_a_bad_deal_spoils_no_later_one(sandbox, make, monkeypatch, misdeed, kind):
+    monkeypatch.setattr(fast_module, "GRACE_MS", 300)
+    bot = make(f"turn.params and {misdeed}", "import os")
+    bad = replace(bot, player={**bot.player, "params": {"now": 1}})
+    tables = [[bad if at == 21 else bot, make(), make(top=PID)] for at in range(32)]
+    results = series(sandbox, tables, move_ms=50, bank_ms=250, start_ms=300)
+    assert [each.seats[0].fault for each in results] == [None] * 21 + [kind] + [None] * 10
+    assert all(each.record["fast"] for each in results[22:]) and len(processes(results[-4:])) == 1
+
+
+def test_a_leak_of_memory_spoils_no_later_deal(sandbox, make):
+    leak = "import ctypes; ctypes.pythonapi.Py_IncRef(ctypes.py_object(b'x' * (20 << 20)))"
+    results = series(sandbox, [[make(top=leak), make(), make()]] * 12, memory_mb=64)
+    assert all(each.record["fast"] and not each.warnings for each in results)
+    assert not any(seat.fault for each in results for seat in each.seats)
+
+
+@pytest.mark.long
+def test_a_library_plays_as_if_each_match_imported_it(make, tmp_path):
+    python, _ = bots_python(
+        tmp_path / "python",
+        dice="import random; DICE = random.Random(1)",
+        draws="import random; random.random()",
+        reads="import os; WORD = os.getenv('WORD')",
+        once="import ctypes; USED = ctypes.c_int()",
+    )
+    bots = [
+        make("turn.note(dice.DICE.random())", "import dice"),
+        make("import draws; turn.note(random.random())", "import random"),
+        make("turn.note(reads.WORD)", "import os; os.environ['WORD'] = 'x'; import reads"),
+        make("assert once.USED.value == 1", "import once; once.USED.value += 1"),
+    ]
+    with Sandbox(SandboxSpec(python=python)) as sandbox:
+        for bot in bots:
+            tables = [[bot, make(), make()]] * 3
+            results = series(sandbox, tables)
+            assert all(each.record["fast"] and not each.seats[0].fault for each in results)
+            require_as_separate(sandbox, tables, results)
+
+
+@pytest.mark.parametrize("game", GAME_NAMES)
+def test_a_turn_is_the_same_whenever_its_events_are_first_read(sandbox, make, game):
+    def reader(move):
+        top = f"""
+        def read(turn):
+            turns = turn.memory.setdefault("turns", [])
+            turns.append(turn)
+            if len(turns) >= {move}:
+                names = [name for name in dir(turn) if name[0] != "_"]
+                turn.note(hash(repr((turns[0].events, turn.history, turn.events, names))))
+                assert turns[0].history is turn.history
+                for each in (*turn.events, *turns[0].legal[1:]):
+                    for value in each.values():
+                        type(value) in (list, dict) and value.clear()
+                    each.clear()
+        """
+        return make("move = dict(turn.random.choice(turn.legal)); read(turn); return move", top)
+
+    config = Settings().config(game, options=SHORT[game])
+    spec = casual_spec("s", [reader(move) for move in (1, 3, 6, 1000)])
+    same_both_ways(sandbox, Block(0, config, (spec,)))
 
 
 def test_it_works_with_no_sandbox(unconfined, make):

@@ -8,7 +8,7 @@ import sys
 import warnings
 from collections.abc import Callable, Collection
 from copy import deepcopy
-from functools import cache
+from functools import cache, wraps
 from operator import itemgetter
 from types import ModuleType
 from typing import Any
@@ -17,6 +17,24 @@ _OF_SYS = ("path", "meta_path", "path_importer_cache", "argv", "stdout", "stderr
 _read_sys = itemgetter(*_OF_SYS)
 _sys, _environ = vars(sys), vars(os.environ)
 _MERSENNE_BYTES = 624 * 4 + 4
+_ONLY_PLACE = getattr(os, "O_PATH", os.O_RDONLY)
+_fchdir = os.fchdir
+_moves: list[None] = []
+"""Not empty if the seat that is entered has changed its working folder."""
+
+
+def note_changes_of_folder() -> None:
+    """To ask the kernel after each turn would cost a good part of a quick bot's move."""
+
+    def noted(change: Callable[..., None]) -> Callable[..., None]:
+        @wraps(change)
+        def call(*arguments: Any, **named: Any) -> None:
+            change(*arguments, **named)
+            _moves.append(None)
+
+        return call
+
+    vars(os).update(chdir=noted(os.chdir), fchdir=noted(os.fchdir))
 
 
 class _Log(io.BufferedIOBase):
@@ -46,8 +64,10 @@ class SeatGlobals:
     """
 
     def __init__(self, folder: str, scratch: str, seed: int, log: Callable[[bytes], None]) -> None:
-        self._inside, self._cwd = (folder + os.sep, scratch + os.sep), folder
-        self._generators = _Generators(seed)
+        self._inside = folder + os.sep, scratch + os.sep
+        self._cwd = os.open(folder, _ONLY_PLACE)
+        self._random, self._spare = b"", None
+        self._numpy = _NumpyState(seed)
         self._modules: dict[str, ModuleType] = {}
         self._known = 0
         self._filters: Any = list(warnings.filters)
@@ -55,6 +75,11 @@ class SeatGlobals:
         self._keep_sys((*paths, [], _stream(log), _stream(log)))
         own = os.fsencode(scratch)
         self._environ = {**_environ["_data"], b"HOME": own, b"TMPDIR": own}
+        self._first_environ = self._environ.copy()
+
+    @property
+    def has_set_environment(self) -> bool:
+        return self._environ != self._first_environ
 
     def _keep_sys(self, values: tuple[Any, ...]) -> None:
         self._sys_values, self._sys = values, dict(zip(_OF_SYS, values, strict=True))
@@ -68,20 +93,34 @@ class SeatGlobals:
         warnings.filters = self._filters
         if "tempfile" in modules:
             vars(modules["tempfile"])["tempdir"] = None
-        os.chdir(self._cwd)
-        self._generators.enter()
+        _fchdir(self._cwd)
+        if self._random:
+            _PYTHON_STATE[:], _PYTHON.gauss_next = self._random, self._spare
+        else:
+            random.seed(os.urandom(16))
+        if "numpy.random" in modules:
+            self._numpy.enter()
 
     def leave(self) -> Collection[str]:
         """Returns the modules that it has imported since `enter`, and that are not its own."""
-        self._generators.leave()
-        self._cwd, self._filters = os.getcwd(), warnings.filters
+        modules = sys.modules
+        self._random, self._spare = _PYTHON_STATE.tobytes(), _PYTHON.gauss_next
+        if "numpy.random" in modules:
+            self._numpy.leave()
+        if _moves:
+            _moves.clear()
+            self.close()
+            self._cwd = os.open(".", _ONLY_PLACE)
+        self._filters = warnings.filters
         if (values := _read_sys(_sys)) != self._sys_values:
             self._keep_sys(values)
-        modules = sys.modules
         shared = self._claim(len(modules) - self._known) if len(modules) > self._known else ()
         for name in self._modules:
             self._modules[name] = modules.pop(name)
         return shared
+
+    def close(self) -> None:
+        os.close(self._cwd)
 
     def _claim(self, count: int) -> list[str]:
         shared = []
@@ -109,7 +148,10 @@ def _fields(instance: object, c_type: type) -> memoryview:
     return _memory(id(instance) + header, c_type.__basicsize__ - header)
 
 
-_PYTHON: random.Random = vars(random)["_inst"]
+# Bots and libraries hold the generators' bound methods, so the generators stay and their states
+# change places. `getstate` and `setstate` would cost more than a quick bot's move: the states are
+# plain C data, and are copied as bytes.
+_PYTHON: Any = vars(random)["_inst"]
 _PYTHON_STATE = _fields(_PYTHON, random.Random.__mro__[1])
 
 
@@ -125,44 +167,29 @@ class _Numpy:
 shared_numpy = cache(_Numpy)
 
 
-class _Generators:
-    """A seat's own state of the global generators.
-
-    Bots and libraries hold the generators' bound methods, so the generators stay and their states
-    change places. `getstate` and `setstate` would cost more than a quick bot's move: the states are
-    plain C data, and are copied as bytes.
-    """
+class _NumpyState:
+    """A seat's own state of numpy's global generator."""
 
     def __init__(self, seed: int) -> None:
         self._seed = seed
-        self._python, self._spare = b"", None
-        self._numpy = self._numpy_fields = b""
-        self._numpy_rest: tuple[Any, ...] = ()
+        self._state = self._fields = b""
+        self._rest: tuple[Any, ...] = ()
 
     def enter(self) -> None:
-        if self._python:
-            _PYTHON_STATE[:] = self._python
-            _PYTHON.gauss_next = self._spare  # type: ignore[attr-defined]
-        else:
-            random.seed()
-        if "numpy.random" in sys.modules:
-            numpy = shared_numpy()
-            if self._numpy:
-                numpy.generator.set_state(self._numpy_rest)
-                numpy.state[:] = self._numpy
-                self._numpy_fields = numpy.fields.tobytes()
-            else:  # Another seat imported it, and this one would have found it seeded.
-                numpy.generator.seed(self._seed)
+        numpy = shared_numpy()
+        if self._state:
+            numpy.generator.set_state(self._rest)
+            numpy.state[:] = self._state
+            self._fields = numpy.fields.tobytes()
+        else:  # Another seat may have imported it, and this one would have found it seeded.
+            numpy.generator.seed(self._seed)
 
     def leave(self) -> None:
-        self._python = _PYTHON_STATE.tobytes()
-        self._spare = _PYTHON.gauss_next  # type: ignore[attr-defined]
-        if "numpy.random" in sys.modules:
-            numpy = shared_numpy()
-            self._numpy = numpy.state.tobytes()
-            if numpy.fields.tobytes() != self._numpy_fields:
-                name, key, *rest = numpy.generator.get_state()
-                self._numpy_rest = name, key.tolist(), *rest  # A list is set 20 times faster.
+        numpy = shared_numpy()
+        self._state = numpy.state.tobytes()
+        if numpy.fields.tobytes() != self._fields:
+            name, key, *rest = numpy.generator.get_state()
+            self._rest = name, key.tolist(), *rest  # A list is set 20 times faster.
 
 
 class RulesData:

@@ -4,19 +4,18 @@ A script's call of `run` starts the next seat's script, and the last one's plays
 script is inside `run` for the whole match, as it is in a process of its own.
 
 The arena is sent lists that start with LOGS, RECORD or UNABLE. Whatever else goes wrong ends the
-process, and the arena plays the deal again in separate ones.
+process, and the arena plays the deal again elsewhere.
 """
 
 import os
-import sys
 import traceback
 from _thread import get_ident
-from collections.abc import Callable, Collection
-from contextlib import suppress
-from contextvars import Context, copy_context
+from collections.abc import Callable, Collection, Sequence
+from contextvars import Context
 from functools import partial
 from time import perf_counter, process_time
-from typing import Any, NoReturn
+from types import CodeType
+from typing import Any, NoReturn, cast
 
 import msgpack
 
@@ -25,45 +24,31 @@ from arena_protocol.bot import Conversation, to_plain
 from arena_protocol.chance import bot_seed
 from arena_protocol.columns import to_columns
 from arena_protocol.games import GAME_NAMES, IllegalAction, load_game
-from arena_protocol.local import Ask, as_sent, own_copy, play, play_turns
+from arena_protocol.games.base import Data
+from arena_protocol.guard import GuardedState
+from arena_protocol.local import as_sent, own_copy, own_items
 from arena_protocol.match import Match
 from arena_protocol.record import START_UP
 from arena_protocol.seeding import seed_globals
 from arena_protocol.wire import NoMove, fault_kind
 
-from ...sandbox.spawner.bytecode import use_compiled
 from ...sandbox.spawner.script import own_traceback
 from ...sandbox.spawner.startup import Startup, enter
 from . import LOGS, RECORD, REPORT_SECONDS, UNABLE
-from .seat_globals import SeatGlobals, rules_data, shared_numpy
+from .seat_globals import SeatGlobals, rules_data
+from .turns import Player
 
 _HELD_LOG_BYTES = 32_768
 _BRIEF_SECONDS = 0.001
 
-_library_names: set[str] = set()
-"""Top-level modules that are loaded here, and might not be in a bot's own process."""
+
+def send(*message: object) -> None:
+    unsent = memoryview(msgpack.packb(message, unicode_errors="backslashreplace"))
+    while unsent:
+        unsent = unsent[os.write(arena_protocol.bot.claim_pipes()[1], unsent) :]
 
 
-def prepare(game: str, libraries: Collection[str]) -> None:
-    """In the fork server: do once what every table of this game would do."""
-    before = set(sys.modules)
-    with suppress(Exception):  # The table will say what is wrong.
-        players = load_game(game).seats[0]
-        # Python tunes code as it runs it, which each child would otherwise start from scratch.
-        if game in GAME_NAMES:
-            play([lambda turn: turn.random.choice(turn.legal)] * players, game=game, seed=0)
-        rules_data(game)
-    if "numpy.random" in sys.modules:
-        shared_numpy()
-    _library_names.update(libraries, sys.modules.keys() - before)
-
-
-def main(request: dict[str, Any], scratch: str) -> NoReturn:
-    _or_exit(lambda: _Table(request, scratch).seat(0))
-    os._exit(0)
-
-
-def _or_exit(work: Callable[[], None]) -> None:
+def or_exit(work: Callable[[], None]) -> None:
     """No script may catch a failure of the rules, or of the arena's own code."""
     try:
         work()
@@ -72,42 +57,53 @@ def _or_exit(work: Callable[[], None]) -> None:
         os._exit(1)
 
 
-class _Fault(Exception):
-    """Its arguments are the kind and the message."""
-
-
-class _Table:
-    def __init__(self, request: dict[str, Any], scratch: str) -> None:
-        self._outbox = arena_protocol.bot.claim_pipes()[1]
-        self._programs: list[dict[str, Any]] = request["programs"]
-        game = load_game(request["game"], request["rules_version"])
-        self._rules_data = rules_data(request["game"])
+class Table:
+    def __init__(
+        self,
+        orders: dict[str, Any],
+        programs: list[dict[str, Any]],
+        scratches: Sequence[str],
+        libraries: Collection[str],
+        code_of: Callable[[str], CodeType],
+        *,
+        kept: bool,
+    ) -> None:
+        """`libraries` are loaded here, and might not be in a bot's own process."""
+        self._programs, self._code_of, self._kept = programs, code_of, kept
+        game = load_game(orders["game"], orders["rules_version"])
+        self._rules_data = rules_data(orders["game"])
         self._globals: list[SeatGlobals] = []
-        for number, program in enumerate(self._programs):
-            os.mkdir(own := f"{scratch}/{number}")
-            seed = bot_seed(request["key"], number)
+        for number, (program, own) in enumerate(zip(programs, scratches, strict=True)):
+            seed = bot_seed(orders["key"], number)
             self._globals.append(SeatGlobals(program["folder"], own, seed, self._log))
-        self._replies: list[Callable[[dict[str, Any]], Any]] = []
+        self._players: list[Player] = []
         self._start_ms: list[float] = []
         self._logs: list[tuple[int, int, int, bytes]] = []
         self._held, self._reported, self._began = 0, perf_counter(), 0.0
         self._thread, self._current, self._playing = get_ident(), 0, False
-        self._asked = 0
-        self._require_no_namesake(_library_names)
-        sys.dont_write_bytecode = True
-        del sys.modules["__main__"]
+        self._require_no_namesake(libraries)
         arena_protocol.bot.table = self._join
         # A plug-in's rules may print, import or use a global generator, so they are kept apart too.
         self._rules = None if game.name in GAME_NAMES else len(self._globals)
         if self._rules:
+            scratch = os.path.dirname(scratches[0])
             self._globals.append(SeatGlobals(scratch, scratch, 0, lambda _: None))
             self._current = self._rules
         self._globals[self._current].enter()
         self._match = Match.deal(
-            game, request["options"], request["limits"], request["players"], request["key"]
+            game, orders["options"], orders["limits"], orders["players"], orders["key"]
         )
+        if not self._rules:  # Should the arena's own rules fail, separate processes will say how.
+            self._match.state = cast(GuardedState, self._match.state.rules)
 
-    def seat(self, number: int) -> None:
+    def play(self) -> None:
+        self._seat(0)
+        self._globals[self._current].leave()
+        for seat in self._globals:
+            seat.close()
+        vars(self).clear()  # Much quicker than leaving the match to the collector.
+
+    def _seat(self, number: int) -> None:
         """Run this seat's script, and inside it all that is left of the match."""
         if number == len(self._programs):
             self._play()
@@ -118,13 +114,13 @@ class _Table:
         self._began, why = process_time(), "it ended without calling run(act)"
         try:
             script = enter(program["argv"], Startup(*program["startup"]))
-            code = use_compiled(str(script.__file__), program["bytecode"])
+            code = self._code_of(str(script.__file__))
             Context().run(exec, code, script.__dict__)
         except BaseException as error:
             why = f"it raised {traceback.format_exception_only(error)[-1].strip():.200}"
             if not isinstance(error, SystemExit):
                 self._log_traceback(error)
-        if len(self._replies) <= number:
+        if len(self._players) <= number:
             self._give_up(number, why)
         if self._logs:
             self._report()
@@ -134,19 +130,18 @@ class _Table:
         number = self._current
         if get_ident() != self._thread:
             self._give_up(number, "it calls run(act) in a thread")
-        if len(self._replies) > number:
+        if len(self._players) > number:
             return
         message = as_sent(self._match.start_message(number))
         seed_globals(message["seed"])
-        conversation.exchange = lambda _: self._give_up(number, "it asks a model")
         conversation.reply(message)
         self._start_ms.append(round((process_time() - self._began) * 1000, 2))
-        in_context: Callable[..., Any] = copy_context().run
-        self._replies.append(partial(in_context, conversation.reply))
+        ask = partial(self._give_up, number, "it asks a model")
+        self._players.append(Player(conversation, ask, lazy=not self._rules))
         if perf_counter() - self._reported > REPORT_SECONDS:
             self._report()
-        _or_exit(lambda: self.seat(number + 1))
-        _or_exit(lambda: self._switch(number))
+        or_exit(lambda: self._seat(number + 1))
+        or_exit(lambda: self._switch(number))
 
     def _switch(self, number: int) -> None:
         if number != self._current:
@@ -162,25 +157,26 @@ class _Table:
                     self._give_up(number, f"its module {name} has the name of a library in use")
 
     def _play(self) -> None:
-        match, self._playing, ask = self._match, True, self._asker()
-        while match.state.to_act is not None:
-            if self._rules:
-                self._switch(self._rules)
-            try:
-                play_turns(match, ask)
-            except _Fault as fault:
-                match.fault(self._asked, *fault.args)
-            except IllegalAction as error:
-                match.fault(self._asked, fault_kind(error), str(error))
-
-    def _asker(self) -> Ask:
-        """A closure, because locals are quicker than attributes, and a move takes microseconds."""
-        replies, rules, pack = self._replies, self._rules, msgpack.Packer(default=to_plain).pack
+        """A quick bot's move takes microseconds, so this loop calls little, and uses locals."""
+        match, self._playing = self._match, True
+        state, seats, banks = match.state, match.seats, match.banks
+        players, rules, pack = self._players, self._rules, msgpack.Packer(default=to_plain).pack
+        copy: Any = dict.copy
+        checked: dict[bytes, Data] = {}
+        """What an answer meant when it was last given."""
         marked, cpu = perf_counter(), process_time()
-
-        def ask(seat: int, message: dict[str, Any]) -> tuple[object, float, str | None]:
-            nonlocal marked, cpu
-            self._asked = seat
+        for _ in range(match.game.max_moves + len(seats) + 1):
+            if rules:
+                self._switch(rules)
+            if (seat := state.to_act) is None:
+                return
+            if seats[seat]["fault"]:
+                match.play_stand_in(seat)
+                continue
+            view, events, legal = state.view(seat), state.news(seat), state.legal()
+            # No legal action of a built-in game holds a list or a dict.
+            own = own_items(legal) if rules else [*map(copy, legal)]
+            turn = (player := players[seat]).turn(view, events, own, int(banks[seat]))
             if seat != self._current:
                 self._switch(seat)
             began = perf_counter()
@@ -190,42 +186,60 @@ class _Table:
                 if began - self._reported > REPORT_SECONDS:
                     self._report()
             try:
-                answer = replies[seat](message)
+                action = player.in_context(player.act, turn)
                 seconds = perf_counter() - began
-                packed = pack(answer["action"])
+                packed = pack(action)
             except (MemoryError, NoMove):
                 raise
             except BaseException as error:
                 self._log_traceback(error)
-                raise _Fault("crash", "raised an exception") from None
+                match.fault(seat, "crash", "raised an exception")
+                continue
             if seconds > _BRIEF_SECONDS:
                 seconds = min(seconds, process_time() - cpu)
+            elif not turn._note and (action := checked.get(packed)) in legal:
+                match._apply({"seat": seat, "action": action, "ms": seconds * 1000})
+                continue
             if rules:
                 self._switch(rules)
             try:
-                return msgpack.unpackb(packed), int(seconds * 100_000) / 100, answer.get("note")
+                action = msgpack.unpackb(packed)
             except (ValueError, TypeError) as error:
-                raise _Fault("protocol", f"sent a malformed message ({error})") from None
-
-        return ask
+                match.fault(seat, "protocol", f"sent a malformed message ({error})")
+                continue
+            try:
+                match.play(seat, action, seconds * 1000, turn._note)
+            except IllegalAction as error:
+                match.fault(seat, fault_kind(error), str(error))
+                continue
+            if not rules and action in legal:
+                checked[packed] = legal[legal.index(action)]
+        raise RuntimeError("the match does not end")
 
     def _finish(self) -> None:
         match = self._match
         if self._rules_data.changed:
             self._give_up(None, "had a bot change the rules' own data, such as a sampled action")
         self._switch((self._current + 1) % len(self._programs))  # To see its last imports.
+        if self._kept and any(seat.has_set_environment for seat in self._globals):
+            self._give_up(None, "had imported libraries before a bot set their environment")
         if self._rules:
             self._switch(self._rules)
-        playing = [number for number, seat in enumerate(match.seats) if not seat["fault"]]
+        playing = [
+            number
+            for number, player in enumerate(self._players)
+            if player.conversation._on_end and not match.seats[number]["fault"]
+        ]
         endings = [own_copy(match.end_message(number)) for number in playing]
         if self._logs:
             self._report()
         # First, since nothing that a bot does from here on can change the result.
-        self._send(RECORD, to_columns(match.record("")), self._start_ms)
+        send(RECORD, to_columns(match.record("")), self._start_ms)
         for number, message in zip(playing, endings, strict=True):
+            player = self._players[number]
             self._switch(number)
             try:
-                self._replies[number](message)
+                player.in_context(player.conversation.reply, message)
             except BaseException as error:
                 self._log_traceback(error)
             if self._logs:
@@ -246,15 +260,10 @@ class _Table:
     def _report(self, *, progress: bool = True) -> None:
         """A seat that prints for ever makes no progress."""
         logs, self._logs, self._held = self._logs, [], 0
-        self._send(LOGS, logs, progress)
+        send(LOGS, logs, progress)
         if progress:
             self._reported = perf_counter()
 
-    def _give_up(self, number: int | None, why: str) -> NoReturn:
-        self._send(UNABLE, number, why)
+    def _give_up(self, number: int | None, why: str, *_: object) -> NoReturn:
+        send(UNABLE, number, why)
         os._exit(0)
-
-    def _send(self, *message: object) -> None:
-        unsent = memoryview(msgpack.packb(message, unicode_errors="backslashreplace"))
-        while unsent:
-            unsent = unsent[os.write(self._outbox, unsent) :]
