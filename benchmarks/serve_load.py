@@ -380,7 +380,7 @@ def first_rating(uploads=5):
 
 
 def hour(arena, _, given):
-    limits = "uploads_per_hour = 3600\nchallenge_minutes = 1000"
+    limits = "matches_per_version = 40\nchallenge_minutes = 2"  # So that the worker often rests.
     deadline = "[entries]\ndeadline = 2999-01-01 00:00:00Z"
     arena.write("arena.toml", f"[options]\nrounds = 1\n[serve]\n{limits}\n{deadline}")
     tokens = invite(arena, *(f"entrant {number}" for number in range(given.entrants or 20)))

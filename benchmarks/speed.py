@@ -23,6 +23,7 @@ from arena.bots.samples import sample_path
 from arena_protocol.games.startups import GAME, sample_round
 from benchmarks.harness import arena_with, cost, in_turns, run_parts
 from benchmarks.scale import endurance, export, history
+from benchmarks.serve_load import first_rating
 from tests.command import REPOSITORY, Command
 
 SERIES = int(os.environ.get("BENCH_SERIES", 240))
@@ -248,4 +249,4 @@ if __name__ == "__main__":
     cores = sorted(os.sched_getaffinity(0))[:2]
     os.sched_setaffinity(0, cores)
     print(f"{platform.platform()}, Python {platform.python_version()}, {len(cores)} cores")
-    run_parts(peers, throughput, fast, rated, preload, history, endurance, export)
+    run_parts(peers, throughput, fast, rated, preload, history, first_rating, endurance, export)
