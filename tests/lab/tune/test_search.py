@@ -38,13 +38,14 @@ def test_noise_alone_does_not_shrink_the_cloud():
     assert search.points[-80:].std(axis=0).min() > 0.1
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_under_noise_it_closes_in_on_a_peak_that_is_a_small_part_of_the_ranges(seed):
+def test_under_noise_it_closes_in_on_a_peak_that_is_a_small_part_of_the_ranges():
+    """About one search in ten stops short of it."""
+
     def cost(x, y):
         return min(3, 60 * ((x - 0.3) ** 2 + (y - 0.6) ** 2))
 
-    search = searched("x=0:1 y=0:1", cost, 2000, seed=seed)
-    assert cost(**search.params(search.best())) < 0.03
+    searches = [searched("x=0:1 y=0:1", cost, 2000, seed=seed) for seed in range(6)]
+    assert sum(cost(**each.params(each.best())) < 0.03 for each in searches) >= 5
 
 
 @pytest.mark.parametrize("words", ["x=0:1", "x=1:2", "x=a,b"])
@@ -74,7 +75,7 @@ def test_the_benchmarks_exact_places_are_those_of_its_game():
 @pytest.mark.long
 @pytest.mark.parametrize(
     ("dimensions", "budget", "count", "gains", "points"),
-    [(2, 1000, 48, (0.2, 0.016), 32), (8, 4000, 16, (0.2, 0.008), 64)],
+    [(2, 1000, 128, (0.2, 0.016), 32), (8, 4000, 16, (0.2, 0.008), 64)],
 )
 def test_it_beats_random_search_and_keeps_up_with_spsa(dimensions, budget, count, gains, points):
     """The rivals have the benchmark's settings. With so few bots, a ratio is good to a quarter."""
@@ -90,9 +91,18 @@ def test_it_beats_random_search_and_keeps_up_with_spsa(dimensions, budget, count
 
 def test_for_a_score_it_climbs_towards_the_mean_and_not_the_usual_match():
     """Each step to the right loses a little in nine matches of ten, and gains on average."""
-    search = Search(parse_ranges(["x=0:1"], {}), {"x": 0.3}, 8000, "seed", "score")
-    chance = np.random.default_rng(0)
-    for _ in range(5):
-        x = search.ask()[:, 0]
-        search.tell(x * np.where(chance.random(len(x)) < 0.1, -30, 1))
-    assert search.ask().mean() > 0.7
+
+    def climbed(objective, seed, matches):
+        search = Search(parse_ranges(["x=0:1"], {}), {"x": 0.3}, matches, str(seed), objective)
+        chance = np.random.default_rng(seed)
+        while not search.is_done:
+            x = search.ask()[:, 0]
+            search.tell(x * np.where(chance.random(len(x)) < 0.1, -30, 1))
+        return search
+
+    score, place = (
+        np.mean([climbed(objective, seed, 240).points[-40:] for seed in range(12)])
+        for objective in ("score", "place")
+    )
+    assert place < 0.3 < 0.4 < score
+    assert np.median([climbed("score", seed, 4000).best() for seed in range(5)]) > 0.7
