@@ -474,7 +474,7 @@ class Arena:
         *,
         dry_run: Literal[True],
         **flags: Any,
-    ) -> "results.Estimate": ...
+    ) -> "results.Forecast": ...
     @overload
     def compare(
         self,
@@ -506,7 +506,7 @@ class Arena:
         ] = None,
         matches: Annotated[
             Count | None,
-            Help("The budget. Each deal takes two. Default: 3,000 for each seat.", "N"),
+            Help("The budget. More goes on from an undecided run. Default: 3,000 a seat.", "N"),
         ] = None,
         params: Annotated[Param, Help("For NEW alone.", "KEY=VALUE", "--param")] = None,
         old_params: Annotated[
@@ -530,11 +530,11 @@ class Arena:
         unsafe_no_sandbox: Unsafe = False,
         settings: Settings = None,
         progress: OnProgress = None,
-    ) -> "results.Comparison | results.Estimate":
+    ) -> "results.Comparison | results.Forecast":
         """Find out whether a new bot is better than an old one.
 
-        After an interruption, the same call goes on where it stopped. With `to`, the result also
-        has the challenge's `id` and `replays`.
+        After an interruption, the same call goes on where it stopped. After "undecided", one with
+        more `matches` does. With `to`, the result also has the challenge's `id` and `replays`.
         """
         if to is not None:
             from arena.live.challenges.sending import challenge
@@ -572,7 +572,7 @@ class Arena:
     @overload
     def tune(
         self, bot: Bot | None = None, /, *, dry_run: Literal[True], **flags: Any
-    ) -> "results.Estimate": ...
+    ) -> "results.Forecast": ...
     @overload
     def tune(
         self, bot: Bot | None = None, /, *, dry_run: Literal[False] = False, **flags: Any
@@ -597,7 +597,8 @@ class Arena:
             Param, Help("A starting value, or a param to hold fixed.", "KEY=VALUE", "--param")
         ] = None,
         matches: Annotated[
-            Matches | None, Help("The budget of the search. Default: 2,000 for each range.", "N")
+            Matches | None,
+            Help("The search's budget. More goes on from the last. Default: 2,000 a range.", "N"),
         ] = None,
         against: Annotated[
             Bot | Sequence[Bot], Help("Opponents. Default: its start and the strongest.", "BOT...")
@@ -623,7 +624,7 @@ class Arena:
         unsafe_no_sandbox: Unsafe = False,
         settings: Settings = None,
         progress: OnProgress = None,
-    ) -> "results.Tuning | results.Estimate":
+    ) -> "results.Tuning | results.Forecast":
         """Search for the params that make a bot strongest.
 
         `range` is like `{"k": (0.0, 1.0), "rate": (0.01, 10, "log"), "style": ["bold", "safe"]}`.
@@ -632,8 +633,6 @@ class Arena:
         from arena.lab.tune import TuneRequest, range_words, tune
 
         _check_dry_run(dry_run, cluster)
-        if dry_run and resume:
-            raise UsageError("--dry-run is for a new tuning: drop --resume.")
         with self._workspace(progress, settings, unsafe_no_sandbox, insecure=insecure) as space:
             request = TuneRequest(
                 word(bot),

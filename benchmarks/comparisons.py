@@ -1,21 +1,24 @@
 """The matches that `compare` needs, how well it foresees them, and its false verdicts.
 
-All figures are counts, so they do not depend on the machine. Arguments choose among the parts at
-the end of this file. The default is all.
+Only `dry_runs` depends on the machine. Arguments choose among the parts at the end of this file.
+The default is all.
 """
 
 import os
 import sys
 import tempfile
+import time
 from collections import Counter
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 from unittest.mock import patch
 
 import numpy as np
 
+from arena.bots.samples import sample_path
 from arena_leaderboard.sequential import SequentialTest
-from benchmarks.harness import run_parts
+from benchmarks.harness import arena_with, run_parts
 from tests.lab import equal_bots
 from tests.leaderboard import simulation as sim
 from tests.leaderboard.test_sequential import rare_losses, scored
@@ -115,5 +118,25 @@ def real_errors(runs=60, matches=200):
             false_share(pair, tests)
 
 
+def dry_runs(seconds=20):
+    print("The dry run's seconds, and those of the whole command, for a budget that is all used")
+    source = sample_path("challenger").read_text()
+    commands = {
+        "compare": ["compare", "new.py", "old.py"],  # They play alike, so there is no verdict.
+        "tune": ["tune", "new.py", "--range", "patience=0:6", "--confirm", 2],
+    }
+    with arena_with(["rival"]) as arena:
+        arena.write("new.py", source), arena.write("old.py", f"{source}# A copy.")
+        for (name, words), mode in product(commands.items(), ([], ["--fast"])):
+            words = [*words, "--against", "rival", "miser", "card_counter", "--margin", 0, *mode]
+            found = arena.json(*words, "--dry-run")
+            each = found["likely_seconds"] / found["matches"]
+            matches, began = 2 * round(seconds / each / 2), time.monotonic()
+            assert arena.json(*words, "--matches", matches)["matches"] == matches
+            took = time.monotonic() - began
+            label = " ".join([name, *mode])
+            print(f"  {label:16}{matches:7,} matches{matches * each:6.1f}{took:6.1f}", flush=True)
+
+
 if __name__ == "__main__":
-    run_parts(needed, more, errors, scores, real_errors)
+    run_parts(needed, more, errors, scores, real_errors, dry_runs)

@@ -1,7 +1,7 @@
 """How long a schedule will take, and what it will ask of language models."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -13,7 +13,6 @@ from arena.model.language_models import Allowances
 from arena.model.match import Block, Contender, MatchConfig, casual_spec
 from arena.model.repeats import table_of
 from arena.model.values import Detailed, Value
-from arena.model.versions import Timing
 from arena.play.pool import usable_cores
 from arena.play.runner import Runner, play_all
 from arena.play.seat import GRACE_MS
@@ -22,7 +21,6 @@ from arena.store.home import Home
 from arena.tournament.bill import (
     Bill,
     Biller,
-    Budget,
     Sittings,
     fitting,
     over_the_cap,
@@ -80,32 +78,6 @@ def dry_run(space: Workspace, request: TournamentRequest, workers: int | None) -
         for id in table
     ]
     bills, refusal = bills_for(space, pool, proposal)
-    detail = EstimateDetail(describe(proposal), {}, plan.open_ended, refusal)
-    return _estimate(space, pool, config, bots, timings, sittings, bills, detail)
-
-
-def estimate_budget(
-    space: Workspace, runner: Runner, config: MatchConfig, budget: Budget, what: str
-) -> Estimate:
-    """For `compare` and `tune`."""
-    bills, refusal = budget.bills(space, runner, config)
-    plan = [what, "This is for the whole budget, without --fast. A clear verdict ends it sooner."]
-    bots, detail = dict(enumerate(budget.bots)), EstimateDetail(plan, {}, False, refusal)
-    return _estimate(space, runner, config, bots, {}, budget.sittings, bills, detail)
-
-
-def _estimate(
-    space: Workspace,
-    pool: Runner,
-    config: MatchConfig,
-    bots: Mapping[int, Contender],
-    timings: dict[int, Timing],
-    sittings: Sittings,
-    bills: list[Bill],
-    detail: EstimateDetail,
-) -> Estimate:
-    """It times the bots that `timings` lacks."""
-    sittings = list(sittings)
     sizes = sorted({size for _, size, _ in sittings})
     costs = _measure_tables(pool, config, sizes, space.baseline)
     table = TryoutTable(config, space.baseline, sizes[0])
@@ -128,7 +100,7 @@ def _estimate(
     likely, worst = likely_ms / 1000 / cores, worst_ms / 1000 / cores
     waiting = max((bill.wait_seconds for bill in bills), default=0.0)
     found = Estimate(round(matches), by_bot, max(likely, waiting), worst + waiting, cores, bills)
-    return found._with(replace(detail, move_ms=move_ms))
+    return found._with(EstimateDetail(describe(proposal), move_ms, plan.open_ended, refusal))
 
 
 def remark_on_the_rest(space: Workspace, runner: Runner, run: Run) -> None:
