@@ -8,14 +8,10 @@ from typing import Any, cast
 
 import msgpack
 
-from arena_protocol.columns import Columns, to_columns
+from arena_protocol.columns import Columns
 from arena_protocol.record import MAX_RECORD_BYTES, Record, RecordError
 
 _PACKING = b"\x01"
-
-
-def pack_record(record: Record) -> bytes:
-    return pack_columns(to_columns(record))
 
 
 def pack_columns(columns: Columns) -> bytes:

@@ -71,11 +71,6 @@ def publish_site(
     return written(folder, result_set, len(content.standings), warnings)
 
 
-def write_site(folder: Path, content: SiteContent) -> None:
-    with output_folder(folder, _KIND) as draft:
-        _write(draft, content, Reporter())
-
-
 def _write(draft: Draft, content: SiteContent, progress: Reporter) -> None:
     try:
         for name, data in render_site(content, draft.read_earlier, progress.count):

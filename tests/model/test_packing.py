@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.model.packing import pack_record, unpack_record
+from arena.model.packing import pack_columns, unpack_record
 from arena_protocol import play
+from arena_protocol.columns import to_columns
 from arena_protocol.games import GAME_NAMES
 from arena_protocol.record import RecordError
 
@@ -15,7 +16,7 @@ def chatty(turn):
 
 
 RECORD = play([chatty] * 4, seed=1)
-PACKED = pack_record(RECORD)
+PACKED = pack_columns(to_columns(RECORD))
 
 
 @pytest.mark.parametrize("game", GAME_NAMES)
@@ -23,7 +24,7 @@ def test_a_record_comes_back_whole(game):
     record = play([chatty] * 4, game=game, seed=2)
     for index, move in enumerate(record["rounds"][0]["moves"]):
         move["ms"] = round(index**3 / 7, 2)
-    assert unpack_record(pack_record(record)) == record
+    assert unpack_record(pack_columns(to_columns(record))) == record
 
 
 @settings(derandomize=True, database=None, deadline=None)

@@ -6,9 +6,10 @@ from contextlib import closing
 import pytest
 
 from arena.model.history import MatchFilter
-from arena.model.packing import pack_record, unpack_record
+from arena.model.packing import pack_columns, unpack_record
 from arena.model.progress import Reporter
 from arena.tournament.audit import verify
+from arena_protocol.columns import to_columns
 from tests.store.homes import FROZEN_MATCHES, opened
 
 
@@ -43,7 +44,9 @@ def test_a_damaged_record_and_a_missing_game_do_not_stop_that(frozen):
         serial, packed = sqlite.execute(rated).fetchall()[1]
         record = unpack_record(packed) | {"game": "gone"}
         record["seats"][0]["fault"] = {"kind": "crash", "message": "", "round": 0, "move": 0}
-        sqlite.execute("REPLACE INTO record VALUES (?, ?)", (serial, pack_record(record)))
+        sqlite.execute(
+            "REPLACE INTO record VALUES (?, ?)", (serial, pack_columns(to_columns(record)))
+        )
     with opened(frozen) as home:
         summaries = {each.serial: each for each in home.store.matches.summaries(MatchFilter())}
         lost, *kept = (seat.score for seat in summaries[serial].seats)

@@ -7,11 +7,12 @@ import pytest
 from arena import Arena, HostError
 from arena.model.history import serial_of
 from arena.model.match import seal
-from arena.model.packing import pack_record, unpack_record
+from arena.model.packing import pack_columns, unpack_record
 from arena.store.home import Home
 from arena.tournament.audit import Audit
 from arena.tournament.plan import match_key
 from arena_protocol import play
+from arena_protocol.columns import to_columns
 from tests.command import Command
 
 pytestmark = pytest.mark.usefixtures("shared_sandbox")
@@ -30,7 +31,7 @@ def forge(arena, block, change):
     serial = serial_of(1, block, 0)
     record = unpack_record(arena.sql("SELECT packed FROM record WHERE position = ?", serial)[0][0])
     change(record)
-    packed = pack_record(record)
+    packed = pack_columns(to_columns(record))
     arena.sql("UPDATE record SET packed = ? WHERE position = ?", packed, serial)
     resealed = seal(packed, match_key("fixture", block, 0))
     arena.sql("UPDATE match SET seal = ? WHERE position = ?", resealed, serial)

@@ -11,7 +11,6 @@ import pytest
 from rich.console import Console
 
 import arena_protocol.games
-from arena.publish.site import write_site
 from arena_leaderboard import games
 from arena_leaderboard.games import (
     Audience,
@@ -33,6 +32,7 @@ from arena_leaderboard.terminal.stepper import Page
 from arena_protocol import play
 from arena_protocol.games import GAME_NAMES, OBSERVER
 from tests.leaderboard.drawn_game import LOOKS, install_heap
+from tests.leaderboard.site.folders import write_site
 from tests.leaderboard.site.ladders import content_of
 from tests.leaderboard.site.test_steps import unpacked
 from tests.plugged import plug_in, write_plugin

@@ -10,7 +10,6 @@ from importlib.util import find_spec
 import pytest
 from rich.console import Console
 
-from arena.publish.site import write_site
 from arena_leaderboard.games import Audience
 from arena_leaderboard.site.replay_pages import standalone_page
 from arena_leaderboard.site.replay_steps import packed_steps
@@ -20,6 +19,7 @@ from arena_leaderboard.watching import UNSEEN
 from arena_protocol.games import OBSERVER
 from tests import needs
 from tests.leaderboard.games.test_plain import printed
+from tests.leaderboard.site.folders import write_site
 from tests.leaderboard.site.ladders import content_of
 from tests.leaderboard.site.test_steps import unpacked
 from tests.protocol.matches import deal, random_match

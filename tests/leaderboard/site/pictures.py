@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from arena.publish.site import write_site
 from arena_protocol.replay import frames
 from tests.leaderboard.site import ladders
 from tests.leaderboard.site.chromium import chromium
+from tests.leaderboard.site.folders import write_site
 
 IMAGES = Path(__file__).parents[3] / "docs" / "images"
 

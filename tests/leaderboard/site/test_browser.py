@@ -15,7 +15,6 @@ from threading import Thread
 
 import pytest
 
-from arena.publish.site import write_site
 from arena_leaderboard.games import load_drawing
 from arena_leaderboard.ranking import standings
 from arena_leaderboard.review import SeatReview, Verdict
@@ -33,6 +32,7 @@ from tests.leaderboard.drawn_game import install_heap
 from tests.leaderboard.records import BRIEF, stand_in_wins
 from tests.leaderboard.site import ladders
 from tests.leaderboard.site.chromium import chromium
+from tests.leaderboard.site.folders import write_site
 from tests.leaderboard.site.ladders import HOSTILE_NAMES, content_of
 from tests.leaderboard.site.test_review_page import data, page_of_all
 from tests.leaderboard.site.test_steps import unpacked

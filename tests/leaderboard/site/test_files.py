@@ -5,7 +5,6 @@ from dataclasses import replace
 import pytest
 
 from arena.errors import InvalidInput, typed_errors
-from arena.publish.site import write_site
 from arena_leaderboard.results import Results
 from arena_leaderboard.site import pages
 from arena_leaderboard.site.rendering import Assets
@@ -13,6 +12,7 @@ from arena_leaderboard.standings import Entrant
 from arena_protocol.record import parse_record
 from arena_protocol.replay import frames
 from tests.leaderboard.site import ladders
+from tests.leaderboard.site.folders import write_site
 from tests.leaderboard.site.ladders import PRIVATE, files_of
 
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from arena.publish.site import write_site
 from arena_leaderboard.site.replay_pages import standalone_page
 from arena_protocol import play
 from tests import needs
 from tests.leaderboard.records import BRIEF
 from tests.leaderboard.site import ladders
 from tests.leaderboard.site.firefox import complaints, firefox, resize
+from tests.leaderboard.site.folders import write_site
 from tests.leaderboard.site.test_browser import DESKTOP, FLAWED_STEPS, OVERFLOWS, PHONE
 
 RIGHT, HOME, ESCAPE = "\ue014", "\ue011", "\ue00c"

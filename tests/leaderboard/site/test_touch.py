@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from arena.publish.site import write_site
 from tests.leaderboard.site import ladders
 from tests.leaderboard.site.chromium import chromium
+from tests.leaderboard.site.folders import write_site
 from tests.leaderboard.site.test_browser import MATCHES, PHONE, one_of_each
 from tests.leaderboard.site.test_review_page import page_of_all
 from tests.leaderboard.site.touch import small_targets
