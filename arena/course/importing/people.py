@@ -363,12 +363,14 @@ class _People:
                     "ids. Give the roster with --roster to confirm who is who."
                 )
             candidate.notes += map(printable, notes)
-            if candidate.by_name or not self._by_name.isdisjoint(record.members):
+            by_file_name = any(one.by_name for each in candidate.senders for one in each.people)
+            if candidate.by_name or by_file_name or not self._by_name.isdisjoint(record.members):
                 guessed.append(printable(record.owner))
         if guessed:
             self.warnings.append(
                 f"Recognised by name alone, for lack of a lasting id: {some(guessed, 5)}. "
-                "To be sure, give each download its own roster with emails or ids."
+                "To be sure, give each download its own roster with emails or ids. A gradebook "
+                "takes a mark that only a name links to its row only with --by-name."
             )
 
 
