@@ -82,7 +82,7 @@ class Course:
     def __init__(self, folder):
         self.folder, self._numbers = folder, count(1)
         self.arena, self.home = Arena(folder / ".arena"), folder / ".arena"
-        self.runner, self._open, self.restore = None, None, ()
+        self.runner, self._open, self.restore, self.on_time = None, None, (), False
         self.set()
 
     def start_again(self, home):
@@ -134,9 +134,8 @@ class Course:
             rows = roster and read_timed_roster(file, space.settings.entries, None)
             known = rows or [], space.home.store.entrants.all()
             with open_download(path, space.settings.entries, [self.home], *known) as download:
-                job = Import(
-                    space, space.config(rounds=1), path, download, rows or [], self.restore
-                )
+                given = space.config(rounds=1), path, download, rows or [], self.restore
+                job = Import(space, *given, on_time=self.on_time)
                 self.remarks = "\n".join([download.description, *job.warnings])
                 return job.run(self.runner)
 

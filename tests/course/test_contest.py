@@ -296,7 +296,7 @@ def test_the_advice_gives_a_mark_to_a_bot_without_one_and_settles_it(contest):
     assert doubtful["cyprian"]["doubt"].startswith("It has only 3 reference matches.")
     assert "arena tournament --top-up 3 cyprian --reference-only " in said
     follow(contest, said)
-    said, settled = report()
+    said, settled = report(3)
     assert "1 mark from play, and none is in doubt." in said
     row = settled["cyprian"]
     assert int(row["reference_matches"]) == 3 + int(doubtful["cyprian"]["matches_to_settle"])

@@ -75,10 +75,14 @@ def test_a_game_for_score_is_marked_in_its_own_units(arena):
     assert float(rows["kind"]["mark_low"]) < 6  # It never varied, but it may meet what `nasty` did.
 
     settings.write_text(for_places := settings.read_text().replace(scale, BANDS))
+    home.amend(marks=True, settings=settings)
     with pytest.raises(InvalidInput, match=r"like shares.*add game_units = true"):
         report(arena, home, settings)
     assert read_csv(arena.folder / "report/results.csv") == list(rows.values())
     settings.write_text(f"{for_places}\ngame_units = true")
+    with pytest.raises(InvalidInput, match=r"like shares.*arena amend --marks"):
+        report(arena, home, settings)
+    home.amend(marks=True, settings=settings)
     assert [row["mark"] for row in report(arena, home, settings)[1].values()][:2] == ["9", "9"]
     assert "game_units = true" in (arena.folder / "report/README.txt").read_text()
 
@@ -111,5 +115,6 @@ def test_a_game_for_places_refuses_a_rule_in_other_units(arena):
     home, settings = course(arena, "tictactoe", BANDS, 1, staff=FIRST, ann=FIRST, ben=LAST)
     home.tournament(repeats=1, settings=settings)
     text = settings.read_text().replace("tictactoe", "openspiel:kuhn_poker").replace("0.8", "8")
+    home.amend(marks=True, settings=arena.write("other.toml", text))
     with pytest.raises(InvalidInput, match=r"score 8, but .* is played for places"):
         home.report(arena.folder / "r", game="tictactoe", settings=arena.write("other.toml", text))

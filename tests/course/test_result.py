@@ -470,8 +470,10 @@ def test_a_link_that_an_import_made_by_name_fills_in_no_mark_unasked(season, fil
         return read_csv(season.folder / "report" / "gradebook.csv")[0]["Mark"]
 
     grades = write(season.folder, {"g.csv": "Name,Email,Mark\nHal Po,hp@x.edu,\n"}) / "g.csv"
-    for _ in range(2):
-        bot = season.take({file: season.new_code(8)}, grades.read_text())["Hal Po (hp@x.edu)"].bot
+    season.on_time = True
+    season.take({file: season.new_code(8)}, grades.read_text())
+    assert "by name alone" in season.remarks
+    bot = season.take({file: season.new_code(8)}, grades.read_text())["Hal Po (hp@x.edu)"].bot
     season.call("tournament", top_up=2, gauntlet=bot, workers=1)
     with pytest.raises(InvalidInput, match="--by-name"):
         report()
@@ -513,5 +515,5 @@ def test_a_sample_whose_name_is_taken_over_gets_no_mark_in_an_earlier_result(sea
 
 def test_an_import_advises_the_top_up_that_enters_a_latecomer(season):
     late = write(season.folder / "late", {"grey.py": season.new_code(5)})
-    (command,) = season.call("import_", late, workers=1).detail.commands
+    (command,) = season.call("import_", late, on_time=True, workers=1).detail.commands
     assert command.startswith("arena tournament --top-up 2 --gauntlet grey ")
