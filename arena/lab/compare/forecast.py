@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count, islice, tee
 from statistics import fmean
-from time import monotonic
+from time import monotonic, thread_time
 
 from arena.lab.compare.paired import SIDES, Deal
 from arena.model.match import Block, MatchConfig, MatchResult, MatchSpec
@@ -22,6 +22,7 @@ from arena_leaderboard.sequential import SequentialTest
 _TRIAL_SECONDS = 3.0
 _SETTLING_SECONDS = 1.0
 _FORECAST_GROWTH = 1.1
+_FORECAST_SHARE = 0.005  # Of the time, at most.
 _GAINS = 5, 2, 0  # In margins.
 
 
@@ -145,7 +146,7 @@ class Pace:
         self._first: float | None = None
         self._began, self._before = 0.0, 0
         self._likely_end: int | None = None
-        self._forecast_at = 0
+        self._forecast_at, self._due = 0, 0.0
 
     def seconds_a_match(self, done: int) -> float | None:
         now = monotonic()
@@ -161,12 +162,13 @@ class Pace:
         done = test.samples
         if test.verdict or not (each := self.seconds_a_match(len(SIDES) * done)):
             return ""
-        if done >= min(self._forecast_at * _FORECAST_GROWTH, self._likely_end or test.budget):
-            (more,) = test.deals_to_come(0.5)
+        stale_at = min(self._forecast_at * _FORECAST_GROWTH, self._likely_end or test.budget)
+        if done >= stale_at and monotonic() >= self._due:
+            began, (more,) = thread_time(), test.deals_to_come(0.5)
+            self._due = monotonic() + (thread_time() - began) / _FORECAST_SHARE
             self._forecast_at, self._likely_end = done, more and done + more
         most = duration(len(SIDES) * each * (test.budget - done))
         if not self._likely_end or self._likely_end > test.budget:
             return f"at most {most} left, likely to end undecided"
-        return (
-            f"likely {duration(len(SIDES) * each * (self._likely_end - done))} left, at most {most}"
-        )
+        likely = duration(len(SIDES) * each * max(1, self._likely_end - done))
+        return f"likely {likely} left, at most {most}"
