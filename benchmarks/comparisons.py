@@ -16,10 +16,10 @@ from unittest.mock import patch
 
 import numpy as np
 
-from arena.bots.samples import sample_path
 from arena_leaderboard.sequential import SequentialTest
 from benchmarks.harness import arena_with, run_parts
 from tests.lab import equal_bots
+from tests.lab.table import sdk_bot
 from tests.leaderboard import simulation as sim
 from tests.leaderboard.test_sequential import rare_losses, scored
 from tests.plugged import TOY_GAMES
@@ -120,10 +120,10 @@ def real_errors(runs=60, matches=200):
 
 def dry_runs(seconds=20):
     print("The dry run's seconds, and those of the whole command, for a budget that is all used")
-    source = sample_path("challenger").read_text()
+    source = sdk_bot('return turn.random.choice(turn.legal[: turn.params.get("first", 6)])')
     commands = {
         "compare": ["compare", "new.py", "old.py"],  # They play alike, so there is no verdict.
-        "tune": ["tune", "new.py", "--range", "patience=0:6", "--confirm", 2],
+        "tune": ["tune", "new.py", "--range", "first=1:6", "--confirm", 2],
     }
     with arena_with(["rival"]) as arena:
         arena.write("new.py", source), arena.write("old.py", f"{source}# A copy.")
