@@ -7,7 +7,7 @@ process for that deal alone, and separate processes.
 import os
 import select
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -29,7 +29,7 @@ from arena_protocol.columns import Columns
 from arena_protocol.options import Limits
 from arena_protocol.record import MAX_RECORD_BYTES
 
-_LOOK_MS = 25
+_LOOK_MS = 50
 _MOST_PROGRAMS = 200  # A process opens each one's folder while it is being confined.
 _WORTH_KEEPING, _LONGEST_PAUSE = 8, 256  # In matches.
 _CALM_MATCHES = 16
@@ -172,12 +172,13 @@ class _Keeper:
             return []
         run = []
         with suppress(_GaveUp):
-            for spec, own in zip(specs, places, strict=True):
-                played = table.play(config, spec, own, thorough=spec is specs[-1])
+            for spec, played in zip(specs, table.play_all(config, specs, places), strict=True):
                 if not table.stays or self._has_new_crash(spec, played):
                     break
                 run.append((spec, played))
             else:
+                each = sum(played.seconds for _, played in run) / len(run)  # They arrive together.
+                run = [(spec, played._replace(seconds=each)) for spec, played in run]
                 return run if table.calm else []
         self.close()
         return []
@@ -262,9 +263,10 @@ class _Table:
         self.calm = 0
         """The matches since it last found a change of a new kind."""
         self.seconds = 0.0
-        """Of CPU, for its last match."""
+        """Of CPU, for each of its last matches."""
         self._made_for = config.game_name, config.limits["memory_mb"], seats
         self._places = {program: at for at, program in enumerate(programs)}
+        self._unsent = b""
         self._unpacker = msgpack.Unpacker(read_size=65_536, max_buffer_size=MAX_RECORD_BYTES)
         self._process, self._folders = sandbox.spawn_together(
             programs,
@@ -286,11 +288,36 @@ class _Table:
                 return [self._places[bot.program] for bot in spec.seats]
         return []
 
-    def play(
-        self, config: MatchConfig, spec: MatchSpec, places: Sequence[int], *, thorough: bool = True
-    ) -> _Played:
-        process, limits = self._process, config.limits
-        began, cpu_ms = monotonic(), process.usage.cpu_ms()
+    def play(self, config: MatchConfig, spec: MatchSpec, places: Sequence[int]) -> _Played:
+        (played,) = self.play_all(config, [spec], [places])
+        return played
+
+    def play_all(
+        self, config: MatchConfig, specs: Sequence[MatchSpec], places: Sequence[Sequence[int]]
+    ) -> Iterator[_Played]:
+        """The process is checked thoroughly after the last. Go on only while it `stays`."""
+        rules = {
+            "game": config.game_name,
+            "rules_version": config.rules_version,
+            "options": config.options,
+            "limits": config.limits,
+        }
+        for number, (spec, own) in enumerate(zip(specs, places, strict=True), 1):
+            orders = {
+                "players": [bot.player for bot in spec.seats],
+                "programs": list(own),
+                "key": spec.key,
+                "thorough": number == len(specs),
+            }
+            self._unsent += msgpack.packb(rules | orders, unicode_errors="surrogateescape")
+        cpu_ms = self._process.usage.cpu_ms()
+        for own in places:
+            yield self._next_match(config.limits, own)
+        if self.stays:
+            self.seconds = (self._process.usage.cpu_ms() - cpu_ms) / 1000 / len(specs)
+
+    def _next_match(self, limits: Limits, places: Sequence[int]) -> _Played:
+        process, began = self._process, monotonic()
         self._logs = [BotLog(self._folders[at]) for at in places]
         self._native = BotLog(process.folder)
         """What went past `sys.stdout` and `sys.stderr`, and so has no seat."""
@@ -299,19 +326,8 @@ class _Table:
         self._libraries: list[str] | None = None
         """Known once the match is over."""
         self._stalled_ms, self._peak_kb, self.stays = 0.0, 0, False
-        orders = {
-            "game": config.game.name,
-            "rules_version": config.rules_version,
-            "options": config.options,
-            "limits": limits,
-            "players": [bot.player for bot in spec.seats],
-            "programs": list(places),
-            "key": spec.key,
-            "thorough": thorough,
-        }
         patience_ms = max(limits["start_ms"], limits["move_ms"] + limits["bank_ms"]) + GRACE_MS
-        self._follow(msgpack.packb(orders, unicode_errors="surrogateescape"), patience_ms)
-        self.seconds = (process.usage.cpu_ms() - cpu_ms) / 1000
+        self._follow(patience_ms)
         peak_kb = self._peak_kb if self.stays else process.kill().peak_kb
         if peak_kb > process.memory_mb << 10:
             raise _GaveUp(_swelled(process))
@@ -319,24 +335,27 @@ class _Table:
         record, libraries = self._finished_record(), self._libraries or []
         return _Played(record, self._start_ms, peak_kb, libraries, monotonic() - began)
 
-    def _send(self, orders: bytes) -> bytes:
-        """Returns what the pipe had no room for."""
+    def _send(self) -> None:
         try:
-            return orders[os.write(self._process.stdin, orders) :]
+            self._unsent = self._unsent[os.write(self._process.stdin, self._unsent) :]
         except BlockingIOError:
-            return orders
+            pass
         except BrokenPipeError:  # Its other pipe will say why.
-            return b""
+            self._unsent = b""
 
-    def _follow(self, orders: bytes, patience_ms: int) -> None:
+    def _follow(self, patience_ms: int) -> None:
         """Until the match is over. It may take `patience_ms` over one step, and a grace after."""
+        self._hear(b"")  # It may have come with the last.
+        if self._libraries is not None:
+            return
         process, poller = self._process, select.poll()
         for pipe in (process.stdout, process.stderr):
             poller.register(pipe, select.POLLIN)
         looked, cpu = monotonic(), process.usage.cpu_ms()
         while self._stalled_ms <= (GRACE_MS if self._record else patience_ms):
-            orders = orders and self._send(orders)
-            for pipe, _ in poller.poll(1 if orders else _LOOK_MS):
+            if self._unsent:
+                self._send()
+            for pipe, _ in poller.poll(1 if self._unsent else _LOOK_MS):
                 data = os.read(pipe, 65_536)
                 if pipe == process.stdout:
                     if not data:
@@ -348,7 +367,6 @@ class _Table:
                 else:
                     poller.unregister(pipe)
             if self._libraries is not None:
-                self._require_record()
                 return
             if (elapsed := (monotonic() - looked) * 1000) >= _LOOK_MS:
                 reading, before, cpu = process.usage.read(), cpu, process.usage.cpu_ms()
@@ -373,6 +391,8 @@ class _Table:
             self._unpacker.feed(data)
             for message in self._unpacker:
                 self._take(*message)
+                if self._libraries is not None:
+                    return
         except (ValueError, TypeError, LookupError, msgpack.UnpackException):
             raise _GaveUp("had its pipe written to by a bot") from None
 
@@ -384,7 +404,7 @@ class _Table:
                 self._stalled_ms = 0.0
         elif kind == RECORD:
             self._record, self._start_ms, self._stalled_ms = Columns(*first), second, 0.0
-        elif kind == OVER:
+        elif kind == OVER and self._record:
             self._libraries, self._peak_kb, (self.stays, surprised) = first, second, more
             self.calm = 0 if surprised else self.calm + 1
         elif kind != UNABLE:

@@ -30,6 +30,7 @@ SIDES = ("new", "old")
 IDLE_DEALS = 200
 """After so many deals in a row with nothing left to play, no new table is expected."""
 _FAST_BLOCK = 8  # Matches. A trip to a worker would otherwise cost a good part of each.
+_LARGEST_FAST_BLOCK, _BLOCK_SECONDS = 32, 0.6
 _TRIAL_MATCHES_PER_BOT = 24
 
 
@@ -88,7 +89,8 @@ class PairedMatches:
         self, runner: Runner, numbers: range, known: "Known"
     ) -> Iterator[tuple[Deal, list[MatchResult]]]:
         deals = known.until_spent(map(self.deal, numbers))
-        return play_deals(runner, self._config, deals, known, fast=self._fast, size=self.block_size)
+        size, most = self.block_size, _LARGEST_FAST_BLOCK if self._fast else 0
+        return play_deals(runner, self._config, deals, known, fast=self._fast, size=size, most=most)
 
     @property
     def block_size(self) -> int:
@@ -155,8 +157,9 @@ def play_deals(
     *,
     fast: bool,
     size: int,
+    most: int = 0,
 ) -> Iterator[tuple[Deal, list[MatchResult]]]:
-    """In order. A worker gets `size` matches at a time."""
+    """In order. A worker gets `size` matches at a time, or up to `most` if they prove quick."""
     due, ahead = tee((deal, list(map(known.get, deal.specs))) for deal in deals)
     specs = (
         spec
@@ -164,9 +167,18 @@ def play_deals(
         for spec, result in zip(deal.specs, found, strict=True)
         if not result
     )
-    groups = iter(lambda: tuple(islice(specs, size)), ())
-    blocks = (Block(number, config, group, fast=fast) for number, group in enumerate(groups))
-    played = (each for _, results in play_in_order(runner, blocks) for each in results)
+    now = size
+
+    def results() -> Iterator[MatchResult]:
+        nonlocal now
+        groups = iter(lambda: tuple(islice(specs, now)), ())
+        blocks = (Block(number, config, group, fast=fast) for number, group in enumerate(groups))
+        for _, ended in play_in_order(runner, blocks):
+            seconds = max(fmean(result.seconds for result in ended), 0.001)
+            now = max(size, min(most, int(_BLOCK_SECONDS / seconds)))
+            yield from ended
+
+    played = results()
     return ((deal, [result or next(played) for result in found]) for deal, found in due)
 
 

@@ -1,7 +1,7 @@
 """Whole tables in one confined process: the part of `--fast` that runs there.
 
-It is a `Driver` of the sandbox, and runs in the bots' interpreter. The arena sends it one match at
-a time. Each message that it sends back is a list that starts with one of these kinds.
+It is a `Driver` of the sandbox, and runs in the bots' interpreter. The arena sends it orders for
+each match. Each message that it sends back is a list that starts with one of these kinds.
 """
 
 LOGS = "logs"

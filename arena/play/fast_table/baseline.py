@@ -208,4 +208,5 @@ class Baseline:
             self._usual = _Group(self._usual.saved + changed, self._classes)
         if self._read_parts() != self._parts:
             raise Spoiled
+        gc.freeze()  # What the caches have gained.
         return bool(changed)

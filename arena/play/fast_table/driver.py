@@ -24,8 +24,9 @@ from ...sandbox.spawner.bytecode import compile_file
 from ...sandbox.spawner.scratch import remove_tree
 from . import LOGS, OVER, UNABLE
 from .baseline import Baseline
+from .outbox import Outbox
 from .seat_globals import note_changes_of_folder, rules_data, shared_numpy
-from .table import Table, or_exit, send
+from .table import Table, or_exit
 
 _GROWTH_KB = 32 << 10
 """A process that has grown by this much since its first match is leaking."""
@@ -55,11 +56,12 @@ def main(request: dict[str, Any], scratch: str) -> NoReturn:
 
 
 def _serve(request: dict[str, Any], scratch: str) -> None:
-    inbox, programs, kept = claim_pipes()[0], request["programs"], request["kept"]
+    (inbox, pipe), programs, kept = claim_pipes(), request["programs"], request["kept"]
+    outbox = Outbox(pipe)
     sys.dont_write_bytecode = True
     del sys.modules["__main__"]
     if kept:
-        _import_early(request["libraries"])
+        _import_early(request["libraries"], outbox)
         _compile_once(tuple(program["folder"] + os.sep for program in programs))
     scratches = [f"{scratch}/{number}" for number in range(request["seats"])]
     for folder in scratches:
@@ -69,8 +71,9 @@ def _serve(request: dict[str, Any], scratch: str) -> None:
     while data := os.read(inbox, 65_536):
         unpacker.feed(data)
         for orders in unpacker:
+            outbox.holds = not orders["thorough"]
             seated = [programs[at] for at in orders["programs"]]
-            Table(orders, seated, scratches, _library_names, _code_of, kept=kept).play()
+            Table(orders, seated, scratches, _library_names, _code_of, outbox, kept=kept).play()
             libraries = _libraries_beyond(loaded)
             peak_kb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss if kept else 0
             most_kb = most_kb or peak_kb + _GROWTH_KB
@@ -81,21 +84,22 @@ def _serve(request: dict[str, Any], scratch: str) -> None:
                     surprised = orders["thorough"] and baseline.restore_rest()
                     _empty(scratch, scratches)
                     stays = True
-            send(OVER, libraries, peak_kb, stays, surprised)
+            outbox.send(OVER, libraries, peak_kb, stays, surprised)
             if not stays:
+                outbox.flush()
                 return
 
 
-def _import_early(libraries: Sequence[str]) -> None:
+def _import_early(libraries: Sequence[str], outbox: Outbox) -> None:
     """Those that the bots imported in earlier processes, since an import cannot be undone."""
     before, drawn = set(sys.modules), _global_draws()
     for name in libraries:
         if name not in sys.modules:
             with suppress(Exception):
                 import_module(name)
-            send(LOGS, (), True)
+            outbox.send(LOGS, (), True)
     if _global_draws()[: len(drawn)] != drawn:
-        send(UNABLE, None, "would change what a bot draws after an import")
+        outbox.send(UNABLE, None, "would change what a bot draws after an import")
         os._exit(0)
     _library_names.update(sys.modules.keys() - before)
 

@@ -22,12 +22,10 @@ import msgpack
 import arena_protocol.bot
 from arena_protocol.bot import Conversation, to_plain
 from arena_protocol.chance import bot_seed
-from arena_protocol.columns import to_columns
 from arena_protocol.games import GAME_NAMES, IllegalAction, load_game
 from arena_protocol.games.base import Data
 from arena_protocol.guard import GuardedState
 from arena_protocol.local import as_sent, own_copy, own_items
-from arena_protocol.match import Match
 from arena_protocol.record import START_UP
 from arena_protocol.seeding import seed_globals
 from arena_protocol.wire import NoMove, fault_kind
@@ -35,17 +33,13 @@ from arena_protocol.wire import NoMove, fault_kind
 from ...sandbox.spawner.script import own_traceback
 from ...sandbox.spawner.startup import Startup, enter
 from . import LOGS, RECORD, REPORT_SECONDS, UNABLE
+from .column_match import ColumnMatch
+from .outbox import Outbox
 from .seat_globals import SeatGlobals, rules_data
 from .turns import Player
 
 _HELD_LOG_BYTES = 32_768
 _BRIEF_SECONDS = 0.001
-
-
-def send(*message: object) -> None:
-    unsent = memoryview(msgpack.packb(message, unicode_errors="backslashreplace"))
-    while unsent:
-        unsent = unsent[os.write(arena_protocol.bot.claim_pipes()[1], unsent) :]
 
 
 def or_exit(work: Callable[[], None]) -> None:
@@ -65,11 +59,13 @@ class Table:
         scratches: Sequence[str],
         libraries: Collection[str],
         code_of: Callable[[str], CodeType],
+        outbox: Outbox,
         *,
         kept: bool,
     ) -> None:
         """`libraries` are loaded here, and might not be in a bot's own process."""
         self._programs, self._code_of, self._kept = programs, code_of, kept
+        self._outbox = outbox
         game = load_game(orders["game"], orders["rules_version"])
         self._rules_data = rules_data(orders["game"])
         self._globals: list[SeatGlobals] = []
@@ -90,7 +86,7 @@ class Table:
             self._globals.append(SeatGlobals(scratch, scratch, 0, lambda _: None))
             self._current = self._rules
         self._globals[self._current].enter()
-        self._match = Match.deal(
+        self._match = ColumnMatch.deal(
             game, orders["options"], orders["limits"], orders["players"], orders["key"]
         )
         if not self._rules:  # Should the arena's own rules fail, separate processes will say how.
@@ -162,8 +158,8 @@ class Table:
         state, seats, banks = match.state, match.seats, match.banks
         players, rules, pack = self._players, self._rules, msgpack.Packer(default=to_plain).pack
         copy: Any = dict.copy
-        checked: dict[bytes, Data] = {}
-        """What an answer meant when it was last given."""
+        checked: dict[bytes, tuple[Data, int]] = {}
+        """For an answer that was given before: the rules' own action, and its index."""
         marked, cpu = perf_counter(), process_time()
         for _ in range(match.game.max_moves + len(seats) + 1):
             if rules:
@@ -197,8 +193,8 @@ class Table:
                 continue
             if seconds > _BRIEF_SECONDS:
                 seconds = min(seconds, process_time() - cpu)
-            elif not turn._note and (action := checked.get(packed)) in legal:
-                match._apply({"seat": seat, "action": action, "ms": seconds * 1000})
+            elif not turn._note and (known := checked.get(packed)) and known[0] in legal:
+                match.play_plain(seat, known[0], known[1], int(seconds * 100_000))
                 continue
             if rules:
                 self._switch(rules)
@@ -213,7 +209,8 @@ class Table:
                 match.fault(seat, fault_kind(error), str(error))
                 continue
             if not rules and action in legal:
-                checked[packed] = legal[legal.index(action)]
+                action = legal[legal.index(action)]
+                checked[packed] = action, match.indexes[pack(action)]
         raise RuntimeError("the match does not end")
 
     def _finish(self) -> None:
@@ -234,7 +231,7 @@ class Table:
         if self._logs:
             self._report()
         # First, since nothing that a bot does from here on can change the result.
-        send(RECORD, to_columns(match.record("")), self._start_ms)
+        self._outbox.send(RECORD, match.columns(), self._start_ms)
         for number, message in zip(playing, endings, strict=True):
             player = self._players[number]
             self._switch(number)
@@ -260,10 +257,11 @@ class Table:
     def _report(self, *, progress: bool = True) -> None:
         """A seat that prints for ever makes no progress."""
         logs, self._logs, self._held = self._logs, [], 0
-        send(LOGS, logs, progress)
+        self._outbox.send(LOGS, logs, progress)
         if progress:
             self._reported = perf_counter()
 
     def _give_up(self, number: int | None, why: str, *_: object) -> NoReturn:
-        send(UNABLE, number, why)
+        self._outbox.send(UNABLE, number, why)
+        self._outbox.flush()
         os._exit(0)
