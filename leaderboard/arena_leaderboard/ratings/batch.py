@@ -7,11 +7,9 @@ Gaussians are held as a precision and a pull, which is the precision times the m
 """
 
 import math
-from collections.abc import Iterator
-from copy import copy
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import combinations
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,27 +53,12 @@ class Batch:
         self.repeats = repeats.astype(np.float64)
         self.seats, self.columns = seats, np.repeat(np.arange(len(repeats)), repeats)
         """For every match, repeats too: where its seats are in the results, and its column here."""
-        self._level_of = levels
+        self.levels = levels
         self._members = [np.flatnonzero(levels == level) for level in range(levels[-1] + 1)]
-        self._gap_precision = np.zeros((len(self._members) - 1, len(repeats)))
-        self._gap_pull = np.zeros_like(self._gap_precision)
-        self.seat_precision = np.zeros(players.shape)
-
-    def part(self, columns: Ints, players: Ints) -> Self:
-        """A copy of those matches, for refining alone. `players` renumbers theirs."""
-        part = copy(self)
-        part.players, part.repeats = players[self.players[:, columns]], self.repeats[columns]
-        part._gap_precision, part._gap_pull, part.seat_precision = (
-            each[:, columns] for each in self._state()
-        )
-        return part
-
-    def take_back(self, columns: Ints, part: Self) -> None:
-        for own, refined in zip(self._state(), part._state(), strict=True):
-            own[:, columns] = refined
-
-    def _state(self) -> tuple[Floats, Floats, Floats]:
-        return self._gap_precision, self._gap_pull, self.seat_precision
+        self.state = np.zeros((3, *players.shape))
+        """All that refining changes. By seat, with the gaps in the rows of the first seats."""
+        self.seat_precision = self.state[0]
+        self._gap_precision, self._gap_pull = self.state[1:, : len(self._members) - 1]
 
     def weigh(self, by_seat: Floats) -> Floats:
         """Let each match stand for so many. Returns how much more each column then varies than so
@@ -134,8 +117,8 @@ class Batch:
             upper_mean = upper_pull * upper_variance
 
         heard = self._from_below(precision, pull)[0] + self._from_above(precision)
-        others = (heard + precision)[self._level_of] - seat_precision
-        self.seat_precision = others / (1 + others * LUCK_VARIANCE)
+        others = (heard + precision)[self.levels] - seat_precision
+        self.seat_precision[:] = others / (1 + others * LUCK_VARIANCE)
         return self.by_player(self.seat_precision, len(mu))
 
     def _from_above(self, precision: Floats) -> Floats:
@@ -156,7 +139,7 @@ class Batch:
         for upper, site in enumerate(self._gap_precision):
             from_above = site * performance[upper] - self._gap_pull[upper]
             performance[upper + 1] = (pull[upper + 1] + from_above) / (total[upper + 1] + site)
-        return (performance[self._level_of] - skills) / LUCK_VARIANCE
+        return (performance[self.levels] - skills) / LUCK_VARIANCE
 
     def _known_skill_precision(self) -> Floats:
         return self._by_level(np.full(self.players.shape, 1 / LUCK_VARIANCE))
@@ -168,9 +151,18 @@ class Batch:
         variance = 1 / (below + self._from_above(precision))
         follows = self._gap_precision / (below[1:] + self._gap_precision)
         for first, second in combinations(range(len(self.players)), 2):
-            upper, lower = self._level_of[first], self._level_of[second]
+            upper, lower = self.levels[first], self.levels[second]
             covariance = variance[upper] * follows[upper:lower].prod(axis=0)
             yield covariance / LUCK_VARIANCE**2
+
+
+def excerpt(chosen: Sequence[tuple[Batch, Ints]], numbers: Ints) -> Batch:
+    """A copy of those columns of batches with one pattern of ties. `numbers` renames players."""
+    players = numbers[np.hstack([batch.players[:, at] for batch, at in chosen])]
+    part = Batch(chosen[0][0].levels, players, np.ones(players.shape[1], np.int64), players[:, :0])
+    part.repeats = np.hstack([batch.repeats[at] for batch, at in chosen])
+    part.state[:] = np.dstack([batch.state[:, :, at] for batch, at in chosen])
+    return part
 
 
 def batches(sizes: Ints, players: Ints, ranks: Ints) -> Iterator[Batch]:

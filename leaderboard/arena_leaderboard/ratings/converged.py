@@ -14,12 +14,12 @@ slow to settle, such as a newcomer who has won every match, get passes of their 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
-from arena_leaderboard.ratings.batch import Batch, Floats, Ints, batches
+from arena_leaderboard.ratings.batch import Batch, Floats, Ints, batches, excerpt
 from arena_leaderboard.ratings.covariance import variances
 from arena_leaderboard.ratings.model import PRIOR_MU, PRIOR_SIGMA, Rating
 from arena_leaderboard.ratings.seatings import Seatings
@@ -164,11 +164,23 @@ def fit(results: Results, earlier: Fit | None = None) -> Fit:
     if earlier:
         _, own, its = np.intersect1d(ids, earlier.players, assume_unique=True, return_indices=True)
         mu[own], precision[own] = earlier.mu[its], earlier.sigma[its] ** -2
-        for batch in played:
-            batch.refine(mu, precision)
+        _take_over(earlier, results, played)
     mu, precision, passes = _settle(links, PRIOR_MU, mu, precision, TOLERANCE)
     mu, sigma = mu.round(_DECIMALS), (precision**-0.5).round(_DECIMALS)
     return Fit(results, ids, mu, sigma, passes, links, excess, 1.0 if weights is None else weights)
+
+
+def _take_over(earlier: Fit, results: Results, played: Sequence[Batch]) -> None:
+    """The matches with which both results begin go on from where the earlier fit left them."""
+    old, new = earlier.results.players, results.players
+    same = int(np.argmin(np.append(old[: len(new)] == new[: len(old)], False)))
+    state = np.zeros((3, max(len(old), len(new))))
+    for batch in earlier._links.played:
+        state[:, batch.seats] = batch.state.take(batch.columns, axis=2)
+    state[:, same:] = 0
+    for batch in played:
+        first = np.searchsorted(batch.columns, np.arange(len(batch.repeats)))
+        batch.state[:] = state.take(batch.seats[:, first], axis=1)
 
 
 def _settle(
@@ -228,12 +240,16 @@ def _settle_alone(
     seated = distinct(np.concatenate([batch.players[:, at].ravel() for batch, at in chosen]))[0]
     number = np.zeros(len(mu), np.int64)
     number[seated] = np.arange(len(seated))
-    parts = [batch.part(at, number) for batch, at in chosen]
+    groups = [list(alike) for _, alike in groupby(chosen, lambda each: each[0].levels.tolist())]
+    parts = [excerpt(group, number) for group in groups]
     own = sum(part.by_player(part.seat_precision, len(seated)) for part in parts)
     links = _Links(parts, np.maximum(wanted[seated] - own, _PRIOR_PRECISION))
     prior_mu = mu[seated] - links.slope(mu[seated]) / links.prior
+    enough = max(min(change, _SLOW) * _SLOW**2, TOLERANCE / 4)
     mu[seated], precision[seated], _ = _settle(
-        links, prior_mu, mu[seated], precision[seated], change * _SLOW**2
+        links, prior_mu, mu[seated], precision[seated], enough
     )
-    for (batch, at), part in zip(chosen, parts, strict=True):
-        batch.take_back(at, part)
+    for group, part in zip(groups, parts, strict=True):
+        rest = part.state
+        for batch, at in group:
+            batch.state[:, :, at], rest = np.dsplit(rest, [len(at)])

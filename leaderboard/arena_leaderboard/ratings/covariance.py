@@ -86,16 +86,18 @@ class _Elimination:
             slot[new] = np.flatnonzero(is_free)[: len(new)]
             is_free[slot[new]] = False
             going = slot[start:end]
-            strips = np.array([model[going], half[going] + half[:, going].T])
+            strips = np.array([model[going], half[going] + half.take(going, axis=1).T])
             own = early[slice(*np.searchsorted(firsts, [start, end]))]
             strips[:, first[own] - start, slot[second[own]]] += between[:, own]
             own = own[second[own] < end]
             strips[:, second[own] - start, slot[first[own]]] += between[:, own]
             strips[:, np.arange(end - start), going] += diagonal[:, start:end]
 
-            squares = strips[:, :, going]
-            strips[:, :, going] = model[going] = model[:, going] = half[going] = half[:, going] = 0
-            is_free[going] = True
+            squares, is_free[going] = strips.take(going, axis=2), True
+            model[going] = half[going] = 0
+            stays = 1.0 - is_free
+            for each in strips, model, half:
+                each *= stays  # Many times quicker than writing to columns.
             # How far each that goes would follow each that stays.
             follows = np.linalg.inv(squares[0]) @ strips[0]
             model -= follows.T @ strips[0]
