@@ -22,6 +22,7 @@ from statistics import mean, median
 from arena.bots.samples import sample_path
 from arena_protocol.games.startups import GAME, sample_round
 from benchmarks.harness import arena_with, cost, in_turns, run_parts
+from benchmarks.refit import refit
 from benchmarks.scale import endurance, export, history
 from benchmarks.serve_load import first_rating
 from tests.command import REPOSITORY, Command
@@ -249,4 +250,6 @@ if __name__ == "__main__":
     cores = sorted(os.sched_getaffinity(0))[:2]
     os.sched_setaffinity(0, cores)
     print(f"{platform.platform()}, Python {platform.python_version()}, {len(cores)} cores")
-    run_parts(peers, throughput, fast, rated, preload, history, first_rating, endurance, export)
+    run_parts(
+        peers, throughput, fast, rated, preload, history, refit, first_rating, endurance, export
+    )
