@@ -12,7 +12,7 @@ from arena.bots.read import read_entry
 from arena.bots.samples import quick_samples, sample_path
 from arena.bots.tryout import guest
 from arena.model.match import Block, casual_spec
-from arena.play import fast as fast_module
+from arena.play import fast_process
 from arena.play.block import play_block
 from arena.sandbox.launcher import Sandbox
 from arena.sandbox.spec import SandboxSpec
@@ -205,7 +205,7 @@ def test_a_bot_that_starts_nowhere_has_its_fault_and_no_warning(sandbox, make):
 )
 @pytest.mark.long
 def test_a_deal_that_ends_the_process_is_played_again(sandbox, make, monkeypatch, body, kind, why):
-    monkeypatch.setattr(fast_module, "GRACE_MS", 50 if kind == "timeout" else 5000)
+    monkeypatch.setattr(fast_process, "GRACE_MS", 50 if kind == "timeout" else 5000)
     bank_ms = 150 if kind == "timeout" else 5000
     limits = {"move_ms": 20, "bank_ms": bank_ms, "start_ms": 200, "memory_mb": 64}
     result = fast(sandbox, [make(), make(body), make()], **limits)
@@ -223,7 +223,7 @@ def test_a_seat_has_no_clock_but_its_author_is_warned(sandbox, make):
 
 
 def test_a_script_that_never_ends_keeps_the_result(sandbox, make, monkeypatch):
-    monkeypatch.setattr(fast_module, "GRACE_MS", 50)
+    monkeypatch.setattr(fast_process, "GRACE_MS", 50)
     result = fast(sandbox, [make(), make(end="run(act)\nimport time; time.sleep(600)"), make()])
     assert result.record["fast"] and result.warnings == ()
 
@@ -312,6 +312,7 @@ TRACES = {
     "a library's object": ("json._default_encoder.indent", "json._default_encoder.indent = 2"),
     "a library's cache": ("fnmatch._compile_pattern.cache_info()", "fnmatch.fnmatch('a', 'a*')"),
     "logging": ("logging.root.level, len(logging.root.handlers)", "logging.basicConfig(level=1)"),
+    "an open log": ("0", "logging.root.addHandler(logging.FileHandler(HOME + '/log'))"),
     "built-ins": ("hasattr(builtins, 'x')", "builtins.x = 1"),
     "the SDK's class": ("hasattr(Turn, '__len__'), bool(turn)", "Turn.__len__ = lambda _: 0"),
     "a function": ("vars(run)", "run.x = 1"),
@@ -329,6 +330,7 @@ LASTING_TRACES = {
         "threading.Thread(target=threading.Event().wait, daemon=True).start()",
     ),
     "a handler": ("signal.getsignal(signal.SIGUSR2)", "signal.signal(signal.SIGUSR2, print)"),
+    "a descriptor": ("(os.close(at := os.dup(0)), at > 50)", "[os.dup(0) for _ in range(60)]"),
     "a timer": ("signal.alarm(0)", "signal.alarm(100)"),
     "defaults": ("textwrap.wrap.__defaults__", "textwrap.wrap.__defaults__ = (3,)"),
     "the environment": ("os.getenv('X')", "os.environ['X'] = '1'"),
@@ -397,7 +399,7 @@ def test_the_order_of_deals_changes_no_move(sandbox, make):
 )
 @pytest.mark.long
 def test_a_bad_deal_spoils_no_later_one(sandbox, make, monkeypatch, misdeed, kind):
-    monkeypatch.setattr(fast_module, "GRACE_MS", 300)
+    monkeypatch.setattr(fast_process, "GRACE_MS", 300)
     bot = make(f"turn.params and {misdeed}", "import os")
     bad = replace(bot, player={**bot.player, "params": {"now": 1}})
     tables = [[bad if at == 21 else bot, make(), make(top=PID)] for at in range(32)]

@@ -186,27 +186,27 @@ class Baseline:
             [signal.getitimer(timer) for timer in range(3)],
         )
 
-    def restore_usual(self) -> None:
-        """Put back what matches are known to change. Raises Spoiled."""
+    def restore(self, *, thorough: bool) -> bool:
+        """Raises Spoiled. Returns whether it found a change where no match had made one before.
+
+        It looks for those only if `thorough`, which costs a good part of a quick match.
+        """
         atexit._clear()
         sys.setrecursionlimit(self._tuning[0])
         gc.set_threshold(*self._tuning[1])
         gc.enable()
         for reset in self._resets:
             reset()
-        self._usual.restore()
         for generator, state in self._generators:
             generator.__setstate__(state)
-        gc.collect()
-        if self._read_settings() != self._settings:
-            raise Spoiled
-
-    def restore_rest(self) -> bool:
-        """Whether anything else had changed. Raises Spoiled. It costs as much as a quick match."""
-        changed = [pair for group in self._groups for pair in group.restore()]
+        self._usual.restore()
+        changed = [pair for group in self._groups for pair in group.restore()] if thorough else []
         if changed:
             self._usual = _Group(self._usual.saved + changed, self._classes)
-        if self._read_parts() != self._parts:
+        gc.collect()  # It closes the files that the match left open.
+        gc.freeze()
+        if self._read_settings() != self._settings or (
+            thorough and self._read_parts() != self._parts
+        ):
             raise Spoiled
-        gc.freeze()  # What the caches have gained.
         return bool(changed)

@@ -80,8 +80,7 @@ def _serve(request: dict[str, Any], scratch: str) -> None:
             stays = surprised = False
             with suppress(Exception):  # A bot may have broken anything.
                 if baseline and not libraries and peak_kb <= most_kb:
-                    baseline.restore_usual()
-                    surprised = orders["thorough"] and baseline.restore_rest()
+                    surprised = baseline.restore(thorough=orders["thorough"])
                     _empty(scratch, scratches)
                     stays = True
             outbox.send(OVER, libraries, peak_kb, stays, surprised)
