@@ -73,6 +73,11 @@ def test_each_deal_draws_its_own_seat_and_table():
 
 
 def test_deals_count_in_schedule_order_however_they_arrive():
+    sizes = {False: set(), True: set()}
+
+    def results(specs):
+        return [MatchResult(spec.id.encode(), b"", (), seconds=0.01) for spec in specs]
+
     class Backwards:
         capacity = 5
 
@@ -82,14 +87,16 @@ def test_deals_count_in_schedule_order_however_they_arrive():
 
         def collect(self):
             block = self.held.pop(-1 if next(self.calls) % 7 else 0)
-            return [(block, [spec.id for spec in block.specs])]
+            sizes[block.fast].add(len(block.specs))
+            return [(block, results(block.specs))]
 
     lineup = Lineup(named("new"), named("old"), [named("a")], 3)
     for fast in (False, True):
         paired = PairedMatches(MatchConfig("startups", {}, {}), lineup, "s", "r", fast=fast)
         deals = list(map(paired.deal, range(3, 50)))
-        wanted = [(deal, [spec.id for spec in deal.specs]) for deal in deals]
+        wanted = [(deal, results(deal.specs)) for deal in deals]
         assert list(paired.play(Backwards(), range(3, 50), Known())) == wanted
+    assert sizes[False] == {2} and {8, 32} <= sizes[True]
 
 
 @pytest.mark.long
