@@ -52,7 +52,6 @@ class Board:
 
 
 def read_board(contest: Contest, earlier: Board | None = None) -> Board:
-    """A ladder is fitted from the `earlier` ratings on. A final is fitted as by `report`."""
     home = contest.home
     with home.store.database.frozen():
         final, ladder = contest.final(), contest.ladder()
@@ -65,7 +64,9 @@ def read_board(contest: Contest, earlier: Board | None = None) -> Board:
         progress = progress_of(home, final) if final and not counted else None
         names = found.public_names
         stages = {x.id: _stage(x, final) for x in home.store.tournaments.all()} if final else {}
-    found.earlier = earlier.content.strengths if earlier and not counted else None
+    # New results get a new fit from the start, so that every digit is that of `arena leaderboard`.
+    if earlier and earlier.content.results is results:
+        found.earlier = earlier.content.strengths
     entrants = [replace(each, name=names[each.name]) for each in found.entrants]
     ranked = {standing.id for standing in found.standings}
     waiting = [each for each in entrants if each.current and each.id not in ranked]
