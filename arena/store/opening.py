@@ -40,7 +40,12 @@ class Connection(sqlite3.Connection):
 
     def __init__(self, uri: str) -> None:
         super().__init__(
-            uri, timeout=files.LOCK_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+            uri,
+            timeout=files.LOCK_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            cached_statements=32,  # Many hold their values, and so are never used again.
+            uri=True,
         )
         self.closed = False
         self.in_use = threading.RLock()
