@@ -391,7 +391,7 @@ class Arena:
 
                 rows = list_bots(space.home.store.bots, game, retired_too=all)
                 return rows if owner is None else bots_of(space.home, rows, owner)
-            from arena.tournament.rankings import bot_details
+            from arena.tournament.bot_details import bot_details
 
             if owner is not None:
                 raise UsageError("Give a bot's name or an owner, not both.")

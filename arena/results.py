@@ -27,9 +27,10 @@ from arena.publish.folder import Written
 from arena.tournament.amend import Amendment
 from arena.tournament.audit import Verification
 from arena.tournament.bill import Bill
+from arena.tournament.bot_details import BotDetails
 from arena.tournament.estimate import Estimate
 from arena.tournament.history import LadderRow, RevealedSeed, TournamentRow
-from arena.tournament.rankings import BotDetails, Leaderboard
+from arena.tournament.rankings import Leaderboard
 from arena.tournament.run import Step
 from arena.tournament.sanctions import Sanction
 from arena_protocol.conformance import Report
