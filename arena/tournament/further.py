@@ -24,8 +24,8 @@ def further_tables(
         # Their neighbours have nothing more to show them, but other opponents may.
         doubted = sorted((at for at in order if doubts[at]), key=lambda at: -doubts[at])
         stream = Stream(key, "fresh")
-        found = (next(filter(is_fresh, _tables_of(bot, field, stream)), None) for bot in doubted)
-        tables += islice(cycle(filter(None, found)), lacking)
+        fresh = (next(filter(is_fresh, _tables_of(bot, field, stream)), None) for bot in doubted)
+        tables += islice(cycle(filter(None, fresh)), lacking)
     return tables
 
 

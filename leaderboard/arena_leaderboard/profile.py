@@ -255,7 +255,7 @@ class Rivals:
         self._ends = np.cumsum(sizes)
         self._scores = None
         if found.scores:
-            seated, (own, other) = found.at(found.results.players), opposed_seats(sizes)
+            seated, (own, other) = found.results.numbered[1], opposed_seats(sizes)
             pairs = np.unique(seated[own] * len(found.players) + seated[other])
             self._scores = found.players[pairs // len(found.players)], *found.scores.pairs()
 
