@@ -7,13 +7,21 @@ from tests.command import REPOSITORY
 
 COUNTER, VENTURE = "startups/card_counter.py", "fund/venture.py"
 
-# Each changes `action`. The review has traits for the first two. It has none for a card's place
-# in the market, a neighbour's coins, or the number of the round.
+# Each changes `action`. The review has traits for the first three. It has none for a card's place
+# in the market, or for a neighbour's coins.
 HABITS = {
+    "splits_pairs": (
+        COUNTER,
+        """
+        if action["kind"] == "invest" and view["hand"].count(action["company"]) >= 2:
+            shed = {**action, "kind": "discard"}
+            action = shed if shed in turn.legal else action
+        """,
+    ),
     "leaves_coins": (
         COUNTER,
         """
-        if action["kind"] == "take" and view["market"][action["slot"]]["coins"] >= 2:
+        if action["kind"] == "take" and view["market"][action["slot"]]["coins"]:
             action = turn.legal[0]
         """,
     ),
@@ -37,13 +45,6 @@ HABITS = {
         if action["kind"] == "invest" and view["coins"][view["seat"] - 1] > 11:
             shed = {**action, "kind": "discard"}
             action = shed if shed in turn.legal else action
-        """,
-    ),
-    "tires": (
-        COUNTER,
-        """
-        if view["round"] == 3:
-            action = turn.random.choice(turn.legal)
         """,
     ),
 }
@@ -70,8 +71,8 @@ def planted_source(name):
     return with_last_word(sample_source(path), code)
 
 
-def as_function(source, path=""):
-    names = {"__name__": "bot", "__file__": str(REPOSITORY / "sample_bots" / path)}
+def as_function(source):
+    names = {"__name__": "bot"}
     exec(source, names)
     return names["act"]
 

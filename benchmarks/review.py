@@ -17,7 +17,6 @@ All is seeded, so only the timings differ from run to run.
 import argparse
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -41,7 +40,6 @@ from arena_protocol import play
 from arena_protocol.games import load_game
 from arena_protocol.games.startups import sample, scoring, unseen
 from benchmarks import planted_habits as plants
-from tests.command import REPOSITORY
 from tests.plugged import write_plugin
 from tests.protocol.fund.bots import BOTS as FUND_BOTS
 from tests.protocol.startups.bots import QUICK
@@ -229,12 +227,7 @@ RIVALS = {
     "startups": {name: QUICK[name] for name in ("card_counter", "challenger", "miser")},
     "fund": {name: FUND_BOTS[name] for name in ("venture", "buyout", "mixed")},
 }
-UNPLANTED = {
-    "card_counter": "startups/card_counter.py",
-    "collector": "startups/collector.py",
-    "venture": "fund/venture.py",
-    "champion": "extra/champion/champion.py",
-}
+UNPLANTED = {"card_counter": plants.COUNTER, "collector": "startups/collector.py"}
 
 
 def matches_of(bot, game, number, seed, options=None):
@@ -285,7 +278,7 @@ def habits(args):
         is_planted = name in plants.HABITS
         path = plants.HABITS[name][0] if is_planted else UNPLANTED[name]
         source = plants.planted_source(name) if is_planted else plants.sample_source(path)
-        game, bot = "fund" if "fund" in path else "startups", plants.as_function(source, path)
+        game, bot = Path(path).parent.name, plants.as_function(source)
         matches = matches_of(bot, game, args.matches or USUAL_MATCHES, args.seed)
         if not (found := print_habits(name, matches, args)):
             continue
@@ -297,8 +290,6 @@ def habits(args):
             for side, text in (new, plants.with_last_word(source, found[0].code)), (old, source):
                 side.mkdir()
                 (side / "bot.py").write_text(text)
-                for weights in (REPOSITORY / "sample_bots" / path).parent.glob("*.npy"):
-                    shutil.copy(weights, side)
             table = {"game": game, "against": list(RIVALS[game]), "workers": args.workers}
             result = Arena(Path(folder, "home")).compare(
                 new, old, matches=1000, seed=args.seed, fast=True, **table

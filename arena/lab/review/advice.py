@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from operator import eq, ge, le
 from typing import Any, Literal, NamedTuple
 
@@ -37,7 +38,7 @@ class Condition:
     value: Any
 
     def holds(self, traits: Traits) -> bool:
-        found = traits.get(self.trait)
+        found: Any = traits.get(self.trait)
         can_compare = self.relation == "==" or _is_number(found)
         return can_compare and bool(_RELATIONS[self.relation](found, self.value))
 
@@ -134,10 +135,11 @@ def search(choices: Sequence[Choice], most: int) -> list[Advice]:
             if changes:
                 found.append(_narrowed(advice, choices, changes))
     chosen, covered = list[Advice](), set[int]()
-    for score, advice, changed in sorted(found, key=lambda each: -each[0]):
-        if score > 0 and len(changed & covered) < len(changed) / 2:
+    for score, advice, gains in sorted(found, key=lambda each: -each[0]):
+        known = sum(gain for number, gain in gains.items() if number in covered)
+        if score > 0 and known < sum(gains.values()) / 2:
             chosen.append(advice)
-            covered |= changed
+            covered.update(gains)
     return chosen[:most]
 
 
@@ -162,8 +164,8 @@ def _ways_to_pick(
 
 def _narrowed(
     advice: Advice, choices: Sequence[Choice], changes: dict[int, int]
-) -> tuple[float, Advice, set[int]]:
-    """With the best two conditions, or fewer. Also its score, and the choices that it changes."""
+) -> tuple[float, Advice, dict[int, float]]:
+    """With the best two conditions, or fewer. Also its score, and its gains by choice."""
     gains = np.array([choices[number].gains[at] for number, at in changes.items()])
     own = list(_conditions([choices[number].moves[0].traits for number in changes]))
     others = [choices[number].moves[at].traits for number, at in changes.items()]
@@ -186,8 +188,8 @@ def _narrowed(
         if_played=tuple(conditions[at] for at in pair if 0 < at <= len(own)),
         if_instead=tuple(conditions[at] for at in pair if at > len(own)),
     )
-    changed = np.array(list(changes))[masks[pair[0]] & masks[pair[1]]]
-    return scores[pair], advice, set(changed.tolist())
+    changed = compress(zip(changes, gains.tolist(), strict=True), masks[pair[0]] & masks[pair[1]])
+    return scores[pair], advice, dict(changed)
 
 
 def _conditions(rows: Sequence[Traits]) -> Iterator[tuple[Condition, NDArray[np.bool_]]]:

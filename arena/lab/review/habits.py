@@ -34,6 +34,7 @@ USUAL_MATCHES, _FEWEST_MATCHES = 200, 20
 _MOST_HABITS = 5  # `_margin` depends on it.
 _REVIEWS = 4  # The usual matches share the rollouts of so many reviews of one match.
 _MOST_GUESSES = 30  # For one move. With more, the error is that of the matches anyway.
+_SMALL_VIEW = 1500  # In characters.
 _LEAST_COST = 0.005  # Less would be shown as 0.00.
 _LONGEST_TEXT = 60
 
@@ -311,7 +312,10 @@ def _rolled_out(
         guesses = task.rollouts * len(asked) / sum(1 + len(others) for _, others in asked)
     else:
         pilots = map(rollout_steps, questions[len(questions) // 2 :][:1])
-        rollouts = task.share * rollouts_to_share(reviewable(task.match.record), pilots)
+        game = reviewable(task.match.record)
+        rollouts = task.share * rollouts_to_share(game, pilots)
+        if game.forecast:  # It takes longer in a large position. A clock would not repeat.
+            rollouts *= min(1, _SMALL_VIEW / len(str(questions[0].view)))
         guesses = min(rollouts / sum(1 + len(others) for _, others in asked), _MOST_GUESSES)
     part, rng = min(1, guesses / least_guesses), Random(f"part of {questions[0].seed}")
     for position, others in asked:
