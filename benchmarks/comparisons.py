@@ -118,7 +118,7 @@ def real_errors(runs=60, matches=200):
             false_share(pair, tests)
 
 
-def dry_runs(seconds=20):
+def dry_runs(seconds=15):
     print("The dry run's seconds, and those of the whole command, for a budget that is all used")
     source = sdk_bot('return turn.random.choice(turn.legal[: turn.params.get("first", 6)])')
     commands = {

@@ -142,7 +142,9 @@ def compare(
     if dry_run:
         trial = PairedMatches(config, lineup, "trial", "trial", fast=request.fast)
         deals, size = map(trial.deal, count()), trial.block_size
-        found, tried = time_trial(space, runner, config, budget, deals, size, request.fast, [what])
+        found, tried = time_trial(
+            space, runner, config, budget, deals, size, request.fast, [what], trial.largest_block
+        )
         for each in () if done else tried:
             evidence.add(*each)
         return stops(found, evidence.test, done)

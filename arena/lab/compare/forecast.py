@@ -7,7 +7,7 @@ from itertools import count, islice, tee
 from statistics import fmean
 from time import monotonic, thread_time
 
-from arena.lab.compare.paired import SIDES, Deal
+from arena.lab.compare.paired import SIDES, Deal, next_block_size
 from arena.model.match import Block, MatchConfig, MatchResult, MatchSpec
 from arena.model.values import Rows, Value
 from arena.play.pool import usable_cores
@@ -53,17 +53,21 @@ def time_trial(
     size: int,
     fast: bool,
     plan: list[str],
+    most: int = 0,
 ) -> tuple[Forecast, list[tuple[Deal, list[MatchResult]]]]:
-    """It plays `deals` for a few seconds, as the run would, and also returns the whole ones."""
+    """It plays `deals` for a few seconds, as the run would, and also returns the whole ones.
+
+    `size` and `most` are as in `play_deals`.
+    """
     bills, refusal = budget.bills(space, runner, config)
     deals, again = tee(deals)
     specs = (spec for deal in deals for spec in deal.specs)
     # A worker's first match waits for it to start, so it says little, unless the bots are slow.
-    played, _ = _time(runner, config, specs, 1, fast, 0)
+    played, _ = _time(runner, config, specs, 1, 1, fast, 0)
     each = fmean(result.seconds for _, result in played)
     if each < _TRIAL_SECONDS:
         size = min(size, int(_TRIAL_SECONDS / min(result.seconds for _, result in played)) or 1)
-        more, each = _time(runner, config, specs, size, fast, _TRIAL_SECONDS)
+        more, each = _time(runner, config, specs, size, most, fast, _TRIAL_SECONDS)
         played += more
 
     limits, moves, thinking = config.limits, Counter[str](), defaultdict[str, float](float)
@@ -98,22 +102,24 @@ def _time(
     config: MatchConfig,
     specs: Iterator[MatchSpec],
     size: int,
+    most: int,
     fast: bool,
     seconds: float,
 ) -> tuple[list[tuple[MatchSpec, MatchResult]], float]:
     """The matches, and the seconds for which one of them held a worker."""
-    began, sent, least = monotonic(), {}, max(len(SIDES), runner.capacity)
+    began, sent, least, now = monotonic(), {}, max(len(SIDES), runner.capacity), size
 
     def blocks() -> Iterator[Block]:
         for number in count():
             if number >= least and monotonic() >= began + seconds:
                 return
             sent[number] = monotonic()
-            yield Block(number, config, tuple(islice(specs, size)), fast=fast, rehearsal=True)
+            yield Block(number, config, tuple(islice(specs, now)), fast=fast, rehearsal=True)
 
     played, held = list[tuple[MatchSpec, MatchResult]](), 0.0
     for block, results in play_all(runner, blocks()):
         held += monotonic() - sent[block.number]
+        now = next_block_size(size, most, results)
         played += zip(block.specs, results, strict=True)
     return played, held / len(played)
 

@@ -89,12 +89,16 @@ class PairedMatches:
         self, runner: Runner, numbers: range, known: "Known"
     ) -> Iterator[tuple[Deal, list[MatchResult]]]:
         deals = known.until_spent(map(self.deal, numbers))
-        size, most = self.block_size, _LARGEST_FAST_BLOCK if self._fast else 0
+        size, most = self.block_size, self.largest_block
         return play_deals(runner, self._config, deals, known, fast=self._fast, size=size, most=most)
 
     @property
     def block_size(self) -> int:
         return _FAST_BLOCK if self._fast else len(SIDES)
+
+    @property
+    def largest_block(self) -> int:
+        return _LARGEST_FAST_BLOCK * self._fast
 
 
 def seat_in_turn(
@@ -174,12 +178,16 @@ def play_deals(
         groups = iter(lambda: tuple(islice(specs, now)), ())
         blocks = (Block(number, config, group, fast=fast) for number, group in enumerate(groups))
         for _, ended in play_in_order(runner, blocks):
-            seconds = max(fmean(result.seconds for result in ended), 0.001)
-            now = max(size, min(most, int(_BLOCK_SECONDS / seconds)))
+            now = next_block_size(size, most, ended)
             yield from ended
 
     played = results()
     return ((deal, [result or next(played) for result in found]) for deal, found in due)
+
+
+def next_block_size(least: int, most: int, ended: Sequence[MatchResult]) -> int:
+    seconds = max(fmean(result.seconds for result in ended), 0.001)
+    return max(least, min(most, int(_BLOCK_SECONDS / seconds)))
 
 
 def cost(result: MatchResult, seat: int, objective: Objective) -> float:
