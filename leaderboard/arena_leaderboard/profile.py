@@ -168,7 +168,7 @@ def profile(results: Results, entrants: Sequence[Entrant], name: str) -> Profile
     if not own:
         raise KeyError(name)
     found = Strengths(results, current_ids(entrants))
-    table = found.standings(entrants, all_versions=True)
+    table = found.standings(entrants, all_versions=True, intervals=False)
     rated = sorted((row for row in table if row.bot == name), key=lambda row: row.version)
     histories, met = Histories(found), cache(Rivals(found).of)
     splits = _Splits(results)
