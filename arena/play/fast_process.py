@@ -136,8 +136,8 @@ class FastProcess:
         if peak_kb > process.memory_mb << 10:
             raise GaveUp(_swelled(process))
         self.played += 1
-        record, libraries = self._finished_record(), self._libraries or []
-        return Played(record, self._start_ms, peak_kb, libraries, monotonic() - began)
+        record = self._finished_record()
+        return Played(record, self._start_ms, peak_kb, self._libraries or [], monotonic() - began)
 
     def _send(self) -> None:
         try:
