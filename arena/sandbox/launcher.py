@@ -6,6 +6,7 @@ import re
 import shutil
 import socket
 import tempfile
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -129,6 +130,11 @@ class Sandbox:
     @property
     def scratch_is_mounted(self) -> bool:
         return self._spawner().mounted
+
+    def expect(self, programs: Sequence[Program]) -> None:
+        """These are about to be started."""
+        for spawner, count in Counter(self.preload([each]) for each in programs).items():
+            spawner.fork_ahead(count)
 
     def spawn(self, program: Program, memory_mb: int) -> Process:
         if program.runtime and program.runtime not in self._runtimes:
@@ -269,7 +275,8 @@ class Sandbox:
     ) -> Process:
         spawner = self.preload([program])
         with ExitStack() as held:
-            program = replace(program, folder=self._folder_for(program, spawner, held))
+            if (folder := self._folder_for(program, spawner, held)) != program.folder:
+                program = replace(program, folder=folder)
             request = {
                 "folder": program.folder,
                 "argv": self._command(program, memory_mb),
@@ -298,18 +305,9 @@ class Sandbox:
     ) -> Process:
         """The process takes over what is in `held`."""
         landlock = self.spec.kind == "landlock"
-        with ExitStack() as theirs, ExitStack() as ours:
-            pipes = []
-            for bot_end in (0, 1, 1):
-                ends = os.pipe()
-                theirs.callback(os.close, ends[bot_end])
-                ours.callback(os.close, ends[1 - bot_end])
-                os.set_blocking(ends[1 - bot_end], False)
-                pipes.append((ends[1 - bot_end], ends[bot_end]))
-            control, their_control = socket.socketpair()
-            ours.enter_context(control)
-            theirs.enter_context(their_control)
-            pid, scratch = spawner.fork([*(end for _, end in pipes), their_control.fileno()])
+        pid, scratch, stdin, stdout, stderr, line = spawner.fork()
+        control = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, line)
+        try:
             own = [f"/proc/{pid}/{name}" for name in _OWN_PROC_FILES] if landlock else []
             # Procfs forgets a file that nobody holds, and Landlock's rule with it.
             for path in own:
@@ -319,8 +317,10 @@ class Sandbox:
             control.sendall(msgpack.packb(request, unicode_errors="surrogateescape"))
             control.shutdown(socket.SHUT_WR)
             usage = LinuxUsage(pid) if landlock else PortableUsage(pid)
-            ours.pop_all()
-        stdin, stdout, stderr = (end for end, _ in pipes)
+        except BaseException:
+            for descriptor in (stdin, stdout, stderr, control.detach()):
+                os.close(descriptor)
+            raise
         polled = None if spawner.mounted else scratch
         return Process(
             pid,

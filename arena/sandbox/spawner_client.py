@@ -22,7 +22,7 @@ from arena.sandbox.machine import pass_on_niceness
 from arena.sandbox.process import Exit
 from arena.sandbox.seccomp import compile_filter
 from arena.sandbox.spawner.scratch import remove_tree
-from arena.sandbox.spawner.server import REPLY, REQUEST
+from arena.sandbox.spawner.server import MOST_AT_ONCE, REPLY, REQUEST
 from arena.sandbox.spec import ENVIRONMENT, Driver, SandboxSpec, SharedPackage
 from arena.sandbox.syscalls import HELD, MACHINES, REFUSED, numbers_here
 
@@ -64,6 +64,17 @@ class Loaded(NamedTuple):
     driver: Driver | None = None
 
 
+class Blank(NamedTuple):
+    """A child that waits to hear which bot it is, and the arena's ends of its lines."""
+
+    pid: int
+    scratch: str
+    stdin: int
+    stdout: int
+    stderr: int
+    control: int
+
+
 class Spawner:
     def __init__(self, spec: SandboxSpec, loaded: Loaded, shared: SharedPackage | None) -> None:
         landlock = spec.kind == "landlock"
@@ -71,6 +82,7 @@ class Spawner:
             raise HostFailure(f"there is no system call filter for {platform.machine()}")
         self.scratch = os.path.realpath(tempfile.mkdtemp(prefix="arena-scratch-"))
         self._scratch_identity = _identity(self.scratch)
+        self._blanks: list[Blank] = []
         self._channel, theirs = socket.socketpair()
         # Unlike a timeout in Python, the kernel's starts again after Ctrl-Z.
         patience = struct.pack("ll", _PATIENCE_SECONDS, 0)
@@ -137,24 +149,44 @@ class Spawner:
             if _identity(path) != identity:
                 raise HostFailure(f"{path}, which bots read, was removed or replaced")
 
-    def _call(self, pid: int, descriptors: list[int]) -> tuple[Any, ...]:
+    def _call(self, pid: int, descriptors: list[int], replies: int) -> list[tuple[Any, ...]]:
         reply = b""
         with suppress(OSError):
             if descriptors:
                 socket.send_fds(self._channel, [REQUEST.pack(pid)], descriptors)
             else:
                 self._channel.sendall(REQUEST.pack(pid))
-            reply = self._channel.recv(REPLY.size, socket.MSG_WAITALL)
-        if len(reply) != REPLY.size:
+            reply = self._channel.recv(REPLY.size * replies, socket.MSG_WAITALL)
+        if len(reply) != REPLY.size * replies:
             raise HostFailure(f"the spawner died: {self.close() or 'it was killed or frozen'}")
-        return REPLY.unpack(reply)
+        return list(REPLY.iter_unpack(reply))
 
-    def fork(self, descriptors: list[int]) -> tuple[int, str]:
-        pid, _, name = self._call(0, descriptors)
-        return pid, os.path.join(self.scratch, name.rstrip(b"\0").decode())
+    def fork_ahead(self, count: int) -> None:
+        """Have so many children ready. Together they cost less than one at a time."""
+        count = min(count, MOST_AT_ONCE) - len(self._blanks)
+        ours: list[int] = []
+        theirs: list[int] = []
+        try:
+            for line in range(4 * count):
+                ends = os.pipe() if line % 4 < 3 else [end.detach() for end in socket.socketpair()]
+                theirs.append(ends[line % 4 > 0])
+                ours.append(ends[line % 4 == 0])
+                os.set_blocking(ours[-1], line % 4 == 3)
+            for pid, _, name in self._call(0, theirs, count) if theirs else ():
+                scratch = os.path.join(self.scratch, name.rstrip(b"\0").decode())
+                self._blanks.append(Blank(pid, scratch, *ours[:4]))
+                del ours[:4]
+        finally:
+            for descriptor in ours + theirs:
+                os.close(descriptor)
+
+    def fork(self) -> Blank:
+        if not self._blanks:
+            self.fork_ahead(1)
+        return self._blanks.pop(0)
 
     def reap(self, pid: int) -> Exit:
-        status, peak_kb, _ = self._call(pid, [])
+        ((status, peak_kb, _),) = self._call(pid, [], 1)
         return Exit(os.waitstatus_to_exitcode(status), peak_kb)
 
     def abort(self) -> None:
@@ -169,6 +201,9 @@ class Spawner:
             return ""
         self._channel.close()
         self._process.send_signal(signal.SIGCONT)
+        while self._blanks:
+            for descriptor in self._blanks.pop()[2:]:
+                os.close(descriptor)
         complaint = self._process.communicate()[1].decode(errors="replace")
         with suppress(OSError):  # It is left only if the spawner was killed.
             remove_tree(self.scratch)

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import msgpack
 
 from .bytecode import compile_folder
-from .linux import HANDOVER, HOST_SIGNALS, OPEN_FILES, Jail, close_all_but
+from .linux import HANDOVER, OPEN_FILES, Jail, close_all_but
 from .lookups import watching
 from .scratch import SCRATCH_BYTES
 from .script import run_script
@@ -78,14 +78,10 @@ def _confine(
         # The arena polls resident memory. This stops a bot between polls; Node and the JVM
         # reserve far more address space than they use, so theirs is on data.
         _limit(resource.RLIMIT_AS if spec["forked"] else resource.RLIMIT_DATA, spec["backstop"])
-        for number in {*HOST_SIGNALS} - {signal.SIGKILL}:
-            signal.signal(number, signal.SIG_DFL)
         # Python is watched from within. No call may be held from here to the exec, or the
         # attendant would go on reading the memory of this process.
         change = watching if not spec["forked"] and spec["watched"] else bytes
         jail.restrict_calls(parent, will_exec=not spec["forked"], attended=change)
-        # The kernel no longer hears of it, but `_thread.interrupt_main` needs it.
-        signal.signal(signal.SIGINT, signal.default_int_handler)
     # Root, without its powers, may not reach it, and Landlock fails on some file systems.
     os.close(os.open(spec["folder"], os.O_RDONLY, dir_fd=control))  # With that, it is not held.
 

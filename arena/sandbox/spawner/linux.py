@@ -159,6 +159,14 @@ def _may_read_children() -> bool:
     return True
 
 
+def yield_to_host_signals() -> None:
+    """For this process and its children, whose filter then keeps it so."""
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # `_thread.interrupt_main` needs it.
+    _libc.signal(signal.SIGINT, None)  # The default, behind Python's back.
+
+
 def die_with(parent: int) -> None:
     _checked(_libc.prctl(_PR_SET_PDEATHSIG, 9, None, 0, 0), "parent-death signal")
     if os.getppid() != parent:

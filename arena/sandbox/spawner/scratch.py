@@ -23,7 +23,9 @@ class Scratches:
     def remove(self, folder: str) -> None:
         if self.mounted:
             linux.unmount(folder)
-        remove_tree(folder)
+            os.rmdir(folder)
+        else:
+            remove_tree(folder)
 
     def close(self) -> None:
         self.remove(self._base)

@@ -20,13 +20,14 @@ import msgpack
 from . import libraries, stand_ins
 from .attendant import Attendants
 from .child import become_bot
-from .linux import Jail
+from .linux import Jail, yield_to_host_signals
 from .scratch import Scratches
 
 REQUEST = struct.Struct("i")
-"""0 asks for a new child, and comes with its descriptors. A pid asks to kill and reap it."""
+"""0 asks for new children, and comes with four descriptors for each. A pid asks to end one."""
 REPLY = struct.Struct("qq32s")
 """A new child's pid, 0 and scratch folder name; or a reaped one's wait status and peak KB."""
+MOST_AT_ONCE = 8
 
 
 def serve(config: dict[str, Any]) -> NoReturn:
@@ -73,7 +74,7 @@ def _answer(
     while True:
         if attendants:
             attendants.serve_until_readable(channel.fileno(), children)
-        request, descriptors, _, _ = socket.recv_fds(channel, REQUEST.size, 4)
+        request, descriptors, _, _ = socket.recv_fds(channel, REQUEST.size, 4 * MOST_AT_ONCE)
         if not request:
             return
         (pid,) = REQUEST.unpack(request)
@@ -87,15 +88,22 @@ def _answer(
             peak_kb = usage.ru_maxrss >> (10 if sys.platform == "darwin" else 0)
             channel.sendall(REPLY.pack(status, peak_kb, b""))
             continue
-        scratch = scratches.create()
-        pid = os.fork()
-        if pid == 0:
-            channel.close()  # At once: while a child holds it, the arena cannot see this one die.
-            become_bot(descriptors, scratch, jail, own_pid)
-        children[pid] = scratch
+        # After a fork, each page that this process writes is copied, so little is done in between.
+        folders = {start: scratches.create() for start in range(0, len(descriptors), 4)}
+        for start, scratch in folders.items():
+            if (pid := os.fork()) == 0:
+                # At once: while a child holds another's line, the arena cannot see that one die.
+                channel.close()
+                for descriptor in descriptors[:start] + descriptors[start + 4 :]:
+                    os.close(descriptor)
+                become_bot(descriptors[start : start + 4], scratch, jail, own_pid)
+            children[pid] = scratch
         for descriptor in descriptors:
             os.close(descriptor)
-        channel.sendall(REPLY.pack(pid, 0, os.path.basename(scratch).encode()))
+        new = list(children.items())[-len(folders) :]
+        channel.sendall(
+            b"".join(REPLY.pack(pid, 0, os.path.basename(at).encode()) for pid, at in new)
+        )
 
 
 def _kill(pid: int) -> None:
@@ -158,6 +166,7 @@ def _prepare(config: dict[str, Any], readable: list[str]) -> list[str]:
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
     faulthandler.enable(all_threads=False)
     if config["filter"]:
+        yield_to_host_signals()
         with suppress(OSError), open("/proc/self/oom_score_adj", "w") as file:
             file.write("1000")  # If the machine runs out of memory, bots go before the arena.
     gc.collect()
