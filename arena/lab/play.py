@@ -44,7 +44,7 @@ class PersonSeat:
         self, message: dict[str, Any], move_index: MoveIndex, bank_ms: float
     ) -> tuple[Answer, float]:
         action = await self._ask(lambda: self._person.choose(message, self._state.check))
-        return Answer(action, None), 0.0
+        return (action, None), 0.0
 
     def pause(self) -> None:
         pass

@@ -327,9 +327,9 @@ def play_match(program: Program, settings: dict[str, Any], seed: int) -> dict[st
                 raise Fault("timeout", f"was still asking a model after its {allowed:,.0f} ms")
             reply, more = seat.ask(_NO_MODEL | {"id": message["id"]}, allowed - ms)
             ms = round(ms + more, 2)
-        answer = read_answer(reply, message["id"])
+        action, note = read_answer(reply, message["id"])
         times.append(ms)
-        return answer.action, ms, answer.note
+        return action, ms, note
 
     fault: Fault | None = None
     with tempfile.TemporaryFile() as log:

@@ -50,6 +50,7 @@ async def play_match(
         with ExitStack() as cleanup:
             for seat in seats:
                 cleanup.callback(seat.close)
+            sandbox.expect([each.program for each in spec.seats if each is not PERSON])
             await _start(match, seats)
             await play_turns(match, dict(enumerate(seats)), calls)
             await _finish(match, seats, calls)
@@ -98,19 +99,25 @@ async def _start(match: Match, seats: Sequence[Seat]) -> None:
 
 async def play_turns(match: Match, seats: Mapping[int, Seat], calls: GameCalls) -> None:
     """The turn loop for bots in other processes. It runs for as long as one of these is to act."""
-    state = match.state
+    state, count = match.state, calls.count
     while (index := state.to_act) is not None and index in seats:
         if match.seats[index]["fault"]:
             with calls:
                 match.play_stand_in(index)
             continue
         seat = seats[index]
-        with calls:
-            message = match.act_message(index)
+        count[0] += 1  # As `with calls` does, which is too slow for every move.
         try:
-            answer, ms = await seat.ask(message, match.move_index, match.banks[index])
-            with calls:
-                match.play(index, answer.action, ms, answer.note)
+            message = match.act_message(index, type(seat) is BotSeat)
+        finally:
+            count[0] += 1
+        try:
+            (action, note), ms = await seat.ask(message, match.move_index, match.banks[index])
+            count[0] += 1
+            try:
+                match.play(index, action, ms, note)
+            finally:
+                count[0] += 1
         except BotFault as fault:
             seat.close()
             match.fault(index, fault.kind, fault.message)

@@ -25,7 +25,15 @@ from arena.sandbox.resource_usage import Reading
 from arena.sandbox.spawner.linux import HOST_SIGNALS
 from arena_protocol.options import Limits
 from arena_protocol.record import START_UP, FaultKind, LogEntry
-from arena_protocol.wire import Answer, Decoder, WireError, read_answer, read_ready
+from arena_protocol.wire import (
+    Answer,
+    Decoder,
+    WireError,
+    pack_act,
+    read_answer,
+    read_ready,
+    whole_answer,
+)
 
 GRACE_MS = 1000
 
@@ -38,6 +46,7 @@ _SAMPLE_SECONDS = (0.003, 0.009)
 _LONGEST_SAMPLE_MS = 20.0
 # A pipe has 16 pages, and is full only when they are on average over half used.
 _FULL_PIPE_BYTES = 32_768
+_SHORT_BYTES = 128
 _CAPS_EVERY_MS = 3.0  # Of the bot's own time: it needs CPU to grow.
 
 _pack = msgpack.Packer().pack
@@ -93,7 +102,8 @@ class BotSeat:
         self._move_index = (0, START_UP)
         self._decoder = Decoder()
         self._poller = select.poll()
-        self._unsent = b""
+        self._only_output: list[tuple[int, int]] | None = None
+        self._unsent, self._sent_at = b"", 0.0
         self._reply: dict[str, Any] | None = None
         self._ending = self._stdout_closed = self._stderr_closed = False
         self._cpu_charged = self._slept = self._unchecked_ms = 0.0
@@ -109,10 +119,12 @@ class BotSeat:
         # In this order, a poll that sees an answer also sees all that was logged before it.
         self._poller.register(process.stdout, select.POLLIN)
         self._poller.register(process.stderr, select.POLLIN)
-        await trio.lowlevel.wait_readable(process.control)
+        if process.usage.counts_cpu:
+            self._only_output = [(process.stdout, select.POLLIN)]
         process.block_until_confined()
         allowed = self._limits["start_ms"]
-        self.start_ms = await self._exchange(message, allowed)
+        self._send(_pack(message))
+        self.start_ms = await self._receive(allowed)
         if self._reply is None or self.start_ms > allowed:
             late = f"was not ready within start_ms ({allowed:,} ms)"
             raise BotFault("timeout", late + self._why_late(self.start_ms))
@@ -127,19 +139,34 @@ class BotSeat:
     ) -> tuple[Answer, float]:
         self._move_index = move_index
         allowed = self._limits["move_ms"] + bank_ms
-        ms = await self._exchange(message, allowed)
+        if self._send(pack_act(message)) == self._only_output:
+            # The usual case. Each step here runs on cold caches, so it has few.
+            output = self._read_stdout()
+            if len(output) <= _SHORT_BYTES and (usual := whole_answer(output, message["id"])):
+                ms = self._charge()
+                if self._unchecked_ms > _CAPS_EVERY_MS:
+                    await self._check_caps()
+                if ms > allowed:
+                    raise self._too_late("answered after", ms, bank_ms)
+                return usual, ms
+            self._decoder.pending = output
+        ms = await self._receive(allowed)
         while self._reply and self._reply.get("type") == "ask" and self._answerer and ms <= allowed:
             self._process.pause()  # The wait is free, so it must be no time to think.
             answer = await self._answerer(self._reply, move_index) | {"id": message["id"]}
-            ms = round(ms + await self._exchange(answer, allowed - ms), 2)
+            self._send(_pack(answer))
+            ms = round(ms + await self._receive(allowed - ms), 2)
         if self._reply is None or ms > allowed:
             did = "gave no answer in" if self._reply is None else "answered after"
-            clock = f"{self._limits['move_ms']:,} ms a move and {bank_ms:,.0f} banked"
-            raise BotFault("timeout", f"{did} {ms:,.0f} ms, with {clock}{self._why_late(ms)}")
+            raise self._too_late(did, ms, bank_ms)
         try:
             return read_answer(self._reply, message["id"]), ms
         except WireError as error:
             raise BotFault("protocol", str(error)) from None
+
+    def _too_late(self, did: str, ms: float, bank_ms: float) -> BotFault:
+        clock = f"{self._limits['move_ms']:,} ms a move and {bank_ms:,.0f} banked"
+        return BotFault("timeout", f"{did} {ms:,.0f} ms, with {clock}{self._why_late(ms)}")
 
     def _why_late(self, ms: float) -> str:
         if self._unsent:
@@ -156,8 +183,9 @@ class BotSeat:
 
     async def finish(self, message: dict[str, Any], move_index: MoveIndex) -> None:
         self._move_index, self._ending = move_index, True
+        self._send(_pack(message))
         with suppress(BotFault):
-            await self._exchange(message, GRACE_MS)
+            await self._receive(GRACE_MS)
         self.close()  # Now, not when the slowest seat has finished: nothing watches it any more.
 
     def close(self) -> None:
@@ -179,23 +207,29 @@ class BotSeat:
     def used_ms(self) -> float:
         return max(self._cpu_charged, self._cpu_seen) + self._slept_before + self._slept
 
-    async def _exchange(self, message: dict[str, Any], allowed_ms: float) -> float:
-        """Send a message, and wait for `_reply` or for the time to run out. Returns the charge."""
-        process = self._process
-        self._slept_before += self._slept
-        self._reply, self._slept = None, 0.0
-        began = monotonic()
-        self._unsent += _pack(message)
+    def _send(self, message: bytes) -> list[tuple[int, int]]:
+        """Let it run, and wait for a moment. Returns the pipes that are then ready."""
+        if self._slept:
+            self._slept_before += self._slept
+            self._slept = 0.0
+        self._reply, self._sent_at = None, monotonic()
+        self._unsent += message
         self._write()
-        if process.paused:
-            process.resume()
+        if self._process.paused:
+            self._process.resume()
+        return [] if self._decoder.pending else self._poller.poll(_QUICK_WAIT_MS)
+
+    async def _receive(self, allowed_ms: float) -> float:
+        """Wait for `_reply`, or for the time to run out. Returns the charge."""
         try:
             if self._decoder.pending and not self._ending:
                 self._reply = self._decoder.feed(b"")
-            if self._reply is None:
-                self._pump(_QUICK_WAIT_MS)
-            if not process.usage.counts_cpu:
-                self._slept = min((monotonic() - began) * 1000, _LONGEST_SAMPLE_MS)
+            self._pump(0)
+            # A log may have come first, or the end of one pipe.
+            while not self._settled() and monotonic() - self._sent_at < 0.001:
+                self._pump(_QUICK_WAIT_MS - 1)
+            if not self._process.usage.counts_cpu:
+                self._slept = min((monotonic() - self._sent_at) * 1000, _LONGEST_SAMPLE_MS)
             if not self._settled():
                 await self._wait(allowed_ms)
         except WireError as error:
@@ -204,31 +238,50 @@ class BotSeat:
             return 0.0
         if self._reply is None and self._stdout_closed:
             raise await self._diagnose()
-        # Measured from the last charge, so CPU time used between moves is not free.
-        cpu = process.usage.cpu_ms()
+        ms = self._charge()
+        if self._unchecked_ms > _CAPS_EVERY_MS:
+            await self._check_caps()
+        return ms
+
+    def _charge(self) -> float:
+        """Measured from the last charge, so CPU time used between moves is not free."""
+        cpu = self._process.usage.cpu_ms()
         ms = cpu - self._cpu_charged + self._slept
         self._cpu_charged = cpu
         self._unchecked_ms += ms
-        if self._unchecked_ms > _CAPS_EVERY_MS:
-            self._unchecked_ms = 0.0
-            reading = process.usage.read()
-            if breach := process.breach(reading):
-                raise BotFault("memory", breach)
-            if reading.exited and reading.threads > 1:
-                raise await self._diagnose()
-        return round(ms, 2)
+        return (ms * 100 + 0.5) // 1 / 100  # `round` goes through text.
+
+    async def _check_caps(self) -> None:
+        self._unchecked_ms = 0.0
+        reading = self._process.usage.read(in_detail=False)
+        if breach := self._process.breach(reading):
+            raise BotFault("memory", breach)
+        if reading.exited and reading.threads > 1:
+            raise await self._diagnose()
 
     def _settled(self) -> bool:
         if self._ending:
             return self._stdout_closed and self._stderr_closed
         return self._reply is not None or self._stdout_closed
 
-    def _pump(self, wait_ms: int) -> None:
+    def _pump(self, wait_ms: float) -> None:
         for descriptor, _ in self._poller.poll(wait_ms):
             if descriptor == self._process.stderr:
                 self._read_stderr()
-            elif self._reply is None:
-                self._read_stdout()
+            elif self._reply is None and (data := self._read_stdout()) and not self._ending:
+                self._reply = self._decoder.feed(data)
+
+    def _read_stdout(self) -> bytes:
+        try:
+            data = os.read(self._process.stdout, 65_536)
+        except BlockingIOError:  # A bot can reopen its own pipe, and read it first.
+            return b""
+        if len(data) >= _FULL_PIPE_BYTES:
+            self._unblocked = monotonic()
+        elif not data:
+            self._stdout_closed = True
+            self._poller.unregister(self._process.stdout)
+        return data
 
     def _write(self) -> None:
         try:
@@ -241,28 +294,13 @@ class BotSeat:
         if self._ending and not self._unsent:
             self._process.close_stdin()
 
-    def _drain(self, pipe: int, most: int) -> bytes:
-        data = os.read(pipe, most)
-        if len(data) >= _FULL_PIPE_BYTES:
-            self._unblocked = monotonic()
-        return data
-
-    def _read_stdout(self) -> None:
-        try:
-            data = self._drain(self._process.stdout, 65_536)
-        except BlockingIOError:  # A bot can reopen its own pipe, and read it first.
-            return
-        if not data:
-            self._stdout_closed = True
-            self._poller.unregister(self._process.stdout)
-        elif not self._ending:
-            self._reply = self._decoder.feed(data)
-
     def _read_stderr(self) -> None:
         if self._stderr_closed:
             return
         with suppress(BlockingIOError):
-            if data := self._drain(self._process.stderr, 1 << 20):
+            if data := os.read(self._process.stderr, 1 << 20):
+                if len(data) >= _FULL_PIPE_BYTES:
+                    self._unblocked = monotonic()
                 if data := self._misses.sift(data) if self._program.watched else data:
                     self._log.add(self._move_index, data)
             else:
@@ -272,6 +310,9 @@ class BotSeat:
     async def _wait(self, allowed_ms: float) -> None:
         """Serve the pipes and sample the process until it settles or runs out of time."""
         process = self._process
+        if not self._ending and self._move_index[1] != START_UP:
+            await self._watch(allowed_ms, self._serve_alone)
+            return
 
         async def serve(descriptor: int, closed: Callable[[], bool]) -> None:
             while not closed():
@@ -284,23 +325,34 @@ class BotSeat:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(serve, process.stdout, lambda: self._stdout_closed)
                 nursery.start_soon(serve, process.stderr, lambda: self._stderr_closed)
-                await self._watch(allowed_ms)
+                await self._watch(allowed_ms, trio.sleep)
                 nursery.cancel_scope.cancel()
         except BaseExceptionGroup as group:
             raise group.exceptions[0] from None
 
-    async def _watch(self, allowed_ms: float) -> None:
+    async def _serve_alone(self, seconds: float) -> None:
+        """In a move, no other seat needs the event loop. It is visited only to hear of a cancel."""
+        until = monotonic() + seconds
+        while (left := until - monotonic()) > 0:
+            self._pump(left * 1000)
+            if self._settled():
+                return
+        await trio.lowlevel.checkpoint()
+
+    async def _watch(self, allowed_ms: float, rest: Callable[[float], Awaitable[None]]) -> None:
         process, usage = self._process, self._process.usage
         sampled, cpu = monotonic(), usage.cpu_ms()
         while cpu - self._cpu_charged + self._slept <= allowed_ms:
             nap = random.uniform(*_SAMPLE_SECONDS)
             try:
-                await trio.sleep(nap)
+                await rest(nap)
             finally:
                 woke = monotonic()
                 elapsed = min((woke - sampled) * 1000, _LONGEST_SAMPLE_MS)
                 if not usage.counts_cpu:
                     self._slept += elapsed
+            if self._settled():
+                return
             # A bot that waits for the arena is not asleep, so serve it before and after looking.
             cpu_at_look = usage.cpu_ms()
             if self._unsent:

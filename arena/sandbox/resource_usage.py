@@ -29,7 +29,8 @@ class ResourceUsage(Protocol):
 
     def cpu_ms(self) -> float: ...
 
-    def read(self) -> Reading: ...
+    def read(self, in_detail: bool = True) -> Reading:
+        """Without the detail, `working` may miss a thread."""
 
     def deleted_files(self) -> Iterator[os.stat_result]:
         """Files that the bot holds open after removing their names."""
@@ -77,13 +78,14 @@ class LinuxUsage:
     def cpu_ms(self) -> float:
         return time.clock_gettime(self._clock) * 1000
 
-    def read(self) -> Reading:
+    def read(self, in_detail: bool = True) -> Reading:
         status = dict(_STATUS.findall(_slurp(f"{self._proc}/status")))
         state, threads = status[b"State"], int(status[b"Threads"])
         return Reading(
             peak_kb=int(status.get(b"VmHWM", 0)) + int(status.get(b"VmPTE", 0)),
             threads=threads,
-            working=state == b"R" or (threads > 1 and self._any_thread_runs()) or self._is_held(),
+            working=state == b"R"
+            or (in_detail and ((threads > 1 and self._any_thread_runs()) or self._is_held())),
             stopped=state == b"T",
             exited=state == b"Z",  # Also when only the main thread has, which hides its memory.
         )
@@ -158,7 +160,7 @@ class PortableUsage:
     def cpu_ms(self) -> float:
         return 0.0
 
-    def read(self) -> Reading:
+    def read(self, in_detail: bool = True) -> Reading:
         try:
             with self._process.oneshot():
                 status = self._process.status()

@@ -7,7 +7,7 @@ Events and the outcome are supplied for a game that writes neither.
 import json
 import math
 from collections.abc import Callable, Sequence
-from copy import copy
+from copy import copy, deepcopy
 from typing import Any, Self, TypeVar
 
 import msgpack
@@ -73,6 +73,7 @@ class GuardedState(State):
             name for name in _METHODS if getattr(type(self.rules), name) is not getattr(State, name)
         }
         self._direct = self._vouched and "news" in self._written
+        self._packs = hasattr(self.rules, "packed_view")
         if midway and "outcome" in self._written:
             self.round = self.rules.round
         self._read_turn()
@@ -113,13 +114,19 @@ class GuardedState(State):
             self._legal = legal
         return self._legal
 
-    def decision(self, seat: int) -> tuple[Data, Sequence[Data], Sequence[Data]]:
-        """`view`, `news` and `legal`. No part of the view is shared with anything."""
+    def decision(
+        self, seat: int, packed: bool = False
+    ) -> tuple[Any, Sequence[Data], Sequence[Data]]:
+        """`view`, `news` and `legal`. No part of the view is shared with anything.
+
+        If `packed`, the view may be msgpack already.
+        """
         if not self._direct:
             return self.view(seat), self.news(seat), self.legal()
-        rules = self.rules
+        rules: Any = self.rules
         try:
-            view, news, legal = rules.view(seat), rules.news(seat), rules.legal()
+            view = rules.packed_view(seat) if packed and self._packs else rules.view(seat)
+            news, legal = rules.news(seat), rules.legal()
         except (Exception, SystemExit) as error:
             raise self._raised("view(), news() or legal()", error) from error
         return view, news, legal or self.legal()
@@ -127,7 +134,7 @@ class GuardedState(State):
     def check(self, action: object) -> Data:
         if "check" in self._written:
             try:
-                checked = self.rules.check(action)
+                checked = self.rules.check(action if self._vouched else deepcopy(action))
                 return checked if self._vouched else self._plain_maps("check()", [checked])[0]
             except IllegalAction:
                 if self._vouched or repr(action) not in map(repr, self.legal()):
@@ -150,11 +157,13 @@ class GuardedState(State):
         return self._call("is_public()", self.rules.is_public, own)
 
     def apply(self, action: Any) -> None:
-        own = action if self._vouched else self._own_action(action)
-        if "news" not in self._written:
-            self._report(action, self._call("is_public()", self.rules.is_public, own))
+        own, rules = action, self.rules
+        if not self._direct:
+            own = action if self._vouched else self._own_action(action)
+            if "news" not in self._written:
+                self._report(action, self._call("is_public()", rules.is_public, own))
         try:  # As `_call` does, which is too slow for every move.
-            self.rules.apply(own)
+            rules.apply(own)
         except self._passing:
             raise
         except (Exception, SystemExit) as error:
@@ -162,7 +171,10 @@ class GuardedState(State):
             raise self._raised("apply()", error, when) from error
         self._moves += 1
         self._legal = None
-        self._read_turn()
+        if self._direct:
+            self.to_act, self.round = rules.to_act, rules.round
+        else:
+            self._read_turn()
         if self._moves >= self._game.max_moves and self.to_act is not None:
             raise self._broke(f"the match is not over, and max_moves is {self._game.max_moves:,}")
 

@@ -83,9 +83,10 @@ class Match:
             "seed": self.seats[seat]["seed"],
         }
 
-    def act_message(self, seat: int) -> dict[str, Any]:
+    def act_message(self, seat: int, packed: bool = False) -> dict[str, Any]:
+        """If `packed`, it is fit only for `pack_act`."""
         self._requests[seat] += 1
-        view, events, legal = self.state.decision(seat)
+        view, events, legal = self.state.decision(seat, packed)
         return {
             "type": "act",
             "id": self._requests[seat],

@@ -1,6 +1,8 @@
-"""Bytes from a bot in, messages out. No I/O. Every error here is the bot's."""
+"""Messages as bytes, to a bot and from it. No I/O. Every error here is the bot's."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any, Literal
 
 import msgpack
@@ -23,6 +25,10 @@ _SIZED = {
 }
 _UNUSED_TAGS = frozenset([0xC1, 0xC7, 0xC8, 0xC9, *range(0xD4, 0xD9)])
 
+_pack: Callable[[object], bytes] = msgpack.Packer().pack
+_VIEW_KEY = _pack("view")
+_NO_VIEW = _VIEW_KEY + _pack(None)
+
 
 class WireError(Exception):
     """The bot broke the protocol."""
@@ -40,6 +46,14 @@ def fault_kind(error: IllegalAction) -> Literal["illegal", "no_move"]:
     return "no_move" if isinstance(error, NoMove) else "illegal"
 
 
+def pack_act(message: dict[str, Any]) -> bytes:
+    """Its view may be packed already."""
+    view = message["view"]
+    if type(view) is not bytes:
+        return _pack(message)
+    return _pack({**message, "view": None}).replace(_NO_VIEW, _VIEW_KEY + view, 1)
+
+
 class Decoder:
     """Splits a bot's output into messages.
 
@@ -48,17 +62,14 @@ class Decoder:
     """
 
     def __init__(self) -> None:
-        self._buffer = b""
+        self.pending = b""
+        """What has arrived, and is not yet a message."""
         self._scanned = 0
         self._awaited = [1]  # Values still to come, for each open container.
 
-    @property
-    def pending(self) -> bool:
-        return bool(self._buffer)
-
     def feed(self, data: bytes) -> dict[str, Any] | None:
         """Add bytes, and return the next message if it is now complete."""
-        buffer = self._buffer = self._buffer + data
+        buffer = self.pending = self.pending + data
         if not buffer:
             return None
         if buffer[0] not in _MAP_TAGS:
@@ -74,11 +85,11 @@ class Decoder:
             except (ValueError, TypeError):
                 pass
             else:
-                self._buffer = b""
+                self.pending = b""
                 return message
         if not self._scan() or self._scanned > len(buffer):
             return None
-        whole, self._buffer = buffer[: self._scanned], buffer[self._scanned :]
+        whole, self.pending = buffer[: self._scanned], buffer[self._scanned :]
         self._scanned, self._awaited = 0, [1]
         try:
             message = msgpack.unpackb(whole)
@@ -88,7 +99,7 @@ class Decoder:
 
     def _scan(self) -> bool:
         """Read on through the headers. True once the message's last header has been read."""
-        buffer, awaited = self._buffer, self._awaited
+        buffer, awaited = self.pending, self._awaited
         while awaited and self._scanned < len(buffer):
             tag, end, children = buffer[self._scanned], self._scanned + 1, 0
             if 0x80 <= tag <= 0x9F:
@@ -126,10 +137,8 @@ def _refuse_extension(code: int, data: bytes) -> None:
     raise ValueError("extension type")
 
 
-@dataclass(slots=True)
-class Answer:
-    action: object
-    note: str | None
+Answer = tuple[object, str | None]
+"""An action, and its note."""
 
 
 def read_ready(message: dict[str, Any]) -> None:
@@ -142,17 +151,28 @@ def read_ready(message: dict[str, Any]) -> None:
 
 def read_answer(message: dict[str, Any], request_id: int) -> Answer:
     """Raises NoMove if that is what the bot says."""
-    gives_up = message.get("type") == "no_move"
-    if not gives_up and (message.get("type") != "action" or "action" not in message):
+    kind, answered = message.get("type"), message.get("id")
+    gives_up = kind != "action" or "action" not in message
+    if gives_up and kind != "no_move":
         raise WireError(
             f"answered act with {brief(message)}; expected type 'action', an id and an action"
         )
-    answered = message.get("id")
     if type(answered) is not int or answered != request_id:
         raise WireError(f"answered with id {brief(answered)}; expected id {request_id}")
     if gives_up:
         raise NoMove(message.get("message") or "")
-    note = message.get("note")
-    if note is not None and type(note) is not str:
+    if (note := message.get("note")) is None:
+        return message["action"], None
+    if type(note) is not str:
         raise WireError(f"sent the note {brief(note)}; a note is text")
-    return Answer(message["action"], note[:MAX_NOTE_CHARS] if note else None)
+    return message["action"], note[:MAX_NOTE_CHARS] or None
+
+
+@lru_cache(maxsize=8192)
+def whole_answer(output: bytes, request_id: int) -> Answer | None:
+    """If a bot's short output is exactly one move. Most have come before. Do not change it."""
+    decoder = Decoder()
+    with suppress(WireError, NoMove):
+        if (message := decoder.feed(output)) and not decoder.pending:
+            return read_answer(message, request_id)
+    return None

@@ -41,7 +41,7 @@ def play_a_round_as(process):
             match.play_stand_in(seat)
         else:
             request = match.act_message(0)
-            match.play(0, read_answer(ask(request), request["id"]).action, 0.0)
+            match.play(0, read_answer(ask(request), request["id"])[0], 0.0)
     send(match.end_message(0))
 
 
@@ -65,7 +65,7 @@ def test_an_example_runs(code):
 def test_the_example_messages_are_real():
     start, answer, ask = map(json.loads, blocks(DOCS / "protocol.md", "json"))
     assert start == deal("startups", 4, "playthrough", {}).start_message(1)
-    assert read_answer(answer, 1).note
+    assert read_answer(answer, 1)[1]
     assert read_ask(ask) == ("small", ask["messages"])
     assert msgpack.packb({"type": "ready"}).hex(" ") in (DOCS / "protocol.md").read_text("utf-8")
 

@@ -4,6 +4,7 @@ import ast
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -13,6 +14,7 @@ from arena_protocol.conformance.suite import Suite
 from arena_protocol.games import GAME_NAMES, load_game
 from arena_protocol.games.base import OBSERVER
 from arena_protocol.replay import frames
+from arena_protocol.wire import pack_act
 from tests.protocol.matches import deal, random_match, wire
 
 pytestmark = pytest.mark.parametrize("game", GAME_NAMES)
@@ -91,6 +93,18 @@ def test_an_illegal_action_changes_nothing(game, action):
         match.play(match.state.to_act, action, 500.0)
     assert everything(match.state, 3) == before
     assert (match.move_index, match.banks) == ((0, 0), [5000] * 3)
+
+
+@pytest.mark.parametrize("players", [3, 4, 6])
+def test_a_packed_request_has_the_bytes_of_the_plain_one(game, players):
+    for seed in range(4):
+        plain, packed = (deal(game, players, seed, {"startups": {}}.get(game)) for _ in range(2))
+        rng = Random(seed)
+        while (seat := plain.state.to_act) is not None:
+            assert pack_act(packed.act_message(seat, True)) == wire(plain.act_message(seat))
+            action = rng.choice([each for each in plain.state.legal() if each["kind"] != "offer"])
+            plain.play(seat, action, 0.0)
+            packed.play(seat, action, 0.0)
 
 
 def test_unknown_keys_of_an_action_are_dropped(game):

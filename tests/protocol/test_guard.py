@@ -124,6 +124,22 @@ def test_a_bot_cannot_void_a_match_through_a_careless_check(action):
         match.play(0, action, 0.0)
 
 
+def test_a_check_cannot_change_the_action_that_it_was_sent():
+    """Equal answers are decoded once, and so are one object."""
+    legal = [{"kind": "go", "to": [1]}]
+    changes = {"legal": lambda _: legal, "check": lambda _, sent: sent["to"].pop() and legal[0]}
+    sent = {"kind": "go", "to": [1]}
+    assert trial(**changes).deal().state.check(sent) == sent == {"kind": "go", "to": [1]}
+
+
+@pytest.mark.parametrize("value", [True, 1.0, Suit.HEARTS, "1"])
+def test_an_equal_value_of_another_type_is_illegal(value):
+    state = trial(legal=lambda _: [{"kind": "go", "to": 1}]).deal().state
+    assert state.check({"kind": "go", "to": 1}) == {"kind": "go", "to": 1}
+    with pytest.raises(IllegalAction):
+        state.check({"kind": "go", "to": value})
+
+
 def test_a_failure_carries_its_traceback_between_processes(monkeypatch):
     plug_in(monkeypatch)
     with pytest.raises(

@@ -11,6 +11,7 @@ from arena_protocol.wire import (
     WireError,
     read_answer,
     read_ready,
+    whole_answer,
 )
 
 
@@ -182,4 +183,13 @@ def test_a_bad_answer(message, cause):
 
 def test_a_long_note_is_cut():
     answer = read_answer({"type": "action", "id": 1, "action": 7, "note": "é" * 999, "x": 0}, 1)
-    assert (answer.action, answer.note) == (7, "é" * MAX_NOTE_CHARS)
+    assert answer == (7, "é" * MAX_NOTE_CHARS)
+
+
+def test_only_exactly_one_move_is_a_whole_answer():
+    move = msgpack.packb({"type": "action", "id": 1, "action": {"kind": "draw"}, "note": "hi"})
+    assert whole_answer(move, 1) == ({"kind": "draw"}, "hi")
+    others = [msgpack.packb({"type": kind, "id": 1}) for kind in ("no_move", "ask")]
+    for output in (b"", move[:-1], move + b"\x81", move * 2, b"hello", *others):
+        assert whole_answer(output, 1) is None
+    assert whole_answer(move, 2) is None

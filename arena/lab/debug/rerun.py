@@ -126,17 +126,15 @@ async def _converse(
             exchange = exchanges[number]
             # The bot has no more than it is told, and no more than its own moves have left it.
             bank = min(bank, match.banks[seat])
-            answer, ms = await bot.ask(exchange.message, match.move_index, bank)
+            (chosen, note), ms = await bot.ask(exchange.message, match.move_index, bank)
             bot.pause()
             bank = max(0.0, bank - max(0.0, ms - limits["move_ms"]))
-            action = match.state.check(answer.action)
+            action = match.state.check(chosen)
             if move := exchange.move:
                 findings.compared += 1
                 if action != move["action"]:
                     logged = Choice(move["action"], move.get("note"))
-                    findings.differences.append(
-                        Difference(number, logged, Choice(action, answer.note))
-                    )
+                    findings.differences.append(Difference(number, logged, Choice(action, note)))
         if ending := exchanges.get(number + 1):
             await bot.finish(ending.message, match.move_index)
     except BotFault as fault:

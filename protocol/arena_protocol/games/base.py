@@ -10,6 +10,8 @@ from os import PathLike
 from random import Random
 from typing import Any, Literal, Self, TypeVar, get_args
 
+import msgpack
+
 from arena_protocol.options import Option, OptionError, Options, check_declared
 
 Data = Mapping[str, Any]
@@ -242,8 +244,16 @@ class Game:
         return f"{self.seats[0]} to {self.seats[-1]}"
 
 
+_exactly = msgpack.Packer(strict_types=True).pack
+
+
 def find_action(action: object, legal: Sequence[ActionT]) -> ActionT:
     """The legal action that `action` spells, on exact types. Unknown keys are ignored."""
+    try:  # Most actions are an exact copy. Their bytes tell True and 1.0 from 1.
+        if _exactly(action) == _exactly(same := legal[legal.index(action)]):
+            return same
+    except (TypeError, ValueError, OverflowError):
+        pass
     if isinstance(action, dict):
         kind = action.get("kind")
         for candidate in legal:
@@ -257,12 +267,7 @@ def _spells(given: Any, wanted: Any) -> bool:
         if type(given) is not dict:
             return False
         for key, value in wanted.items():
-            if key not in given:
-                return False
-            if type(value) is str and type(given[key]) is str:  # Most are, and a call is slow.
-                if given[key] != value:
-                    return False
-            elif not _spells(given[key], value):
+            if key not in given or not _spells(given[key], value):
                 return False
         return True
     if type(wanted) is float and type(given) is int:  # JavaScript sends 2.0 as 2.

@@ -49,6 +49,20 @@ def test_cards_and_coins_are_conserved_and_chips_are_with_a_largest_portfolio(pl
             assert max(shown) == (0 if holder is None else shown[holder])
 
 
+def test_a_packed_view_holds_a_long_stall_and_a_full_market(players):
+    options = {"rounds": 1, "stall_turns": 300}
+    for kinds, key, least in (
+        (("take", "discard"), "stall", 300),
+        (("draw", "discard"), "deck", 1),
+    ):
+        state, seen = deal("startups", players, 0, options).state.rules, set()
+        while (seat := state.to_act) is not None:
+            assert state.packed_view(seat) == wire(state.view(seat))
+            seen.add(state.view(seat)[key])
+            state.apply(max(state.legal(), key=lambda action: action["kind"] in kinds))
+        assert least in seen
+
+
 def test_hidden_cards_never_change_a_seats_messages(players):
     rng, changed, compared = Random(0), 0, 0
     for seed in range(3):

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, Self, cast
 
 from arena_protocol.games import OBSERVER, Chance, ChanceError, State
-from arena_protocol.games.startups import scoring
+from arena_protocol.games.startups import packing, scoring
 from arena_protocol.games.startups.round import ALL_CARDS, INDEX, NOBODY, REMOVED_CARDS, Round
 from arena_protocol.games.startups.types import COMPANIES, Action, Company, Event, Payment, View
 
@@ -57,6 +57,7 @@ class Series(State):
         self.table = Round(players, deals[0], 0, stall_limit, payment)
         self._endings: list[dict[str, Any]] = []
         self._legal: list[Action] | None = None
+        self._template = b""
         # The last inbox is the observer's, which OBSERVER indexes.
         self._inboxes: list[list[Event]] = [[] for _ in range(players + 1)]
         self._announce_deal()
@@ -152,6 +153,7 @@ class Series(State):
             self.to_act = None
             return
         self.round += 1
+        self._template = b""
         self.to_act = self.first = order[-1]
         self.known = [[] for _ in range(self.players)]
         self.table = Round(
@@ -193,6 +195,11 @@ class Series(State):
             view["hands"] = [_names(hand) for hand in table.hands]
             view["removed"] = _names(self.deals[self.round][:REMOVED_CARDS])
         return view
+
+    def packed_view(self, seat: int) -> bytes:
+        """Only for the seat to act."""
+        self._template = self._template or packing.template_of(self.view(seat))
+        return packing.fill(self._template, self.table, self.known)
 
     def ranks(self) -> list[int]:
         order = scoring.series_order(self.orders)
