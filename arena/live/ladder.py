@@ -120,6 +120,8 @@ class LiveLadder:
         """As many as would make the next batch take a few seconds."""
         self._batch: tuple[int, float, float] | None = None
         """The last one's tables, when it began, and the seconds that choosing it took."""
+        self._choosing = 0.0
+        """Those seconds, of the one before."""
         self._idle_at: object = None
         self._benched: dict[str, float] = {}
         """Until when each version that this machine cannot play is left out, by label."""
@@ -336,7 +338,8 @@ class LiveLadder:
         """Short, so that a new version soon gets its turn, but long beside the choosing of it."""
         if self._batch:
             (tables, began, choosing), self._batch = self._batch, None
-            fitting = tables * max(_BATCH_SECONDS, 4 * choosing) / max(monotonic() - began, 0.001)
+            usual, self._choosing = min(choosing, self._choosing), choosing  # Not a rare refit's.
+            fitting = tables * max(_BATCH_SECONDS, 4 * usual) / max(monotonic() - began, 0.001)
             self._tables = min(int(fitting), 2 * max(self._tables, tables), _MOST_TABLES)
 
     def _blocks(self, tournament: Tournament, slots: Sequence[Slot]) -> Iterator[Block]:
