@@ -10,6 +10,7 @@ from arena_protocol.games.base import (
     GameError,
     IllegalAction,
     State,
+    Traits,
 )
 from arena_protocol.games.registry import DEFAULT_GAME as DEFAULT_GAME
 from arena_protocol.games.registry import GAME_MODULES as GAME_MODULES
@@ -29,5 +30,6 @@ __all__ = [
     "IllegalAction",
     "Option",
     "State",
+    "Traits",
     "load_game",
 ]

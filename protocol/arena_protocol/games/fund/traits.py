@@ -1,6 +1,6 @@
 """Facts about a move, in which `arena review --bot` names a bot's habits."""
 
-from arena_protocol.games.base import Traits
+from arena_protocol.games import Traits
 from arena_protocol.games.fund import formulas
 from arena_protocol.games.fund.constants import PRICES
 from arena_protocol.games.fund.types import Action, Bundle, View

@@ -1,6 +1,6 @@
 """Facts about a move, in which `arena review --bot` names a bot's habits."""
 
-from arena_protocol.games.base import Traits
+from arena_protocol.games import Traits
 from arena_protocol.games.startups.sampling import unseen
 from arena_protocol.games.startups.types import CARDS, Action, Company, View
 
