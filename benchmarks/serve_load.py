@@ -328,7 +328,7 @@ def long_contest(arena, entrants=300, versions=10, matches=100_000):
     names = [f"entrant {number}" for number in range(entrants)]
     invite(arena, *names)
     for number in range(versions):
-        own = read_entry(arena.write("bot.py", bot(number))).snapshot
+        own = read_entry(arena.write("bot.py", bot(number, "random"))).snapshot
         with closing(Home(arena.home)) as home, home.store.database.bulk_write():
             store = home.store
             home.snapshots.keep(own)
@@ -343,7 +343,7 @@ def long_contest(arena, entrants=300, versions=10, matches=100_000):
 def first_ratings(arena, label, is_resting, uploads):
     """The medians of the seconds from an upload to its rating: on the clock, and of CPU."""
     enough = "[serve]\nmatches_per_version = 8" * is_resting
-    arena.write("arena.toml", enough)
+    arena.write("arena.toml", f"samples = false\n{enough}")
     tokens = invite(arena, *(f"{label} {number}" for number in range(uploads)))
     rng, waits = random.Random(0), []
     with Server(arena, "--workers", len(psutil.Process().cpu_affinity())) as server:
@@ -352,7 +352,7 @@ def first_ratings(arena, label, is_resting, uploads):
             organiser.wait_for_text("/status", "ladder is idle" if is_resting else "ladder plays")
             time.sleep(rng.uniform(2, 4))  # At no fixed point of a batch.
             caller, began, used = server.caller(token), time.monotonic(), cpu_seconds(server)
-            verdict = caller.upload(bot(name))
+            verdict = caller.upload(bot(name, "random"))
             answered = time.monotonic() - began
             while f'"{verdict["bot"]}"' not in caller.get("/api/leaderboard").text:
                 time.sleep(0.1)
@@ -366,6 +366,8 @@ def first_rating(uploads=5):
         new, old = Command(Path(one)), Command(Path(other))
         for arena in (new, old):
             arena.run("tournament", "--matches", 12)
+        # Both have only random bots: among others, a match can be several times as long.
+        long_contest(new, entrants=6, versions=1, matches=0)
         long_contest(old)
         ((versions,),) = old.sql("SELECT count(*) FROM version")
         homes = {"new": new, f"{old.stored_matches():,} matches, {versions:,} versions": old}
