@@ -16,6 +16,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from operator import truediv
 from pathlib import Path
 from statistics import mean, median
 
@@ -198,26 +199,32 @@ def floor(kind, series):
 
 
 def above_floor(name, measure, kind, series):
-    """The floor is measured before and after each run, since the machine drifts."""
+    """Short runs, each between two of the floor, since the machine drifts by the second."""
+    few, trials = series // 50, 2 * TRIALS
+    start = median(measure(few).cpu * few for _ in range(TRIALS))
     floors, runs = [floor(kind, series // 2).cpu], []
-    for _ in range(TRIALS):
+    for _ in range(trials):
         runs.append(measure(series).cpu)
         floors.append(floor(kind, series // 2).cpu)
-    ratios = [run / mean(around) for run, around in zip(runs, pairwise(floors), strict=True)]
-    print(
-        f"{name}, {series:,} series: {median(runs):.1f} CPU ms each, and the floor for "
-        f"{kind.replace('_', ' ')} {median(floors):.1f}. Ratio {median(ratios):.2f} "
-        f"({min(ratios):.2f} to {max(ratios):.2f} in {TRIALS} runs)",
-        flush=True,
-    )
+    around = list(map(mean, pairwise(floors)))
+    print(f"{name}, {trials} runs of {series:,} series. CPU ms a series:")
+    print(f"  {'the floor for ' + kind.replace('_', ' '):38}{mean(around):6.1f}")
+    further = [(run * series - start) / (series - few) for run in runs]
+    for what, each in (("the whole command", runs), (f"after the first {few}", further)):
+        ratios = [*map(truediv, each, around)]
+        print(
+            f"  {what:38}{mean(each):6.1f}  {sum(each) / sum(around):.2f} times the floor "
+            f"({min(ratios):.2f} to {max(ratios):.2f})",
+            flush=True,
+        )
 
 
 def fast():
-    above_floor("compare --fast", lambda n: compare(n, "--fast"), "one_process", 20 * SERIES)
+    above_floor("compare --fast", lambda n: compare(n, "--fast"), "one_process", 10 * SERIES)
 
 
 def rated():
-    above_floor("tournament", tournament, "separate_processes", 4 * SERIES)
+    above_floor("tournament", tournament, "separate_processes", 5 * SERIES // 3)
 
 
 def forests(matches, settings):

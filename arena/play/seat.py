@@ -226,7 +226,8 @@ class BotSeat:
                 self._reply = self._decoder.feed(b"")
             self._pump(0)
             # A log may have come first, or the end of one pipe.
-            while not self._settled() and monotonic() - self._sent_at < 0.001:
+            until = self._sent_at + (0.001 if self._in_move else 0.005)
+            while not self._settled() and monotonic() < until:
                 self._pump(_QUICK_WAIT_MS - 1)
             if not self._process.usage.counts_cpu:
                 self._slept = min((monotonic() - self._sent_at) * 1000, _LONGEST_SAMPLE_MS)
@@ -258,6 +259,10 @@ class BotSeat:
             raise BotFault("memory", breach)
         if reading.exited and reading.threads > 1:
             raise await self._diagnose()
+
+    @property
+    def _in_move(self) -> bool:
+        return not self._ending and self._move_index[1] != START_UP
 
     def _settled(self) -> bool:
         if self._ending:
@@ -310,7 +315,7 @@ class BotSeat:
     async def _wait(self, allowed_ms: float) -> None:
         """Serve the pipes and sample the process until it settles or runs out of time."""
         process = self._process
-        if not self._ending and self._move_index[1] != START_UP:
+        if self._in_move:
             await self._watch(allowed_ms, self._serve_alone)
             return
 

@@ -1,5 +1,6 @@
 """A record with its moves in columns, which is small, and quick to send and to sum."""
 
+from itertools import compress
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -34,15 +35,14 @@ def to_columns(record: Record) -> Columns:
         identity: actions.setdefault(pack(action), len(actions))
         for identity, action in dict(zip(identities, objects, strict=True)).items()
     }
-    usual = len(_MOVE_COLUMNS)
+    unusual = compress(enumerate(moves), map(len(_MOVE_COLUMNS).__lt__, map(len, moves)))
     rounds = [{**played, "moves": len(played["moves"])} for played in record["rounds"]]
     return Columns(
         head={**record, "rounds": rounds},
         actions=list(actions),
         extras=[
             [position, {key: each for key, each in move.items() if key not in _MOVE_COLUMNS}]
-            for position, move in enumerate(moves)
-            if len(move) > usual
+            for position, move in unusual
         ],
         seats=list(map(itemgetter("seat"), moves)),
         chosen=list(map(indexes.__getitem__, identities)),
