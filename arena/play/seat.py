@@ -106,7 +106,10 @@ class BotSeat:
         self._unsent, self._sent_at = b"", 0.0
         self._reply: dict[str, Any] | None = None
         self._ending = self._stdout_closed = self._stderr_closed = False
-        self._cpu_charged = self._slept = self._unchecked_ms = 0.0
+        self._cpu_charged = self._slept = 0.0
+        self._caps_due = _CAPS_EVERY_MS
+        self._cpu_in_hand = 0.0
+        """Up to this reading of its clock, it cannot be late, and its caps need no check."""
         self._cpu_seen = self._slept_before = 0.0
         self._unblocked = 0.0
         """When the arena last served a pipe that the bot may have been waiting for."""
@@ -138,18 +141,19 @@ class BotSeat:
         self, message: dict[str, Any], move_index: MoveIndex, bank_ms: float
     ) -> tuple[Answer, float]:
         self._move_index = move_index
-        allowed = self._limits["move_ms"] + bank_ms
         if self._send(pack_act(message)) == self._only_output:
-            # The usual case. Each step here runs on cold caches, so it has few.
+            # The usual case, a short answer at once. It runs on cold caches, so it does little.
             output = self._read_stdout()
-            if len(output) <= _SHORT_BYTES and (usual := whole_answer(output, message["id"])):
-                ms = self._charge()
-                if self._unchecked_ms > _CAPS_EVERY_MS:
-                    await self._check_caps()
-                if ms > allowed:
-                    raise self._too_late("answered after", ms, bank_ms)
-                return usual, ms
+            cpu = self._process.usage.cpu_ms()
+            if (
+                cpu <= self._cpu_in_hand
+                and len(output) <= _SHORT_BYTES
+                and (usual := whole_answer(output, message["id"]))
+            ):
+                ms, self._cpu_charged = cpu - self._cpu_charged, cpu
+                return usual, (ms * 100 + 0.5) // 1 / 100  # `round` goes through text.
             self._decoder.pending = output
+        allowed = self._limits["move_ms"] + bank_ms
         ms = await self._receive(allowed)
         while self._reply and self._reply.get("type") == "ask" and self._answerer and ms <= allowed:
             self._process.pause()  # The wait is free, so it must be no time to think.
@@ -158,15 +162,12 @@ class BotSeat:
             ms = round(ms + await self._receive(allowed - ms), 2)
         if self._reply is None or ms > allowed:
             did = "gave no answer in" if self._reply is None else "answered after"
-            raise self._too_late(did, ms, bank_ms)
+            clock = f"{self._limits['move_ms']:,} ms a move and {bank_ms:,.0f} banked"
+            raise BotFault("timeout", f"{did} {ms:,.0f} ms, with {clock}{self._why_late(ms)}")
         try:
             return read_answer(self._reply, message["id"]), ms
         except WireError as error:
             raise BotFault("protocol", str(error)) from None
-
-    def _too_late(self, did: str, ms: float, bank_ms: float) -> BotFault:
-        clock = f"{self._limits['move_ms']:,} ms a move and {bank_ms:,.0f} banked"
-        return BotFault("timeout", f"{did} {ms:,.0f} ms, with {clock}{self._why_late(ms)}")
 
     def _why_late(self, ms: float) -> str:
         if self._unsent:
@@ -221,6 +222,7 @@ class BotSeat:
 
     async def _receive(self, allowed_ms: float) -> float:
         """Wait for `_reply`, or for the time to run out. Returns the charge."""
+        process = self._process
         try:
             if self._decoder.pending and not self._ending:
                 self._reply = self._decoder.feed(b"")
@@ -229,7 +231,7 @@ class BotSeat:
             until = self._sent_at + (0.001 if self._in_move else 0.005)
             while not self._settled() and monotonic() < until:
                 self._pump(_QUICK_WAIT_MS - 1)
-            if not self._process.usage.counts_cpu:
+            if not process.usage.counts_cpu:
                 self._slept = min((monotonic() - self._sent_at) * 1000, _LONGEST_SAMPLE_MS)
             if not self._settled():
                 await self._wait(allowed_ms)
@@ -239,26 +241,19 @@ class BotSeat:
             return 0.0
         if self._reply is None and self._stdout_closed:
             raise await self._diagnose()
-        ms = self._charge()
-        if self._unchecked_ms > _CAPS_EVERY_MS:
-            await self._check_caps()
-        return ms
-
-    def _charge(self) -> float:
-        """Measured from the last charge, so CPU time used between moves is not free."""
-        cpu = self._process.usage.cpu_ms()
-        ms = cpu - self._cpu_charged + self._slept
-        self._cpu_charged = cpu
-        self._unchecked_ms += ms
-        return (ms * 100 + 0.5) // 1 / 100  # `round` goes through text.
-
-    async def _check_caps(self) -> None:
-        self._unchecked_ms = 0.0
-        reading = self._process.usage.read(in_detail=False)
-        if breach := self._process.breach(reading):
-            raise BotFault("memory", breach)
-        if reading.exited and reading.threads > 1:
-            raise await self._diagnose()
+        # Measured from the last charge, so CPU time used between moves is not free.
+        cpu = process.usage.cpu_ms()
+        ms, self._cpu_charged = cpu - self._cpu_charged + self._slept, cpu
+        self._caps_due -= self._slept
+        if cpu > self._caps_due:
+            self._caps_due = cpu + _CAPS_EVERY_MS
+            reading = process.usage.read(in_detail=False)
+            if breach := process.breach(reading):
+                raise BotFault("memory", breach)
+            if reading.exited and reading.threads > 1:
+                raise await self._diagnose()
+        self._cpu_in_hand = min(self._caps_due, cpu + self._limits["move_ms"])
+        return round(ms, 2)
 
     @property
     def _in_move(self) -> bool:

@@ -152,3 +152,27 @@ def test_a_seat_is_known_to_have_used_time_that_no_move_shows(sandbox, tmp_path,
     (played,) = play_block(sandbox, block(seats, rounds=1, bank_ms=400))
     own = played.seats[0]
     assert own.used_ms - own.thinking_ms - own.start_ms > 400
+
+
+@pytest.mark.parametrize(
+    ("work", "limits", "kind"),
+    [
+        (
+            "while turn.view['round'] and time.process_time() < began + 0.0011: pass",
+            {"move_ms": 1, "bank_ms": 0},
+            "timeout",
+        ),
+        ("kept.append(b'x' * 400_000)", {"memory_mb": 32}, "memory"),
+    ],
+)
+def test_answers_too_quick_to_be_sampled_are_held_to_the_limits(
+    sandbox, tmp_path, work, limits, kind
+):
+    (tmp_path / "bot.py").write_text(
+        "import time\nfrom arena_protocol import run\nkept = []\n"
+        f"def act(turn):\n    began = time.process_time()\n    {work}\n    return turn.legal[0]\n"
+        "run(act)"
+    )
+    seats = [bot("bot.py", folder=tmp_path), misbehaving(), misbehaving()]
+    (played,) = play_block(sandbox, block(seats, **limits))
+    assert played.seats[0].fault == kind
