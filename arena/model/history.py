@@ -140,3 +140,5 @@ class MatchFilter:
     game: str | None = None
     ladder_id: int | None = None
     tournament_id: int | None = None
+    guest: str | None = None
+    """A guest of this name counts as one of the `versions`."""

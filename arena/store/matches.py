@@ -37,7 +37,9 @@ def _condition(which: MatchFilter) -> tuple[str, list[object]]:
     conditions, parameters = ["1"], list[object]()
     seat = []
     if which.versions is not None:
-        seat.append(f"version_id IN ({','.join(str(int(id)) for id in which.versions)})")
+        ids = ",".join(str(int(id)) for id in which.versions)
+        seat.append(f"(version_id IN ({ids}) OR guest = ?)")
+        parameters.append(which.guest)
     if which.faults:
         seat.append("fault IS NOT NULL")
     if seat:
