@@ -47,7 +47,8 @@ class Condition:
         return f'"{self.trait}" is {self.value!r}{limit}'
 
     def code(self, action: str) -> str:
-        return f"traits(turn.view, {action})[{self.trait!r}] {self.relation} {self.value!r}"
+        read = f".get({self.trait!r})" if self.relation == "==" else f"[{self.trait!r}]"
+        return f"traits(turn.view, {action}){read} {self.relation} {self.value!r}"
 
 
 @dataclass(frozen=True)
@@ -127,13 +128,14 @@ def search(choices: Sequence[Choice], most: int) -> list[Advice]:
     for number, choice in enumerate(choices):
         for kind in dict.fromkeys(move.kind for move in choice.moves[1:]):
             by_kinds[choice.moves[0].kind, kind].append(number)
-    found = []
+    found, numeric = [], _always_numbers(choices)
     for (played, instead), numbers in by_kinds.items():
-        for which in _ways_to_pick([choices[number].moves for number in numbers], instead):
+        moves = [choices[number].moves for number in numbers]
+        for which in _ways_to_pick(moves, instead, numeric[instead]):
             advice = Advice(played, instead, which)
             changes = {n: at for n in numbers if (at := advice.follow(choices[n].moves))}
             if changes:
-                found.append(_narrowed(advice, choices, changes))
+                found.append(_narrowed(advice, choices, changes, numeric))
     chosen, covered = list[Advice](), set[int]()
     for score, advice, gains in sorted(found, key=lambda each: -each[0]):
         known = sum(gain for number, gain in gains.items() if number in covered)
@@ -143,8 +145,16 @@ def search(choices: Sequence[Choice], most: int) -> list[Advice]:
     return chosen[:most]
 
 
+def _always_numbers(choices: Sequence[Choice]) -> dict[str, set[str]]:
+    """Such traits of each kind of move. The printed code would crash if it put others in order."""
+    found: dict[str, set[str]] = {}
+    for kind, traits in (move for choice in choices for move in choice.moves):
+        found[kind] = {each for each in found.get(kind, traits) if _is_number(traits.get(each))}
+    return found
+
+
 def _ways_to_pick(
-    choices: Sequence[Sequence[Move]], kind: str
+    choices: Sequence[Sequence[Move]], kind: str, numeric: set[str]
 ) -> Sequence[Extreme | Condition | None]:
     """By each trait in which two moves of a choice ever differ."""
     differing = defaultdict[str, Counter[Any]](Counter)
@@ -155,7 +165,7 @@ def _ways_to_pick(
                 differing[trait].update(list(values))
     ways: list[Extreme | Condition] = []
     for trait, counts in differing.items():
-        if all(map(_is_number, counts)):
+        if trait in numeric:
             ways += Extreme(trait, True), Extreme(trait, False)
         else:
             ways += (Condition(trait, "==", value) for value, _ in counts.most_common(_MOST_VALUES))
@@ -163,14 +173,16 @@ def _ways_to_pick(
 
 
 def _narrowed(
-    advice: Advice, choices: Sequence[Choice], changes: dict[int, int]
+    advice: Advice, choices: Sequence[Choice], changes: dict[int, int], numeric: dict[str, set[str]]
 ) -> tuple[float, Advice, dict[int, float]]:
     """With the best two conditions, or fewer. Also its score, and its gains by choice."""
     gains = np.array([choices[number].gains[at] for number, at in changes.items()])
-    own = list(_conditions([choices[number].moves[0].traits for number in changes]))
+    played = [choices[number].moves[0].traits for number in changes]
+    own = list(_conditions(played, numeric[advice.played]))
     others = [choices[number].moves[at].traits for number, at in changes.items()]
     # A move that is only the first of several equals is no thing to set conditions on.
-    other = [] if isinstance(advice.which, Condition) else list(_conditions(others))
+    is_one = not isinstance(advice.which, Condition)
+    other = list(_conditions(others, numeric[advice.instead])) if is_one else []
     conditions, masks = zip((None, np.ones(len(gains), np.bool_)), *own, *other, strict=True)
     holds = np.array(masks, np.float64)
     # A cell is for a pair of conditions. The first is none, so row 0 has the single ones.
@@ -192,14 +204,16 @@ def _narrowed(
     return scores[pair], advice, dict(changed)
 
 
-def _conditions(rows: Sequence[Traits]) -> Iterator[tuple[Condition, NDArray[np.bool_]]]:
+def _conditions(
+    rows: Sequence[Traits], numeric: set[str]
+) -> Iterator[tuple[Condition, NDArray[np.bool_]]]:
     """Those that tell some of these moves from the others, each with the moves that it holds of."""
     for trait in rows[0]:
         values: list[Any] = [row.get(trait) for row in rows]
         counts = Counter(values)
         if len(counts) == 1:
             continue
-        if all(map(_is_number, counts)):
+        if trait in numeric:
             column, limits = np.array(values), sorted(counts)
             if len(limits) > _MOST_VALUES:
                 limits = sorted({*sorted(values)[:: len(values) // _MOST_VALUES], limits[-1]})
