@@ -450,10 +450,19 @@ def _print_habits(call: Call, found: "results.Habits", lens: str | None) -> None
         "Costs are measured on other matches than those that suggested the habits, and the "
         "margins hold together 95% of the time. They leave out the error of the rollouts, which "
         + ("are random play in this game" if found.detail.is_random else "follow rules of thumb")
-        + ", so test each change with `arena compare NEW OLD`."
+        + ", so only `compare` can confirm a habit. Change one thing at a time."
     )
-    print_out("\nTo try the first in Python, put this before `return action`:", multiline=True)
-    print_indented(textwrap.indent(found.habits[0].code, "  "))
+    *before, compare = found.commands
+    if before:
+        print_out("\nBefore you change the bot:", multiline=True)
+        for command in before:
+            print_out(f"  {command}")
+    print_out()
+    print_wrapped("To try the first in Python, add this, and let `act` return mended(turn, move):")
+    # It is not indented, so that it can be pasted as it is.
+    body = textwrap.indent(f"{found.habits[0].code}\nreturn action", "    ")
+    print_out(f"\ndef mended(turn, action):\n{body}\n\nThen see if it helped:", multiline=True)
+    print_out(f"  {compare}")
 
 
 def _print_habit(call: Call, habit: "results.Habit", lens: str | None) -> None:

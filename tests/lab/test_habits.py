@@ -4,7 +4,6 @@ import dataclasses
 import json
 import re
 import shlex
-import textwrap
 from contextlib import nullcontext
 from random import Random
 from statistics import fmean
@@ -19,6 +18,7 @@ from arena.lab.review.habits import Played, find_habits
 from arena.model.progress import Reporter
 from arena_protocol import play
 from arena_protocol.games import GameError, load_game
+from arena_protocol.text import printable
 from benchmarks import planted_habits as plants
 from benchmarks.review import overlap, reviews_with_a_false_habit
 from tests.lab.test_review import SHORT, short_match, twins
@@ -48,11 +48,15 @@ def test_a_planted_habit_comes_first_and_compare_confirms_the_printed_mend(arena
     number = words[words.index("--move") + 1]
     assert re.search(f" {number} mine discards .* note: changed$", flat(arena.run(*words).stdout))
 
-    code = textwrap.dedent(shown.partition("`return action`:\n")[2])
+    code = re.search(r"(?ms)^def mended.*return action\n", shown)[0]
+    code += "action = mended(turn, action)"
     planted, others = overlap(source, code, "startups", 1, {"rounds": 1})
     assert planted > 0.6 and others < planted / 3
-    arena.write("mended.py", plants.with_last_word(source, code))
-    assert arena.json("compare", "mended.py", "mine.py", *table)["verdict"] == "better"
+    submit, compare = map(shlex.split, re.findall("(?m)^  arena (.*)", shown))
+    arena.run(*submit)
+    arena.write("mine.py", plants.with_last_word(source, code))
+    assert compare == ["compare", "mine.py", "mine", "--set", "rounds=1"]
+    assert arena.json(*compare, *table[:-4], "--seed", 1)["verdict"] == "better"
 
 
 @pytest.mark.long
@@ -132,6 +136,28 @@ def test_a_trait_of_another_type_fits_no_condition():
     assert advice.follow([Move("a", {"n": None}), Move("a", {"n": 2})]) == 0
 
 
+@pytest.mark.parametrize("odd", [{}, {"n": None}])
+def test_the_printed_code_does_not_crash_where_a_trait_is_no_number(odd):
+    usual = [Choice([Move("a", {"n": 1}), Move("a", {"n": 2})], [0, 1])] * 30
+    rare = Choice([Move("a", odd), Move("a", odd)], [0, 0])
+    best, *_ = search([*usual, rare], 5)
+    for choice, wanted in (usual[0], 1), (rare, 0):
+        actions = [{"kind": "a", "at": at, **move.traits} for at, move in enumerate(choice.moves)]
+        turn = SimpleNamespace(view={}, legal=actions)
+        names = {"turn": turn, "action": actions[0], "traits": lambda view, action: action}
+        exec(best.code(), names)
+        assert names["action"] == actions[wanted]
+
+
+def test_a_games_texts_stay_texts_in_the_printed_code():
+    text = "'\"\n\x1b[2J\u202e]; raise SystemExit #\\"
+    advice = Advice(text, text, Extreme(text, True), (Condition("t", "==", text),))
+    actions = [{"kind": text, text: number, "t": text} for number in (1, 2)]
+    names = {"turn": SimpleNamespace(view={}, legal=actions), "action": actions[0]}
+    exec(printable(advice.code(), multiline=True), names := names | {"traits": lambda _, a: a})
+    assert names["action"] == actions[1]
+
+
 def test_what_the_seat_could_not_see_changes_nothing():
     def explored(record):
         try:
@@ -160,7 +186,8 @@ def test_only_this_versions_matches_count_and_the_refusal_says_how_to_get_more(a
     assert "has played 1 logged match, and it takes 20" in flat(said)
     for step in re.findall("(?m)^ +arena (.*)", said):
         arena.run(*shlex.split(step))
-    printed = arena.json("review", "--bot", "mine", "--rollouts", 100, "--last", 20, "--workers", 1)
+    flags = "--rollouts", 100, "--last", 20, "--workers", 1, "--home", arena.home
+    printed = arena.json("review", "--bot", "mine", *flags)
     found = Arena(arena.home).review(bot="mine", rollouts=100, last=20, workers=2)
     assert printed == json.loads(json.dumps(dataclasses.asdict(found)))
     assert (found.bot, found.matches) == ("mine@1", 20) and found.habits
@@ -171,6 +198,19 @@ def test_only_this_versions_matches_count_and_the_refusal_says_how_to_get_more(a
         with pytest.raises(InvalidInput, match="has played 0 logged matches"):
             counted(bot)
     assert counted("mine@1") == "mine@1"
+
+    checkout, compare = (shlex.split(each)[1:] for each in found.commands)
+    arena.run(*checkout)
+    assert arena.json(*compare)["verdict"] == "same"  # Its files are not changed yet.
+
+
+def test_a_variant_of_a_sample_is_enrolled_by_the_advised_steps(arena):
+    said = arena.refused("review", "--bot", "miser:k=1")
+    *steps, tournament = map(shlex.split, re.findall("(?m)^ +arena (.*)", said))
+    for step in steps:
+        arena.run(*step)
+    assert tournament[2] == "miser_variant"
+    assert "--gauntlet miser_variant@1" in arena.refused("review", "--bot", "miser:k=1")
 
 
 def test_bad_requests_name_their_cause(arena):

@@ -1,13 +1,15 @@
 """A bot's costly habits. Half of its matches suggest them, and the other half measure them."""
 
+import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from math import isfinite, sqrt
+from pathlib import Path
 from random import Random
 from statistics import fmean, stdev
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from arena.bots.samples import implied_params
 from arena.errors import InvalidInput
@@ -17,10 +19,13 @@ from arena.lab.review.advice import Advice, Choice, Move, search
 from arena.lab.review.rollouts import Question, mean_gains, rollout_steps
 from arena.lab.seating import split_variant
 from arena.model.history import MatchFilter
-from arena.model.params import value_text, variant_label
+from arena.model.match import MatchConfig
+from arena.model.params import param_flags, variant_label
 from arena.model.progress import Reporter
 from arena.model.values import Detailed, Rows, Value
+from arena.model.versions import Version
 from arena.play.pool import usable_cores
+from arena.wording import as_path
 from arena.workspace import Workspace
 from arena_protocol.games import Game, GameError
 from arena_protocol.games.base import Data, brief
@@ -75,6 +80,8 @@ class Habits(Value, Detailed[Caveats]):
     unit: str
     habits: Rows[Habit]
     """The costliest first."""
+    commands: list[str] = field(default_factory=list)
+    """To confirm a change. Make it just before the last one, which is a `compare`."""
 
 
 class Played(NamedTuple):
@@ -102,6 +109,20 @@ class _Tally:
     example: Example | None = None
 
 
+@dataclass(frozen=True)
+class _Bot:
+    """These very files and params, enrolled or not."""
+
+    reference: str
+    name: str
+    label: str
+    hash: str
+    params: Mapping[str, Any]
+    version: Version | None
+    """The one that was named, perhaps with other params."""
+    same: Sequence[Version]
+
+
 def review_bot(
     space: Workspace,
     bot: str,
@@ -110,35 +131,43 @@ def review_bot(
     rollouts: int | None,
     workers: int | None,
 ) -> Habits:
-    label, matches = _last_matches(space, bot, game, last or USUAL_MATCHES)
-    return find_habits(label, matches, space.progress, rollouts, workers)
+    game, last = space.home.game_name(game), last or USUAL_MATCHES
+    who = _find_bot(space, bot, game)
+    ladder, matches = _last_matches(space, who, game, last)
+    config = None if ladder is None else space.home.store.tournaments.ladders()[ladder].config
+    if matches:
+        reviewable(matches[0].record)  # Or else more matches would be played for nothing.
+    if not config or len(matches) < _FEWEST_MATCHES:
+        raise _too_few(space, who, config.game_name if config else game, len(matches), last)
+    found = find_habits(who.label, matches, space.progress, rollouts, workers)
+    return replace(found, commands=_to_confirm(space, who, config))._with(found.detail)
+
+
+def _find_bot(space: Workspace, bot: str, game: str | None) -> _Bot:
+    reference, given = split_variant(bot)
+    if version := space.enrolled(reference, game):
+        name, digest, params = version.name, version.hash, {**version.params, **given}
+    else:
+        name, entry = space.read_bot(reference)
+        digest, params = entry.snapshot.hash, {**implied_params(reference), **given}
+    label = variant_label(version.label if version else reference, given)
+    same = [x for x in space.home.store.bots.versions() if (x.hash, x.params) == (digest, params)]
+    return _Bot(reference, name, label, digest, params, version, same)
 
 
 def _last_matches(
-    space: Workspace, bot: str, game: str | None, last: int
-) -> tuple[str, list[Played]]:
-    """Of these very files and params, enrolled or not, on one ladder. And the bot's label."""
-    home, (reference, params) = space.home, split_variant(bot)
-    game, label = home.game_name(game), variant_label(reference, params)
-    if version := space.enrolled(reference, game):
-        name, label = version.name, variant_label(version.label, params)
-        code = version.hash, {**version.params, **params}
-    else:
-        name, entry = space.read_bot(reference)
-        code = entry.snapshot.hash, {**implied_params(reference), **params}
-    same = [each for each in home.store.bots.versions() if (each.hash, each.params) == code]
-    names = {(name, 0), *((each.name, each.number) for each in same)}  # A guest is version 0.
-    candidates = []
-    for match in home.store.matches.summaries(MatchFilter(game=game)):
-        space.progress.checkpoint()
-        if any((seat.bot, seat.version) in names for seat in match.seats):
-            candidates.append((match.serial, match.ladder_id))
+    space: Workspace, bot: _Bot, game: str | None, last: int
+) -> tuple[int | None, list[Played]]:
+    """On the ladder that is most common among them, which comes first."""
+    store, code = space.home.store.matches, (bot.hash, bot.params)
+    which = MatchFilter([each.id for each in bot.same], game=game, guest=bot.name)
+    candidates = [(match.serial, match.ladder_id) for match in store.summaries(which)]
 
     def newest() -> Iterator[tuple[int, Played]]:
         deals = set()
         for serial, ladder in reversed(candidates):
             space.progress.checkpoint()
-            record = home.store.matches.record(serial)
+            record = store.record(serial)
             seats = [n for n, s in enumerate(record["seats"]) if (s["hash"], s["params"]) == code]
             # Two matches on one deal share their luck, so the second is no fresh evidence.
             if seats and (deal := (ladder, record["seats"][0]["seed"])) not in deals:
@@ -149,32 +178,61 @@ def _last_matches(
     found = list(islice(stream, last))
     ladders = Counter(ladder for ladder, _ in found)
     usual = max(ladders, key=ladders.__getitem__, default=None)
-    matches = list(islice((m for ladder, m in chain(found, stream) if ladder == usual), last))
-    if matches:
-        game = reviewable(matches[0].record).name
     if others := ladders.total() - max(ladders.values(), default=0):
         space.progress.remark(
             f"Left out: {plural(others, 'match', 'matches')} with other settings."
         )
-    if len(matches) >= _FEWEST_MATCHES:
-        return label, matches
-    if version and not game:
-        enrolled = [e.game for e in home.store.bots.enrolments() if e.version.name == name]
+    return usual, list(islice((m for ladder, m in chain(found, stream) if ladder == usual), last))
+
+
+def _too_few(space: Workspace, bot: _Bot, game: str | None, count: int, last: int) -> InvalidInput:
+    if bot.version and not game:
+        enrolled = [
+            e.game for e in space.home.store.bots.enrolments() if e.version.name == bot.name
+        ]
         game = enrolled[0] if len(enrolled) == 1 else None
     flags = ["--game", game] if game and game != space.settings.game else []
-    steps = []
-    if not same:
-        given = [f"--param={key}={value_text(value)}" for key, value in params.items()]
-        steps.append(space.command("submit", reference, *given, *flags))
-    player = same[-1].label if same else name
+    steps, player = _enrolling(space, bot, flags)
     flags += "--matches", str(max(last, 2 * _FEWEST_MATCHES))  # Tables are played whole.
     steps.append(space.command("tournament", "--gauntlet", player, *flags))
-    played = plural(len(matches), "logged match", "logged matches")
-    raise InvalidInput(
-        f"{label} has played {played}, and it takes {_FEWEST_MATCHES} to tell a habit from luck. "
-        "Other versions of it do not count, and `compare` logs its matches only with --keep. "
-        "To play more:\n  " + "\n  ".join(steps)
+    played = plural(count, "logged match", "logged matches")
+    return InvalidInput(
+        f"{bot.label} has played {played}, and it takes {_FEWEST_MATCHES} to tell a habit from "
+        "luck. Other versions of it do not count, and `compare` logs its matches only with "
+        "--keep. To play more:\n  " + "\n  ".join(steps)
     )
+
+
+def _enrolling(space: Workspace, bot: _Bot, flags: Sequence[str]) -> tuple[list[str], str]:
+    """The commands after which the bot is enrolled, and what it is then called."""
+    if bot.same:
+        return [], bot.same[-1].label
+    flags = *param_flags(bot.params), *flags
+    if not bot.version:
+        return [space.command("submit", os.path.expanduser(bot.reference), *flags)], bot.name
+    # `submit` takes files. With a name of its own, it replaces no bot, and may be a sample's copy.
+    (steps, folder), name = _checking_out(space, bot.version.label), f"{bot.name[:32]}_variant"
+    return [*steps, space.command("submit", folder, "--name", name, *flags)], name
+
+
+def _checking_out(space: Workspace, label: str) -> tuple[list[str], str]:
+    folder = as_path(Path(label.replace("@", "-")))
+    return [space.command("checkout", label, folder)], folder
+
+
+def _to_confirm(space: Workspace, bot: _Bot, config: MatchConfig) -> list[str]:
+    """The last compares. Those before it keep the bot as it is, and give files to change."""
+    flags, new = space.settings_flags(config), os.path.expanduser(bot.reference)
+    if bot.version:
+        (steps, new), old = _checking_out(space, bot.version.label), bot.label
+    else:
+        steps, old = _enrolling(space, bot, flags)
+        if os.path.isdir(new) or (os.path.isfile(new) and not new.lower().endswith(".zip")):
+            new = as_path(Path(new))
+        else:
+            more, new = _checking_out(space, old)
+            steps += more
+    return [*steps, space.command("compare", new, old, *param_flags(bot.params), *flags)]
 
 
 def find_habits(
