@@ -227,6 +227,19 @@ def rated():
     above_floor("tournament", tournament, "separate_processes", 5 * SERIES // 3)
 
 
+def caches():
+    """The same Python, with and without a switch of process at each message."""
+    spent = dict.fromkeys(("warm", "separate_processes"), 0.0)
+    for kind in [*spent] * 2 * TRIALS:
+        before = os.times().children_user
+        floor(kind, SERIES // 2)
+        spent[kind] += (os.times().children_user - before) * 1000 / (TRIALS * SERIES)
+    warm, cold = spent.values()
+    print(
+        f"User CPU ms a series: {warm:.1f} in one process, {cold:.1f} in five: {cold / warm:.2f} x"
+    )
+
+
 def forests(matches, settings):
     import numpy as np
     from sklearn.ensemble import RandomForestRegressor
@@ -258,5 +271,15 @@ if __name__ == "__main__":
     os.sched_setaffinity(0, cores)
     print(f"{platform.platform()}, Python {platform.python_version()}, {len(cores)} cores")
     run_parts(
-        peers, throughput, fast, rated, preload, history, refit, first_rating, endurance, export
+        peers,
+        throughput,
+        fast,
+        rated,
+        caches,
+        preload,
+        history,
+        refit,
+        first_rating,
+        endurance,
+        export,
     )

@@ -1,7 +1,8 @@
 """The floors: the rules, views and SDK, with nothing of the arena's. `floor.py KIND SERIES`
 
 `one_process` calls four random bots in turn. `separate_processes` forks four for each series, talks
-msgpack to them on pipes, pauses them between their turns, and reads their clocks.
+msgpack to them on pipes, pauses them between their turns, and reads their clocks. `warm` does the
+same work in Python as that, but in one process, and so with no switch that leaves the caches cold.
 """
 
 import gc
@@ -29,6 +30,13 @@ def act(turn):
 
 def one_process():
     play([Conversation(act).reply for _ in SEATS], lambda seat: None)
+
+
+def warm():
+    def through_msgpack(reply):
+        return lambda message: msgpack.unpackb(pack(reply(msgpack.unpackb(pack(message)))))
+
+    play([through_msgpack(Conversation(act).reply) for _ in SEATS], lambda seat: None)
 
 
 def separate_processes():
