@@ -101,9 +101,9 @@ class Match:
 
     def play(self, seat: int, action: object, ms: float, note: str | None = None) -> None:
         """Play an untrusted action. Raises IllegalAction, and then changes nothing."""
-        if self.opening:
-            action = self.opening.pop(0)
         move: Move = {"seat": seat, "action": self.state.check(action), "ms": ms}
+        if self.opening and (earlier := self.opening.pop(0)) != move["action"]:
+            move["action"], note = self.state.check(earlier), None
         if note:
             move["note"] = note
         if ms > self.limits["move_ms"]:

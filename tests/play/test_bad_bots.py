@@ -2,6 +2,7 @@ import os
 import resource
 import tracemalloc
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -156,6 +157,18 @@ def test_a_crash_at_move_30_shows_the_bots_own_traceback(sandbox):
     assert (fault["kind"], fault["round"], fault["move"]) == ("crash", *own_moves(record)[29][:2])
     assert 'File "misbehave.py"' in fault["message"] and "spawner" not in fault["message"]
     assert fault["message"].endswith("ValueError: no more ideas")
+
+
+def test_the_kept_moves_of_a_stopped_match_erase_no_illegal_move(sandbox):
+    def outcome(record):
+        moves = [(x["action"], x.get("stand_in")) for x in record["rounds"][0]["moves"]]
+        return moves, [(seat["rank"], seat["fault"]) for seat in record["seats"]]
+
+    first = block([misbehaving(), misbehaving(answer="draw"), misbehaving()], rounds=1)
+    moves, seats = outcome(play_block(sandbox, first)[0].record)
+    assert seats[1][1]["kind"] == "illegal"
+    spec = replace(first.specs[0], opening=[action for action, _ in moves[:-1]])
+    assert outcome(play_block(sandbox, replace(first, specs=(spec,)))[0].record) == (moves, seats)
 
 
 def test_false_is_not_slot_zero(sandbox, tmp_path):
