@@ -212,7 +212,8 @@ class Run:
     def _report(self, progress: Reporter) -> None:
         plan, done = self.plan, self.matches_played
         rate = (done - self._matches_before) / max(1e-6, monotonic() - self._began)
-        total = plan.matches if plan.open_ended else self.matches_scheduled
+        budget = plan.matches and plan.matches + plan.reference_matches
+        total = budget if plan.open_ended else self.matches_scheduled
         shares, lefts = [0.0], []
         if total:
             shares.append(done / total)
