@@ -17,7 +17,7 @@ from arena.model.versions import Version
 from arena.settings import Schedule
 from arena.store.home import Home
 from arena.tournament.lateness import Lateness
-from arena.tournament.plan import Draft, TooFewBots, draft_plan, draft_reference_plan
+from arena.tournament.plan import Draft, Plan, TooFewBots, draft_plan, draft_reference_plan
 from arena.tournament.result_set import ResultSet, latest_result
 from arena.tournament.schedule import balance
 from arena.wording import duration, some
@@ -85,8 +85,8 @@ class Proposal:
     """The one that it tops up."""
     practice: bool = False
     final: bool = False
-    trial_beside: int | None = None
-    """The contest's result, if this is too small to take its place."""
+    trial: str | None = None
+    """Why it does not take the place of the contest's result."""
 
     @property
     def entering(self) -> list[Version]:
@@ -113,12 +113,12 @@ def propose(space: Workspace, request: TournamentRequest) -> Proposal:
     proposal = _propose(space, request)
     if request.final or proposal.result or proposal.practice:
         return replace(proposal, final=request.final)
-    return replace(proposal, trial_beside=_larger_result(space, request, proposal))
+    return replace(proposal, trial=_why_a_trial(space, request, proposal))
 
 
-def _larger_result(space: Workspace, request: TournamentRequest, proposal: Proposal) -> int | None:
-    """The contest's result, if names or flags give this tournament less than that one had."""
-    home, config, plan = space.home, proposal.config, proposal.draft.plan
+def _why_a_trial(space: Workspace, request: TournamentRequest, proposal: Proposal) -> str | None:
+    """How names or flags give this tournament less than the contest's result had."""
+    home, config = space.home, proposal.config
     every = home.store.tournaments.all()
     of_game = [each for each in every if each.ladder.config.game_name == config.game_name]
     last = latest_result(home.store, of_game)
@@ -130,18 +130,29 @@ def _larger_result(space: Workspace, request: TournamentRequest, proposal: Propo
     lateness = Lateness(home.store, space.settings.entries, config.game_name)
     could_play = {each.name for each in lateness.field(default_field(home, config, samples=False))}
     entries = could_play & result.entered.keys() - result.roles.keys()
-    most = plan.matches if plan.open_ended else plan.planned_matches
-    had, _ = home.store.tournaments.progress(last.id)
-    is_shorter = (plan.seconds or inf) < last.seconds / 2 or (most or inf) < had / 2
-    is_less = (
-        not entries <= {each.name for each in proposal.versions}
-        or (request.has_length and is_shorter)
-        or (last.plan["reference"] and not request.with_reference)
-        or request.gauntlet
-        or request.reference_only
-        or (config != last.ladder.config and space.settings_flags(config))
-    )
-    return last.id if is_less else None
+    if left_out := sorted(entries - {each.name for each in proposal.versions}):
+        why = f"leaves out {some(left_out)}"
+    elif request.gauntlet or request.reference_only:
+        why = "is no round-robin"
+    elif last.plan["reference"] and not request.with_reference:
+        why = "has no reference tables"
+    elif request.has_length and _is_under_half(home, proposal.draft.plan, last):
+        why = "has under half of that length"
+    elif config != last.ladder.config and "--set" in space.settings_flags(config):
+        why = "has other options or limits, which are not those of the settings"
+    else:
+        return None
+    return f"Tournament {last.id} stays the result, since this one {why}."
+
+
+def _is_under_half(home: Home, plan: Plan, last: Tournament) -> bool:
+    """Reference tables are no part of the length, and nor is the time by which `last` ran over."""
+    most = plan.matches or inf
+    if plan.planned_matches and not plan.until_settled:
+        most = plan.planned_matches - plan.reference_matches
+    seconds = min(last.seconds, Plan.load(last.plan).seconds or inf)
+    had = home.store.matches.rated_count(last.ladder.id, last.id)
+    return (plan.seconds or inf) < seconds / 2 or most < had / 2
 
 
 def _propose(space: Workspace, request: TournamentRequest) -> Proposal:
@@ -357,11 +368,8 @@ def describe(proposal: Proposal) -> list[str]:
 
 
 def _what_it_is_for(proposal: Proposal) -> list[str]:
-    if proposal.trial_beside:
-        return [
-            f"It is a trial, since it is less than tournament {proposal.trial_beside}, which stays "
-            "the result. A report or site counts it only if it is named."
-        ]
+    if proposal.trial:
+        return [f"It is a trial: no report or site counts it, unless named. {proposal.trial}"]
     if proposal.result is None:
         return ["It is practice: no report or site counts it, unless named."] * proposal.practice
     new = some([each.label for each in proposal.entering])

@@ -170,7 +170,7 @@ def _purpose(space: Workspace, runner: Pool | Cluster, proposal: Proposal) -> di
     if proposal.result:
         return {TOPS_UP: proposal.result.named[0]}
     terms: dict[str, object] = {}
-    if proposal.practice or proposal.trial_beside:
+    if proposal.practice or proposal.trial:
         terms[PRACTICE] = proposal.practice or TRIAL
     if space.settings.marks and not proposal.practice:
         terms[MARKS] = space.settings.marks.toml

@@ -354,27 +354,44 @@ def test_a_trial_takes_the_place_of_no_final_and_of_no_class_s_marks(season):
         season.report(**book)  # As the release stored it.
 
 
+def stop_at_once(progress):
+    if progress.done is not None:
+        raise KeyboardInterrupt
+
+
 @pytest.mark.parametrize(
     ("words", "flags", "is_trial"),
     [
         (["red", "blue", "green"], {}, True),
         ([], {"no_reference": True}, True),
         ([], {"options": {"move_ms": 500}}, True),
-        ([], {"repeats": 1, "seats": 4}, False),
+        ([], {"time": "0.01s"}, True),
+        ([], {"repeats": 1, "seats": 4}, True),  # 4 rated matches, against 12.
+        ([], {"repeats": 2, "seats": 4}, False),
         ([], {"time": "8h"}, False),
         (TEAMS[:4], {}, False),
         ([], {}, False),
     ],
 )
 def test_a_tournament_is_a_trial_if_flags_give_it_less(season, words, flags, is_trial):
-    def stop_at_once(progress):
-        if progress.done is not None:
-            raise KeyboardInterrupt
-
     season.without_a_live_contest()
     with pytest.raises(KeyboardInterrupt):
         season.call("tournament", *words, workers=1, progress=stop_at_once, **flags)
     assert season.arena.tournaments()[-1].practice == is_trial
+
+
+@pytest.mark.parametrize("flags", [{"matches": 4, "until_settled": True}, {"time": "0.1s"}])
+def test_the_same_command_again_is_no_trial_though_reference_tables_took_longer(season, flags):
+    steps = []
+    season.without_a_live_contest()
+    with closing(sqlite3.connect(season.home / "arena.db")) as database, database:
+        database.execute("UPDATE tournament SET plan = json_set(plan, '$.practice', 1)")
+    season.configure(seats=4)
+    season.call("tournament", workers=1, progress=steps.append, **flags)
+    assert all(each.done <= each.total for each in steps if each.total)
+    with pytest.raises(KeyboardInterrupt):
+        season.call("tournament", workers=1, progress=stop_at_once, **flags)
+    assert [each.practice for each in season.arena.tournaments()[2:]] == [False, False]
 
 
 def test_a_final_that_is_given_up_is_the_result_nowhere(season):
