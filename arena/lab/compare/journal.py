@@ -74,7 +74,6 @@ class Journal:
                 lines = _whole_lines(file.read())
                 file.truncate(sum(map(len, lines)))
                 self._load(lines)
-                self.was_there = bool(lines)
                 self._write({"seed": self.seed, "run": self.run, "note": note})
             yield
 
@@ -136,6 +135,7 @@ class Journal:
 
     def _load(self, lines: Sequence[bytes]) -> None:
         """Each command that took it up has left a heading among the deals."""
+        self.was_there = bool(lines)
         for entry in map(_entry, lines):
             if isinstance(entry, dict):
                 self.seed, self.run = entry["seed"], entry["run"]

@@ -169,6 +169,10 @@ def tune(
 
     if dry_run or space.settings.models:
         journal.peek(facts(lineup))
+        if not journal.was_there and start.middles:  # It may have faulted without them.
+            journal.peek(facts(_starting_as(lineup, with_params(start.bot, start.middles))))
+        if resume:
+            _require_earlier(journal, reference)
     done = min(budget, DEAL_SIZE * len(journal.earlier))
     table = [[with_params(start.bot, {})], *[lineup.opponents] * (seats - 1)]
     whole = Budget(budget - done + confirm, table, ("--matches", "--confirm"), MIN_MATCHES)
@@ -185,12 +189,15 @@ def tune(
         return replace(found, resumed=done)._with(found.detail)
     if not resume:
         require_affordable(space, runner, config, whole)
-    given, start = start.bot, working_start(space, runner, config, start, seats, fast=request.fast)
-    rivals = [start.bot if each is given else each for each in lineup.opponents]
-    lineup = Lineup(start.bot, start.bot, rivals, seats)
+    start = working_start(space, runner, config, start, seats, fast=request.fast)
+    lineup = _starting_as(lineup, start.bot)
     with journal.opened(facts(lineup), Note(request, labels[3:]).dump(space)):
         done = min(budget, DEAL_SIZE * len(journal.earlier))
         with journal.resumable():
+            if resume and not journal.is_kept:
+                raise Busy(
+                    f"The tuning of {reference} is still running, or its journal cannot be written."
+                )
             if resume:
                 _require_earlier(journal, reference)
             space.progress.remark(what)
@@ -243,9 +250,12 @@ def _lineup(
     return lineup, [tuned, start, *(label for _, label in named)]
 
 
+def _starting_as(lineup: Lineup, bot: Contender) -> Lineup:
+    rivals = [bot if each is lineup.old else each for each in lineup.opponents]
+    return Lineup(bot, bot, rivals, lineup.seats)
+
+
 def _require_earlier(journal: Journal, reference: str) -> None:
-    if not journal.is_kept:
-        raise Busy(f"The tuning of {reference} is still running, or its journal cannot be written.")
     if not journal.was_there:
         raise InvalidInput(
             f"The tuning of {reference} cannot resume: its files, its opponents, the settings or "

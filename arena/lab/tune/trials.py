@@ -39,6 +39,15 @@ class Start:
     values: dict[str, Any]
     """Its params, on top of the defaults that its source shows."""
 
+    @property
+    def middles(self) -> dict[str, Any]:
+        """For the ranges that have no starting value."""
+        return {
+            each.key: each.value(0.5 if isinstance(each, Numbers) else 0)
+            for each in self.ranges
+            if each.key not in self.values
+        }
+
 
 def read_start(
     space: Workspace, reference: str, game: str, params: Mapping[str, Any], words: Sequence[str]
@@ -89,12 +98,7 @@ def working_start(
 
     if not (first := fault(start.bot)):
         return start
-    middles = {
-        each.key: each.value(0.5 if isinstance(each, Numbers) else 0)
-        for each in start.ranges
-        if each.key not in start.values
-    }
-    if middles and not fault(bot := with_params(start.bot, middles)):
+    if (middles := start.middles) and not fault(bot := with_params(start.bot, middles)):
         space.progress.remark(
             f"The bot faults without its params, so it starts from {describe_params(middles)}. "
             "--param gives another start."

@@ -206,6 +206,19 @@ def test_a_run_that_went_on_resumes_with_its_new_budget(api, monkeypatch):
     assert (result.matches, result.resumed) == (32, 24)
 
 
+def test_a_dry_run_of_resume_finds_and_refuses_what_resume_would(api, arena, monkeypatch):
+    monkeypatch.setattr(forecast, "_TRIAL_SECONDS", 0.1)
+    needy = AIMS.replace(
+        'turn.params.get("at", 9)', 'turn.params["at"]'
+    )  # It starts in the middle.
+    arena.write("aims.py", needy)
+    interrupt(api, "Searching: 8 of", **TINY)
+    assert api.tune(resume=True, dry_run=True).resumed == 8
+    arena.write("aims.py", needy + "# changed")
+    with pytest.raises(InvalidInput, match="cannot resume: its files"):
+        api.tune(resume=True, dry_run=True)
+
+
 def test_the_command_does_not_wait_for_scipy(arena):
     arena.cold, arena.env["PYTHONPROFILEIMPORTTIME"] = True, "1"
     said = arena.refused("tune", "--resume")
