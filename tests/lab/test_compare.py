@@ -289,6 +289,20 @@ def test_nothing_is_reused_after_a_change_that_affects_play(gamble, bare, monkey
     assert gamble(matches=8)[0].resumed == 0
 
 
+def test_a_data_file_an_option_or_other_rules_start_afresh(api, bare):
+    def resumed(matches, **changes):
+        given = {"game": "fund", "seats": 2, "against": "sample:random", "fast": True, "workers": 1}
+        options = {"years": 6, "rules_version": 3} | changes
+        return api.compare(bot, "sample:random", matches=matches, options=options, **given).resumed
+
+    bot = bare.write("mine/bot.py", FIRST_MOVE_BOT).parent
+    bare.write("mine/weights.txt", "1")
+    assert (resumed(2), resumed(4)) == (0, 2)
+    assert resumed(6, years=8) == resumed(6, rules_version=2) == 0
+    bare.write("mine/weights.txt", "2")
+    assert resumed(6) == 0
+
+
 def test_only_the_latest_undecided_runs_are_kept(gamble, bare, monkeypatch):
     monkeypatch.setattr(journal, "_KEPT_ENDED", 2)
     for seed in range(3):
