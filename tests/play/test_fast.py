@@ -332,6 +332,7 @@ LASTING_TRACES = {
     "a handler": ("signal.getsignal(signal.SIGUSR2)", "signal.signal(signal.SIGUSR2, print)"),
     "a descriptor": ("(os.close(at := os.dup(0)), at > 50)", "[os.dup(0) for _ in range(60)]"),
     "a timer": ("signal.alarm(0)", "signal.alarm(100)"),
+    "an array": ("repr(hermite.hermx)", "hermite.hermx[0] += 1"),
     "defaults": ("textwrap.wrap.__defaults__", "textwrap.wrap.__defaults__ = (3,)"),
     "the environment": ("os.getenv('X')", "os.environ['X'] = '1'"),
 }
@@ -342,6 +343,7 @@ def tracer(make, traces, when="True"):
     import builtins, decimal, fnmatch, gc, json, keyword, logging, os, random, signal, sys
     import textwrap, threading
     import helper, numpy as np
+    from numpy.polynomial import hermite
     from arena_protocol import Turn
     HOME, SEEN = os.environ["HOME"], []
     def visit(turn):
@@ -422,12 +424,14 @@ def test_a_library_plays_as_if_each_match_imported_it(make, tmp_path):
         dice="import random; DICE = random.Random(1)",
         draws="import random; random.random()",
         reads="import os; WORD = os.getenv('WORD')",
+        marks="SEEN = bytearray(1)",
         once="import ctypes; USED = ctypes.c_int()",
     )
     bots = [
         make("turn.note(dice.DICE.random())", "import dice"),
         make("import draws; turn.note(random.random())", "import random"),
         make("turn.note(reads.WORD)", "import os; os.environ['WORD'] = 'x'; import reads"),
+        make("marks.SEEN[0] += 1; turn.note(marks.SEEN)", "import marks"),
         make("assert once.USED.value == 1", "import once; once.USED.value += 1"),
     ]
     with Sandbox(SandboxSpec(python=python)) as sandbox:
@@ -459,6 +463,65 @@ def test_a_turn_is_the_same_whenever_its_events_are_first_read(sandbox, make, ga
     config = Settings().config(game, options=SHORT[game])
     spec = casual_spec("s", [reader(move) for move in (1, 3, 6, 1000)])
     same_both_ways(sandbox, Block(0, config, (spec,)))
+
+
+USES_OF_A_TURN = [
+    "seen(copy.deepcopy(turn))",
+    "seen(copy.copy(turn))",
+    "seen(turn), isinstance(turn, Turn), type(turn) is Turn",
+    "old and seen(pickle.loads(pickle.dumps(old[0])))",
+    "setattr(turn, 'events', 1), turn.history, turn.events",
+    "old and refusal(old[-1])",
+]
+
+
+@pytest.mark.parametrize("game", GAME_NAMES)
+def test_a_turn_can_be_copied_pickled_and_listed(sandbox, make, game):
+    top = """
+    import copy, pickle
+    from arena_protocol import ModelError, Turn
+    old = []
+    def seen(turn):
+        return sorted(vars(turn)), turn.view, turn.legal, turn.events, turn.history
+    def refusal(turn):
+        try:
+            turn.ask("Too late?")
+        except ModelError as error:
+            return str(error)
+    """
+    body = "len(old) in (1, 2) and turn.note(hash(repr(({})))); old.append(turn)"
+    bots = [make(body.format(use), top) for use in USES_OF_A_TURN]
+    config = Settings().config(game, options=SHORT[game])
+    for seats in (bots[:4], bots[2:]):
+        same_both_ways(sandbox, Block(0, config, (casual_spec("s", seats),)))
+
+
+@pytest.mark.long
+def test_the_number_of_workers_changes_no_move(bare):
+    source = """
+        import functools, json, random
+        from arena_protocol import run
+        import helper
+        liking = functools.cache(lambda choices: random.randrange(choices))
+        def act(turn):
+            helper.moves += 1
+            json.moves = getattr(json, "moves", 0) + turn.params.get("step", 0)
+            own = json.moves if turn.params else helper.moves
+            return turn.legal[(own + liking(len(turn.legal))) % len(turn.legal)]
+        run(act)
+    """
+    bare.write("mine/bot.py", source)
+    bare.write("mine/helper.py", "moves = 0")
+    bots = "./mine", "./mine:step=3", "sample:random"
+    words = "--play", *bots, "--seats", 3, "--rounds", 1, "--matches", 48, "--seed", "s"
+    files = []
+    for number, flags in enumerate([(), ("--fast", "--workers", 1), ("--fast", "--workers", 2)]):
+        done = bare.run(
+            "export", path := bare.write(f"{number}.jsonl", ""), "--overwrite", *words, *flags
+        )
+        assert "Warning" not in done.stderr
+        files.append(path.read_text())
+    assert files[0] == files[1] == files[2] != ""
 
 
 def test_it_works_with_no_sandbox(unconfined, make):

@@ -8,6 +8,7 @@ import _locale
 import _signal  # type: ignore[import-not-found]
 import _thread
 import abc
+import array
 import atexit
 import copyreg
 import gc
@@ -18,6 +19,7 @@ import signal
 import sys
 import types
 import weakref
+import zlib
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -115,6 +117,7 @@ class Baseline:
         """By the identity of their dicts."""
         self._functions: list[types.FunctionType] = []
         self._others: list[object] = []
+        self._arrays: list[Any] = []
         self._resets: list[Callable[[], object]] = []
         self._generators: list[tuple[Any, object]] = []
         self._walk()
@@ -133,6 +136,7 @@ class Baseline:
 
     def _walk(self) -> None:
         bits = getattr(sys.modules.get("numpy.random"), "BitGenerator", random.Random)
+        arrays = bytearray, array.array, getattr(sys.modules.get("numpy"), "ndarray", bytearray)
         seen, level = {id(self): self}, [sys.modules]
         while level:
             found: list[Any] = []
@@ -143,6 +147,9 @@ class Baseline:
                     if issubclass(type(each), random.Random | bits):
                         with suppress(NotImplementedError):  # The system's has no state.
                             self._generators.append((each, each.__getstate__()))
+                    elif issubclass(type(each), arrays):
+                        with suppress(ValueError):  # A view with gaps has no checksum.
+                            self._arrays.append((each, zlib.crc32(each)))  # type: ignore[arg-type]
             level = found
 
     def _sort(self, each: Any) -> Iterable[object]:
@@ -176,6 +183,10 @@ class Baseline:
         functions = self._functions
         return gc.get_referents(*self._others), [*map(_code, functions), *map(_defaults, functions)]
 
+    def _has_changed_parts(self) -> bool:
+        sums_differ = any(zlib.crc32(each) != first for each, first in self._arrays)
+        return sums_differ or self._read_parts() != self._parts
+
     def _read_settings(self) -> object:
         os.umask(mask := os.umask(0))
         return (
@@ -205,8 +216,6 @@ class Baseline:
             self._usual = _Group(self._usual.saved + changed, self._classes)
         gc.collect()  # It closes the files that the match left open.
         gc.freeze()
-        if self._read_settings() != self._settings or (
-            thorough and self._read_parts() != self._parts
-        ):
+        if self._read_settings() != self._settings or (thorough and self._has_changed_parts()):
             raise Spoiled
         return bool(changed)

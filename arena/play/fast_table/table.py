@@ -12,7 +12,6 @@ import traceback
 from _thread import get_ident
 from collections.abc import Callable, Collection, Sequence
 from contextvars import Context
-from functools import partial
 from time import perf_counter, process_time
 from types import CodeType
 from typing import Any, NoReturn, cast
@@ -20,7 +19,7 @@ from typing import Any, NoReturn, cast
 import msgpack
 
 import arena_protocol.bot
-from arena_protocol.bot import Conversation, to_plain
+from arena_protocol.bot import Conversation, _no_arena, to_plain
 from arena_protocol.chance import bot_seed
 from arena_protocol.games import GAME_NAMES, IllegalAction, load_game
 from arena_protocol.games.base import Data
@@ -132,7 +131,10 @@ class Table:
         seed_globals(message["seed"])
         conversation.reply(message)
         self._start_ms.append(round((process_time() - self._began) * 1000, 2))
-        ask = partial(self._give_up, number, "it asks a model")
+
+        def ask(_: object) -> NoReturn:  # A deep copy of a turn stops at a function.
+            self._give_up(number, "it asks a model")
+
         self._players.append(Player(conversation, ask, lazy=not self._rules))
         if perf_counter() - self._reported > REPORT_SECONDS:
             self._report()
@@ -184,6 +186,7 @@ class Table:
             try:
                 action = player.in_context(player.act, turn)
                 seconds = perf_counter() - began
+                turn._exchange = _no_arena
                 packed = pack(action)
             except (MemoryError, NoMove):
                 raise
@@ -261,7 +264,7 @@ class Table:
         if progress:
             self._reported = perf_counter()
 
-    def _give_up(self, number: int | None, why: str, *_: object) -> NoReturn:
+    def _give_up(self, number: int | None, why: str) -> NoReturn:
         self._outbox.send(UNABLE, number, why)
         self._outbox.flush()
         os._exit(0)

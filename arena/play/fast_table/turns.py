@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from contextvars import copy_context
-from functools import cached_property
 from typing import Any
 
-import arena_protocol.bot
-from arena_protocol.bot import Conversation, Exchange
+from arena_protocol.bot import Conversation, Exchange, Start, Turn
 from arena_protocol.local import own_items
+
+_new = object.__new__
+_get_names, _set_names = vars(Start)["__dict__"].__get__, vars(Start)["__dict__"].__set__
 
 
 class Player:
@@ -22,18 +23,21 @@ class Player:
         self.unread: list[Sequence[Any]] | None = [] if lazy else None
         """Each turn's events, which are still the rules' own. None once the bot has read any."""
 
-    def turn(self, view: object, events: Sequence[Any], legal: object, bank_ms: int) -> "Turn":
+    def turn(
+        self, view: object, events: Sequence[Any], legal: object, bank_ms: int
+    ) -> Turn[Any, Any, Any]:
         names = self._start.copy()
         names["view"], names["legal"], names["bank_ms"] = view, legal, bank_ms
-        names["_exchange"] = self.exchange
+        names["_note"], names["_exchange"] = None, self.exchange
         if self.unread is None:
             names["events"], names["history"] = (own := own_items(events)), self.history
             self.history += own
+            turn = _new(Turn)
         else:
             names["_unread"] = self, events
             self.unread.append(events)
-        turn = _new(Turn)
-        turn.__dict__ = names
+            turn = _new(_UnreadTurn)
+        _set_names(turn, names)
         return turn
 
     def read(self) -> list[Any]:
@@ -45,18 +49,30 @@ class Player:
         return self.history
 
 
-class Turn(arena_protocol.bot.Turn[Any, Any, Any]):
-    _note = None
-    _unread: tuple[Player, list[Any]]
+class _OnceRead:
+    """Unlike a property, it lets a bot set the attribute."""
 
-    @cached_property
-    def history(self) -> list[Any]:  # type: ignore[override]
-        return self._unread[0].read()
+    def __init__(self, name: str) -> None:
+        self._name = name
 
-    @cached_property
-    def events(self) -> list[Any]:  # type: ignore[override]
-        self._unread[0].read()
-        return self._unread[1]
+    def __get__(self, turn: object, _: object) -> Any:
+        return self if turn is None else vars(turn)[self._name]
 
 
-_new = object.__new__
+class _UnreadTurn(Turn[Any, Any, Any]):
+    """It becomes a plain Turn as soon as its events could be seen, as by `vars` or in a copy."""
+
+    def _read(self) -> dict[str, Any]:
+        names: dict[str, Any] = _get_names(self)
+        player, events = names.pop("_unread")
+        names.setdefault("history", player.read())
+        names.setdefault("events", events)
+        self.__class__ = Turn  # type: ignore[assignment]
+        return names
+
+    __dict__ = property(_read)  # type: ignore[assignment]
+    history, events = _OnceRead("history"), _OnceRead("events")  # type: ignore[assignment]
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        self._read()
+        return self.__reduce_ex__(protocol)
