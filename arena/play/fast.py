@@ -111,7 +111,7 @@ class _Keeper:
         self._sandbox = sandbox
         self._process: FastProcess | None = None
         self._programs: dict[Program, None] = {}
-        self._libraries: dict[str, None] = {}
+        self._libraries: dict[str, bool] = {}
         self._crashers: set[Program] = set()
         self._pause = self._last_pause = 1
         """So many deals get a process each. The first shows what the bots import."""
@@ -170,7 +170,7 @@ class _Keeper:
         programs = [bot.program for bot in spec.seats]
         with closing(FastProcess(self._sandbox, config, programs, len(programs))) as process:
             played = process.play(config, spec, range(len(programs)))
-        self._libraries |= dict.fromkeys(played.libraries)
+        self._learn_libraries(played)
         self._crashers.update(programs[at] for at in played.crashed)
         return played
 
@@ -182,8 +182,8 @@ class _Keeper:
             if len(self._programs) > _MOST_PROGRAMS:
                 self._programs, self._libraries = {}, {}
             self._programs |= {bot.program: None for bot in block.contenders if not _obstacle(bot)}
-            programs, libraries = list(self._programs), list(self._libraries)
-            self._process = FastProcess(self._sandbox, config, programs, seats, libraries)
+            programs = list(self._programs)
+            self._process = FastProcess(self._sandbox, config, programs, seats, self._libraries)
             places = [programs.index(bot.program) for bot in spec.seats]
         played = self._process.play(config, spec, places)
         if self._process.played == _WORTH_KEEPING:
@@ -191,9 +191,13 @@ class _Keeper:
         if not self._process.stays:
             if self._libraries.keys() >= {*played.libraries}:
                 self._give_pause()
-            self._libraries |= dict.fromkeys(played.libraries)
+            self._learn_libraries(played)
             self.close()
         return played
+
+    def _learn_libraries(self, played: Played) -> None:
+        for name, is_late in played.libraries.items():
+            self._libraries[name] = is_late or self._libraries.get(name, False)
 
     def _start_again(self) -> None:
         """The trouble may have come from a bot or a library that is not at this table."""

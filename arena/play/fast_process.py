@@ -39,8 +39,8 @@ class Played(NamedTuple):
     record: Columns
     start_ms: list[float]
     peak_kb: int
-    libraries: list[str]
-    """Those that its bots imported."""
+    libraries: dict[str, bool]
+    """Those that its bots imported, and whether that was after the seeding of `random`."""
     seconds: float
 
     @property
@@ -60,7 +60,7 @@ class FastProcess:
         config: MatchConfig,
         programs: list[Program],
         seats: int,
-        libraries: list[str] | None = None,
+        libraries: dict[str, bool] | None = None,
     ) -> None:
         """With `libraries` to import first, it stays for more matches if it can."""
         self.played, self.stays = 0, False
@@ -127,7 +127,7 @@ class FastProcess:
         """What went past `sys.stdout` and `sys.stderr`, and so has no seat."""
         self._record: Columns | None = None
         self._start_ms: list[float] = []
-        self._libraries: list[str] | None = None
+        self._libraries: dict[str, bool] | None = None
         """Known once the match is over."""
         self._stalled_ms, self._peak_kb, self.stays = 0.0, 0, False
         patience_ms = max(limits["start_ms"], limits["move_ms"] + limits["bank_ms"]) + GRACE_MS
@@ -137,7 +137,7 @@ class FastProcess:
             raise GaveUp(_swelled(process))
         self.played += 1
         record = self._finished_record()
-        return Played(record, self._start_ms, peak_kb, self._libraries or [], monotonic() - began)
+        return Played(record, self._start_ms, peak_kb, self._libraries or {}, monotonic() - began)
 
     def _send(self) -> None:
         try:

@@ -1,6 +1,7 @@
 """A table in one process must play as separate processes do."""
 
 import json
+import pickle
 import shutil
 from dataclasses import replace
 from textwrap import dedent
@@ -423,6 +424,7 @@ def test_a_library_plays_as_if_each_match_imported_it(make, tmp_path):
         tmp_path / "python",
         dice="import random; DICE = random.Random(1)",
         draws="import random; random.random()",
+        seeds="import random; random.seed(1)",
         reads="import os; WORD = os.getenv('WORD')",
         marks="SEEN = bytearray(1)",
         once="import ctypes; USED = ctypes.c_int()",
@@ -430,6 +432,8 @@ def test_a_library_plays_as_if_each_match_imported_it(make, tmp_path):
     bots = [
         make("turn.note(dice.DICE.random())", "import dice"),
         make("import draws; turn.note(random.random())", "import random"),
+        make("turn.note(N)", "import random; random.seed(1); import draws; N = random.random()"),
+        make("turn.note(N)", "import random, seeds; N = random.random()"),
         make("turn.note(reads.WORD)", "import os; os.environ['WORD'] = 'x'; import reads"),
         make("marks.SEEN[0] += 1; turn.note(marks.SEEN)", "import marks"),
         make("assert once.USED.value == 1", "import once; once.USED.value += 1"),
@@ -440,6 +444,10 @@ def test_a_library_plays_as_if_each_match_imported_it(make, tmp_path):
             results = series(sandbox, tables)
             assert all(each.record["fast"] and not each.seats[0].fault for each in results)
             require_as_separate(sandbox, tables, results)
+        early = make("turn.note(random.random())", "import draws, random; random.seed(1)")
+        results = series(sandbox, tables := [[early, make(), make(top=PID)]] * 3)
+        assert len(processes(results[1:])) == 1
+        require_as_separate(sandbox, tables, results)
 
 
 @pytest.mark.parametrize("game", GAME_NAMES)
@@ -586,3 +594,15 @@ def test_a_plug_ins_rules_are_kept_apart_too(sandbox, make, tmp_path, monkeypatc
     write_plugin(monkeypatch, tmp_path / "site", "dice", DICE)
     bot = make("turn.note((random.random(), turn.view.pop('rolls').clear()))", "import random")
     same_both_ways(sandbox, Block(0, Settings().config("dice"), (casual_spec("s", [bot, bot]),)))
+
+
+@pytest.mark.long
+def test_scikit_learn_is_not_imported_for_each_deal(sandbox, make):
+    """Its import draws from `random`, and its first use changes a path that it keeps."""
+    from sklearn.ensemble import RandomForestRegressor
+
+    forest = RandomForestRegressor(2, random_state=0).fit([[0], [0.5], [1]], [0, 2, 1])
+    top = f"import pickle, random; MODEL = pickle.loads({pickle.dumps(forest)!r})"
+    body = "return turn.legal[MODEL.predict([[random.random()] for _ in turn.legal]).argmax()]"
+    results = series(sandbox, [[make(body, top), make(), make(top=PID)]] * 3, start_ms=60_000)
+    assert len(processes(results[1:])) == 1 and not any(each.seats[0].fault for each in results)

@@ -81,6 +81,11 @@ class _Group:
         return changed
 
 
+def _is_path(kind: type) -> bool:
+    """A path is a constant, but fills in its text when first asked."""
+    return issubclass(kind, getattr(sys.modules.get("pathlib"), "PurePath", ()))
+
+
 def _items(container: Any) -> Any:
     return dict(container.items()) if isinstance(container, dict) else list(container)
 
@@ -175,7 +180,7 @@ class Baseline:
             self._containers.append(each)
         elif kind is types.FunctionType:
             self._functions.append(each)
-        elif not issubclass(kind, _CONSTANT):
+        elif not issubclass(kind, _CONSTANT) and not _is_path(kind):
             self._others.append(each)
         return gc.get_referents(each)
 

@@ -5,7 +5,7 @@ import random
 import resource
 import sys
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
@@ -25,7 +25,13 @@ from ...sandbox.spawner.scratch import remove_tree
 from . import LOGS, OVER, UNABLE
 from .baseline import Baseline
 from .outbox import Outbox
-from .seat_globals import note_changes_of_folder, rules_data, shared_numpy
+from .seat_globals import (
+    late_imports,
+    note_changes_of_folder,
+    rules_data,
+    shared_numpy,
+    watch_for_seeding,
+)
 from .table import Table, or_exit
 
 _GROWTH_KB = 32 << 10
@@ -89,30 +95,42 @@ def _serve(request: dict[str, Any], scratch: str) -> None:
                 return
 
 
-def _import_early(libraries: Sequence[str], outbox: Outbox) -> None:
-    """Those that the bots imported in earlier processes, since an import cannot be undone."""
-    before, drawn = set(sys.modules), _global_draws()
-    for name in libraries:
-        if name not in sys.modules:
-            with suppress(Exception):
-                import_module(name)
-            outbox.send(LOGS, (), True)
-    if _global_draws()[: len(drawn)] != drawn:
+def _import_early(libraries: dict[str, bool], outbox: Outbox) -> None:
+    """Those that the bots imported in earlier processes, since an import cannot be undone.
+
+    One that comes before any seeding may draw from `random`, as scikit-learn's does.
+    """
+
+    def load(names: Iterable[str]) -> None:
+        for name in names:
+            if name not in sys.modules:
+                with suppress(Exception):
+                    import_module(name)
+                outbox.send(LOGS, (), True)
+
+    before = set(sys.modules)
+    load(libraries.keys() & {"numpy.random"})
+    is_seeded, numpy_state = watch_for_seeding(), _numpy_state()
+    load(name for name, is_late in libraries.items() if not is_late)
+    state = random.getstate()
+    load(libraries)
+    if is_seeded() or random.getstate() != state or numpy_state not in (b"", _numpy_state()):
         outbox.send(UNABLE, None, "would change what a bot draws after an import")
         os._exit(0)
     _library_names.update(sys.modules.keys() - before)
 
 
-def _global_draws() -> list[object]:
-    numpy = [shared_numpy().state.tobytes()] if "numpy.random" in sys.modules else []
-    return [random.getstate(), *numpy]
+def _numpy_state() -> bytes:
+    return shared_numpy().state.tobytes() if "numpy.random" in sys.modules else b""
 
 
-def _libraries_beyond(loaded: set[str]) -> list[str]:
-    """Not what a bot has made up, and put among the modules."""
+def _libraries_beyond(loaded: set[str]) -> dict[str, bool]:
+    """Whether each came late. Not what a bot has made up, and put among the modules."""
     added = {name: sys.modules[name] for name in filterfalse(loaded.__contains__, [*sys.modules])}
     specs = {name: getattr(each, "__dict__", {}).get("__spec__") for name, each in added.items()}
-    return [name for name, spec in specs.items() if spec and spec.name == name]
+    return {
+        name: name in late_imports for name, spec in specs.items() if spec and spec.name == name
+    }
 
 
 @cache

@@ -21,6 +21,8 @@ _ONLY_PLACE = getattr(os, "O_PATH", os.O_RDONLY)
 _fchdir = os.fchdir
 _moves: list[None] = []
 """Not empty if the seat that is entered has changed its working folder."""
+late_imports: set[str] = set()
+"""Modules that a seat imported once its `random` was seeded, by its script or by `run`."""
 
 
 def note_changes_of_folder() -> None:
@@ -55,6 +57,21 @@ class _Log(io.BufferedIOBase):
 def _stream(write: Callable[[bytes], None]) -> io.TextIOWrapper:
     log: Any = _Log(write)
     return io.TextIOWrapper(log, "utf-8", "backslashreplace", write_through=True)
+
+
+def watch_for_seeding() -> Callable[[], bool]:
+    """Returns whether `random` may have been seeded since: that drops its spare normal draw."""
+    _PYTHON.gauss_next = spare = random.gauss()
+    return lambda: _PYTHON.gauss_next is not spare
+
+
+class _LateImportWatch:
+    def __init__(self) -> None:
+        self._is_seeded = watch_for_seeding()
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if self._is_seeded():
+            late_imports.add(name)
 
 
 class SeatGlobals:
@@ -98,6 +115,7 @@ class SeatGlobals:
             _PYTHON_STATE[:], _PYTHON.gauss_next = self._random, self._spare
         else:
             random.seed(os.urandom(16))
+            sys.meta_path.insert(0, _LateImportWatch())
         if "numpy.random" in modules:
             self._numpy.enter()
 
