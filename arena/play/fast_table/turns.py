@@ -70,8 +70,8 @@ class _UnreadTurn(Turn[Any, Any, Any]):
         self.__class__ = Turn  # type: ignore[assignment]
         return names
 
-    __dict__ = property(_read)  # type: ignore[assignment]
-    history, events = _OnceRead("history"), _OnceRead("events")  # type: ignore[assignment]
+    __dict__ = property(_read)
+    history, events = _OnceRead("history"), _OnceRead("events")
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         self._read()
