@@ -10,7 +10,7 @@ alike: chance drew them. One that has not is judged twice:
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from arena.model.match import Contender, MatchConfig, MatchResult, MatchSpec, rotations
 from arena_protocol.games import GAME_NAMES
@@ -37,12 +37,11 @@ def seating_of(seats: Iterable[Contender]) -> Seating:
     return tuple((bot.label, bot.player["hash"], str(bot.player["params"])) for bot in seats)
 
 
-@dataclass(slots=True)
-class _Seen:
+class _Seen(NamedTuple):
     line: int | None
     """None once two of its matches have differed."""
     moves: int
-    matches: int = 0
+    matches: int
 
     @property
     def is_copied(self) -> bool:
@@ -54,13 +53,22 @@ class Repeats:
 
     def __init__(self) -> None:
         self._seen: dict[Seating, _Seen] = {}
+        self._copied: dict[Seating, int] = {}
+        """With their matches."""
         self._exact: set[Seating] | None = None
 
+    def copy(self) -> "Repeats":
+        other = Repeats()
+        other._seen, other._copied = self._seen.copy(), self._copied.copy()
+        return other
+
     def add(self, seating: Seating, line: int, moves: int) -> None:
-        seen = self._seen.setdefault(seating, _Seen(line, moves))
-        seen.matches += 1
-        if seen.line != line:
-            seen.line = None
+        first, moves, matches = self._seen.get(seating, (line, moves, 0))
+        seen = self._seen[seating] = _Seen(line if line == first else None, moves, matches + 1)
+        if seen.is_copied:
+            self._copied[seating] = seen.matches
+        else:
+            self._copied.pop(seating, None)
         self._exact = None
 
     def add_played(self, spec: MatchSpec, result: MatchResult) -> None:
@@ -69,13 +77,13 @@ class Repeats:
     @property
     def count(self) -> int:
         """The matches that were copies of an earlier one."""
-        return sum(seen.matches - 1 for seen in self._seen.values() if seen.is_copied)
+        return sum(self._copied.values()) - len(self._copied)
 
     def has_varied(self, seating: Seating) -> bool:
         return seating in self._seen and self._seen[seating].line is None
 
     def is_copied(self, seating: Seating) -> bool:
-        return seating in self._seen and self._seen[seating].is_copied
+        return seating in self._copied
 
     def is_exact(self, seating: Seating) -> bool:
         if self._exact is None:
@@ -87,8 +95,9 @@ class Repeats:
         return all(map(self.is_exact, rotations(table)))
 
     def _find_exact(self) -> set[Seating]:
-        copied = {seating: seen.matches for seating, seen in self._seen.items() if seen.is_copied}
-        steady = Counter[Hashable]()
+        copied, steady = self._copied, Counter[Hashable]()
+        if not copied:
+            return set()
         for seating, matches in copied.items():
             steady.update(dict.fromkeys(seating, matches))
         # Where bots that repeat elsewhere have varied, one of them is rarely random. What they did

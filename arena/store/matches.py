@@ -86,6 +86,8 @@ class Matches:
         self._database = database
         self._last: _Read | None = None
         """A ladder is read again after each batch, and only its new pages cost time."""
+        self._repeats = 0, list[_Page](), Repeats()
+        """A ladder's id, the pages that were full when it was last read, and what they show."""
 
     def store_block(
         self,
@@ -237,10 +239,16 @@ class Matches:
 
     def repeats(self, ladder_id: int, last: int = _LAST) -> Repeats:
         """What a ladder's tournaments show of each seating, up to this serial number."""
-        repeats, ladder = Repeats(), Tournaments(self._database).ladders().get(ladder_id)
+        ladder = Tournaments(self._database).ladders().get(ladder_id)
         if not (ladder and can_repeat(ladder.config)):
-            return repeats
-        for page in self._pages(0, last):
+            return Repeats()
+        pages, (known_id, known, repeats) = list(self._pages(0, last)), self._repeats
+        if known_id != ladder_id or pages[: len(known)] != known:
+            known, repeats = [], Repeats()
+        repeats = repeats.copy()
+        for page in pages[len(known) :]:
+            if page == pages[-1]:
+                self._repeats = ladder_id, pages[:-1], repeats.copy()
             seats = _seats(page, f"ladder_id = {ladder_id} AND tournament_id AND line NOT NULL")
             rows = self._database.rows(f"SELECT position, line, moves, version_id {seats}")
             for (_, line, moves), seats_of_one in groupby(rows, itemgetter(slice(3))):

@@ -51,6 +51,24 @@ def test_only_news_is_read_even_if_it_ends_out_of_order(path, reads):
             assert 1 <= len(reads) <= 2
 
 
+def test_only_news_is_read_for_repeats_and_no_answer_changes_later(path, reads, monkeypatch):
+    monkeypatch.setattr(module, "can_repeat", lambda _: True)
+    pages, seats_of = [], module._seats
+    monkeypatch.setattr(module, "_seats", lambda *a: pages.append(a) or seats_of(*a))
+    with opened(path) as home:
+        matches, last = home.store.matches, 1 << 60
+        first = matches.repeats(1)
+        assert len(pages) > 2 and first.count == 0
+        for copies, serial in enumerate((last, last + 1, last + 2, last + 3, last + 4), 1):
+            pages.clear()
+            copy_first(home, serial)
+            assert matches.repeats(1).count == copies and len(pages) <= 2
+        copy_first(home, last - 1)  # A slow block ends late.
+        assert matches.repeats(1).count == 6
+        assert matches.repeats(1, last).count == 2 and matches.repeats(1).count == 6
+        assert first.count == 0
+
+
 def test_a_disqualification_and_its_end_show_at_once(path, reads):
     with opened(path) as home:
         store, first = home.store, home.store.matches.results(1)
