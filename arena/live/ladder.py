@@ -94,6 +94,7 @@ def find_need(
         return Need(weights, 0, strengths) if any(weights) else None
 
     if all(played[id] >= enough for id in ids):
+        _ = refits.recent(results, ids, ()).ratings  # Now, or the next newcomer would wait for it.
         return None
     # Only all the results can say that the ranks are settled.
     return in_doubt(refits.recent(results, ids, ids)) or in_doubt(refits.fresh(results, ids))
@@ -346,7 +347,7 @@ class LiveLadder:
         if not slots:
             return
         config, seated = self._contest.config.resolved(), {id for x in slots for id in x.versions}
-        versions = {each.id: each for each in self._store.bots.versions() if each.id in seated}
+        versions = {each.id: each for each in self._store.bots.versions_by_id(seated)}
         bots = {id: bot for id, each in versions.items() if (bot := self._contender(each))}
         openings = self._store.answers.openings()
         for slot in slots:

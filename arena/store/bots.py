@@ -28,8 +28,12 @@ _VERSION = (
 def _version(row: Sequence[Any]) -> Version:
     """Without the ORM, since a live contest reads thousands of them for each ranking."""
     id, name, number, digest, params, message, created, owner, alias, sample, why, *rest = row
-    facts = id, name, number, digest, json.loads(params), message, created, owner, alias
-    return Version(*facts, bool(sample), why, json.loads(rest[0] or "{}"), load_uses(rest[1]))
+    facts = id, name, number, digest, _loaded(params), message, created, owner, alias
+    return Version(*facts, bool(sample), why, _loaded(rest[0]), load_uses(rest[1]))
+
+
+def _loaded(text: str | None) -> Any:
+    return json.loads(text) if text and text != "{}" else {}
 
 
 def _find_bot(session: Session, name: str) -> BotRow | None:
@@ -82,6 +86,9 @@ class Bots:
             return self._versions("1")
         with self._database.session() as session:
             return self._versions(f"bot_id = {_require_bot(session, name).id}")
+
+    def versions_by_id(self, ids: Iterable[int]) -> list[Version]:
+        return self._versions(f"version.id IN ({','.join(map(str, ids))})")
 
     def _versions(self, condition: str) -> list[Version]:
         query = f"SELECT {_VERSION} FROM {_VERSIONS} WHERE {condition} ORDER BY version.id"

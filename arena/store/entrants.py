@@ -92,15 +92,19 @@ class Entrants:
             if rows := [{"key": key, "bot": bot} for key, bot in sources.items()]:
                 session.connection().execute(insert(SourceRow), rows)
 
-    def attempts(self, game: str | None = None, bot: str | None = None) -> list[Attempt]:
+    def attempts(
+        self, game: str | None = None, bot: str | None = None, versions: list[int] | None = None
+    ) -> list[Attempt]:
         """Oldest first."""
-        # No object is made for a row: a live contest goes through them all for each ranking.
+        # No object is made for a row: a contest has thousands.
         columns = (getattr(AttemptRow, name) for name in Attempt.__dataclass_fields__)
         query = select(*columns).order_by(col(AttemptRow.id))
         if game is not None:
             query = query.where(AttemptRow.game == game)
         if bot is not None:
             query = query.where(AttemptRow.bot == bot)
+        if versions is not None:
+            query = query.where(col(AttemptRow.version_id).in_(versions))
         with self._database.session() as session:
             return [Attempt(*row) for row in session.exec(query)]
 

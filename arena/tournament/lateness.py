@@ -81,9 +81,14 @@ class Lateness:
 
     def __init__(self, store: Store, rules: EntryRules, game: str, bot: str | None = None) -> None:
         self.deadlines, self._store = Deadlines(store, rules), store
-        self._log = defaultdict[str, list[Attempt]](list)
-        for attempt in store.entrants.attempts(game, bot):
-            self._log[name_key(attempt.bot)].append(attempt)
+        self._game, self._bot = game, bot
+
+    @cached_property
+    def _log(self) -> dict[str, list[Attempt]]:
+        log = defaultdict[str, list[Attempt]](list)
+        for attempt in self._store.entrants.attempts(self._game, self._bot):
+            log[name_key(attempt.bot)].append(attempt)
+        return log
 
     @cached_property
     def _versions(self) -> dict[int, Version]:
@@ -134,5 +139,9 @@ class Lateness:
         return [x for x in self._versions.values() if x.name == bot and x.hash not in uploaded]
 
     def field(self, versions: Iterable[Version]) -> list[Version]:
-        """Of current versions, those that play."""
-        return [version for each in versions if (version := self.playing(each))]
+        """Of current versions, those that play. Only a late one needs the whole log."""
+        current = list(versions)
+        owners: dict[int | None, str | None] = {each.id: each.owner for each in current}
+        own = self._store.entrants.attempts(self._game, self._bot, [each.id for each in current])
+        late = {x.version_id for x in own if self.deadlines.leaves_out(owners[x.version_id], x)}
+        return list(filter(None, (self.playing(x) if x.id in late else x for x in current)))
