@@ -350,7 +350,8 @@ def first_ratings(arena, label, is_resting, uploads):
         organiser = server.caller(invite(arena)[None])
         for name, token in tokens.items():
             organiser.wait_for_text("/status", "ladder is idle" if is_resting else "ladder plays")
-            time.sleep(rng.uniform(2, 4))  # At no fixed point of a batch.
+            # At no fixed point of a batch. A server at rest first makes its last ranking exact.
+            time.sleep(rng.uniform(2, 4) + 6 * is_resting)
             caller, began, used = server.caller(token), time.monotonic(), cpu_seconds(server)
             verdict = caller.upload(bot(name, "random"))
             answered = time.monotonic() - began

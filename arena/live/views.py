@@ -45,6 +45,8 @@ class Board:
     """What each tournament is, by id. Before a final is drawn there is no need to say."""
     last_serial: int
     """Of the rated matches that were stored."""
+    is_rough: bool
+    """Its last digits may not be those of `arena leaderboard`."""
 
     @property
     def rows(self) -> list[LeaderboardRow]:
@@ -52,6 +54,7 @@ class Board:
 
 
 def read_board(contest: Contest, earlier: Board | None = None) -> Board:
+    """A long ladder's fit goes on from the `earlier` one. A final's has the digits of `report`."""
     home = contest.home
     with home.store.database.frozen():
         final, ladder = contest.final(), contest.ladder()
@@ -64,9 +67,7 @@ def read_board(contest: Contest, earlier: Board | None = None) -> Board:
         progress = progress_of(home, final) if final and not counted else None
         names = found.public_names
         stages = {x.id: _stage(x, final) for x in home.store.tournaments.all()} if final else {}
-    # New results get a new fit from the start, so that every digit is that of `arena leaderboard`.
-    if earlier and earlier.content.results is results:
-        found.earlier = earlier.content.strengths
+    found.earlier = earlier.content.strengths if earlier and not counted else None
     entrants = [replace(each, name=names[each.name]) for each in found.entrants]
     ranked = {standing.id for standing in found.standings}
     waiting = [each for each in entrants if each.current and each.id not in ranked]
@@ -94,8 +95,8 @@ def read_board(contest: Contest, earlier: Board | None = None) -> Board:
         ],
         strengths=found.strengths,
     )
-    kept = names if counted else {}
-    return Board(content, ladder.id, bool(counted), progress, kept, stages, last)
+    kept, is_rough = names if counted else {}, found.strengths.ratings.is_rough
+    return Board(content, ladder.id, bool(counted), progress, kept, stages, last, is_rough)
 
 
 def _stage(tournament: Tournament, final: Tournament) -> str:

@@ -341,7 +341,10 @@ class ResultSet:
         # A cached leaderboard needs no numpy.
         from arena_leaderboard.ranking import Strengths, current_ids
 
-        return Strengths(self.results, current_ids(self.entrants), self.earlier)
+        earlier, field = self.earlier, current_ids(self.entrants)
+        if earlier and earlier.is_of(self.results, field):
+            return earlier
+        return Strengths(self.results, field, earlier)
 
     def fit(self, *, all_versions: bool = False) -> list[Standing]:
         return self.strengths.standings(self.entrants, all_versions=all_versions)

@@ -44,7 +44,8 @@ _SAME_SCORE = 1e-9
 class Strengths:
     """How strong each player is, in the game's objective. `field` has the ids that are ranked.
 
-    The arrays are in the order of `players`. The ladder's `earlier` strengths speed up the fit.
+    The arrays are in the order of `players`. The ladder's `earlier` strengths speed up a long
+    history's fit, and make it rough.
     """
 
     def __init__(
@@ -54,9 +55,15 @@ class Strengths:
         self.players, self._seated = results.numbered
         self._fit: Fit | None = earlier._fit if earlier else None
         self._doubts: dict[tuple[int, ...], list[float]] = {}
+        self._apart: dict[tuple[int, ...], NDArray[np.bool_]] = {}
         self.matches = self.totals(np.ones(len(self._seated)))
         self.wins, self.draws = map(self.totals, results.firsts())
         self._exact_matches = self.totals(np.repeat(results.exact, results.sizes))
+
+    def is_of(self, results: Results, field: Collection[int]) -> bool:
+        """Whether it stands for these too. A version that has not played changes nothing."""
+        differing = list(set(field).symmetric_difference(self._field))
+        return results is self.results and not np.isin(differing, self.players).any()
 
     def totals(self, by_seat: np.ndarray) -> NDArray[np.int64]:
         return np.bincount(self._seated, by_seat, len(self.players)).astype(np.int64)
@@ -138,8 +145,10 @@ class Strengths:
 
     def told_apart(self, ids: Sequence[int]) -> NDArray[np.bool_]:
         """For each pair, whether the row is surely the stronger."""
-        gap, error = self.gaps(ids)
-        return gap > np.multiply(error, APART_ERRORS, out=error)
+        if tuple(ids) not in self._apart:  # A live contest asks again after each upload.
+            gap, error = self.gaps(ids)
+            self._apart = {tuple(ids): gap > np.multiply(error, APART_ERRORS, out=error)}
+        return self._apart[tuple(ids)].copy()
 
     def intervals(
         self, ids: Sequence[int], rank: NDArray[np.int64], stronger: NDArray[np.bool_]

@@ -87,10 +87,18 @@ class Results:
 
 def distinct(numbers: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """As `np.unique` with its inverse, for numbers from 0. Small ones need no sorting."""
-    if numbers.max(initial=0) >= 4 * len(numbers):
+    most, bits = int(numbers.max(initial=0)), len(numbers).bit_length()
+    if most < 4 * len(numbers):
+        present = np.bincount(numbers) > 0
+        return np.flatnonzero(present), (np.cumsum(present) - 1)[numbers]
+    if most.bit_length() + bits > 63:
         return np.unique(numbers, return_inverse=True)
-    present = np.bincount(numbers) > 0
-    return np.flatnonzero(present), (np.cumsum(present) - 1)[numbers]
+    # Each takes its index along, since numpy sorts several times as fast as it finds an order.
+    packed = np.sort(numbers << bits | np.arange(len(numbers)))
+    ascending, inverse = packed >> bits, np.empty_like(packed)
+    is_new = np.diff(ascending, prepend=-1) > 0
+    inverse[packed & (1 << bits) - 1] = np.cumsum(is_new) - 1
+    return ascending[is_new], inverse
 
 
 def seat_numbers(sizes: NDArray[np.int64]) -> NDArray[np.int64]:

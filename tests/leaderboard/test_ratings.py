@@ -14,7 +14,7 @@ from arena_leaderboard.ranking import Strengths, current_ids, standings
 from arena_leaderboard.ratings import converged, covariance
 from arena_leaderboard.ratings.cholesky import inverse, sandwich
 from arena_leaderboard.ratings.converged import MAX_PASSES, fit
-from arena_leaderboard.results import Results
+from arena_leaderboard.results import Results, distinct
 from tests.leaderboard import simulation as sim
 
 PACKAGE = trueskill.TrueSkill(tau=0)
@@ -215,8 +215,48 @@ def test_the_errors_of_those_shown_are_those_of_the_dense_inverse(name, widest, 
         assert np.allclose(error, dense_errors(fitted, ids), rtol=1e-6, atol=1e-7)
 
 
+@pytest.mark.parametrize("most", [1, 50, 10**9, 2**62])
+@pytest.mark.parametrize("count", [0, 1, 64, 300])
+def test_distinct_numbers_are_those_of_numpy(most, count):
+    rng = np.random.default_rng(0)
+    numbers = rng.choice(rng.integers(most, size=40), count)
+    for own, right in zip(distinct(numbers), np.unique(numbers, return_inverse=True), strict=True):
+        assert np.array_equal(own, right)
+
+
+def test_a_short_history_is_always_fitted_from_the_start():
+    cold, warm = fit(SHAPES["5 bots"]), fit(SHAPES["5 bots"], fit(SHAPES["60 bots"]))
+    assert np.array_equal([warm.mu, warm.sigma], [cold.mu, cold.sigma]) and not warm.is_rough
+
+
 @pytest.mark.parametrize("name", LADDERS)
-def test_earlier_ratings_change_nothing_that_is_shown(name):
+def test_a_long_history_goes_on_in_few_passes_and_does_not_drift(name, monkeypatch):
+    monkeypatch.setattr(converged, "MANY_MATCHES", 1000)
+    results, entrants = ladder(name)
+    number, warm = np.arange(len(results.sizes)), None
+    for left in 200, 100, 40, 16, 8, 0:
+        warm = fit(results.only(number < len(number) - left), warm)
+    cold, ids = fit(results), current_ids(entrants)
+    assert warm.is_rough and not cold.is_rough and 2 * warm.passes <= cold.passes
+    assert np.allclose([warm.mu, warm.sigma], [cold.mu, cold.sigma], rtol=0, atol=0.003)
+    assert np.allclose(warm.gaps(ids)[1], cold.gaps(ids)[1], rtol=0.001, atol=0)
+
+
+def test_rough_errors_hold_beside_a_version_with_very_many_matches():
+    results, entrants = ladder("history")
+    results = sim.joined(Results.of([match(1, 2), match(2, 1)] * 20_000), results)
+    cold, ids = fit(results), current_ids(entrants)
+    assert np.allclose(replace(cold, is_rough=True).gaps(ids), cold.gaps(ids), rtol=0.001, atol=0)
+
+
+@pytest.fixture
+def going_on_exactly(monkeypatch):
+    monkeypatch.setattr(converged, "MANY_MATCHES", 0)
+    monkeypatch.setattr(converged, "ROUGH_TOLERANCE", converged.TOLERANCE)
+
+
+@pytest.mark.parametrize("name", LADDERS)
+def test_earlier_ratings_lead_to_the_same_point(name, going_on_exactly):
     results, entrants = ladder(name)
     field, number = current_ids(entrants), np.arange(len(results.sizes))
     cold = Strengths(results, field)
@@ -235,7 +275,7 @@ def test_earlier_ratings_change_nothing_that_is_shown(name):
 
 
 @pytest.mark.parametrize("shape", ["one always wins", "two always fault", "no luck at all"])
-def test_hard_ladders_end_at_one_point_from_any_start(shape):
+def test_hard_ladders_end_at_one_point_from_any_start(shape, going_on_exactly):
     cold, warm = fit(SHAPES[shape]), fit(SHAPES[shape], fit(SHAPES["60 bots"]))
     assert np.allclose([warm.mu, warm.sigma], [cold.mu, cold.sigma], rtol=0, atol=1e-5)
 

@@ -1,6 +1,7 @@
 """What a server that runs for weeks keeps."""
 
 import gc
+import json
 import platform
 import secrets
 import subprocess
@@ -12,7 +13,9 @@ import pytest
 from arena.live.web import pages as module
 from arena.live.web.pages import Cache, Pages
 from arena.model.match import Block, MatchResult, MatchSpec, SeatResult
+from arena.model.versions import Submission
 from arena.tournament.plan import Plan
+from arena_leaderboard.ratings import converged
 from tests.live.opened import opened
 
 LITTER = """
@@ -90,3 +93,35 @@ def test_a_first_rating_is_noticed_and_the_edition_before_is_freed_at_once(arena
         finally:
             gc.enable()
         assert len(pages.edition.rows) == 4 and not pages.lacks_a_rating()
+
+
+def test_a_long_ladder_is_shown_roughly_at_once_and_exactly_when_it_rests(arena, monkeypatch):
+    monkeypatch.setattr(converged, "MANY_MATCHES", 1)
+    with opened(arena.home) as contest:
+        play(contest, "random", "miser", "collector")
+        pages = Pages(contest)
+        play(contest, "miser", "random", "card_counter")
+        exact = arena.json("leaderboard")
+        pages.refresh()
+        rough = json.loads(pages.edition.json)
+        assert rough != exact
+        assert [x["mu"] for x in rough] == pytest.approx([x["mu"] for x in exact], abs=0.005)
+        pages.refresh()
+        edition = pages.edition
+        assert json.loads(edition.json) == exact
+        pages.refresh()
+        assert pages.edition is edition
+
+
+def test_an_upload_that_has_not_played_costs_no_fit_but_a_retirement_shows(arena):
+    with opened(arena.home) as contest:
+        play(contest, "random", "miser", "collector")
+        pages, bots = Pages(contest), contest.home.store.bots
+        before = pages.edition.content.strengths
+        bots.enrol(Submission("new", "startups", bots.resolve("random").hash, {}, owner="new"))
+        pages.refresh()
+        assert pages.edition.content.unrated == ["new@1"]
+        assert pages.edition.content.strengths is before
+        arena.run("retire", "miser")
+        pages.refresh()
+        assert len(pages.edition.rows) == 2 and pages.edition.content.strengths is not before

@@ -104,11 +104,15 @@ class Pages:
         self.refresh()
 
     def refresh(self) -> None:
-        """A request never waits for a fit: it gets the edition that was last finished."""
+        """A request never waits for a fit: it gets the edition that was last finished.
+
+        With no news, a rough edition is made again from the start.
+        """
         contest = self._contest
         stamp = contest.stamp()
-        if stamp != self._stamp:
-            edition = Edition(read_board(contest, self.edition.board if self._stamp else None))
+        if stamp != self._stamp or self.edition.board.is_rough:
+            earlier = None if self._stamp in (None, stamp) else self.edition.board
+            edition = Edition(read_board(contest, earlier))
             edition.cache.fill("index.html", lambda: self.top(edition, "index.html"))
             self.edition, self._stamp = edition, stamp
 

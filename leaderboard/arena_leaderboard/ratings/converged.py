@@ -17,7 +17,6 @@ from functools import cached_property
 from itertools import combinations, groupby
 
 import numpy as np
-from numpy.typing import NDArray
 
 from arena_leaderboard.ratings.batch import Batch, Floats, Ints, batches, excerpt
 from arena_leaderboard.ratings.covariance import variances
@@ -27,6 +26,8 @@ from arena_leaderboard.ratings.sparse import Pairs, Sparse, conjugate_gradients
 from arena_leaderboard.results import Results, distinct
 
 TOLERANCE = 1e-6
+ROUGH_TOLERANCE, MANY_MATCHES = 0.005, 5000
+"""With more matches, a fit may go on from an earlier one, and then stops at this tolerance."""
 MAX_PASSES = 200
 FEW_PLAYERS = 128
 """Up to so many, a pass solves for the means exactly."""
@@ -52,6 +53,8 @@ class Fit:
     mu: Floats
     sigma: Floats
     passes: int
+    is_rough: bool
+    """It went on from an earlier fit, so that its last digits depend on that one."""
     _links: "_Links"
     _excess: Sequence[Floats]
     """For each batch, how much more its copied matches vary. Empty if there are none."""
@@ -95,7 +98,7 @@ class Fit:
             )
             scatter.between += more.between
             scatter.diagonal += more.diagonal - _PRIOR_PRECISION
-        error = variances(self._curvature, scatter, columns)
+        error = variances(self._curvature, scatter, columns, is_rough=self.is_rough)
         error = np.sqrt(error.clip(min=0, out=error), out=error)[np.ix_(order, order)]
         mu = self.mu[chosen]
         return mu[:, None] - mu, error
@@ -153,7 +156,8 @@ class _Links:
 def fit(results: Results, earlier: Fit | None = None) -> Fit:
     """Rate all the results at once. The order of matches, and of tied seats, changes nothing.
 
-    An `earlier` fit of nearly the same results saves passes, and moves no figure by over 1e-5.
+    In a long history, an `earlier` fit of nearly the same results saves most passes. The figures
+    are then within a few thousandths of those from the start.
     """
     ids, seated = results.numbered
     played = list(batches(results.sizes, seated, results.ranks))
@@ -161,13 +165,18 @@ def fit(results: Results, earlier: Fit | None = None) -> Fit:
     excess = [] if weights is None else [batch.weigh(weights) for batch in played]
     mu, precision = np.full(len(ids), PRIOR_MU), np.full(len(ids), _PRIOR_PRECISION)
     links = _Links(played, precision.copy())
+    earlier = earlier if len(results.sizes) > MANY_MATCHES else None
     if earlier:
         _, own, its = np.intersect1d(ids, earlier.players, assume_unique=True, return_indices=True)
         mu[own], precision[own] = earlier.mu[its], earlier.sigma[its] ** -2
         _take_over(earlier, results, played)
-    mu, precision, passes = _settle(links, PRIOR_MU, mu, precision, TOLERANCE)
+        new = [np.flatnonzero(batch.seat_precision[0] == 0) for batch in played]
+        _settle_alone(played, new, mu, precision, precision, ROUGH_TOLERANCE)
+    tolerance = ROUGH_TOLERANCE if earlier else TOLERANCE
+    mu, precision, passes = _settle(links, PRIOR_MU, mu, precision, tolerance)
     mu, sigma = mu.round(_DECIMALS), (precision**-0.5).round(_DECIMALS)
-    return Fit(results, ids, mu, sigma, passes, links, excess, 1.0 if weights is None else weights)
+    by_seat = 1.0 if weights is None else weights
+    return Fit(results, ids, mu, sigma, passes, bool(earlier), links, excess, by_seat)
 
 
 def _take_over(earlier: Fit, results: Results, played: Sequence[Batch]) -> None:
@@ -218,23 +227,25 @@ def _settle(
         before, change = change, moved.max(initial=0)
         passes += 1
         if is_whole and not is_few and change > tolerance and passes < _LAST_ALONE:
-            _settle_alone(links.played, moved > _SLOW * change, mu, precision, wanted, change)
+            slow = moved > _SLOW * change
+            theirs = [np.flatnonzero(slow[batch.players].any(axis=0)) for batch in links.played]
+            enough = max(min(change, _SLOW) * _SLOW**2, tolerance / 4)
+            _settle_alone(links.played, theirs, mu, precision, wanted, enough)
     return mu, precision, passes
 
 
 def _settle_alone(
     played: Sequence[Batch],
-    slow: NDArray[np.bool_],
+    columns: Sequence[Ints],
     mu: Floats,
     precision: Floats,
     wanted: Floats,
-    change: float,
+    tolerance: float,
 ) -> None:
-    """Refines the matches of the `slow`, if they are few. All other matches serve as a prior."""
-    chosen = [(batch, np.flatnonzero(slow[batch.players].any(axis=0))) for batch in played]
-    if sum(len(at) for _, at in chosen) > _FEW_MATCHES * sum(len(each.repeats) for each in played):
+    """Refines those matches of each batch, if they are few. All other matches serve as a prior."""
+    if sum(map(len, columns)) > _FEW_MATCHES * sum(len(each.repeats) for each in played):
         return
-    chosen = [(batch, at) for batch, at in chosen if len(at)]
+    chosen = [(batch, at) for batch, at in zip(played, columns, strict=True) if len(at)]
     if not chosen:
         return
     seated = distinct(np.concatenate([batch.players[:, at].ravel() for batch, at in chosen]))[0]
@@ -245,9 +256,8 @@ def _settle_alone(
     own = sum(part.by_player(part.seat_precision, len(seated)) for part in parts)
     links = _Links(parts, np.maximum(wanted[seated] - own, _PRIOR_PRECISION))
     prior_mu = mu[seated] - links.slope(mu[seated]) / links.prior
-    enough = max(min(change, _SLOW) * _SLOW**2, TOLERANCE / 4)
     mu[seated], precision[seated], _ = _settle(
-        links, prior_mu, mu[seated], precision[seated], enough
+        links, prior_mu, mu[seated], precision[seated], tolerance
     )
     for group, part in zip(groups, parts, strict=True):
         rest = part.state

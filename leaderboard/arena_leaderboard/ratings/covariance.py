@@ -15,22 +15,26 @@ from arena_leaderboard.ratings.batch import Floats, Ints
 from arena_leaderboard.ratings.cholesky import bands, inverse, sandwich
 from arena_leaderboard.ratings.sparse import Pairs, Sparse, conjugate_gradients
 
-_TOLERANCE = 1e-7
+_TOLERANCE, _ROUGH_TOLERANCE = 1e-7, 1e-4
 _COLUMNS = 48  # Solved at once.
-_ELIMINATED = 64  # At once.
+_ELIMINATED = 48  # At once.
 _WIDEST = 512
 """A square may hold so many, on top of twice those that are shown."""
 
 
-def variances(curvature: Sparse, scatter: Sparse, shown: Ints) -> Floats:
-    """Of the difference of each pair of `shown`, which is ascending: the larger of the two."""
+def variances(curvature: Sparse, scatter: Sparse, shown: Ints, *, is_rough: bool) -> Floats:
+    """Of the difference of each pair of `shown`, which is ascending: the larger of the two.
+
+    Rough ones have about four digits, and take half the time.
+    """
     order = _Elimination(curvature.pairs, shown)
     if order.widest <= _WIDEST + 2 * len(shown):
-        rest = order.eliminate(curvature, scatter)
+        rest = order.eliminate(curvature, scatter, np.float32 if is_rough else np.float64)
         model = inverse(order.corner(curvature, rest[0]))
         observed = sandwich(order.corner(scatter, rest[1]), model)
     else:
-        model, observed = _by_columns(curvature, scatter, shown)
+        tolerance = _ROUGH_TOLERANCE if is_rough else _TOLERANCE
+        model, observed = _by_columns(curvature, scatter, shown, tolerance)
     return np.maximum(of_differences(observed), of_differences(model), out=observed)
 
 
@@ -67,7 +71,7 @@ class _Elimination:
         widths = np.cumsum(np.bincount(self._joins, minlength=size)) - np.arange(size)
         self.widest = int(widths[: self._hidden].max(initial=0))
 
-    def eliminate(self, curvature: Sparse, scatter: Sparse) -> tuple[Floats, Floats]:
+    def eliminate(self, curvature: Sparse, scatter: Sparse, kind: type) -> tuple[Floats, Floats]:
         """What the hidden versions add to each matrix, between those of the last front."""
         first, second, early = self._first, self._second, np.flatnonzero(self._first < self._hidden)
         early = early[np.argsort(first[early], kind="stable")]
@@ -77,7 +81,8 @@ class _Elimination:
         size = len(self._joins)
         # Each in the front has a row and a column, which a later one then takes over.
         width = min(self.widest + _ELIMINATED, size)
-        model, half = np.zeros((2, width, width))  # The scatter gains `half` and its transpose.
+        # The scatter gains `half` and its transpose.
+        model, half, product = np.zeros((3, width, width), kind)
         slot, is_free = np.zeros(size, np.int64), np.ones(width, np.bool_)
         joining = np.argsort(self._joins, kind="stable")
         joins = self._joins[joining]
@@ -86,22 +91,20 @@ class _Elimination:
             slot[new] = np.flatnonzero(is_free)[: len(new)]
             is_free[slot[new]] = False
             going = slot[start:end]
-            strips = np.array([model[going], half[going] + half.take(going, axis=1).T])
             own = early[slice(*np.searchsorted(firsts, [start, end]))]
-            strips[:, first[own] - start, slot[second[own]]] += between[:, own]
-            own = own[second[own] < end]
-            strips[:, second[own] - start, slot[first[own]]] += between[:, own]
-            strips[:, np.arange(end - start), going] += diagonal[:, start:end]
-
-            squares, is_free[going] = strips.take(going, axis=2), True
-            model[going] = half[going] = 0
-            stays = 1.0 - is_free
-            for each in strips, model, half:
-                each *= stays  # Many times quicker than writing to columns.
-            # How far each that goes would follow each that stays.
-            follows = np.linalg.inv(squares[0]) @ strips[0]
-            model -= follows.T @ strips[0]
-            half -= follows.T @ (strips[1] - squares[1] / 2 @ follows)
+            one, other = slot[first[own]], slot[second[own]]
+            model[one, other] += between[0, own]
+            model[other, one] += between[0, own]
+            model[going, going] += diagonal[0, start:end]
+            half[one, other] += between[1, own]
+            half[going, going] += diagonal[1, start:end] / 2
+            bend, spread = model[going], half[going] + half.take(going, axis=1).T
+            # How far each that goes would follow each other one. This also clears their slots.
+            follows = np.linalg.inv(bend.take(going, axis=1)) @ bend
+            spread -= spread.take(going, axis=1) / 2 @ follows
+            model -= np.matmul(follows.T, bend, out=product)
+            half -= np.matmul(follows.T, spread, out=product)
+            is_free[going] = True
         last = np.ix_(*[slot[self._hidden + self._front]] * 2)
         return model[last], half[last] + half[last].T
 
@@ -114,7 +117,9 @@ class _Elimination:
         return lower
 
 
-def _by_columns(curvature: Sparse, scatter: Sparse, shown: Ints) -> tuple[Floats, Floats]:
+def _by_columns(
+    curvature: Sparse, scatter: Sparse, shown: Ints, tolerance: float
+) -> tuple[Floats, Floats]:
     size, parts = curvature.pairs.size, bands(len(shown), _COLUMNS)
     columns = np.empty((size, len(shown)))
     for start, end in parts:
@@ -122,7 +127,7 @@ def _by_columns(curvature: Sparse, scatter: Sparse, shown: Ints) -> tuple[Floats
         given = np.full((size, end - start), -1 / size)
         given[shown[start:end], np.arange(end - start)] += 1
         columns[:, start:end] = conjugate_gradients(
-            curvature.times, curvature.diagonal, given, _TOLERANCE, 10 * size
+            curvature.times, curvature.diagonal, given, tolerance, 10 * size
         )
     model, observed = columns[shown], np.empty((len(shown), len(shown)))
     for start, end in parts:
