@@ -94,7 +94,8 @@ def find_need(
         return Need(weights, 0, strengths) if any(weights) else None
 
     if all(played[id] >= enough for id in ids):
-        _ = refits.recent(results, ids, ()).ratings  # Now, or the next newcomer would wait for it.
+        if results.objective == "place":  # Fit now, or the next newcomer would wait for it.
+            _ = refits.recent(results, ids, ()).ratings
         return None
     # Only all the results can say that the ranks are settled.
     return in_doubt(refits.recent(results, ids, ids)) or in_doubt(refits.fresh(results, ids))

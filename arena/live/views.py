@@ -95,7 +95,7 @@ def read_board(contest: Contest, earlier: Board | None = None) -> Board:
         ],
         strengths=found.strengths,
     )
-    kept, is_rough = names if counted else {}, found.strengths.ratings.is_rough
+    kept, is_rough = names if counted else {}, found.strengths.is_rough
     return Board(content, ladder.id, bool(counted), progress, kept, stages, last, is_rough)
 
 

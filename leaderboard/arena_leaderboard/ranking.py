@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena_leaderboard.ratings.batch import Floats
-from arena_leaderboard.ratings.converged import Fit, fit
+from arena_leaderboard.ratings.converged import Fit, fit, is_long
 from arena_leaderboard.ratings.expected import ScoreFit
 from arena_leaderboard.ratings.seatings import Seatings
 from arena_leaderboard.results import Results
@@ -53,6 +53,7 @@ class Strengths:
     ) -> None:
         self.results, self._field = results, field
         self.players, self._seated = results.numbered
+        self.is_rough = bool(earlier) and is_long(results)
         self._fit: Fit | None = earlier._fit if earlier else None
         self._doubts: dict[tuple[int, ...], list[float]] = {}
         self._apart: dict[tuple[int, ...], NDArray[np.bool_]] = {}
@@ -76,7 +77,9 @@ class Strengths:
 
     @cached_property
     def scores(self) -> ScoreFit | None:
-        return ScoreFit(self.results, self._field) if self.results.objective == "score" else None
+        if self.results.objective == "place":
+            return None
+        return ScoreFit(self.results, self._field, is_rough=self.is_rough)
 
     @cached_property
     def mean_scores(self) -> list[float]:

@@ -242,6 +242,19 @@ def test_a_long_history_goes_on_in_few_passes_and_does_not_drift(name, monkeypat
     assert np.allclose(warm.gaps(ids)[1], cold.gaps(ids)[1], rtol=0.001, atol=0)
 
 
+@pytest.mark.parametrize("name", LADDERS)
+def test_rough_expected_scores_are_near_the_exact_ones(name, monkeypatch):
+    monkeypatch.setattr(converged, "MANY_MATCHES", 1000)
+    results, entrants = ladder(name)
+    scores, ids = np.random.default_rng(0).normal(-results.ranks), current_ids(entrants)
+    exact = Strengths(replace(results, objective="score", scores=scores), ids)
+    rough = Strengths(exact.results, ids, exact)
+    assert rough.is_rough and not exact.is_rough
+    (gap, error), (right_gap, right_error) = rough.gaps(ids), exact.gaps(ids)
+    assert (abs(gap - right_gap) <= 0.01 * right_error).all()
+    assert np.allclose(error, right_error, rtol=0.01, atol=0)
+
+
 def test_rough_errors_hold_beside_a_version_with_very_many_matches():
     results, entrants = ladder("history")
     results = sim.joined(Results.of([match(1, 2), match(2, 1)] * 20_000), results)

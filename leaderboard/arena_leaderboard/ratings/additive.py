@@ -12,15 +12,15 @@ from arena_leaderboard.ratings.seatings import Seatings, sums
 from arena_leaderboard.ratings.sparse import Pairs, Sparse, conjugate_gradients
 from arena_leaderboard.results import seat_numbers
 
-TOLERANCE, _ROUGH_TOLERANCE = 1e-12, 1e-4
+TOLERANCE, _ROUGH_TOLERANCE, _MANY_TOLERANCE = 1e-12, 1e-6, 1e-4
 _MAX_STEPS = 1000
 
 
 class Additive:
     """Its terms are each player's earnings, then each one's gift, then each seat's worth."""
 
-    def __init__(self, seatings: Seatings, weights: Floats) -> None:
-        self._seatings, self._weights = seatings, weights
+    def __init__(self, seatings: Seatings, weights: Floats, *, is_rough: bool = False) -> None:
+        self._seatings, self._weights, self._is_rough = seatings, weights, is_rough
         self._each = 1 / np.maximum(seatings.size - 1, 1)
         kinds = seatings.size * (seatings.size - 1) // 2 + seat_numbers(seatings.sizes)
         _, first, self._seat = np.unique(kinds, return_index=True, return_inverse=True)
@@ -47,7 +47,7 @@ class Additive:
             lambda terms: self.gather(self.predict(terms)),
             self._diagonal,
             self.gather(by_row),
-            TOLERANCE,
+            _ROUGH_TOLERANCE if self._is_rough else TOLERANCE,
             _MAX_STEPS,
             self._weights @ by_row**2,
         )
@@ -59,14 +59,17 @@ class Additive:
 
         What the results cannot tell stays as it is in `starts`.
         """
-        times, start = self._matrix().times, np.column_stack(starts)
-        given = np.column_stack(gathered) - times(start)
+        kind: type = np.float32 if self._is_rough else np.float64
+        times = self._matrix(kind).times
+        start: Floats = np.column_stack(starts).astype(kind)
+        given = np.column_stack(gathered).astype(kind) - times(start)
+        diagonal: Floats = self._diagonal.astype(kind)
         start += conjugate_gradients(
-            times, self._diagonal, given, _ROUGH_TOLERANCE, _MAX_STEPS, np.array(squares)
+            times, diagonal, given, _MANY_TOLERANCE, _MAX_STEPS, np.array(squares)
         )
         return start.T
 
-    def _matrix(self) -> Sparse:
+    def _matrix(self, kind: type) -> Sparse:
         """`gather` after `predict`. It is quicker for many columns, but rounds more coarsely."""
         seatings, weights, each = self._seatings, self._weights, self._each
         count, kinds, who = len(seatings.ids), len(self.seat_sizes), seatings.who
@@ -87,7 +90,7 @@ class Additive:
         diagonal = self._diagonal.copy()
         diagonal[count : 2 * count] = seatings.by_player(others)
         between = pairs.totals(np.concatenate([sums(pair, gift), together, *with_seat]))
-        return Sparse(pairs, between, diagonal)
+        return Sparse(pairs, between.astype(kind), diagonal.astype(kind))
 
     def against(self, in_field: Floats, terms: Floats) -> Floats:
         """Each player's mean prediction, over all its seatings with the field."""

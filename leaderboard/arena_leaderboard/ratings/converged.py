@@ -153,6 +153,10 @@ class _Links:
         return sum(pulls, np.zeros(len(mu)))
 
 
+def is_long(results: Results) -> bool:
+    return len(results.sizes) > MANY_MATCHES
+
+
 def fit(results: Results, earlier: Fit | None = None) -> Fit:
     """Rate all the results at once. The order of matches, and of tied seats, changes nothing.
 
@@ -165,7 +169,7 @@ def fit(results: Results, earlier: Fit | None = None) -> Fit:
     excess = [] if weights is None else [batch.weigh(weights) for batch in played]
     mu, precision = np.full(len(ids), PRIOR_MU), np.full(len(ids), _PRIOR_PRECISION)
     links = _Links(played, precision.copy())
-    earlier = earlier if len(results.sizes) > MANY_MATCHES else None
+    earlier = earlier if is_long(results) else None
     if earlier:
         _, own, its = np.intersect1d(ids, earlier.players, assume_unique=True, return_indices=True)
         mu[own], precision[own] = earlier.mu[its], earlier.sigma[its] ** -2

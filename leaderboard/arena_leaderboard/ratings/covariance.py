@@ -81,8 +81,8 @@ class _Elimination:
         size = len(self._joins)
         # Each in the front has a row and a column, which a later one then takes over.
         width = min(self.widest + _ELIMINATED, size)
-        # The scatter gains `half` and its transpose.
-        model, half, product = np.zeros((3, width, width), kind)
+        squares: Floats = np.zeros((3, width, width), kind)
+        model, half, product = squares  # The scatter gains `half` and its transpose.
         slot, is_free = np.zeros(size, np.int64), np.ones(width, np.bool_)
         joining = np.argsort(self._joins, kind="stable")
         joins = self._joins[joining]

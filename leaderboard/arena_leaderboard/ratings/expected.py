@@ -29,9 +29,13 @@ _FINEST = 1e-4  # The least unit, beside the largest score: a float has no more 
 
 
 class ScoreFit:
-    """`field` has the ids of the opponents. If too few of them have played, all who have are."""
+    """`field` has the ids of the opponents. If too few of them have played, all who have are.
 
-    def __init__(self, results: Results, field: Collection[int]) -> None:
+    A rough one is quicker, and its figures have fewer right digits.
+    """
+
+    def __init__(self, results: Results, field: Collection[int], *, is_rough: bool = False) -> None:
+        self._is_rough = is_rough
         self._results, self._seatings = results, (seatings := Seatings(results))
         self.players, who = seatings.ids, seatings.who
         self._in_field = np.isin(self.players, list(field)).astype(np.float64)
@@ -56,7 +60,7 @@ class ScoreFit:
         """For each player, the part of its figure that needs no model."""
         self._weight = self._share + trust * ((1 - self._seen) / self._count)[who]
         """Of each row in its own player's figure."""
-        self._model = Additive(seatings, trust)
+        self._model = Additive(seatings, trust, is_rough=is_rough)
         terms = self._model.solve(self._sound)
         self._misfit = self._sound - self._model.predict(terms)
         own = self._estimate(self._sound, terms) + seatings.by_player(self._weight * self._penalty)
@@ -86,7 +90,8 @@ class ScoreFit:
 
         def most_missed(weights: Floats) -> float:
             """An upper bound for the variance of the rows' true means around the model."""
-            model, free = Additive(seatings, weights), self._free(weights.sum())
+            model = Additive(seatings, weights, is_rough=self._is_rough)
+            free = self._free(weights.sum())
             misfit = self._sound - model.predict(model.solve(self._sound))
             seen = np.average(misfit**2, weights=weights**2) * weights.sum() / free
             by_luck = np.average(luck * ~seatings.copied / played, weights=weights**2)
