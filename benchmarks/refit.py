@@ -117,7 +117,7 @@ def serve(folder):
         seconds.append(time.process_time() - began)
         return found
 
-    def batch():
+    def batch(contest, ladder):
         ladder._tables = TABLES
         tournament, slots = timed(lambda: ladder._choose(ladder._current()))
         assert len(slots) == TABLES
@@ -131,8 +131,8 @@ def serve(folder):
         with opened(folder / "home", folder / "arena.toml") as contest:
             seconds, lane = [], OwnLane(VirtualWorkers(2))
             ladder = module.LiveLadder(contest, lane, lambda _: None, print)
-            batch()
-            batch()
+            batch(contest, ladder)
+            batch(contest, ladder)
             board = timed(lambda: read_board(contest))
         peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
         print(json.dumps([*seconds, peak]), flush=True)
