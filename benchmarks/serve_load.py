@@ -415,7 +415,9 @@ def hour(arena, _, given):
                 own, used = [], cpu_seconds(server)
                 while time.monotonic() < began + 60 * minute:
                     time.sleep(3)
-                    ours = (each.memory_info().rss for each in family(server)[:2])
+                    # Without the pages of files, which the kernel takes back when it likes.
+                    used_by = (each.memory_info() for each in family(server)[:2])
+                    ours = (memory.rss - memory.shared for memory in used_by)
                     own.append((*ours, total(server, lambda each: each.memory_full_info().pss)))
                 samples.append([median(each) / 2**20 for each in zip(*own, strict=True)])
                 row = "{:6}{:8.1f}{:8.1f}{:8.1f}{:10,}{:9,}{:10,}{:12,}{:7.2f}"
