@@ -2,7 +2,6 @@ import json
 import select
 import shlex
 import shutil
-import socket
 import subprocess
 from contextlib import closing
 from dataclasses import replace
@@ -173,11 +172,10 @@ def test_a_tournament_is_not_resumed_under_other_rules(played):
 
 def test_a_spawner_killed_just_after_a_fork_is_seen_to_be_dead():
     """Its child, still waiting to hear which bot it is, must not keep the channel open."""
-    ours, theirs = socket.socketpair()
-    with Sandbox(SandboxSpec()) as sandbox, ours, theirs:
+    with Sandbox(SandboxSpec()) as sandbox:
         spawner = sandbox._spawner()
-        spawner.fork([theirs.fileno()] * 4)
+        spawner.fork_ahead(1)
         spawner._process.kill()
         assert select.select([spawner._channel], [], [], 10)[0]
         with pytest.raises(HostFailure, match="the spawner died"):
-            spawner.fork([theirs.fileno()] * 4)
+            spawner.fork_ahead(2)

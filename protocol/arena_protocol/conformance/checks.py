@@ -56,7 +56,8 @@ def check_actions(trial: Trial, played: Played) -> None:
         if max(map(len, packed)) > MAX_MESSAGE_BYTES - 1000:
             raise Failure(f"An action is too large for a message of {MAX_MESSAGE_BYTES:,} bytes.")
         for action in rng.sample(legal, min(len(legal), 12)):
-            if (taken := _accepted(state, msgpack.unpackb(wire(action)))) != action:
+            sent = dict(reversed(msgpack.unpackb(wire(action)).items()))  # As any bot may.
+            if (taken := _accepted(state, sent)) != action:
                 raise Failure(
                     f"The legal action {brief(action)} is read as {brief(taken)}. "
                     "All actions of one kind need the same keys."
