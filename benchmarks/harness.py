@@ -1,5 +1,7 @@
 """What the benchmarks share: choosing parts, a home of copies, and timing contestants in turns."""
 
+import ctypes
+import os
 import resource
 import sys
 import tempfile
@@ -9,8 +11,12 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+import psutil
+
 from arena.bots.samples import sample_path
 from tests.command import Command
+
+_PR_SET_CHILD_SUBREAPER = 36
 
 
 def run_parts(*parts):
@@ -44,8 +50,12 @@ def cost(work, matches):
     def clocks():
         return time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
-    before = clocks()
+    # A fork server may outlive its worker by a moment. Its time counts only if someone here waits.
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    others, before = psutil.Process().children(), clocks()
     work()
+    while orphans := [each for each in psutil.Process().children() if each not in others]:
+        os.waitpid(orphans[0].pid, 0)
     return Cost(
         *((now - then) * 1000 / matches for then, now in zip(before, clocks(), strict=True))
     )
