@@ -5,8 +5,8 @@ large and each candidate plays once: the noise averages out over the cloud. A fe
 each deal, and count only against each other, which takes the deal's luck out.
 
 Near the best, noise hides the differences, and CMA-ES would wander and shrink its cloud until the
-matches said nothing. So from there the cloud keeps its width, and centres on the best point of a
-surface that is fitted to the matches.
+matches said nothing. So from there the cloud centres on the best point of a surface that is fitted
+to the matches. It narrows only if that surface shows a peak that is too steep for it.
 
 The budget only says where to stop, so a longer search begins with the matches of a shorter one.
 
@@ -27,8 +27,7 @@ from arena_protocol.games.base import Objective
 DEAL_SIZE = 8
 """How many candidates play one deal."""
 MIN_MATCHES = 2 * DEAL_SIZE
-_CANDIDATES_PER_RANGE = 10
-_LEAST_CANDIDATES = 5 * DEAL_SIZE
+_CANDIDATES_PER_RANGE = 8
 _MOST_CANDIDATES = 64 * DEAL_SIZE
 _FIRST_SPREAD = 0.25
 _LEAST_CLIMB = 6  # Generations.
@@ -37,6 +36,9 @@ _CLEAR_SIGNAL = 0.45
 _REFIT_GROWTH = 1.1  # A fit reads every match, so a long run cannot afford one for each generation.
 _WIDEN, _WIDEST, _BALANCE = 1.3, 0.3, 1.0
 _LEAST_STEP = 0.7  # Of the mean step. A candidate at the centre says nothing of the slope.
+_INNER_PAIRS, _INNER_STEP = 4, 0.35  # One pair in so many stays near it, or no peak would show.
+_STEEP = 0.42  # By how much of the noise candidates may trail the best, for one param.
+_NARROW, _LEAST_FIT = 0.6, 10 * DEAL_SIZE
 _CHOICE_GAP = 0.3  # A choice that is behind by this share of the noise is tried e times less.
 
 
@@ -76,6 +78,7 @@ class Search:
         self._places: list[Floats] = []
         self._first = 0  # Earlier generations were too far from the best to say much about it.
         self._steps: Floats | None = None  # The cloud's width, once CMA-ES has finished.
+        self._narrowed = 0  # The generation with which it got that width.
         self._fitted: tuple[int, Surface, Floats] | None = None
         self.matches = 0
 
@@ -102,8 +105,15 @@ class Search:
         self._points.append(self._next)
         self._places.append(np.array(places, np.float64))
         self.matches += len(places)
-        if self._steps is None and not self.is_done:
+        if self.is_done:
+            return
+        if self._steps is None:
             self._climb()
+        elif self._narrowed > self._first:
+            if sum(map(len, self._points[self._narrowed :])) >= _LEAST_FIT:
+                self._first, self._fitted = self._narrowed, None
+        elif self._is_too_wide():
+            self._steps, self._narrowed = _NARROW * self._steps, len(self._points)
 
     def _climb(self) -> None:
         deals = self._places[-1].reshape(-1, DEAL_SIZE)
@@ -121,6 +131,12 @@ class Search:
             spread = np.concatenate(self._points[self._first :]).std(axis=0)
             self._steps = np.minimum(_WIDEN * spread, _WIDEST)
 
+    def _is_too_wide(self) -> bool:
+        assert self._fitted
+        _, surface, best = self._fitted
+        behind = surface.places(self._next).mean() - surface.places(best[None])[0]
+        return bool(behind > _STEEP * surface.noise * len(self.ranges) ** 0.5)
+
     def _around_best(self, steps: Floats, count: int) -> Floats:
         """Candidates come in pairs, on opposite sides of the best."""
         if not self._fitted or self.matches >= _REFIT_GROWTH * self._fitted[0]:
@@ -128,6 +144,7 @@ class Search:
         (_, surface, best), columns = self._fitted, []
         normal = self._chance.standard_normal(((count + 1) // 2, len(self.ranges)))
         sides = np.copysign(_LEAST_STEP, normal) + (1 - _LEAST_STEP) * normal
+        sides[::_INNER_PAIRS] *= _INNER_STEP
         sides = np.stack([sides, -sides], axis=1).reshape(-1, len(self.ranges))[:count]
         for at, each in enumerate(self.ranges):
             if isinstance(each, Numbers):
@@ -172,7 +189,7 @@ class Search:
 
 
 def _whole_deals(candidates: int) -> int:
-    return min(max(candidates, _LEAST_CANDIDATES), _MOST_CANDIDATES) // DEAL_SIZE * DEAL_SIZE
+    return min(max(candidates, MIN_MATCHES), _MOST_CANDIDATES) // DEAL_SIZE * DEAL_SIZE
 
 
 def _first_mean(each: Range, start: Mapping[str, Any]) -> list[float]:

@@ -38,14 +38,13 @@ def test_noise_alone_does_not_shrink_the_cloud():
     assert search.points[-80:].std(axis=0).min() > 0.1
 
 
-def test_under_noise_it_closes_in_on_a_peak_that_is_a_small_part_of_the_ranges():
-    """About one search in ten stops short of it."""
-
+@pytest.mark.parametrize("seed", range(12))
+def test_under_noise_it_closes_in_on_a_peak_that_is_a_small_part_of_the_ranges(seed):
     def cost(x, y):
         return min(3, 60 * ((x - 0.3) ** 2 + (y - 0.6) ** 2))
 
-    searches = [searched("x=0:1 y=0:1", cost, 2000, seed=seed) for seed in range(6)]
-    assert sum(cost(**each.params(each.best())) < 0.03 for each in searches) >= 5
+    search = searched("x=0:1 y=0:1", cost, 2000, seed=seed)
+    assert cost(**search.params(search.best())) < 0.03
 
 
 @pytest.mark.parametrize("words", ["x=0:1", "x=1:2", "x=a,b"])
@@ -101,7 +100,7 @@ def test_for_a_score_it_climbs_towards_the_mean_and_not_the_usual_match():
         return search
 
     score, place = (
-        np.mean([climbed(objective, seed, 240).points[-40:] for seed in range(12)])
+        np.mean([climbed(objective, seed, 96).points[-16:] for seed in range(12)])
         for objective in ("score", "place")
     )
     assert place < 0.3 < 0.4 < score
