@@ -6,7 +6,7 @@ pause, and one entrant keeps uploading and challenging with a bot that uses near
 rush: a quiet server; a rush of uploads while readers browse and the ladder plays; and the same
 readers again, once the home holds a long history.
 
-hour: the memory of a server with one worker, while uploads, challenges and readers keep coming.
+hour: the memory of a long contest's server, while uploads, challenges and readers keep coming.
 """
 
 import argparse
@@ -385,8 +385,10 @@ def first_rating(uploads=5):
 def hour(arena, _, given):
     limits = "matches_per_version = 40\nchallenge_minutes = 2"  # So that the worker often rests.
     deadline = "[entries]\ndeadline = 2999-01-01 00:00:00Z"
-    arena.write("arena.toml", f"[options]\nrounds = 1\n[serve]\n{limits}\n{deadline}")
-    tokens = invite(arena, *(f"entrant {number}" for number in range(given.entrants or 20)))
+    arena.run("tournament", "--matches", 12)
+    long_contest(arena, matches=given.history)
+    arena.write("arena.toml", f"[serve]\n{limits}\n{deadline}")
+    tokens = invite(arena, *(f"uploader {number}" for number in range(given.entrants or 20)))
     names, rng, seconds = list(tokens), random.Random(0), given.seconds or 3600
     with Server(arena, "--workers", 1) as server:
         load, samples = Load(server, tokens), []
