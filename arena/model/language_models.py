@@ -8,7 +8,7 @@ from hashlib import blake2b
 from typing import Any
 
 from arena_protocol.asking import Call, ErrorKind, Message, usage_of
-from arena_protocol.games.base import Data
+from arena_protocol.match import Opening
 
 BYTES_A_TOKEN = 3
 """For estimates. Prose has about 4, and tables of numbers have fewer."""
@@ -114,7 +114,7 @@ class Ask:
     messages: list[Message]
     used: Mapping[str, tuple[float, int, float]]
     """The seat's calls, tokens and cost so far, by model."""
-    actions: list[Data]
+    opening: Opening
     """The match's, so far."""
 
 

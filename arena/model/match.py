@@ -15,9 +15,9 @@ from arena.model.versions import PROCESSOR, PYTHON, Software
 from arena.sandbox.program import Program
 from arena_protocol.chance import seed_key
 from arena_protocol.games import GameUnavailable, load_game
-from arena_protocol.games.base import Data, Game, Objective
+from arena_protocol.games.base import Game, Objective
 from arena_protocol.games.registry import OWN_ENTRIES, game_names
-from arena_protocol.match import match_id
+from arena_protocol.match import Opening, match_id
 from arena_protocol.options import Limits, Options, resolve, resolve_limits
 from arena_protocol.record import FaultKind, Player, Record, move_number, seat_label
 
@@ -139,8 +139,8 @@ class MatchSpec:
     key: bytes
     """The source of all the match's chance."""
     seats: tuple[Contender, ...]
-    opening: Sequence[Data] | None = None
-    """In a tournament: the actions up to a call that failed. They stand, or else a bot that is
+    opening: Opening | None = None
+    """In a tournament: the play up to a call that failed. It stands, or else a bot that is
     losing could get a new try by making a call fail."""
 
 

@@ -18,7 +18,7 @@ from arena.sandbox.launcher import Sandbox
 from arena_protocol.asking import usage_of
 from arena_protocol.columns import Columns, to_columns
 from arena_protocol.games.base import IllegalAction, State
-from arena_protocol.match import Match
+from arena_protocol.match import Match, Opening
 from arena_protocol.scoring import counted_scores
 from arena_protocol.wire import fault_kind
 
@@ -38,8 +38,8 @@ async def play_match(
     began, players = monotonic(), [contender.player for contender in spec.seats]
     with calls:
         match = Match.deal(config.game, config.options, config.limits, players, spec.key)
-    match.opening += spec.opening or ()
-    asked = [SeatCalls(consult, spec, number, match.actions) for number in range(len(players))]
+    match.follow(spec.opening or Opening())
+    asked = [SeatCalls(consult, spec, number, match.opening) for number in range(len(players))]
     seats = [
         seat_person(match.state, number)
         if seat_person and contender is PERSON
@@ -101,6 +101,9 @@ async def play_turns(match: Match, seats: Mapping[int, Seat], calls: GameCalls) 
     """The turn loop for bots in other processes. It runs for as long as one of these is to act."""
     state, count = match.state, calls.count
     while (index := state.to_act) is not None and index in seats:
+        if match.due_faults:
+            for faulted in match.repeat_faults():
+                seats[faulted].close()
         if match.seats[index]["fault"]:
             with calls:
                 match.play_stand_in(index)

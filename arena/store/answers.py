@@ -9,7 +9,7 @@ from arena.model.language_models import Reply, Use, Uses, differ
 from arena.model.names import name_key
 from arena.store.database import Database, canonical
 from arena.store.files import Unwritable
-from arena_protocol.games.base import Data
+from arena_protocol.match import Opening
 
 
 def dump_uses(uses: Uses) -> str | None:
@@ -36,13 +36,15 @@ class Answers:
             return True
         return False
 
-    def keep_opening(self, match: str, actions: list[Data]) -> None:
+    def keep_opening(self, match: str, opening: Opening) -> None:
+        """Until the match is stored."""
         with self._database.bulk_write() as sqlite:
-            sqlite.execute("REPLACE INTO opening VALUES (?, ?)", (match, json.dumps(actions)))
+            sqlite.execute("REPLACE INTO opening VALUES (?, ?)", (match, json.dumps(opening)))
 
-    def openings(self) -> dict[str, list[Data]]:
+    def openings(self) -> dict[str, Opening]:
         """By the match's id."""
-        return {id: json.loads(text) for id, text in self._database.rows("SELECT * FROM opening")}
+        rows = self._database.rows("SELECT * FROM opening")
+        return {id: Opening(*json.loads(text)) for id, text in rows}
 
     def pin(self, version: int, new: Uses) -> Uses:
         """Adds to the models that a version plays with, unless they differ. Returns them all."""

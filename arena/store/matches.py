@@ -105,6 +105,7 @@ class Matches:
                 counts = rated and not played.all_faulted
                 facts = tournament.ladder.id, tournament.id, counts, played.seal, None, None
                 _insert(sqlite, serial, spec, played, facts)
+                sqlite.execute("DELETE FROM opening WHERE match_id = ?", (spec.id,))
             sqlite.execute(
                 "UPDATE block SET done = 1 WHERE tournament_id = ? AND number = ?",
                 (tournament.id, block.number),

@@ -240,7 +240,7 @@ def _add_usage(sqlite: sqlite3.Connection, home: Path) -> None:
 
 def _add_openings(sqlite: sqlite3.Connection, home: Path) -> None:
     sqlite.execute(
-        "CREATE TABLE opening (match_id VARCHAR NOT NULL, actions VARCHAR NOT NULL, "
+        "CREATE TABLE opening (match_id VARCHAR NOT NULL, play VARCHAR NOT NULL, "
         "PRIMARY KEY (match_id))"
     )
 

@@ -45,12 +45,12 @@ class AnswerRow(SQLModel, table=True):
 
 
 class OpeningRow(SQLModel, table=True):
-    """The actions of a match, up to a call to a model that failed."""
+    """The actions and faults of a match, up to a call to a model that failed."""
 
     __tablename__ = "opening"
 
     match_id: str = Field(primary_key=True)
-    actions: str
+    play: str
 
 
 class SpendingRow(SQLModel, table=True):

@@ -1,7 +1,7 @@
 """Plays what a stored tournament has left to play. Starting and resuming are the same thing."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
@@ -25,7 +25,7 @@ from arena.wording import duration
 from arena_leaderboard.ranking import Strengths, standings
 from arena_leaderboard.standings import Entrant, Standing
 from arena_protocol.chance import derive
-from arena_protocol.games.base import Data
+from arena_protocol.match import Opening
 
 _FOCUSED_TABLES = 25
 _HOPELESS_AFTER = 10  # Blocks set aside in a row.
@@ -54,14 +54,14 @@ def block_of(
     config: MatchConfig,
     slot: Slot,
     contenders: Mapping[int, Contender],
-    openings: Mapping[str, Sequence[Data]],
+    openings: Mapping[str, Opening],
 ) -> Block:
     table = tuple(contenders[version] for version in slot.versions)
     specs = []
     for rotation, seats in enumerate(rotations(table)):
         key = match_key(tournament.seed, slot.number, rotation)
         id = tournament_match_id(tournament, key)
-        specs.append(MatchSpec(id, key, seats, openings.get(id, ())))
+        specs.append(MatchSpec(id, key, seats, openings.get(id, Opening())))
     return Block(slot.number, config, tuple(specs), allowances=tournament.plan.get(ALLOWANCES))
 
 

@@ -4,7 +4,7 @@ The referee, the in-process API and replays all drive this class, so they cannot
 """
 
 from collections.abc import Sequence
-from typing import Any, Self, cast
+from typing import Any, NamedTuple, Self, cast
 
 from arena_protocol.chance import Stream, bot_seed, derive
 from arena_protocol.games.base import Data, Game, competition_ranks
@@ -13,6 +13,7 @@ from arena_protocol.options import Limits, Options
 from arena_protocol.record import (
     RECORD_FORMAT,
     START_UP,
+    Fault,
     FaultKind,
     Move,
     Player,
@@ -25,6 +26,14 @@ from arena_protocol.wire import PROTOCOL_VERSION
 
 def match_id(key: bytes) -> str:
     return derive(key, "id")[:6].hex()
+
+
+class Opening(NamedTuple):
+    """What happened in a match before it was stopped."""
+
+    actions: Sequence[Data] = ()
+    faults: Sequence[tuple[int, Fault]] = ()
+    """Each with its seat."""
 
 
 class Match:
@@ -41,8 +50,9 @@ class Match:
         self.state = state
         self.seats = seats
         self.banks = [float(limits["bank_ms"])] * len(seats)
-        self.opening: list[Data] = []
-        """The actions of an earlier try that are still to come. Each overrules its seat's."""
+        self._due_actions: list[Data] = []
+        self.due_faults: list[tuple[int, Fault]] = []
+        """These two are from an earlier try, and still to come. They overrule the seats."""
         self._key = key
         self._requests = [0] * len(seats)
         self._moves: list[list[Move]] = [[]]
@@ -65,9 +75,23 @@ class Match:
         """The round and move indexes of the decision now due."""
         return len(self._moves) - 1, len(self._moves[-1])
 
-    def actions(self) -> list[Data]:
-        """Those played, and the rest of the opening."""
-        return [move["action"] for moves in self._moves for move in moves] + self.opening
+    def follow(self, opening: Opening) -> None:
+        self._due_actions = list(opening.actions)
+        self.due_faults = [(seat, fault) for seat, fault in opening.faults]
+
+    def opening(self) -> Opening:
+        """All that has happened, and what is still to come of an earlier try."""
+        actions = [move["action"] for moves in self._moves for move in moves]
+        faults = [(at, seat["fault"]) for at, seat in enumerate(self.seats) if seat["fault"]]
+        return Opening(actions + self._due_actions, faults + self.due_faults)
+
+    def repeat_faults(self) -> list[int]:
+        """Gives out those that an earlier try had by now. Returns their seats."""
+        now = [x for x in self.due_faults if (x[1]["round"], x[1]["move"]) <= self.move_index]
+        for seat, fault in now:
+            self.due_faults.remove((seat, fault))
+            self.seats[seat]["fault"] = self.seats[seat]["fault"] or fault
+        return [seat for seat, _ in now]
 
     def start_message(self, seat: int) -> dict[str, Any]:
         return {
@@ -102,7 +126,7 @@ class Match:
     def play(self, seat: int, action: object, ms: float, note: str | None = None) -> None:
         """Play an untrusted action. Raises IllegalAction, and then changes nothing."""
         move: Move = {"seat": seat, "action": self.state.check(action), "ms": ms}
-        if self.opening and (earlier := self.opening.pop(0)) != move["action"]:
+        if self._due_actions and (earlier := self._due_actions.pop(0)) != move["action"]:
             move["action"], note = self.state.check(earlier), None
         if note:
             move["note"] = note
@@ -120,8 +144,8 @@ class Match:
 
     def play_stand_in(self, seat: int) -> None:
         action = self.stand_in_action(seat)
-        if self.opening and self.opening.pop(0) != action:
-            self.opening.clear()  # A new fault has taken the match elsewhere.
+        if self._due_actions and self._due_actions.pop(0) != action:
+            self._due_actions.clear()  # A new fault has taken the match elsewhere.
         self._apply({"seat": seat, "action": action, "ms": 0.0, "stand_in": True})
 
     def _apply(self, move: Move) -> None:

@@ -1,3 +1,4 @@
+import json
 import os
 import resource
 import tracemalloc
@@ -10,7 +11,7 @@ from arena.errors import HostFailure
 from arena.play.block import play_block
 from arena.play.seat import HEAD_BYTES, TAIL_BYTES, BotFault, BotSeat
 from arena_protocol.games import load_game
-from arena_protocol.match import Match
+from arena_protocol.match import Match, Opening
 from arena_protocol.record import START_UP
 from arena_protocol.replay import frames
 from tests import needs
@@ -159,15 +160,21 @@ def test_a_crash_at_move_30_shows_the_bots_own_traceback(sandbox):
     assert fault["message"].endswith("ValueError: no more ideas")
 
 
-def test_the_kept_moves_of_a_stopped_match_erase_no_illegal_move(sandbox):
+@pytest.mark.parametrize("again", [True, False])
+@pytest.mark.parametrize("how", [{"answer": "draw"}, None])
+def test_a_stopped_match_keeps_a_fault_though_the_bot_now_behaves(sandbox, tmp_path, how, again):
     def outcome(record):
         moves = [(x["action"], x.get("stand_in")) for x in record["rounds"][0]["moves"]]
         return moves, [(seat["rank"], seat["fault"]) for seat in record["seats"]]
 
-    first = block([misbehaving(), misbehaving(answer="draw"), misbehaving()], rounds=1)
+    (tmp_path / "bot.py").write_text("raise SystemExit(1)")
+    suspect = misbehaving(**how) if how else bot("bot.py", folder=tmp_path)
+    first = block([misbehaving(), suspect, misbehaving()], rounds=1)
     moves, seats = outcome(play_block(sandbox, first)[0].record)
-    assert seats[1][1]["kind"] == "illegal"
-    spec = replace(first.specs[0], opening=[action for action, _ in moves[:-1]])
+    assert seats[1][1]["kind"] == ("illegal" if how else "crash")
+    opening = Opening([action for action, _ in moves[:-1]], [(1, seats[1][1])])
+    table = misbehaving(), suspect if again else misbehaving(), misbehaving()
+    spec = replace(first.specs[0], seats=table, opening=opening)
     assert outcome(play_block(sandbox, replace(first, specs=(spec,)))[0].record) == (moves, seats)
 
 
@@ -271,3 +278,26 @@ def test_a_mounted_scratch_folder_fills_up(sandbox):
         needs.missing("this machine allows no user namespaces")
     for seat in judge(sandbox, FILLERS):
         assert seat["fault"]["kind"] == "crash" and "No space left" in seat["fault"]["message"]
+
+
+def test_a_match_that_is_stopped_twice_forgets_no_fault():
+    config, table = (first := block([misbehaving()] * 3, rounds=1)).config, first.specs[0].seats
+
+    def dealt(opening):
+        players = [each.player for each in table]
+        match = Match.deal(config.game, config.options, config.limits, players, bytes(32))
+        match.follow(Opening(*json.loads(json.dumps(opening))))  # As it is stored.
+        return match
+
+    match = dealt(Opening())
+    while match.state.to_act == 0:
+        match.play(0, match.state.legal()[0], 0)
+    match.fault(1, "timeout", "late")
+    match.play_stand_in(1)
+    again = dealt(match.opening())
+    assert again.repeat_faults() == [] and again.opening() == match.opening()
+    third = dealt(again.opening())
+    while third.state.to_act == 0:
+        third.play(0, third.state.legal()[-1], 0)
+    assert third.repeat_faults() == [1] and third.seats == match.seats
+    assert third.opening() == match.opening()

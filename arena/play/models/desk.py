@@ -170,7 +170,7 @@ class Desk:
 
     def _interrupt(self, spec: MatchSpec, ask: Ask, failure: HostFailure) -> HostFailure:
         if self._store and spec.opening is not None:
-            self._store.keep_opening(spec.id, ask.actions)
+            self._store.keep_opening(spec.id, ask.opening)
         return failure
 
     def _choose(self, bot: Contender, ask: Ask) -> Model:

@@ -9,7 +9,7 @@ from typing import Any, cast
 from arena.model.language_models import Ask, Reply
 from arena.model.match import MatchSpec
 from arena_protocol.asking import Call, Message, ModelError, answer_message, digest_of, read_ask
-from arena_protocol.games.base import Data
+from arena_protocol.match import Opening
 from arena_protocol.record import MAX_RECORD_BYTES
 
 Consult = Callable[[Ask], Awaitable[Reply]]
@@ -23,10 +23,10 @@ _CALL_BYTES = 400
 
 class SeatCalls:
     def __init__(
-        self, consult: Consult | None, spec: MatchSpec, seat: int, actions: Callable[[], list[Data]]
+        self, consult: Consult | None, spec: MatchSpec, seat: int, so_far: Callable[[], Opening]
     ) -> None:
         self.calls: list[Call] = []
-        self._consult, self._match, self._seat, self._actions = consult, spec.id, seat, actions
+        self._consult, self._match, self._seat, self._so_far = consult, spec.id, seat, so_far
         self._used: dict[str, tuple[float, int, float]] = {}
         self._answer_room = self._prompt_room = _SHARE_BYTES // len(spec.seats)
 
@@ -40,7 +40,7 @@ class SeatCalls:
             if self._consult is None:
                 raise ModelError("unavailable", "No model can be asked here.")
             place = self._match, self._seat, len(self.calls)
-            reply = await self._consult(Ask(*place, model, messages, self._used, self._actions()))
+            reply = await self._consult(Ask(*place, model, messages, self._used, self._so_far()))
         except ModelError as error:
             reply = Reply(error=error.kind, message=error.message)
         calls, tokens, cost = self._used.get(reply.model, (0, 0, 0.0))

@@ -127,6 +127,7 @@ def test_a_bot_that_stops_its_match_keeps_the_moves_that_it_made(api, arena, ser
     moves = [x["action"] for each in record["rounds"] for x in each["moves"] if x["seat"] == seat]
     assert moves[:8] == json.loads(server.requests[0].prompt)
     assert api.verify().ok and not api.matches(faults=True)
+    assert not arena.sql("SELECT * FROM opening")
 
 
 @pytest.mark.long
