@@ -171,6 +171,31 @@ def test_each_seat_has_its_own_folders_environment_and_log(sandbox, make):
     assert "(2, True, 'bb', '#bb', Decimal('0.33'))" in log and log.endswith("]\nafter\n")
 
 
+LOGGING = {
+    "a file": "log.handlers or log.addHandler(logging.FileHandler(PATH))",
+    "the root": "logging.basicConfig(filename=PATH, format=WORD + '%(message)s')",
+    "a dict": """logging.config.dictConfig({"version": 1, "loggers": {"mine": {"handlers": ["f"]}},
+        "handlers": {"f": {"class": "logging.FileHandler", "filename": PATH, "mode": "w"}}})""",
+    "some off": "logging.basicConfig(filename=PATH); WORD == 'a' and logging.disable()",
+}
+
+
+@pytest.mark.parametrize("set_up", LOGGING.values(), ids=LOGGING)
+def test_each_seat_has_its_own_loggers(sandbox, make, set_up):
+    def writer(word):
+        top = f"""
+        import logging, logging.config, os
+        WORD, PATH, log = "{word}", os.environ["HOME"] + "/log", logging.getLogger("mine")
+        {set_up}
+        """
+        return make("log.error(WORD); turn.note(os.path.getsize(PATH))", top)
+
+    tables = [[writer("a"), writer("bb"), writer("a"), make(top=PID)]] * 4
+    results = series(sandbox, tables)
+    assert len(processes(results[1:])) == 1 and len(set(notes_of(results[0]))) > 3
+    require_as_separate(sandbox, tables, results)
+
+
 def test_a_fault_is_that_seats_own(sandbox, make):
     cases = [
         ("1 / 0", "crash", 'File "bot.py", line 4, in act'),

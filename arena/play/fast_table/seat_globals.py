@@ -12,6 +12,7 @@ from functools import cache, wraps
 from operator import itemgetter
 from types import ModuleType
 from typing import Any
+from weakref import WeakValueDictionary
 
 _OF_SYS = ("path", "meta_path", "path_importer_cache", "argv", "stdout", "stderr")
 _read_sys = itemgetter(*_OF_SYS)
@@ -75,7 +76,7 @@ class _LateImportWatch:
 
 
 class SeatGlobals:
-    """Its own modules, import path, streams, environment, folders, warning filters and generators.
+    """Its own modules, import path, streams, environment, folders, warnings, loggers, generators.
 
     Libraries are imported once, for all seats. Make every seat's before entering any.
     """
@@ -85,6 +86,7 @@ class SeatGlobals:
         self._cwd = os.open(folder, _ONLY_PLACE)
         self._random, self._spare = b"", None
         self._numpy = _NumpyState(seed)
+        self._loggers = _Loggers()
         self._modules: dict[str, ModuleType] = {}
         self._known = 0
         self._filters: Any = list(warnings.filters)
@@ -118,6 +120,8 @@ class SeatGlobals:
             sys.meta_path.insert(0, _LateImportWatch())
         if "numpy.random" in modules:
             self._numpy.enter()
+        if "logging" in modules:
+            self._loggers.enter(modules["logging"])
 
     def leave(self) -> Collection[str]:
         """Returns the modules that it has imported since `enter`, and that are not its own."""
@@ -125,6 +129,8 @@ class SeatGlobals:
         self._random, self._spare = _PYTHON_STATE.tobytes(), _PYTHON.gauss_next
         if "numpy.random" in modules:
             self._numpy.leave()
+        if "logging" in modules:
+            self._loggers.leave(modules["logging"])
         if _moves:
             _moves.clear()
             self.close()
@@ -155,6 +161,38 @@ class SeatGlobals:
         folders = getattr(names.get("__path__"), "_path", ())
         places = [names["__file__"]] if names.get("__file__") else folders
         return any(os.path.abspath(place).startswith(self._inside) for place in places)
+
+
+class _Loggers:
+    """A seat's own loggers and handlers. The root stays one object, since libraries hold it."""
+
+    def __init__(self) -> None:
+        self._own: tuple[Any, ...] = ()
+        self._shared: tuple[Any, ...] = ()
+
+    def enter(self, logging: Any) -> None:
+        self._shared = self._swap(logging, self._own or self._copy(logging))
+
+    def leave(self, logging: Any) -> None:
+        if not self._shared:  # This seat has just imported it, so all that it holds is the seat's.
+            root, manager = logging.RootLogger(logging.WARNING), logging.Manager(logging.root)
+            self._shared = vars(root), vars(manager), [], WeakValueDictionary()
+        self._own = self._swap(logging, self._shared)
+
+    @staticmethod
+    def _copy(logging: Any) -> tuple[Any, ...]:
+        copies = (
+            {key: each.copy() if type(each) in (dict, list) else each for key, each in own.items()}
+            for own in (vars(logging.root), vars(logging.root.manager))
+        )
+        return *copies, logging._handlerList[:], logging._handlers.copy()
+
+    @staticmethod
+    def _swap(logging: Any, state: tuple[Any, ...]) -> tuple[Any, ...]:
+        root, manager = logging.root, logging.root.manager
+        before = root.__dict__, manager.__dict__, logging._handlerList, logging._handlers
+        root.__dict__, manager.__dict__, logging._handlerList, logging._handlers = state
+        return before
 
 
 def _memory(address: int, size: int) -> memoryview:
