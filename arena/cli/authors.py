@@ -454,11 +454,14 @@ def _print_habits(call: Call, found: "results.Habits", lens: str | None) -> None
     )
     *before, compare = found.commands
     if before:
-        print_out("\nBefore you change the bot:", multiline=True)
+        print_out("\nFirst run:", multiline=True)
         for command in before:
             print_out(f"  {command}")
     print_out()
-    print_wrapped("To try the first in Python, add this, and let `act` return mended(turn, move):")
+    print_wrapped(
+        f"To try habit 1 in Python, add this to the bot in {found.detail.files}, and let `act` "
+        "return mended(turn, move):"
+    )
     # It is not indented, so that it can be pasted as it is.
     body = textwrap.indent(f"{found.habits[0].code}\nreturn action", "    ")
     print_out(f"\ndef mended(turn, action):\n{body}\n\nThen see if it helped:", multiline=True)
@@ -477,7 +480,7 @@ def _print_habit(call: Call, habit: "results.Habit", lens: str | None) -> None:
         for action in (example.played, example.better)
     )
     rows = {"It plays": habit.played, "Better": habit.instead}
-    for label, text in {**rows, "Example": f'"{played}", and not "{better}"'}.items():
+    for label, text in {**rows, "Example": f'It played "{played}". Better: "{better}".'}.items():
         print_out(fitted(printable(text), " " * 13, first=f"   {label + ':':10}"), multiline=True)
     where = example.match, "--seat", example.seat, "--move", example.number
     print_out(" " * 13 + call.arena.command_line("replay", *where, *["--lens", lens] * bool(lens)))

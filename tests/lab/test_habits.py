@@ -185,7 +185,7 @@ def test_only_this_versions_matches_count_and_the_refusal_says_how_to_get_more(a
     said = arena.refused("review", "--bot", "mine.py", "--last", 30)
     assert "has played 1 logged match, and it takes 20" in flat(said)
     for step in re.findall("(?m)^ +arena (.*)", said):
-        arena.run(*shlex.split(step))
+        arena.run(*shlex.split(step), *["--seed", 1] * step.startswith("tournament"))
     flags = "--rollouts", 100, "--last", 20, "--workers", 1, "--home", arena.home
     printed = arena.json("review", "--bot", "mine", *flags)
     found = Arena(arena.home).review(bot="mine", rollouts=100, last=20, workers=2)
@@ -202,6 +202,16 @@ def test_only_this_versions_matches_count_and_the_refusal_says_how_to_get_more(a
     checkout, compare = (shlex.split(each)[1:] for each in found.commands)
     arena.run(*checkout)
     assert arena.json(*compare)["verdict"] == "same"  # Its files are not changed yet.
+    said = flat(arena.run("review", "--bot", "mine@1", *flags).stdout)
+    assert "arena checkout mine@1 ./mine-1-2" in said and "to the bot in ./mine-1-2," in said
+
+
+def test_the_advised_steps_put_a_bot_into_no_other_game_unasked(arena):
+    path = arena.write("mine.py")
+    assert "add --game to each" in flat(arena.refused("review", "--bot", "mine.py"))
+    arena.run("submit", "mine.py", "--game", "fund", "--no-check")
+    path.write_text(path.read_text() + "\n# Changed.\n")
+    assert "arena submit mine.py --game fund" in flat(arena.refused("review", "--bot", "mine.py"))
 
 
 def test_a_variant_of_a_sample_is_enrolled_by_the_advised_steps(arena):

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import chain, count, filterfalse, islice
 from math import isfinite, sqrt
 from pathlib import Path
 from random import Random
@@ -67,13 +67,15 @@ class Habit(Value):
     code: str
 
 
-class Caveats(NamedTuple):
+class Details(NamedTuple):
     faults: int
     is_random: bool
+    files: str = ""
+    """What to edit, so that the last command compares the change."""
 
 
 @dataclass(frozen=True)
-class Habits(Value, Detailed[Caveats]):
+class Habits(Value, Detailed[Details]):
     bot: str
     game: str
     matches: int
@@ -140,7 +142,8 @@ def review_bot(
     if not config or len(matches) < _FEWEST_MATCHES:
         raise _too_few(space, who, config.game_name if config else game, len(matches), last)
     found = find_habits(who.label, matches, space.progress, rollouts, workers)
-    return replace(found, commands=_to_confirm(space, who, config))._with(found.detail)
+    commands, files = _to_confirm(space, who, config)
+    return replace(found, commands=commands)._with(found.detail._replace(files=files))
 
 
 def _find_bot(space: Workspace, bot: str, game: str | None) -> _Bot:
@@ -185,8 +188,8 @@ def _last_matches(
     return usual, list(islice((m for ladder, m in chain(found, stream) if ladder == usual), last))
 
 
-def _too_few(space: Workspace, bot: _Bot, game: str | None, count: int, last: int) -> InvalidInput:
-    if bot.version and not game:
+def _too_few(space: Workspace, bot: _Bot, game: str | None, found: int, last: int) -> InvalidInput:
+    if not game:
         enrolled = [
             e.game for e in space.home.store.bots.enrolments() if e.version.name == bot.name
         ]
@@ -195,11 +198,12 @@ def _too_few(space: Workspace, bot: _Bot, game: str | None, count: int, last: in
     steps, player = _enrolling(space, bot, flags)
     flags += "--matches", str(max(last, 2 * _FEWEST_MATCHES))  # Tables are played whole.
     steps.append(space.command("tournament", "--gauntlet", player, *flags))
-    played = plural(count, "logged match", "logged matches")
+    played = plural(found, "logged match", "logged matches")
+    other = "" if game else f" (add --game to each, if its game is not {space.settings.game})"
     return InvalidInput(
         f"{bot.label} has played {played}, and it takes {_FEWEST_MATCHES} to tell a habit from "
         "luck. Other versions of it do not count, and `compare` logs its matches only with "
-        "--keep. To play more:\n  " + "\n  ".join(steps)
+        f"--keep. To play more{other}:\n  " + "\n  ".join(steps)
     )
 
 
@@ -216,12 +220,14 @@ def _enrolling(space: Workspace, bot: _Bot, flags: Sequence[str]) -> tuple[list[
 
 
 def _checking_out(space: Workspace, label: str) -> tuple[list[str], str]:
-    folder = as_path(Path(label.replace("@", "-")))
+    stem = label.replace("@", "-")
+    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    folder = as_path(Path(next(filterfalse(os.path.lexists, names))))
     return [space.command("checkout", label, folder)], folder
 
 
-def _to_confirm(space: Workspace, bot: _Bot, config: MatchConfig) -> list[str]:
-    """The last compares. Those before it keep the bot as it is, and give files to change."""
+def _to_confirm(space: Workspace, bot: _Bot, config: MatchConfig) -> tuple[list[str], str]:
+    """Commands, and the files to change. The last compares, and the others keep the old bot."""
     flags, new = space.settings_flags(config), os.path.expanduser(bot.reference)
     if bot.version:
         (steps, new), old = _checking_out(space, bot.version.label), bot.label
@@ -232,7 +238,7 @@ def _to_confirm(space: Workspace, bot: _Bot, config: MatchConfig) -> list[str]:
         else:
             more, new = _checking_out(space, old)
             steps += more
-    return [*steps, space.command("compare", new, old, *param_flags(bot.params), *flags)]
+    return [*steps, space.command("compare", new, old, *param_flags(bot.params), *flags)], new
 
 
 def find_habits(
@@ -259,7 +265,7 @@ def find_habits(
     rows = Rows(sorted(filter(None, habits), key=lambda habit: -habit.cost))
     faults = sum(any(record["seats"][n]["fault"] for n in seats) for record, seats in matches)
     found = Habits(bot, game.name, len(matches), game.unit, rows)
-    return found._with(Caveats(faults, is_random=game.forecast is None))
+    return found._with(Details(faults, is_random=game.forecast is None))
 
 
 def _habit(game: Game, advice: Advice, tallies: Sequence[_Tally]) -> Habit | None:
@@ -273,7 +279,8 @@ def _habit(game: Game, advice: Advice, tallies: Sequence[_Tally]) -> Habit | Non
     source = "traits = lambda view, action: view | action"
     if game.traits:
         source = "from arena_protocol.games import load_game\ntraits = load_game(turn.game).traits"
-    moves, code = round(fmean(each.moves for each in tallies), 2), f"{source}\n{advice.code()}"
+    moves, code = round(fmean(each.moves for each in tallies), 2), advice.code()
+    code = f"{source}\n{code}" if "traits(" in code else code
     return Habit(*advice.words(), round(cost, 4), round(error, 4), moves, example, code)
 
 
