@@ -6,7 +6,7 @@ each deal, and count only against each other, which takes the deal's luck out.
 
 Near the best, noise hides the differences, and CMA-ES would wander and shrink its cloud until the
 matches said nothing. So from there the cloud centres on the best point of a surface that is fitted
-to the matches. It narrows only if that surface shows a peak that is too steep for it.
+to the matches. It narrows where that surface is steep, and widens where it is flat.
 
 The budget only says where to stop, so a longer search begins with the matches of a shorter one.
 
@@ -37,8 +37,8 @@ _REFIT_GROWTH = 1.1  # A fit reads every match, so a long run cannot afford one 
 _WIDEN, _WIDEST, _BALANCE = 1.3, 0.3, 1.0
 _LEAST_STEP = 0.7  # Of the mean step. A candidate at the centre says nothing of the slope.
 _INNER_PAIRS, _INNER_STEP = 4, 0.35  # One pair in so many stays near it, or no peak would show.
-_STEEP = 0.42  # By how much of the noise candidates may trail the best, for one param.
-_NARROW, _LEAST_FIT = 0.6, 10 * DEAL_SIZE
+_FLAT, _STEEP = 0.2, 0.42  # By how much of the noise candidates trail the best, for one param.
+_WIDER, _NARROWER, _LEAST_FIT = 1.4, 0.6, 10 * DEAL_SIZE
 _CHOICE_GAP = 0.3  # A choice that is behind by this share of the noise is tried e times less.
 
 
@@ -78,7 +78,7 @@ class Search:
         self._places: list[Floats] = []
         self._first = 0  # Earlier generations were too far from the best to say much about it.
         self._steps: Floats | None = None  # The cloud's width, once CMA-ES has finished.
-        self._narrowed = 0  # The generation with which it got that width.
+        self._narrowed = 0  # The generation with which it last got narrower.
         self._fitted: tuple[int, Surface, Floats] | None = None
         self.matches = 0
 
@@ -112,8 +112,10 @@ class Search:
         elif self._narrowed > self._first:
             if sum(map(len, self._points[self._narrowed :])) >= _LEAST_FIT:
                 self._first, self._fitted = self._narrowed, None
-        elif self._is_too_wide():
-            self._steps, self._narrowed = _NARROW * self._steps, len(self._points)
+        elif (steepness := self._steepness()) > _STEEP:
+            self._steps, self._narrowed = _NARROWER * self._steps, len(self._points)
+        elif steepness < _FLAT:
+            self._steps = np.minimum(_WIDER * self._steps, _WIDEST)
 
     def _climb(self) -> None:
         deals = self._places[-1].reshape(-1, DEAL_SIZE)
@@ -131,11 +133,11 @@ class Search:
             spread = np.concatenate(self._points[self._first :]).std(axis=0)
             self._steps = np.minimum(_WIDEN * spread, _WIDEST)
 
-    def _is_too_wide(self) -> bool:
+    def _steepness(self) -> float:
         assert self._fitted
         _, surface, best = self._fitted
         behind = surface.places(self._next).mean() - surface.places(best[None])[0]
-        return bool(behind > _STEEP * surface.noise * len(self.ranges) ** 0.5)
+        return float(behind / surface.noise / len(self.ranges) ** 0.5)
 
     def _around_best(self, steps: Floats, count: int) -> Floats:
         """Candidates come in pairs, on opposite sides of the best."""
