@@ -17,7 +17,7 @@ from arena.course.matching import (
 from arena.course.roster import RosterRow
 from arena.course.sheet import find_columns
 from arena.model.entrants import MAX_OWNER_LENGTH, Entrant, Id, Person
-from arena.model.names import name_key, same_name
+from arena.model.names import name_key, numbered, same_name
 from arena.store.home import Store
 
 
@@ -198,8 +198,7 @@ class Register:
         first, *others = party.members
         label = self._names(party) if others else label_of(self.people[first])
         wish = (party.owner or party.name or label)[:MAX_OWNER_LENGTH]
-        numbered = chain([wish], (f"{wish} {number}" for number in count(2)))
-        owner = next(each for each in numbered if name_key(each) not in self.records)
+        owner = next(each for each in numbered(wish) if name_key(each) not in self.records)
         return self._put(Record(owner, party.members, party.name or self._names(party)))
 
     def set_members(self, record: Record, party: Party) -> None:

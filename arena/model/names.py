@@ -3,7 +3,8 @@
 import os
 import re
 import unicodedata
-from itertools import dropwhile
+from collections.abc import Iterator
+from itertools import count, dropwhile
 from pathlib import Path
 
 from arena.errors import InvalidInput
@@ -30,6 +31,12 @@ def check_name(text: str) -> str:
             "digits, inner spaces and _ - . and starts with a letter, a digit or _."
         )
     return name
+
+
+def numbered(wish: str, joint: str = " ") -> Iterator[str]:
+    """The names to try, until one is free."""
+    yield wish
+    yield from (f"{wish}{joint}{number}" for number in count(2))
 
 
 def name_key(name: str) -> str:

@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, count
 from typing import TYPE_CHECKING
 
 from arena.errors import HostError, InvalidInput, NotFound
@@ -23,7 +22,7 @@ from arena.model.history import (
     Tournament,
 )
 from arena.model.live import GIVEN_UP_AFTER
-from arena.model.names import name_key
+from arena.model.names import name_key, numbered
 from arena.model.participants import Participant, amended
 from arena.model.versions import Version
 from arena.store.home import Home, Store
@@ -306,8 +305,7 @@ class ResultSet:
         names, taken = {}, set[str]()
         for name in sorted(today, key=lambda name: name not in kept):
             wish = kept.get(name, today[name])  # Since then, it may have passed to another bot.
-            options = chain([wish], (f"{wish} {number}" for number in count(2)))
-            names[name] = next(each for each in options if name_key(each) not in taken)
+            names[name] = next(each for each in numbered(wish) if name_key(each) not in taken)
             taken.add(name_key(names[name]))
         return names
 

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, count, filterfalse, islice
+from itertools import chain, filterfalse, islice
 from math import isfinite, sqrt
 from pathlib import Path
 from random import Random
@@ -20,6 +20,7 @@ from arena.lab.review.rollouts import Question, mean_gains, rollout_steps
 from arena.lab.seating import split_variant
 from arena.model.history import MatchFilter
 from arena.model.match import MatchConfig
+from arena.model.names import numbered
 from arena.model.params import param_flags, variant_label
 from arena.model.progress import Reporter
 from arena.model.values import Detailed, Rows, Value
@@ -220,8 +221,7 @@ def _enrolling(space: Workspace, bot: _Bot, flags: Sequence[str]) -> tuple[list[
 
 
 def _checking_out(space: Workspace, label: str) -> tuple[list[str], str]:
-    stem = label.replace("@", "-")
-    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    names = numbered(label.replace("@", "-"), "-")
     folder = as_path(Path(next(filterfalse(os.path.lexists, names))))
     return [space.command("checkout", label, folder)], folder
 
