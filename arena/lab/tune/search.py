@@ -34,7 +34,7 @@ _LEAST_CLIMB = 6  # Generations.
 _RECENT = 3  # Generations.
 _CLEAR_SIGNAL = 0.45
 _REFIT_GROWTH = 1.1  # A fit reads every match, so a long run cannot afford one for each generation.
-_WIDEN, _WIDEST, _BALANCE = 1.3, 0.3, 1.0
+_FIRST_STEP, _WIDEST, _BALANCE = 1.3, 0.3, 1.0
 _LEAST_STEP = 0.7  # Of the mean step. A candidate at the centre says nothing of the slope.
 _INNER_PAIRS, _INNER_STEP = 4, 0.35  # One pair in so many stays near it, or no peak would show.
 _FLAT, _STEEP = 0.2, 0.42  # By how much of the noise candidates trail the best, for one param.
@@ -131,7 +131,7 @@ class Search:
             self._first = recent
         else:
             spread = np.concatenate(self._points[self._first :]).std(axis=0)
-            self._steps = np.minimum(_WIDEN * spread, _WIDEST)
+            self._steps = np.minimum(_FIRST_STEP * spread, _WIDEST)
 
     def _steepness(self) -> float:
         assert self._fitted
