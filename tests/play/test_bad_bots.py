@@ -160,9 +160,9 @@ def test_a_crash_at_move_30_shows_the_bots_own_traceback(sandbox):
     assert fault["message"].endswith("ValueError: no more ideas")
 
 
-@pytest.mark.parametrize("again", [True, False])
+@pytest.mark.parametrize(("kept", "again"), [(True, True), (True, False), (False, True)])
 @pytest.mark.parametrize("how", [{"answer": "draw"}, None])
-def test_a_stopped_match_keeps_a_fault_though_the_bot_now_behaves(sandbox, tmp_path, how, again):
+def test_a_stopped_match_erases_no_fault_of_either_try(sandbox, tmp_path, how, kept, again):
     def outcome(record):
         moves = [(x["action"], x.get("stand_in")) for x in record["rounds"][0]["moves"]]
         return moves, [(seat["rank"], seat["fault"]) for seat in record["seats"]]
@@ -172,7 +172,7 @@ def test_a_stopped_match_keeps_a_fault_though_the_bot_now_behaves(sandbox, tmp_p
     first = block([misbehaving(), suspect, misbehaving()], rounds=1)
     moves, seats = outcome(play_block(sandbox, first)[0].record)
     assert seats[1][1]["kind"] == ("illegal" if how else "crash")
-    opening = Opening([action for action, _ in moves[:-1]], [(1, seats[1][1])])
+    opening = Opening([action for action, _ in moves[:-1]], [(1, seats[1][1])] * kept)
     table = misbehaving(), suspect if again else misbehaving(), misbehaving()
     spec = replace(first.specs[0], seats=table, opening=opening)
     assert outcome(play_block(sandbox, replace(first, specs=(spec,)))[0].record) == (moves, seats)
